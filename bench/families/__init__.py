@@ -1,0 +1,5 @@
+"""The race's workloads. To add a family, write its records in a new module and list it here."""
+
+from . import resize
+
+WORKLOADS = [*resize.WORKLOADS]

@@ -1,0 +1,1 @@
+"""What every benchmark shares: records, clocks, processes and tables. Knows no operation."""

@@ -1,0 +1,59 @@
+"""The records that describe a race."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+OURS = "pyinterp"
+
+
+@dataclass(frozen=True)
+class Form:
+    """One way to ask a library for a job, with inputs, sessions and pools made beforehand."""
+
+    name: str
+    call: Callable[[], Any]
+    """The timed part. It allocates its own output."""
+    to_array: Callable[[Any], Array] = np.asarray
+    """Brings the result of `call` to the layout in which libraries are compared. Not timed."""
+
+
+Entrant = Callable[[Any, int], Iterable[Form]]
+"""Given a job and a thread count, yields a library's forms: none if it can't do the job.
+
+An entrant imports its library in its body, so that no process loads a second one.
+"""
+
+
+@dataclass(frozen=True)
+class Workload:
+    """One row of the race."""
+
+    name: str
+    job: Any
+    """Opaque to the harness: only the entrants read it."""
+    entrants: Mapping[str, Entrant]
+    target: float
+    """The speed to reach, as a multiple of the fastest peer's."""
+    bytes_moved: int
+    """Input plus output."""
+    tolerance: float
+    """The largest difference from a peer, relative to the largest value of our result."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One form of one library on one workload."""
+
+    workload: str
+    library: str
+    form: str
+
+
+Times = dict[Entry, float]
+"""Seconds per call."""

@@ -1,0 +1,69 @@
+"""Race pyinterp against the fastest form of every peer, and print a Markdown table.
+
+Each library runs in its own process, in alternating rounds, and keeps its best median. Times
+are of the public call, output allocation included. Every peer's result is compared with ours,
+and a mismatch fails the run. The floor is a plain copy of the same bytes.
+
+Needs Linux and: pip install torch opencv-python-headless onnx onnxruntime pillow
+cykooz.resizer scipy
+"""
+
+import argparse
+import sys
+from fnmatch import fnmatch
+
+from families import WORKLOADS
+from harness import report
+from harness.processes import configure_children
+from harness.records import OURS, Workload
+from harness.rounds import all_libraries, run_rounds
+from harness.tables import describe_machine
+from harness.turn import MismatchError
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "patterns", nargs="*", help="parts of workload names, wildcards allowed (default: all)"
+    )
+    parser.add_argument("--threads", type=int, default=2, help="for every library (default: 2)")
+    parser.add_argument("--rounds", type=int, help="default: 4, or 2 with --only-ours")
+    parser.add_argument("--only-ours", action="store_true", help="no peers, so no check of results")
+    parser.add_argument("--forms", action="store_true", help="also list every form of every peer")
+    arguments = parser.parse_args()
+    if arguments.rounds is None:
+        arguments.rounds = 2 if arguments.only_ours else 4
+    if min(arguments.threads, arguments.rounds) < 1:
+        parser.error("--threads and --rounds must be at least 1")
+    for pattern in arguments.patterns:
+        if not select([pattern]):
+            names = ", ".join(workload.name for workload in WORKLOADS)
+            parser.error(f"no workload matches {pattern!r}; there are {names}")
+    return arguments
+
+
+def select(patterns: list[str]) -> list[Workload]:
+    return [w for w in WORKLOADS if any(fnmatch(w.name, f"*{part}*") for part in patterns)]
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    workloads = select(arguments.patterns or ["*"])
+    libraries = [OURS] if arguments.only_ours else all_libraries(workloads)
+    configure_children(arguments.threads)
+    try:
+        times = run_rounds(workloads, libraries, arguments.threads, arguments.rounds)
+    except MismatchError as mismatch:
+        sys.exit(f"Mismatch in {mismatch}")
+
+    if arguments.forms:
+        print(report.every_form(workloads, times), end="\n\n")
+    if arguments.only_ours:
+        print(report.our_times(workloads, times), describe_machine(), sep="\n\n")
+    else:
+        print(report.standings(workloads, times), end="\n\n")
+        print(describe_machine(), report.peer_versions(), sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()
