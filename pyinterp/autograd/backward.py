@@ -1,0 +1,197 @@
+"""The backward pass: from cotangents of some Tensors to gradients of others."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .dtypes import DType, Value, accumulator, cast, is_differentiable, widen
+from .memory import Array, Memory, owner
+from .tensor import Tensor, as_array_or_tensor, values_of
+from .trace import Links, Node, Trace, is_recording
+
+
+class BackwardPass:
+    """A plan that can be run many times. It keeps only the nodes between sources and targets."""
+
+    def __init__(self, trace: Trace, targets: Sequence[Value], sources: Sequence[Tensor]) -> None:
+        self._key = trace.key
+        self._sources = [x._links[trace.key] for x in sources]
+        self._source_layouts = [(x.shape, x.dtype) for x in sources]
+        self._targets = [
+            y._links.get(trace.key) if isinstance(y, Tensor) else None for y in targets
+        ]
+        self._kept = frozenset(self._sources)
+        self._steps = _plan(trace.nodes, self._targets, self._kept)
+        # Links spread to every result, so these cover the saved Tensors as well.
+        self._links: Links = {}
+        for x in (*sources, *targets):
+            if isinstance(x, Tensor):
+                self._links.update(x._links)
+        self._is_lone_linear_step = (
+            len(targets) == len(sources) == len(self._steps) == len(self._links) == 1
+            and len(self._steps[0][1].parents) == 1
+            and not self._steps[0][1].saved
+        )
+
+    def run(self, cotangents: Sequence[Value]) -> tuple[Value, ...]:
+        """Return the sources' gradients: Tensors if another tape is recording them, else arrays."""
+        if self._is_lone_linear_step and type(cotangents[0]) is np.ndarray:
+            return (self._run_lone_step(cotangents[0]),)
+        links = self._links
+        for cotangent in cotangents:
+            if isinstance(cotangent, Tensor):
+                links = links | cotangent._links
+        recorded = is_recording(links, besides=self._key)
+
+        gradients: dict[int, Value] = {}
+        taken = set()
+        for target, cotangent in zip(self._targets, cotangents, strict=True):
+            value = values_of(cotangent)
+            taken.add(id(owner(value)))
+            if target is not None:
+                _accumulate(gradients, target, cotangent if recorded else value)
+        self._sweep(gradients, recorded)
+
+        results = []
+        for source, (shape, dtype) in zip(self._sources, self._source_layouts, strict=True):
+            gradient = gradients.get(source)
+            gradient = np.zeros(shape, dtype) if gradient is None else cast(gradient, dtype)
+            if not isinstance(gradient, Tensor):
+                gradient = _unshared(np.asarray(gradient), taken)
+            results.append(_linked(gradient, links) if recorded else gradient)
+        return tuple(results)
+
+    def _run_lone_step(self, cotangent: Array) -> Array:
+        """Pull back through one linear operation: bookkeeping would outweigh a small kernel."""
+        _, node, needed, _ = self._steps[0]
+        shape, dtype = self._source_layouts[0]
+        (gradient,) = node.backward(cotangent, needed, ())
+        if gradient is None:
+            return np.zeros(shape, dtype)
+        if gradient.shape != shape or gradient.dtype != dtype:
+            gradient = cast(_conform(gradient, shape, dtype), dtype)
+        return _unshared(np.asarray(gradient), {id(owner(cotangent))})
+
+    def _sweep(self, gradients: dict[int, Value], recorded: bool) -> None:
+        for position, node, needed, receivers in self._steps:
+            if position not in gradients:
+                continue
+            # Popping frees each cotangent as soon as it has been used.
+            cotangent = gradients[position] if position in self._kept else gradients.pop(position)
+            saved = node.saved
+            if saved and not recorded:
+                saved = [values_of(x) for x in saved]
+            parts = node.backward(cotangent, needed, saved)
+            for slot, parent, shape, dtype in receivers:
+                part = parts[slot]
+                if part is None:
+                    continue
+                if part.shape != shape or part.dtype != dtype:
+                    part = _conform(part, shape, dtype)
+                _accumulate(gradients, parent, part)
+
+
+# An input that gets a gradient: its slot among the inputs, its position, shape and dtype.
+_Receiver = tuple[int, int, tuple[int, ...], DType]
+_Step = tuple[int, Node, list[bool], list[_Receiver]]
+
+
+def _plan(
+    nodes: Sequence[Node], targets: Sequence[int | None], sources: frozenset[int]
+) -> list[_Step]:
+    """List, last first, the nodes that both depend on a source and lead to a target."""
+    leads_to_target = {target for target in targets if target is not None}
+    span = range(min(sources, default=len(nodes)), max(leads_to_target, default=-1) + 1)
+    depends_on_source = set(sources)
+    for position in span:
+        if not depends_on_source.isdisjoint(nodes[position].parents):
+            depends_on_source.add(position)
+
+    steps = []
+    for position in reversed(span):
+        if position not in leads_to_target:
+            continue
+        node = nodes[position]
+        needed = [parent in depends_on_source for parent in node.parents]
+        receivers = [
+            (slot, parent, nodes[parent].shape, nodes[parent].dtype)
+            for slot, parent in enumerate(node.parents)
+            if parent is not None and needed[slot]
+        ]
+        if receivers:
+            leads_to_target.update(parent for _, parent, _, _ in receivers)
+            steps.append((position, node, needed, receivers))
+    return steps
+
+
+def _accumulate(gradients: dict[int, Value], position: int, part: Value) -> None:
+    if position in gradients:
+        part = widen(gradients[position]) + widen(part)
+    gradients[position] = part
+
+
+def _conform(gradient: Value, shape: tuple[int, ...], dtype: DType) -> Value:
+    """Undo the broadcasting and the promotion that an input went through."""
+    if gradient.dtype.kind == "c" and dtype.kind != "c":
+        gradient = gradient.real
+    if gradient.shape != shape:
+        padded = (1,) * (gradient.ndim - len(shape)) + shape
+        axes = tuple(axis for axis, length in enumerate(padded) if length == 1)
+        gradient = widen(gradient).sum(axis=axes).reshape(shape)
+    # Halves stay in float32 until they are handed out, so they are rounded once.
+    return cast(gradient, accumulator(dtype))
+
+
+def _unshared(gradient: Array, taken: set[int]) -> Array:
+    """Copy a gradient only if it is read-only, or its buffer is among those `taken`.
+
+    It can't be a view of a saved value, since rules are linear in the cotangent.
+    """
+    buffer = id(owner(gradient))
+    if buffer in taken or not gradient.flags.writeable:
+        gradient = gradient.copy()
+        buffer = id(gradient)
+    taken.add(buffer)
+    return gradient
+
+
+def _linked(gradient: Value, links: Links) -> Tensor:
+    """Make a gradient known to all these traces, as a constant to those that didn't see it made."""
+    if isinstance(gradient, Tensor):
+        result = Tensor(gradient._value, dict(gradient._links), gradient._memory)
+    else:
+        result = Tensor(gradient, {}, Memory(exposed=False))
+    for key in links:
+        if key not in result._links and (trace := key()) is not None:
+            trace.check_thread()
+            result._links[key] = trace.add(Node(result.shape, result.dtype))
+    return result
+
+
+def as_cotangent(x: Value, shape: tuple[int, ...], dtype: DType, name: str) -> Value:
+    """Check a cotangent or tangent that the user gave for a value of this shape and dtype."""
+    x = as_array_or_tensor(x)
+    if x.shape != shape:
+        raise ValueError(f"{name} has shape {x.shape}, but must have shape {shape}")
+    if x.dtype == dtype:
+        return x
+    is_float = is_differentiable(x.dtype)
+    if is_float and (x.dtype.kind == "c") == (dtype.kind == "c"):
+        return x  # Rules take any precision, so a cast would be a needless copy.
+    if x.dtype.kind == "c" or not (is_float or x.dtype.kind in "biu"):
+        raise TypeError(f"{name} has dtype {x.dtype}, which can't be converted to {dtype}")
+    return x.astype(accumulator(dtype))
+
+
+def unit_cotangent(loss: Value, name: str) -> Array:
+    """Return the cotangent that starts the backward pass of a loss."""
+    if loss.size != 1:
+        raise ValueError(
+            f"{name} must be a scalar, but has shape {loss.shape}; reduce it with sum or mean, "
+            "or use vjp"
+        )
+    if loss.dtype.kind == "c":
+        raise TypeError(f"{name} must be real, but has dtype {loss.dtype}; take its abs or real")
+    return np.ones(loss.shape, accumulator(loss.dtype))

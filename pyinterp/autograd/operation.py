@@ -1,0 +1,141 @@
+"""The one way to run an operation and record it on the tapes that follow its inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from .dtypes import Value, is_differentiable
+from .memory import Array, Memory, owner, snapshot
+from .tensor import Tensor, as_array_or_tensor, values_of
+from .trace import Backward, Node, Trace
+
+# Stands for the operation's result in `reads`, and is its index in `saved`.
+RESULT = -1
+
+
+def apply_operation(
+    forward: Callable[..., Value],
+    backward: Backward,
+    inputs: Sequence[Value],
+    reads: Sequence[Sequence[int]] = (),
+) -> Value:
+    """Run `forward` on the values of `inputs`, and record how to differentiate it.
+
+    Parameters
+    ----------
+    forward
+        Takes the inputs, with arrays in place of Tensors. Returns a new array or a view of one.
+    backward
+        ``backward(cotangent, needed, saved)`` returns a gradient for each input: None where it is
+        zero or ``needed[i]`` is false. It must be linear in `cotangent`, be written in
+        differentiable operations, write to none of its arguments, and take arrays only from
+        `saved`, never from a closure. `cotangent` has the result's shape, but any strides and
+        precision. Gradients are summed over broadcast axes and cast afterwards.
+    inputs
+        Tensors, array-likes, scalars or None.
+    reads
+        For each input, the positions of the inputs that its gradient reads, and `RESULT` if it
+        reads the result. Only those are kept, as ``saved[position]``; the rest are None.
+
+    Returns
+    -------
+    Tensor or ndarray
+        A Tensor if any input is one.
+
+    Examples
+    --------
+    >>> from pyinterp.autograd import grad
+    >>> def backward(cotangent, needed, saved):
+    ...     a, b, _ = saved
+    ...     return cotangent * b if needed[0] else None, cotangent * a if needed[1] else None
+    >>> def product(a, b):
+    ...     return apply_operation(np.multiply, backward, (a, b), reads=([1], [0]))
+    >>> grad(product)(2.0, 3.0)
+    array(3.)
+    """
+    if not any(isinstance(x, Tensor) for x in inputs):
+        return forward(*inputs)
+    operands = [as_operand(x) for x in inputs]
+    parents_by_trace = _find_parents(operands)
+    value = np.asarray(forward(*map(values_of, operands)))
+    if not is_differentiable(value.dtype):
+        raise TypeError(
+            f"a result of dtype {value.dtype} can't carry a Tensor's gradient; "
+            "ask for a float dtype, or use tensor.numpy()"
+        )
+    result = Tensor(value, {}, _memory_of(value, operands))
+    for trace, parents in parents_by_trace.items():
+        saved = _save([*operands, result], reads, parents) if reads and trace.is_open else ()
+        node = Node(value.shape, value.dtype, parents, backward, saved)
+        result._links[trace.key] = trace.add(node)
+    return result
+
+
+def apply_unary(
+    forward: Callable[[Value], Value], adjoint: Callable[..., Value], x: Value
+) -> Value:
+    """Apply a linear function, whose gradient needs nothing but the cotangent."""
+    return apply_operation(forward, lambda cotangent, needed, saved: (adjoint(cotangent),), (x,))
+
+
+def identity(x: Value) -> Value:
+    return x
+
+
+def as_operand(x: Value) -> Value:
+    # Python's numbers stay as they are: as arrays they would promote float32 to float64.
+    return x if x is None or isinstance(x, int | float | complex) else as_array_or_tensor(x)
+
+
+def _find_parents(operands: Sequence[Value]) -> dict[Trace, list[int | None]]:
+    """Return the operands' positions in each trace that follows any of them."""
+    parents: dict[Trace, list[int | None]] = {}
+    for slot, operand in enumerate(operands):
+        if not isinstance(operand, Tensor):
+            continue
+        for key, position in operand._links.items():
+            if (trace := key()) is None:
+                continue
+            if trace not in parents:
+                trace.check_thread()
+                parents[trace] = [None] * len(operands)
+            parents[trace][slot] = position
+    return parents
+
+
+def _memory_of(result: Array, operands: Sequence[Value]) -> Memory:
+    buffer = owner(result)
+    for operand in operands:
+        value = values_of(operand)
+        if isinstance(value, np.ndarray) and owner(value) is buffer:
+            return operand._memory if isinstance(operand, Tensor) else Memory(exposed=True)
+    return Memory(exposed=False)
+
+
+def _save(
+    values: Sequence[Value], reads: Sequence[Sequence[int]], parents: Sequence[int | None]
+) -> list[Value]:
+    """Keep what the gradients of the followed inputs read, and nothing else."""
+    saved: list[Value] = [None] * len(values)
+    protected: dict[int, Value] = {}  # By identity, so that `x * x` takes one snapshot.
+    for parent, slots in zip(parents, reads, strict=True):
+        if parent is None:
+            continue
+        for slot in slots:
+            value = values[slot]
+            if id(value) not in protected:
+                protected[id(value)] = _protect(value)
+            saved[slot] = protected[id(value)]
+    return saved
+
+
+def _protect(x: Value) -> Value:
+    """Return `x` in a form that the user can't change."""
+    if not isinstance(x, Tensor):
+        return snapshot(x) if isinstance(x, np.ndarray) else x
+    if x._memory.exposed:
+        return Tensor(snapshot(x._value), x._links, Memory(exposed=False, saved=True))
+    x._memory.saved = True
+    return x

@@ -1,0 +1,158 @@
+"""The context manager that records operations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, overload
+
+from .backward import BackwardPass, as_cotangent, unit_cotangent
+from .dtypes import Value, is_differentiable
+from .memory import Memory
+from .operation import apply_unary, identity
+from .tensor import Tensor, as_array_or_tensor
+from .trace import MISSED, Node, Trace
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+
+class Tape:
+    """Records what is computed, inside its ``with`` block, from the arrays that it watches.
+
+    A tape records once, in the thread that entered it. Tapes nest, which gives higher derivatives.
+
+    Examples
+    --------
+    >>> with Tape() as tape:
+    ...     x = tape.watch([1.0, 2.0])
+    ...     loss = (x * x).sum()
+    >>> tape.gradient(loss, [x])
+    (array([2., 4.]),)
+    """
+
+    __slots__ = ("__weakref__", "_trace")
+
+    def __init__(self) -> None:
+        self._trace: Trace | None = None
+
+    def __enter__(self) -> Tape:
+        if self._trace is not None:
+            raise RuntimeError("a Tape records only once; make a new one")
+        self._trace = Trace()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._started_trace().is_open = False
+
+    def watch(self, array: ArrayLike | Tensor) -> Tensor:
+        """Return a Tensor with the values of `array`, whose uses this tape records.
+
+        Parameters
+        ----------
+        array
+            Float or complex values, which are not copied. A Tensor of an outer tape stays known
+            to that tape.
+
+        Returns
+        -------
+        Tensor
+            Compute with this: the tape does not follow `array` itself.
+
+        Examples
+        --------
+        >>> with Tape() as tape:
+        ...     tape.watch([1.0, 2.0])
+        Tensor([1., 2.], dtype=float64)
+        """
+        trace = self._started_trace()
+        if not trace.is_open:
+            raise RuntimeError("this Tape has closed; call watch inside its `with` block")
+        x = as_array_or_tensor(array)
+        if not is_differentiable(x.dtype):
+            raise TypeError(
+                f"only float and complex arrays have gradients, but this one has dtype {x.dtype}; "
+                "convert it first, as in array.astype(np.float32)"
+            )
+        # Always a new Tensor, so other uses of an outer one stay constants to this tape.
+        tensor: Tensor
+        if isinstance(x, Tensor):
+            tensor = apply_unary(identity, identity, x)
+        else:
+            tensor = Tensor(x.view(), {}, Memory(exposed=True))
+        if trace.key not in tensor._links:
+            tensor._links[trace.key] = trace.add(Node(x.shape, x.dtype))
+        return tensor
+
+    @overload
+    def gradient(self, target: Value, sources: Tensor, cotangent: Value = None) -> Any: ...
+    @overload
+    def gradient(
+        self, target: Value, sources: Iterable[Tensor], cotangent: Value = None
+    ) -> tuple[Any, ...]: ...
+    def gradient(
+        self, target: Value, sources: Tensor | Iterable[Tensor], cotangent: Value = None
+    ) -> Any:
+        """Differentiate `target`. This works inside the ``with`` block or after it, repeatedly.
+
+        Parameters
+        ----------
+        target
+            A Tensor computed inside the block: a real scalar, unless `cotangent` is given.
+        sources
+            Tensors that this tape watched or recorded, or just one.
+        cotangent
+            The gradient of some loss with respect to `target`, in the shape of `target`.
+
+        Returns
+        -------
+        tuple of ndarray
+            A gradient in the shape and dtype of each source, zero if `target` doesn't use it; no
+            tuple for a lone source. They are Tensors while another tape is recording them.
+
+        Examples
+        --------
+        >>> with Tape() as outer:
+        ...     x = outer.watch(2.0)
+        ...     with Tape() as inner:
+        ...         t = inner.watch(x)
+        ...         y = t**3
+        ...     slope = inner.gradient(y, t)
+        >>> outer.gradient(slope, x)
+        array(12.)
+        """
+        if isinstance(sources, Tensor):
+            return self.gradient(target, [sources], cotangent)[0]
+        sources = list(sources)
+        trace = self._started_trace()
+        _check_recorded(trace, target, "target")
+        for index, source in enumerate(sources):
+            _check_recorded(trace, source, f"sources[{index}]")
+            if trace.key not in source._links:
+                raise ValueError(
+                    f"sources[{index}] is not watched by this tape; compute with the Tensor "
+                    "that its watch returns, and pass that"
+                )
+        if cotangent is None:
+            cotangent = unit_cotangent(target, "target")
+        else:
+            cotangent = as_cotangent(cotangent, target.shape, target.dtype, "cotangent")
+        return BackwardPass(trace, [target], sources).run([cotangent])
+
+    def _started_trace(self) -> Trace:
+        if self._trace is None:
+            raise RuntimeError("this Tape has not started; use it as `with Tape() as tape:`")
+        self._trace.check_thread()
+        return self._trace
+
+
+def _check_recorded(trace: Trace, x: object, name: str) -> None:
+    if not isinstance(x, Tensor):
+        raise TypeError(
+            f"{name} must be a Tensor, not {type(x).__name__}; compute with the Tensor that "
+            "watch returns, inside the `with` block"
+        )
+    if x._links.get(trace.key) == MISSED:
+        raise RuntimeError(
+            f"{name} was computed after the tape had closed, so its gradient was not recorded; "
+            "move that computation inside the `with` block"
+        )

@@ -1,0 +1,237 @@
+"""The array type that tapes follow. Its methods only forward to the rules."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from .dispatch import RULES, unsupported
+from .dtypes import DType, Value
+from .memory import Array, Memory
+from .trace import Links, is_recording
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+
+def _method(function: Callable[..., Any]) -> Callable[..., Tensor]:
+    def method(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        result: Tensor = RULES[function](self, *args, **kwargs)
+        return result
+
+    method.__doc__ = f"The same as ``{function.__name__}(self, ...)``."
+    return method
+
+
+def _operators(ufunc: np.ufunc) -> tuple[Callable[..., Tensor], Callable[..., Tensor]]:
+    def reflected(self: Tensor, other: Value) -> Tensor:
+        result: Tensor = RULES[ufunc](other, self)
+        return result
+
+    return _method(ufunc), reflected
+
+
+def _comparison(ufunc: np.ufunc) -> Callable[..., Any]:
+    return _method(ufunc)
+
+
+class Tensor:
+    """An array whose history a `Tape` records.
+
+    Get one from `Tape.watch`, and use it with NumPy's operators and functions. A function that
+    has no gradient rule raises a `TypeError`, and so does an implicit conversion to an array or a
+    float while a tape is recording. `numpy` and `item` give the values at any time.
+
+    Examples
+    --------
+    >>> from pyinterp.autograd import Tape
+    >>> with Tape() as tape:
+    ...     y = np.square(tape.watch([1.0, 2.0])) + 1
+    >>> y.numpy()
+    array([2., 5.])
+    """
+
+    __slots__ = ("__weakref__", "_links", "_memory", "_value")
+
+    def __init__(self, value: Array, links: Links, memory: Memory) -> None:
+        self._value = value
+        self._links = links
+        self._memory = memory
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._value.shape
+
+    @property
+    def dtype(self) -> DType:
+        return self._value.dtype
+
+    @property
+    def ndim(self) -> int:
+        return self._value.ndim
+
+    @property
+    def size(self) -> int:
+        return self._value.size
+
+    def __len__(self) -> int:
+        return len(self._value)
+
+    # Ways out of the tape.
+
+    def numpy(self) -> Array:
+        """Return a copy of the values, through which no gradient flows.
+
+        Examples
+        --------
+        >>> from pyinterp.autograd import grad
+        >>> grad(lambda x: x * x.numpy())(3.0)
+        array(3.)
+        """
+        return self._value.copy(order="K")
+
+    def item(self, *index: Any) -> Any:
+        """Return one value as a Python number, through which no gradient flows.
+
+        Examples
+        --------
+        >>> from pyinterp.autograd import Tape
+        >>> with Tape() as tape:
+        ...     tape.watch([1.0, 2.0]).sum().item()
+        3.0
+        """
+        return self._value.item(*index)
+
+    def _refuse_while_recording(self, target: str, remedy: str) -> None:
+        if is_recording(self._links):
+            raise TypeError(
+                f"converting a Tensor to {target} while a tape records it would drop its "
+                f"gradient; {remedy}"
+            )
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        self._refuse_while_recording(
+            "an array", "use np.stack to join Tensors, or tensor.numpy() for the values alone"
+        )
+        if copy is False:
+            raise ValueError("a Tensor can't be converted to an array without a copy")
+        return np.array(self._value, dtype=dtype)
+
+    def __float__(self) -> float:
+        # math.exp(tensor) comes through here, and can't be told from float(tensor).
+        self._refuse_while_recording("a float", "use tensor.item() for the value alone")
+        return float(self.item())
+
+    def __complex__(self) -> complex:
+        self._refuse_while_recording("a complex", "use tensor.item() for the value alone")
+        return complex(self.item())
+
+    def __bool__(self) -> bool:
+        return bool(self._value)
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec else str(self)
+
+    def __repr__(self) -> str:
+        values = np.array2string(self._value, separator=", ", prefix="Tensor(")
+        return f"Tensor({values}, dtype={self.dtype})"
+
+    # NumPy's protocols.
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        name = ufunc.__name__
+        if method != "__call__":
+            raise unsupported(f"{name}.{method}")
+        if ufunc not in RULES:
+            raise unsupported(name)
+        if "out" in kwargs:
+            raise TypeError(
+                f"{name} with out= or in place would drop a Tensor's gradient; "
+                "write `a = a + tensor` instead of `a += tensor`"
+            )
+        if kwargs:
+            raise unsupported(f"{name} with {next(iter(kwargs))}=")
+        return RULES[ufunc](*inputs)
+
+    def __array_function__(
+        self, function: Callable[..., Any], types: Any, args: Any, kwargs: dict[str, Any]
+    ) -> Any:
+        if function not in RULES:
+            raise unsupported(f"{function.__module__}.{function.__name__}")
+        return RULES[function](*args, **kwargs)
+
+    # Operators. There are no in-place ones, so `t += 1` binds `t` to a new Tensor.
+
+    __add__, __radd__ = _operators(np.add)
+    __sub__, __rsub__ = _operators(np.subtract)
+    __mul__, __rmul__ = _operators(np.multiply)
+    __truediv__, __rtruediv__ = _operators(np.divide)
+    __pow__, __rpow__ = _operators(np.power)
+    __matmul__, __rmatmul__ = _operators(np.matmul)
+    __neg__ = _method(np.negative)
+    __pos__ = _method(np.positive)
+    __abs__ = _method(np.absolute)
+    __getitem__ = _method(operator.getitem)
+
+    __lt__ = _comparison(np.less)
+    __le__ = _comparison(np.less_equal)
+    __gt__ = _comparison(np.greater)
+    __ge__ = _comparison(np.greater_equal)
+    __eq__ = _comparison(np.equal)
+    __ne__ = _comparison(np.not_equal)
+    __hash__ = object.__hash__
+
+    def __setitem__(self, key: Any, value: Any) -> NoReturn:
+        raise TypeError("a Tensor can't be assigned to; build a new one with np.where")
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (self[index] for index in range(len(self)))
+
+    # Methods, as on an ndarray.
+
+    astype = _method(np.ndarray.astype)
+    clip = _method(np.clip)
+    conj = conjugate = _method(np.conjugate)
+    copy = _method(np.copy)
+    dot = _method(np.dot)
+    flatten = ravel = _method(np.ravel)
+    max = _method(np.max)
+    mean = _method(np.mean)
+    min = _method(np.min)
+    squeeze = _method(np.squeeze)
+    sum = _method(np.sum)
+    swapaxes = _method(np.swapaxes)
+
+    T = property(_method(np.transpose))
+    real = property(_method(np.real))
+    imag = property(_method(np.imag))
+
+    def reshape(self, *shape: Any, order: str = "C") -> Tensor:
+        """The same as `numpy.ndarray.reshape`."""
+        result: Tensor = RULES[np.reshape](self, shape[0] if len(shape) == 1 else shape, order)
+        return result
+
+    def transpose(self, *axes: Any) -> Tensor:
+        """The same as `numpy.ndarray.transpose`."""
+        result: Tensor = RULES[np.transpose](self, axes[0] if len(axes) == 1 else axes or None)
+        return result
+
+
+def values_of(x: Value) -> Value:
+    """Return a Tensor's own array, which must not be written or reach the user; else `x`."""
+    return x._value if isinstance(x, Tensor) else x
+
+
+def as_array_or_tensor(x: Value) -> Value:
+    if isinstance(x, Tensor) or type(x) is np.ndarray:
+        return x
+    # Only subclasses are tested, as the first use of np.ma imports it.
+    if isinstance(x, np.ndarray) and isinstance(x, np.ma.MaskedArray):
+        raise TypeError(
+            "a masked array can't take part in differentiation, which would ignore its mask; "
+            "pass array.filled(value)"
+        )
+    return np.asarray(x)

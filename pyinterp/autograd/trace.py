@@ -1,0 +1,67 @@
+"""The flat list of operations that one tape has recorded."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
+
+from .dtypes import DType, Value
+
+# (cotangent, which inputs need a gradient, saved values) -> a gradient or None for each input.
+Backward: TypeAlias = Callable[[Value, Sequence[bool], Sequence[Value]], Sequence[Value]]
+
+# Where a Tensor stands in each trace that it depends on. The references are weak, so a Tensor
+# keeps no history alive, and freeing a long chain is a loop over a list, not a recursion.
+Links: TypeAlias = "dict[weakref.ref[Trace], int]"
+
+# The position of a Tensor that was computed after the trace had closed. Remembering this turns
+# what would be a zero gradient into an error.
+MISSED = -1
+
+
+def _no_gradients(cotangent: Value, needed: Sequence[bool], saved: Sequence[Value]) -> tuple[()]:
+    return ()
+
+
+class Node(NamedTuple):
+    """One result, without its values. A node with no parents is a leaf."""
+
+    shape: tuple[int, ...]
+    dtype: DType
+    parents: Sequence[int | None] = ()  # None for an input that is a constant to this trace.
+    backward: Backward = _no_gradients
+    saved: Sequence[Value] = ()
+
+
+class Trace:
+    """Nodes in the order in which they ran, so parents always come first."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Node] = []
+        self.key = weakref.ref(self)
+        self.is_open = True
+        self._thread = threading.current_thread()
+
+    def add(self, node: Node) -> int:
+        """Append a node and return its position, or MISSED if the trace has closed."""
+        if not self.is_open:
+            return MISSED
+        self.nodes.append(node)
+        return len(self.nodes) - 1
+
+    def check_thread(self) -> None:
+        if self.is_open and self._thread is not threading.current_thread():
+            raise RuntimeError(
+                f"this tape is recording in thread {self._thread.name!r}, so it and its Tensors "
+                "can't be used in another; give each thread its own Tape, or pass tensor.numpy()"
+            )
+
+
+def is_recording(links: Links, besides: weakref.ref[Trace] | None = None) -> bool:
+    """Tell whether any of the linked traces, other than `besides`, is still open."""
+    for key in links:
+        if key is not besides and (trace := key()) is not None and trace.is_open:
+            return True
+    return False
