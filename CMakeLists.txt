@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.25...4.5)
+project(pyinterp LANGUAGES CXX)
+
+option(PYINTERP_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+add_library(pyinterp_options INTERFACE)
+# Without contraction, rounding is what the source says, which Wide and "same bits" rely on.
+# The other two flags let loops vectorise and change no value.
+target_compile_options(pyinterp_options INTERFACE
+  -ffp-contract=off -fno-math-errno -fno-trapping-math
+  -Wall -Wextra -Wshadow $<$<BOOL:${PYINTERP_WERROR}>:-Werror>)
+
+add_subdirectory(cpp)
+
+if(SKBUILD)
+  add_subdirectory(pyinterp/_core)
+else()
+  enable_testing()
+  add_subdirectory(cpp/tests)
+  add_subdirectory(bench/cpp)
+endif()

@@ -1,0 +1,2 @@
+add_executable(bench_kernels kernels.cpp)
+target_link_libraries(bench_kernels PRIVATE pyinterp pyinterp_options)

@@ -1,0 +1,39 @@
+add_library(pyinterp STATIC
+  plan/cost.cpp
+  plan/resized_axis.cpp
+  plan/schedule.cpp
+  plan/segment.cpp
+  plan/shuffle_table.cpp
+  cpu/block.cpp
+  cpu/dispatch.cpp
+  cpu/scratch.cpp
+  cpu/threads.cpp
+  cpu/wide_kernels.cpp
+  cpu/separable/pass.cpp
+  cpu/separable/resize.cpp)
+target_include_directories(pyinterp PUBLIC include PRIVATE .)
+target_link_libraries(pyinterp PRIVATE pyinterp_options)
+
+find_package(OpenMP COMPONENTS CXX)
+if(OpenMP_CXX_FOUND)
+  target_link_libraries(pyinterp PRIVATE OpenMP::OpenMP_CXX)
+else()
+  message(WARNING "OpenMP was not found, so pyinterp will run on one thread")
+endif()
+
+# Compiles the kernels for one instruction set. cpu/dispatch.cpp lists the same names.
+function(add_instruction_set name)
+  add_library(pyinterp_${name} OBJECT cpu/kernels.cpp)
+  target_include_directories(pyinterp_${name} PRIVATE include .)
+  target_compile_definitions(pyinterp_${name} PRIVATE PYINTERP_ISA=${name})
+  target_compile_options(pyinterp_${name} PRIVATE ${ARGN})
+  target_link_libraries(pyinterp_${name} PRIVATE pyinterp_options)
+  target_sources(pyinterp PRIVATE $<TARGET_OBJECTS:pyinterp_${name}>)
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|amd64|AMD64")
+  add_instruction_set(baseline -mno-sse3)
+  add_instruction_set(avx2 -mavx2 -mfma -mf16c)
+else()
+  add_instruction_set(neon)
+endif()

@@ -1,0 +1,127 @@
+#include "cpu/block.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "cpu/wide_kernels.hpp"
+
+namespace pyinterp::cpu {
+namespace {
+
+template <class Item>
+Item swap_bytes(Item item) {
+  if constexpr (sizeof(Item) == 2) return __builtin_bswap16(item);
+  if constexpr (sizeof(Item) == 4) return __builtin_bswap32(item);
+  if constexpr (sizeof(Item) == 8) return __builtin_bswap64(item);
+  return item;
+}
+
+template <class Item, bool Swaps>
+void copy_items(LoopNest& nest) {
+  const LoopNest::Loop inner = nest.take_inner();
+  constexpr std::ptrdiff_t kItem = sizeof(Item);
+  if (!Swaps && inner.source_stride == kItem && inner.target_stride == kItem) {
+    return nest.run([&](const std::byte* source, std::byte* target) {
+      std::memcpy(target, source, inner.size * kItem);
+    });
+  }
+  nest.run([&](const std::byte* source, std::byte* target) {
+    const auto [size, source_stride, target_stride] = inner;
+#pragma GCC unroll 4
+    for (std::ptrdiff_t i = 0; i < size; ++i) {
+      Item item;
+      std::memcpy(&item, source + i * source_stride, kItem);
+      if (Swaps) item = swap_bytes(item);
+      std::memcpy(target + i * target_stride, &item, kItem);
+    }
+  });
+}
+
+template <class Item>
+void copy_items(LoopNest& nest, bool swaps) {
+  swaps ? copy_items<Item, true>(nest) : copy_items<Item, false>(nest);
+}
+
+template <class Real>
+void add_to_items(const Block& block, Real value) {
+  LoopNest nest(block, block, block.rank);
+  const LoopNest::Loop inner = nest.take_inner();
+  nest.run([&](const std::byte*, std::byte* target) {
+    for (std::ptrdiff_t i = 0; i < inner.size; ++i, target += inner.target_stride) {
+      Real item;
+      std::memcpy(&item, target, sizeof item);
+      item = item + value;
+      std::memcpy(target, &item, sizeof item);
+    }
+  });
+}
+
+}  // namespace
+
+LoopNest::LoopNest(const Block& source, const Block& target, int last_dim, int skipped_dim)
+    : source_(source.data), target_(target.data) {
+  for (int d = 0; d < last_dim; ++d) {
+    Loop loop{target.dims[d].size, source.dims[d].stride, target.dims[d].stride};
+    if (d == skipped_dim || loop.size == 1) continue;
+    if (depth_ > 0 && loops_[depth_ - 1].source_stride == loop.size * loop.source_stride &&
+        loops_[depth_ - 1].target_stride == loop.size * loop.target_stride) {
+      loop.size *= loops_[--depth_].size;
+    }
+    loops_[depth_++] = loop;
+  }
+}
+
+LoopNest::Loop LoopNest::take_inner() {
+  constexpr std::ptrdiff_t kLongEnough = 8;
+  if (depth_ == 0) return {1, 0, 0};
+  int chosen = depth_ - 1;
+  for (int d = chosen; d >= 0 && loops_[chosen].size < kLongEnough; --d) {
+    if (loops_[d].size > loops_[chosen].size) chosen = d;
+  }
+  const Loop loop = loops_[chosen];
+  std::copy(loops_ + chosen + 1, loops_ + depth_--, loops_ + chosen);
+  return loop;
+}
+
+void copy_block(const Block& source, const Block& target) {
+  LoopNest nest(source, target, target.rank);
+  const bool swaps = source.byte_swapped != target.byte_swapped;
+  switch (item_size(target.dtype)) {
+    case 1:
+      return copy_items<std::uint8_t>(nest, false);
+    case 2:
+      return copy_items<std::uint16_t>(nest, swaps);
+    case 4:
+      return copy_items<std::uint32_t>(nest, swaps);
+    case 8:
+      return copy_items<std::uint64_t>(nest, swaps);
+    default:
+      return copy_items<Wide>(nest, false);
+  }
+}
+
+void convert_block(const Block& source, const Block& target, Convert convert) {
+  const int first_inner = std::max(source.contiguous_from(), target.contiguous_from());
+  const std::ptrdiff_t count = target.items(first_inner);
+  LoopNest(source, target, first_inner).run([&](const std::byte* from, std::byte* to) {
+    convert(from, to, count);
+  });
+}
+
+Convert find_conversion(const Kernels& kernels, DType from, DType to) {
+  if (to == DType::wide) return conversion_to_wide(from);
+  if (from == DType::wide) return conversion_from_wide(to);
+  const Conversions& reading = kernels.conversions[static_cast<int>(from)];
+  const Conversions& writing = kernels.conversions[static_cast<int>(to)];
+  if (to == DType::float64) return reading.to_double;
+  if (from == DType::float64) return writing.from_double;
+  return to == DType::float32 ? reading.to_float : writing.from_float;
+}
+
+void add_to_block(const Block& block, Wide value) {
+  if (block.dtype == DType::float32) return add_to_items(block, static_cast<float>(value.high));
+  if (block.dtype == DType::float64) return add_to_items(block, value.high);
+  add_to_items(block, value);
+}
+
+}  // namespace pyinterp::cpu

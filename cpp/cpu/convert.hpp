@@ -1,0 +1,92 @@
+// Conversions of contiguous items between dtypes.
+#pragma once
+
+#include "cpu/kernels.hpp"
+#include "cpu/simd/codec.hpp"
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+
+template <class From, class To>
+void convert(const std::byte* source, std::byte* target, Index count) {
+  constexpr int kBlock = 4 * kLanes<float>;
+  const auto block = [](const std::byte* from, std::byte* to) {
+    Floats values[4];
+    PYINTERP_UNROLL
+    for (int k = 0; k < 4; ++k) values[k] = From::read(from + k * kLanes<float> * From::item);
+    write_vectors<To, 4>(to, values);
+  };
+  if (count < kBlock) {
+    std::byte from[kBlock * From::item] = {}, to[kBlock * To::item];
+    __builtin_memcpy(from, source, count * From::item);
+    block(from, to);
+    __builtin_memcpy(target, to, count * To::item);
+    return;
+  }
+  for (Index i = 0; i < count - kBlock; i += kBlock) {
+    block(source + i * From::item, target + i * To::item);
+  }
+  block(source + (count - kBlock) * From::item, target + (count - kBlock) * To::item);
+}
+
+// The compiler vectorises this loop and the next wherever the instruction set has the conversion.
+template <class From, class To>
+void cast(const std::byte* __restrict source, std::byte* __restrict target, Index count) {
+  for (Index i = 0; i < count; ++i) {
+    store(target + i * sizeof(To), static_cast<To>(load<From>(source + i * sizeof(From))));
+  }
+}
+
+template <class T, T Lowest, T Highest>
+void round_doubles(const std::byte* __restrict source, std::byte* __restrict target, Index count) {
+  // A 64-bit Highest rounds up as a double, to a value that does not convert back.
+  constexpr double kHighest = static_cast<double>(Highest);
+  for (Index i = 0; i < count; ++i) {
+    const double value = load<double>(source + i * sizeof(double));
+    const double clamped = min(max(value == value ? value : 0, double{Lowest}), kHighest);
+    const bool overflows = sizeof(T) == 8 && clamped == kHighest;
+    store(target + i * sizeof(T), overflows ? Highest : static_cast<T>(__builtin_rint(clamped)));
+  }
+}
+
+template <Convert First, int FromItem, Convert Second, int ToItem>
+void by_way_of_floats(const std::byte* source, std::byte* target, Index count) {
+  constexpr Index kBlock = 512;
+  alignas(kVectorBytes) std::byte floats[kBlock * sizeof(float)];
+  for (Index i = 0; i < count; i += kBlock) {
+    First(source + i * FromItem, floats, min(kBlock, count - i));
+    Second(floats, target + i * ToItem, min(kBlock, count - i));
+  }
+}
+
+template <class Codec>
+constexpr Conversions narrow_conversions(Convert from_double = nullptr) {
+  constexpr Convert to_float = convert<Codec, Plain<float>>;
+  constexpr Convert from_float = convert<Plain<float>, Codec>;
+  return {to_float, from_float, by_way_of_floats<to_float, Codec::item, cast<float, double>, 8>,
+          from_double ? from_double
+                      : by_way_of_floats<cast<double, float>, 8, from_float, Codec::item>};
+}
+
+template <class T, T Lowest, T Highest>
+constexpr Conversions long_conversions() {
+  return {nullptr, nullptr, cast<T, double>, round_doubles<T, Lowest, Highest>};
+}
+
+// In the order of DType.
+inline constexpr Conversions kConversions[] = {
+    narrow_conversions<Boolean>(round_doubles<std::uint8_t, 0, 1>),
+    narrow_conversions<Int8>(round_doubles<std::int8_t, INT8_MIN, INT8_MAX>),
+    narrow_conversions<UInt8>(round_doubles<std::uint8_t, 0, UINT8_MAX>),
+    narrow_conversions<Int16>(round_doubles<std::int16_t, INT16_MIN, INT16_MAX>),
+    narrow_conversions<UInt16>(round_doubles<std::uint16_t, 0, UINT16_MAX>),
+    long_conversions<std::int32_t, INT32_MIN, INT32_MAX>(),
+    long_conversions<std::uint32_t, 0, UINT32_MAX>(),
+    long_conversions<std::int64_t, INT64_MIN, INT64_MAX>(),
+    long_conversions<std::uint64_t, 0, UINT64_MAX>(),
+    narrow_conversions<Float16>(),
+    narrow_conversions<BFloat16>(),
+    {nullptr, nullptr, cast<float, double>, cast<double, float>},
+    {nullptr, nullptr, cast<double, double>, cast<double, double>},
+};
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA

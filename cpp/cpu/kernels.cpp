@@ -1,0 +1,27 @@
+// Compiled once per instruction set, with PYINTERP_ISA naming it.
+#include "cpu/kernels.hpp"
+
+#include "cpu/convert.hpp"
+#include "cpu/separable/blend_rows.hpp"
+#include "cpu/separable/select_rows.hpp"
+#include "cpu/separable/shuffle_lines.hpp"
+#include "cpu/separable/transpose_lines.hpp"
+
+#define PYINTERP_QUOTE(name) #name
+#define PYINTERP_NAME_OF(name) PYINTERP_QUOTE(name)
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+
+extern const Kernels kernels;
+constinit const Kernels kernels{
+    .isa = PYINTERP_NAME_OF(PYINTERP_ISA),
+    .vector_bytes = kVectorBytes,
+    .conversions = kConversions,
+    .blend_rows = blend_rows,
+    .blend_bytes = blend_bytes,
+    .select_rows = select_rows,
+    .shuffle_lines = shuffle_lines_if_supported(),
+    .transpose_lines = transpose_lines,
+};
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA

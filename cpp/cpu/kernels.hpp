@@ -1,0 +1,47 @@
+// The kernels of one instruction set, as a table of function pointers. Plain data only.
+#pragma once
+
+#include <cstddef>
+
+#include "plan/table_views.hpp"
+#include "pyinterp/dtype.hpp"
+
+namespace pyinterp::cpu {
+
+using Convert = void (*)(const std::byte* source, std::byte* target, std::ptrdiff_t count);
+
+// Between one dtype and the compute types. Null where float32 would lose precision.
+struct Conversions {
+  Convert to_float, from_float;
+  Convert to_double, from_double;
+};
+
+// One pass over a (batch, axis, width) block whose last dimension is contiguous.
+struct PassJob {
+  const std::byte* source;
+  std::byte* target;
+  std::ptrdiff_t batch;
+  std::ptrdiff_t source_batch_stride, target_batch_stride;  // in bytes, as are the next two
+  std::ptrdiff_t source_stride, target_stride;              // along the axis
+  std::ptrdiff_t width;                                     // in items
+  DType source_dtype, target_dtype;
+  std::byte* scratch;
+  plan::TableView table;
+};
+
+using PassKernel = void (*)(const PassJob&);
+
+struct Kernels {
+  const char* isa;
+  int vector_bytes;
+  const Conversions* conversions;  // by DType
+  PassKernel blend_rows;
+  PassKernel blend_bytes;
+  PassKernel select_rows;
+  PassKernel shuffle_lines;  // null without a byte shuffle
+  PassKernel transpose_lines;
+};
+
+const Kernels& current_kernels();
+
+}  // namespace pyinterp::cpu

@@ -1,0 +1,52 @@
+#include "cpu/scratch.hpp"
+
+namespace pyinterp::cpu {
+namespace {
+
+constexpr std::size_t kKeptBytes = 1 << 20;  // per slot
+
+thread_local std::array<plan::AlignedBytes, Scratch::kSlots> thread_buffers;
+
+// Long lines start on a cache line, and never a multiple of 1 KB apart, where they would compete
+// for a few sets of L1. Short lines stay packed, so that a pass can treat many as one.
+std::ptrdiff_t padded(std::ptrdiff_t line_bytes) {
+  constexpr std::ptrdiff_t kLine = plan::kCacheLine;
+  if (line_bytes <= 8 * kLine) return line_bytes;
+  const std::ptrdiff_t aligned = (line_bytes + kLine - 1) / kLine * kLine;
+  return aligned % 1024 == 0 ? aligned + kLine : aligned;
+}
+
+}  // namespace
+
+Scratch::Scratch() : buffers_(thread_buffers) {}
+
+Scratch::~Scratch() {
+  for (plan::AlignedBytes& buffer : buffers_) {
+    if (buffer.size() > kKeptBytes) buffer = {};
+  }
+}
+
+std::byte* Scratch::bytes(Slot slot, std::size_t size) {
+  plan::AlignedBytes& buffer = buffers_[slot];
+  if (buffer.size() < size) {
+    buffer = {};
+    buffer = plan::AlignedBytes(size + size / 8);
+  }
+  return buffer.data();
+}
+
+Block Scratch::block(Slot slot, const Block& shape, DType dtype, int line_dim) {
+  Block block = shape;
+  block.dtype = dtype;
+  block.byte_swapped = false;
+  std::ptrdiff_t stride = item_size(dtype);
+  for (int d = block.rank - 1; d >= 0; --d) {
+    block.dims[d].stride = stride;
+    stride *= block.dims[d].size;
+    if (d == line_dim) stride = padded(stride);
+  }
+  block.data = bytes(slot, static_cast<std::size_t>(stride));
+  return block;
+}
+
+}  // namespace pyinterp::cpu

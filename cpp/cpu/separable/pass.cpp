@@ -1,0 +1,136 @@
+#include "cpu/separable/pass.hpp"
+
+#include <algorithm>
+
+#include "cpu/wide_kernels.hpp"
+
+namespace pyinterp::cpu {
+
+using plan::Kernel;
+
+void PassRunner::run(const Block& source, const Block& target) const {
+  const DType compute = schedule.compute;
+  Block input = source.slice(axis, window.front().begin, segment.window_size());
+  const bool gathers = window.size() > 1 || !has_plain_lines(input);
+  const bool converts = input.dtype != compute && !kernel_converts(input);
+  if ((gathers || converts) && run_in_halves(source, target, input.items())) return;
+  if (gathers) input = gather_window(source, input);
+  if (converts) input = converted(input, compute, Scratch::converted);
+
+  const bool fills = !segment.fills().empty() && (schedule.copies || fill != 0);
+  const bool writes_dtype =
+      target.dtype == compute || (input.dtype == compute && !fills && kernel_converts(target));
+  const bool in_place = writes_dtype && has_plain_lines(target);
+  const Block output =
+      in_place ? target : scratch.block(Scratch::unconverted, target, compute, schedule.line_dim);
+  call_kernel(input, output);
+  if (fills) apply_fill(output);
+  if (in_place) return;
+
+  if (target.dtype == compute) {
+    copy_block(output, target);
+  } else if (has_plain_lines(target)) {
+    convert_block(output, target, find_conversion(kernels, compute, target.dtype));
+  } else {
+    copy_block(converted(output, target.dtype, Scratch::converted), target);
+  }
+}
+
+bool PassRunner::has_plain_lines(const Block& block) const {
+  return !block.byte_swapped && block.contiguous_from() <= schedule.line_dim;
+}
+
+bool PassRunner::kernel_converts(const Block& block) const {
+  return schedule.compute == DType::float32 && plan::blends_directly(block.dtype) &&
+         axis < schedule.line_dim && block.items(schedule.line_dim) >= kernels.vector_bytes;
+}
+
+// A strong shrink has a window far larger than its tile, which must not be staged whole.
+bool PassRunner::run_in_halves(const Block& source, const Block& target,
+                               std::ptrdiff_t staged_items) const {
+  if (staged_items * item_size(schedule.compute) <= plan::kStagingBytes) return false;
+  for (int d = 0; d <= schedule.line_dim; ++d) {
+    const std::ptrdiff_t size = target.dims[d].size, half = size / 2;
+    if (d == axis || half == 0) continue;
+    run(source.slice(d, 0, half), target.slice(d, 0, half));
+    run(source.slice(d, half, size - half), target.slice(d, half, size - half));
+    return true;
+  }
+  return false;
+}
+
+Block PassRunner::gather_window(const Block& source, const Block& shape) const {
+  const Block gathered = scratch.block(Scratch::gathered, shape, source.dtype, schedule.line_dim);
+  std::ptrdiff_t filled = 0;
+  for (const plan::Range range : window) {
+    copy_block(source.slice(axis, range.begin, range.size()),
+               gathered.slice(axis, filled, range.size()));
+    filled += range.size();
+  }
+  return gathered;
+}
+
+Block PassRunner::converted(const Block& block, DType dtype, Scratch::Slot slot) const {
+  const Block result = scratch.block(slot, block, dtype, schedule.line_dim);
+  convert_block(block, result, find_conversion(kernels, block.dtype, dtype));
+  return result;
+}
+
+void PassRunner::call_kernel(const Block& source, const Block& target) const {
+  const PassKernel kernel = [&] {
+    switch (segment.kernel()) {
+      case Kernel::select_rows:
+        return kernels.select_rows;
+      case Kernel::shuffle_lines:
+        return kernels.shuffle_lines;
+      case Kernel::transpose_lines:
+        return kernels.transpose_lines;
+      case Kernel::blend_bytes:
+        return source.dtype == DType::uint8 ? kernels.blend_bytes : kernels.blend_rows;
+      default:
+        return schedule.compute == DType::wide ? blend_wide_rows : kernels.blend_rows;
+    }
+  }();
+  const int row_dim = std::max({axis + 1, source.contiguous_from(), target.contiguous_from()});
+  LoopNest nest(source, target, row_dim, axis);
+  const LoopNest::Loop batch = nest.take_inner();
+  PassJob job{.source = nullptr,
+              .target = nullptr,
+              .batch = batch.size,
+              .source_batch_stride = batch.source_stride,
+              .target_batch_stride = batch.target_stride,
+              .source_stride = source.dims[axis].stride,
+              .target_stride = target.dims[axis].stride,
+              .width = target.items(row_dim),
+              .source_dtype = source.dtype,
+              .target_dtype = target.dtype,
+              .scratch = scratch.bytes(Scratch::kernel, segment.scratch_bytes()),
+              .table = segment.view()};
+  nest.run([&](const std::byte* from, std::byte* to) {
+    job.source = from;
+    job.target = to;
+    kernel(job);
+  });
+}
+
+// Every pass keeps a constant, so what lies outside is the fill value for the later passes too.
+void PassRunner::apply_fill(const Block& target) const {
+  if (!schedule.copies) {
+    for (const auto& [index, weight] : segment.fills()) {
+      const bool finite = std::isfinite(fill.high);
+      add_to_block(target.slice(axis, index, 1), finite ? weight * fill : weight.high * fill.high);
+    }
+    return;
+  }
+  std::byte item[sizeof(double)];
+  const DType from = is_integer(target.dtype) ? DType::wide : DType::float64;
+  find_conversion(kernels, from, target.dtype)(reinterpret_cast<const std::byte*>(&fill), item, 1);
+  Block constant = target;
+  constant.data = item;
+  for (int d = 0; d < constant.rank; ++d) constant.dims[d].stride = 0;
+  for (const auto& [index, weight] : segment.fills()) {
+    copy_block(constant, target.slice(axis, index, 1));
+  }
+}
+
+}  // namespace pyinterp::cpu

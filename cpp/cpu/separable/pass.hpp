@@ -1,0 +1,36 @@
+// One pass of one tile, between blocks of any dtype, strides and byte order.
+#pragma once
+
+#include <span>
+
+#include "cpu/block.hpp"
+#include "cpu/kernels.hpp"
+#include "cpu/scratch.hpp"
+#include "plan/schedule.hpp"
+#include "plan/segment.hpp"
+
+namespace pyinterp::cpu {
+
+struct PassRunner {
+  const plan::Schedule& schedule;
+  const Kernels& kernels;
+  Wide fill;
+  int axis;
+  const plan::Segment& segment;
+  std::span<const plan::Range> window;  // where the segment's window lies on the source's axis
+  Scratch& scratch;
+
+  // Whatever the kernel cannot read or write in place is staged in scratch memory.
+  void run(const Block& source, const Block& target) const;
+
+ private:
+  bool has_plain_lines(const Block& block) const;
+  bool kernel_converts(const Block& block) const;
+  bool run_in_halves(const Block& source, const Block& target, std::ptrdiff_t staged_items) const;
+  Block gather_window(const Block& source, const Block& shape) const;
+  Block converted(const Block& block, DType dtype, Scratch::Slot slot) const;
+  void call_kernel(const Block& source, const Block& target) const;
+  void apply_fill(const Block& target) const;
+};
+
+}  // namespace pyinterp::cpu

@@ -1,0 +1,183 @@
+// Runs a schedule: each tile of the target goes through all the passes while it is in cache.
+#include "pyinterp/resize.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <stdexcept>
+
+#include "cpu/separable/pass.hpp"
+#include "cpu/threads.hpp"
+#include "plan/cost.hpp"
+
+namespace pyinterp {
+
+using cpu::Block;
+using plan::Range;
+using plan::Segment;
+
+class ResizePlan::Engine {
+ public:
+  explicit Engine(const ResizeProblem& problem);
+  void run(const void* source, void* target) const;
+  const plan::Schedule& schedule() const { return schedule_; }
+
+ private:
+  class Worker;
+
+  const cpu::Kernels& kernels_ = cpu::current_kernels();
+  plan::Schedule schedule_;
+  Wide fill_;
+  Block source_, target_;
+  std::vector<std::vector<Segment>> kept_segments_;  // by pass; empty for a very long axis
+  std::vector<int> tile_order_;                      // dims, the fastest-changing first
+  std::int64_t tile_count_ = 1;
+};
+
+// One thread's share of one run.
+class ResizePlan::Engine::Worker {
+ public:
+  Worker(const Engine& engine, const void* source, void* target)
+      : engine_(engine), schedule_(engine.schedule_), source_(source), target_(target) {}
+
+  void run_tile(std::int64_t number) {
+    Block source = engine_.source_, target = engine_.target_;
+    source.data = static_cast<std::byte*>(const_cast<void*>(source_));
+    target.data = static_cast<std::byte*>(target_);
+    std::int64_t indices[plan::kMaxRank];
+    for (const int d : engine_.tile_order_) {
+      const plan::Dim& dim = schedule_.dims[d];
+      indices[d] = number % dim.tile_count();
+      number /= dim.tile_count();
+      const Range range = dim.tile_range(indices[d]);
+      target.narrow(d, range.begin, range.size());
+      if (!dim.resized) source.narrow(d, range.begin, range.size());
+    }
+
+    const std::size_t passes = schedule_.passes.size();
+    Block shape = target;
+    for (std::size_t p = 0; p < passes; ++p) {
+      const int d = schedule_.passes[p].dim;
+      segments_[p] = &segment(p, indices[d]);
+      shape.dims[d].size = segments_[p]->window_size();
+    }
+    for (std::size_t p = 0; p < passes; ++p) {
+      const int d = schedule_.passes[p].dim;
+      const Range whole{0, shape.dims[d].size};
+      shape.dims[d].size = target.dims[d].size;
+      const auto slot = p % 2 ? cpu::Scratch::odd_pass : cpu::Scratch::even_pass;
+      const Block result = p + 1 == passes
+                               ? target
+                               : scratch_.block(slot, shape, schedule_.compute, schedule_.line_dim);
+      if (p == 0) {
+        run_first_pass(source, result, 1);
+      } else {
+        run_pass(p, {&whole, 1}, source, result);
+      }
+      source = result;
+    }
+  }
+
+ private:
+  const Segment& segment(std::size_t pass, std::int64_t index) {
+    const std::vector<Segment>& kept = engine_.kept_segments_[pass];
+    if (!kept.empty()) return kept[index];
+    const Range targets = schedule_.dims[schedule_.passes[pass].dim].tile_range(index);
+    built_.resize(schedule_.passes.size());
+    std::optional<Segment>& built = built_[pass];
+    if (!built || built->targets().begin != targets.begin) {
+      built.emplace(schedule_, schedule_.passes[pass], targets);
+    }
+    return *built;
+  }
+
+  // Narrows the source to the windows of the later passes, from `later` on, a range at a time.
+  void run_first_pass(const Block& source, const Block& result, std::size_t later) {
+    if (later == schedule_.passes.size())
+      return run_pass(0, segments_[0]->window(), source, result);
+    const int d = schedule_.passes[later].dim;
+    std::int64_t filled = 0;
+    for (const Range range : segments_[later]->window()) {
+      run_first_pass(source.slice(d, range.begin, range.size()),
+                     result.slice(d, filled, range.size()), later + 1);
+      filled += range.size();
+    }
+  }
+
+  void run_pass(std::size_t pass, std::span<const Range> window, const Block& source,
+                const Block& result) {
+    const cpu::PassRunner runner{
+        schedule_,        engine_.kernels_, engine_.fill_, schedule_.passes[pass].dim,
+        *segments_[pass], window,           scratch_};
+    runner.run(source, result);
+  }
+
+  const Engine& engine_;
+  const plan::Schedule& schedule_;
+  const void* source_;
+  void* target_;
+  cpu::Scratch scratch_;
+  const Segment* segments_[plan::kMaxRank];
+  std::vector<std::optional<Segment>> built_;
+};
+
+ResizePlan::Engine::Engine(const ResizeProblem& problem)
+    : schedule_(
+          plan::make_schedule(problem, {kernels_.vector_bytes, kernels_.shuffle_lines != nullptr})),
+      fill_(problem.fill),
+      source_{nullptr, problem.source.dtype, problem.source.byte_swapped, schedule_.rank(), {}},
+      target_{nullptr, problem.target.dtype, problem.target.byte_swapped, schedule_.rank(), {}} {
+  for (int d = schedule_.rank() - 1; d >= 0; --d) {
+    const plan::Dim& dim = schedule_.dims[d];
+    source_.dims[d] = {dim.source_size, dim.source_stride};
+    target_.dims[d] = {dim.target_size, dim.target_stride};
+    tile_order_.push_back(d);
+    tile_count_ *= dim.tile_count();
+  }
+  for (const plan::Pass pass : schedule_.passes) {
+    const plan::Dim& dim = schedule_.dims[pass.dim];
+    std::vector<Segment>& segments = kept_segments_.emplace_back();
+    if (plan::keeps_tables(schedule_, pass)) {
+      for (std::int64_t index = 0; index < dim.tile_count(); ++index) {
+        segments.emplace_back(schedule_, pass, dim.tile_range(index));
+      }
+    } else {
+      // This dim changes last, so that a table, once built, serves all the tiles that need it.
+      std::erase(tile_order_, pass.dim);
+      tile_order_.push_back(pass.dim);
+    }
+  }
+}
+
+void ResizePlan::Engine::run(const void* source, void* target) const {
+  const auto work = [&](cpu::TaskQueue& queue) {
+    Worker worker(*this, source, target);
+    queue.drain([&](std::int64_t tile) { worker.run_tile(tile); });
+  };
+  cpu::share_tasks(tile_count_, schedule_.cycles, std::cref(work));
+}
+
+ResizePlan::ResizePlan(const ResizeProblem& problem) {
+  const std::size_t rank = problem.source.shape.size();
+  if (problem.source.strides.size() != rank || problem.target.shape.size() != rank ||
+      problem.target.strides.size() != rank) {
+    throw std::invalid_argument("shapes and strides must all have the same length");
+  }
+  if (std::ranges::count(problem.target.shape, 0) > 0) return;
+  if (std::ranges::count(problem.source.shape, 0) > 0) {
+    throw std::invalid_argument("an empty array cannot be resized to a non-empty one");
+  }
+  engine_ = std::make_unique<const Engine>(problem);
+}
+
+ResizePlan::~ResizePlan() = default;
+
+void ResizePlan::run(const void* source, void* target) const {
+  if (engine_) engine_->run(source, target);
+}
+
+std::string ResizePlan::describe() const {
+  return engine_ ? plan::describe(engine_->schedule()) : "";
+}
+
+}  // namespace pyinterp

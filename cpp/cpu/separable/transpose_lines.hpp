@@ -1,0 +1,162 @@
+// A pass along the innermost axis that puts each line in a vector lane. The pass is then a weighted
+// sum of whole vectors, whatever the table. Best when shrinking.
+#pragma once
+
+#include "cpu/kernels.hpp"
+#include "cpu/separable/blend_rows.hpp"
+#include "cpu/simd/codec.hpp"
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+
+// Transposes a square of one vector a side, whose rows are at from(r) and at to(r).
+template <class Real, class From, class To>
+PYINTERP_INLINE void transpose_square(From from, To to) {
+  constexpr int kSide = kLanes<Real> / kPieces;
+  PYINTERP_UNROLL
+  for (int column = 0; column < kPieces; ++column) {
+    // Loading the pieces from different rows leaves only shuffles within pieces.
+    Vector<Real> rows[kSide], zipped[kSide];
+    PYINTERP_UNROLL
+    for (int r = 0; r < kSide; ++r) {
+      rows[r] = Vector<Real>(
+          load_pieces([&](int piece) { return from(piece * kSide + r) + column * 16; }));
+    }
+    PYINTERP_UNROLL
+    for (int round = 1; round < kSide; round *= 2) {
+      PYINTERP_UNROLL
+      for (int r = 0; r < kSide / 2; ++r) {
+        zipped[2 * r] = zip_low(rows[r], rows[r + kSide / 2]);
+        zipped[2 * r + 1] = zip_high(rows[r], rows[r + kSide / 2]);
+      }
+      PYINTERP_UNROLL
+      for (int r = 0; r < kSide; ++r) rows[r] = zipped[r];
+    }
+    PYINTERP_UNROLL
+    for (int r = 0; r < kSide; ++r) store(to(column * kSide + r), rows[r]);
+  }
+}
+
+// One vector's worth of lines. Spare lanes repeat the last line, and write the same values again.
+template <class Real, class Byte>
+struct LineGroup {
+  Byte* lines[kLanes<Real>];
+
+  PYINTERP_INLINE LineGroup(Byte* first, Index stride, Index count) {
+    PYINTERP_UNROLL
+    for (int l = 0; l < kLanes<Real>; ++l) lines[l] = first + min<Index>(l, count - 1) * stride;
+  }
+};
+
+// Item i of every line becomes the vector at lanes + i * Stride.
+template <class Real, int Stride>
+void lines_to_lanes(const std::byte* first, Index stride, Index count, Index items,
+                    std::byte* lanes) {
+  const LineGroup<Real, const std::byte> group(first, stride, count);
+  constexpr Index kItem = sizeof(Real);
+  if (items >= kLanes<Real>) {
+    return for_each_block<kLanes<Real>>(items, [&](Index i) {
+      transpose_square<Real>([&](int l) { return group.lines[l] + i * kItem; },
+                             [&](int r) { return lanes + (i + r) * Stride; });
+    });
+  }
+  for (Index i = 0; i < items; ++i) {
+    Vector<Real> column;
+    PYINTERP_UNROLL
+    for (int l = 0; l < kLanes<Real>; ++l) column[l] = load<Real>(group.lines[l] + i * kItem);
+    store(lanes + i * Stride, column);
+  }
+}
+
+template <class Real, int Stride>
+void lanes_to_lines(const std::byte* lanes, std::byte* first, Index stride, Index count,
+                    Index items) {
+  const LineGroup<Real, std::byte> group(first, stride, count);
+  constexpr Index kItem = sizeof(Real);
+  if (items >= kLanes<Real>) {
+    return for_each_block<kLanes<Real>>(items, [&](Index i) {
+      transpose_square<Real>([&](int r) { return lanes + (i + r) * Stride; },
+                             [&](int l) { return group.lines[l] + i * kItem; });
+    });
+  }
+  for (Index i = 0; i < items; ++i) {
+    PYINTERP_UNROLL
+    for (int l = 0; l < kLanes<Real>; ++l) {
+      store(group.lines[l] + i * kItem, load<Real>(lanes + i * Stride + l * kItem));
+    }
+  }
+}
+
+// A position is `vectors >= Count` vectors: one for each channel and group of lines.
+template <class Real, int Count>
+void blend_lanes(const plan::TableView& table, plan::Chunk chunk, Index vectors,
+                 const std::byte* sources, std::byte* targets) {
+  const Index stride = vectors * kVectorBytes;
+  const std::int32_t* const begin = table.begin;
+  const std::int32_t* const indices = table.sources;
+  const auto* const weights = static_cast<const Real*>(table.weights);
+  for_each_block<Count>(vectors, [&](Index v) {
+    const std::byte* const origin = sources + v * kVectorBytes - chunk.first_source * stride;
+    std::byte* target = targets + v * kVectorBytes;
+    for (int t = chunk.first_target; t < chunk.last_target; ++t, target += stride) {
+      const int first = begin[t];
+      const RowTaps<Real> taps{origin, stride, indices + first, weights + first,
+                               begin[t + 1] - first};
+      blend_vectors<Plain<Real>, Plain<Real>, Count>(taps, target, 0);
+    }
+  });
+}
+
+// Takes `count` lines, which fill `Groups` vectors but for some lanes of the last.
+template <class Real, int Groups>
+void transpose_some_lines(const PassJob& job, Index first_line, Index count) {
+  constexpr int kStride = Groups * kVectorBytes;
+  const Index channels = job.width, pixel = channels * sizeof(Real), vectors = channels * Groups;
+  const auto blend = vectors % 4 == 0 ? blend_lanes<Real, 4>
+                     : vectors >= 6   ? blend_lanes<Real, 6>
+                     : vectors >= 3   ? blend_lanes<Real, 3>
+                     : vectors == 2   ? blend_lanes<Real, 2>
+                                      : blend_lanes<Real, 1>;
+  for (int c = 0; c < job.table.chunk_count; ++c) {
+    const plan::Chunk chunk = job.table.chunks[c];
+    const Index source_items = (chunk.last_source - chunk.first_source) * channels;
+    const Index target_items = (chunk.last_target - chunk.first_target) * channels;
+    std::byte* const sources = job.scratch;
+    std::byte* const targets = sources + source_items * kStride;
+    for (Index g = 0, line = 0; g < Groups; ++g, line += kLanes<Real>) {
+      lines_to_lanes<Real, kStride>(
+          job.source + (first_line + line) * job.source_batch_stride + chunk.first_source * pixel,
+          job.source_batch_stride, count - line, source_items, sources + g * kVectorBytes);
+    }
+    blend(job.table, chunk, vectors, sources, targets);
+    for (Index g = 0, line = 0; g < Groups; ++g, line += kLanes<Real>) {
+      lanes_to_lines<Real, kStride>(
+          targets + g * kVectorBytes,
+          job.target + (first_line + line) * job.target_batch_stride + chunk.first_target * pixel,
+          job.target_batch_stride, count - line, target_items);
+    }
+  }
+}
+
+template <class Real>
+void transpose_all_lines(const PassJob& job) {
+  for (Index line = 0, count; line < job.batch; line += count) {
+    count = min<Index>(job.batch - line, job.table.line_groups * kLanes<Real>);
+    if (count > 3 * kLanes<Real>) {
+      transpose_some_lines<Real, 4>(job, line, count);
+    } else if (count > 2 * kLanes<Real>) {
+      transpose_some_lines<Real, 3>(job, line, count);
+    } else if (count > kLanes<Real>) {
+      transpose_some_lines<Real, 2>(job, line, count);
+    } else {
+      transpose_some_lines<Real, 1>(job, line, count);
+    }
+  }
+}
+
+// The scratch holds Segment::scratch_bytes().
+inline void transpose_lines(const PassJob& job) {
+  if (job.source_dtype == DType::float32) return transpose_all_lines<float>(job);
+  transpose_all_lines<double>(job);
+}
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -1,0 +1,87 @@
+// Moves vectors between the type they are computed in and the dtype they are stored in.
+#pragma once
+
+#include "cpu/simd/vector.hpp"
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+
+// A codec has a Real, the Value that it reads and writes, and that value's lanes and item bytes.
+template <class T, int Lanes = kLanes<T>>
+struct Plain {
+  using Real = T;
+  using Value = Vector<T, Lanes>;
+  static constexpr int lanes = Lanes;
+  static constexpr int item = sizeof(T);
+
+  PYINTERP_INLINE static Value read(const std::byte* address) { return load<Value>(address); }
+  PYINTERP_INLINE static void write(std::byte* address, Value value) { store(address, value); }
+};
+
+template <int ItemBytes>
+struct ThroughFloats {
+  using Real = float;
+  using Value = Floats;
+  static constexpr int lanes = kLanes<float>;
+  static constexpr int item = ItemBytes;
+};
+
+// Rounds to nearest and saturates. NaN becomes 0.
+template <class T, int Lowest, int Highest>
+struct SmallInteger : ThroughFloats<sizeof(T)> {
+  PYINTERP_INLINE static Floats read(const std::byte* address) {
+    return __builtin_convertvector(widen<T>(address), Floats);
+  }
+  PYINTERP_INLINE static void write(std::byte* address, Floats values) {
+    if constexpr (Lowest < 0) values = values == values ? values : Floats{};
+    values = max(values, broadcast<Floats>(float{Lowest}));
+    narrow<T>(address, round_to_ints(min(values, broadcast<Floats>(float{Highest}))));
+  }
+};
+
+using Int8 = SmallInteger<std::int8_t, -128, 127>;
+using UInt8 = SmallInteger<std::uint8_t, 0, 255>;
+using Int16 = SmallInteger<std::int16_t, -32768, 32767>;
+using UInt16 = SmallInteger<std::uint16_t, 0, 65535>;
+
+struct Boolean : SmallInteger<std::uint8_t, 0, 1> {
+  // NumPy takes any byte but 0 as true, and Pillow's bilevel images hold 255.
+  PYINTERP_INLINE static Floats read(const std::byte* address) {
+    return min(UInt8::read(address), broadcast<Floats>(1.0f));
+  }
+};
+
+struct Float16 : ThroughFloats<2> {
+  PYINTERP_INLINE static Floats read(const std::byte* address) { return load_halves(address); }
+  PYINTERP_INLINE static void write(std::byte* address, Floats values) {
+    store_halves(address, values);
+  }
+};
+
+struct BFloat16 : ThroughFloats<2> {
+  PYINTERP_INLINE static Floats read(const std::byte* address) {
+    return Floats(Words(widen<std::uint16_t>(address)) << 16);
+  }
+  PYINTERP_INLINE static void write(std::byte* address, Floats values) {
+    const Words bits = Words(values);
+    const Words rounded = values == values ? bits + 0x7fff + (bits >> 16 & 1) : bits | 0x400000;
+    narrow<std::uint16_t>(address, Ints(rounded >> 16));
+  }
+};
+
+template <class A, class B>
+inline constexpr bool kSame = false;
+template <class A>
+inline constexpr bool kSame<A, A> = true;
+
+template <class Codec, int Count>
+PYINTERP_INLINE void write_vectors(std::byte* address, const typename Codec::Value* values) {
+  if constexpr (kSame<Codec, UInt8> && Count == 4) {
+    store_saturated_bytes(address, values);
+  } else {
+    PYINTERP_UNROLL
+    for (int k = 0; k < Count; ++k)
+      Codec::write(address + k * Codec::lanes * Codec::item, values[k]);
+  }
+}
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -1,0 +1,84 @@
+// The primitives of vector.hpp for 64-bit Arm.
+#pragma once
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+
+PYINTERP_INLINE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+PYINTERP_INLINE double multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }
+PYINTERP_INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
+PYINTERP_INLINE Doubles multiply_add(Doubles a, Doubles b, Doubles c) { return vfmaq_f64(c, a, b); }
+
+template <class Address>
+PYINTERP_INLINE Bytes load_pieces(Address address) {
+  return load<Bytes>(address(0));
+}
+
+inline constexpr bool kPicksBytes = true;
+PYINTERP_INLINE Bytes pick(Bytes from, Bytes indices) { return vqtbl1q_u8(from, indices); }
+
+PYINTERP_INLINE Floats zip_low(Floats a, Floats b) { return vzip1q_f32(a, b); }
+PYINTERP_INLINE Floats zip_high(Floats a, Floats b) { return vzip2q_f32(a, b); }
+PYINTERP_INLINE Doubles zip_low(Doubles a, Doubles b) { return vzip1q_f64(a, b); }
+PYINTERP_INLINE Doubles zip_high(Doubles a, Doubles b) { return vzip2q_f64(a, b); }
+
+PYINTERP_INLINE Ints round_to_ints(Floats values) { return vcvtnq_s32_f32(values); }
+
+template <class T>
+PYINTERP_INLINE Ints widen(const void* address) {
+  constexpr bool is_signed = T(-1) < 0;
+  if constexpr (sizeof(T) == 1) {
+    const uint8x8_t items = vcreate_u8(load<std::uint32_t>(address));
+    const int16x8_t shorts = is_signed ? vmovl_s8(int8x8_t(items)) : int16x8_t(vmovl_u8(items));
+    return vmovl_s16(vget_low_s16(shorts));
+  } else {
+    return is_signed ? vmovl_s16(load<int16x4_t>(address))
+                     : int32x4_t(vmovl_u16(load<uint16x4_t>(address)));
+  }
+}
+
+template <class T>
+PYINTERP_INLINE void narrow(void* address, Ints values) {
+  const int16x4_t shorts = vmovn_s32(values);
+  if constexpr (sizeof(T) == 1) {
+    store(address, vget_lane_s32(int32x2_t(vmovn_s16(vcombine_s16(shorts, shorts))), 0));
+  } else {
+    store(address, shorts);
+  }
+}
+
+PYINTERP_INLINE void store_saturated_bytes(void* address, const Floats* values) {
+  const auto shorts = [&](int k) { return vqmovn_u32(vcvtnq_u32_f32(values[k])); };
+  store(address, vcombine_u8(vqmovn_u16(vcombine_u16(shorts(0), shorts(1))),
+                             vqmovn_u16(vcombine_u16(shorts(2), shorts(3)))));
+}
+
+PYINTERP_INLINE Floats load_halves(const void* address) {
+  return vcvt_f32_f16(load<float16x4_t>(address));
+}
+
+PYINTERP_INLINE void store_halves(void* address, Floats values) {
+  store(address, vcvt_f16_f32(values));
+}
+
+class ByteSums {
+ public:
+  PYINTERP_INLINE void add(Bytes a, Bytes b, const std::int16_t* two_weights) {
+    add_row(a, two_weights[0]);
+    add_row(b, two_weights[1]);
+  }
+
+  PYINTERP_INLINE Ints quarter(int k) const { return sums_[k]; }
+
+ private:
+  PYINTERP_INLINE void add_row(Bytes row, std::int16_t weight) {
+    const auto low = int16x8_t(vmovl_u8(vget_low_u8(row))), high = int16x8_t(vmovl_high_u8(row));
+    sums_[0] = vmlal_n_s16(sums_[0], vget_low_s16(low), weight);
+    sums_[1] = vmlal_high_n_s16(sums_[1], low, weight);
+    sums_[2] = vmlal_n_s16(sums_[2], vget_low_s16(high), weight);
+    sums_[3] = vmlal_high_n_s16(sums_[3], high, weight);
+  }
+
+  Ints sums_[4] = {};
+};
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -1,0 +1,97 @@
+// The primitives of vector.hpp for baseline x86-64.
+#pragma once
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+
+template <class V>
+PYINTERP_INLINE V multiply_add(V a, V b, V c) {
+  return a * b + c;
+}
+
+template <class Address>
+PYINTERP_INLINE Bytes load_pieces(Address address) {
+  return load<Bytes>(address(0));
+}
+
+// SSE2 has no variable shuffle, so kernels that need one are left out.
+inline constexpr bool kPicksBytes = false;
+Bytes pick(Bytes from, Bytes indices);
+
+PYINTERP_INLINE Floats zip_low(Floats a, Floats b) { return _mm_unpacklo_ps(a, b); }
+PYINTERP_INLINE Floats zip_high(Floats a, Floats b) { return _mm_unpackhi_ps(a, b); }
+PYINTERP_INLINE Doubles zip_low(Doubles a, Doubles b) { return _mm_unpacklo_pd(a, b); }
+PYINTERP_INLINE Doubles zip_high(Doubles a, Doubles b) { return _mm_unpackhi_pd(a, b); }
+
+PYINTERP_INLINE Ints round_to_ints(Floats values) { return Ints(_mm_cvtps_epi32(values)); }
+
+template <class T>
+PYINTERP_INLINE Ints widen(const void* address) {
+  __m128i items = sizeof(T) == 1 ? _mm_cvtsi32_si128(load<std::int32_t>(address))
+                                 : _mm_loadl_epi64(static_cast<const __m128i*>(address));
+  if constexpr (sizeof(T) == 1) items = _mm_unpacklo_epi8(items, items);
+  items = _mm_unpacklo_epi16(items, items);
+  constexpr int shift = 32 - 8 * sizeof(T);
+  return Ints(T(-1) < 0 ? _mm_srai_epi32(items, shift) : _mm_srli_epi32(items, shift));
+}
+
+template <class T>
+PYINTERP_INLINE void narrow(void* address, Ints values) {
+  // Only signed packing exists, so the bits to keep are first extended as a signed number.
+  constexpr int shift = 32 - 8 * sizeof(T);
+  const __m128i ints = _mm_srai_epi32(_mm_slli_epi32(__m128i(values), shift), shift);
+  const __m128i shorts = _mm_packs_epi32(ints, ints);
+  if constexpr (sizeof(T) == 1) {
+    store(address, _mm_cvtsi128_si32(_mm_packs_epi16(shorts, shorts)));
+  } else {
+    store(address, shorts[0]);
+  }
+}
+
+PYINTERP_INLINE void store_saturated_bytes(void* address, const Floats* values) {
+  // NaN passes through this minimum and converts to the lowest int, which packs to 0.
+  const auto ints = [&](int k) { return _mm_cvtps_epi32(_mm_min_ps(_mm_set1_ps(255), values[k])); };
+  store(address,
+        _mm_packus_epi16(_mm_packs_epi32(ints(0), ints(1)), _mm_packs_epi32(ints(2), ints(3))));
+}
+
+inline constexpr int kHalfToFloatBias = (127 - 15) << 23;
+
+PYINTERP_INLINE Floats load_halves(const void* address) {
+  const Ints halves = widen<std::uint16_t>(address);
+  const Ints magnitude = halves & 0x7fff;
+  const Ints normal = (magnitude << 13) + kHalfToFloatBias;
+  const Ints subnormal = Ints(__builtin_convertvector(magnitude, Floats) * 0x1p-24f);
+  const Ints bits = magnitude < 0x400    ? subnormal
+                    : magnitude < 0x7c00 ? normal
+                                         : normal | 0x7f800000;
+  return Floats(Words(bits) | Words(halves & 0x8000) << 16);
+}
+
+PYINTERP_INLINE void store_halves(void* address, Floats values) {
+  const Words magnitude = Words(values) & 0x7fffffff;
+  const Floats size = Floats(magnitude);
+  const Ints normal = Ints((magnitude - kHalfToFloatBias + 0xfff + (magnitude >> 13 & 1)) >> 13);
+  const Ints finite = size < 0x1p-14f ? round_to_ints(size * 0x1p24f) : normal;
+  const Ints bits = size < 0x1p16f ? finite : (Ints(size != size) & 0x200) | 0x7c00;
+  narrow<std::uint16_t>(address, bits | Ints(Words(values) >> 16 & 0x8000));
+}
+
+class ByteSums {
+ public:
+  PYINTERP_INLINE void add(Bytes a, Bytes b, const std::int16_t* two_weights) {
+    const __m128i weights = _mm_set1_epi32(load<std::int32_t>(two_weights));
+    const __m128i low = _mm_unpacklo_epi8(__m128i(a), __m128i(b));
+    const __m128i high = _mm_unpackhi_epi8(__m128i(a), __m128i(b));
+    sums_[0] += Ints(_mm_madd_epi16(_mm_unpacklo_epi8(low, __m128i{}), weights));
+    sums_[1] += Ints(_mm_madd_epi16(_mm_unpackhi_epi8(low, __m128i{}), weights));
+    sums_[2] += Ints(_mm_madd_epi16(_mm_unpacklo_epi8(high, __m128i{}), weights));
+    sums_[3] += Ints(_mm_madd_epi16(_mm_unpackhi_epi8(high, __m128i{}), weights));
+  }
+
+  PYINTERP_INLINE Ints quarter(int k) const { return sums_[k]; }
+
+ private:
+  Ints sums_[4] = {};
+};
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -1,0 +1,100 @@
+// The vector layer. Kernels are written once on it and compiled once per instruction set.
+//
+// Everything here lives in the namespace PYINTERP_ISA, and nothing here may call an inline or
+// template function from outside it, std:: included: the linker could hand that function's AVX2
+// copy to the rest of the library.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#if defined(__AVX2__)
+#include <immintrin.h>
+#define PYINTERP_VECTOR_BYTES 32
+#define PYINTERP_PRIMITIVES "cpu/simd/avx2.hpp"
+#elif defined(__SSE2__)
+#include <emmintrin.h>
+#define PYINTERP_VECTOR_BYTES 16
+#define PYINTERP_PRIMITIVES "cpu/simd/sse2.hpp"
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#define PYINTERP_VECTOR_BYTES 16
+#define PYINTERP_PRIMITIVES "cpu/simd/neon.hpp"
+#else
+#error "pyinterp has vector code for x86-64 and 64-bit Arm only"
+#endif
+
+#define PYINTERP_INLINE [[gnu::always_inline]] inline
+// For loops of a fixed, small length whose arrays must end up in registers.
+#define PYINTERP_UNROLL _Pragma("GCC unroll 16")
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+
+using Index = std::ptrdiff_t;
+
+inline constexpr int kVectorBytes = PYINTERP_VECTOR_BYTES;
+// Shuffles stay within 16-byte pieces, which is cheap at every vector width.
+inline constexpr int kPieces = kVectorBytes / 16;
+
+template <class T>
+inline constexpr int kLanes = kVectorBytes / static_cast<int>(sizeof(T));
+
+template <class T, int Lanes>
+struct VectorOf {
+  typedef T type __attribute__((vector_size(Lanes * sizeof(T))));
+};
+template <class T>
+struct VectorOf<T, 1> {
+  using type = T;
+};
+
+template <class T, int Lanes = kLanes<T>>
+using Vector = typename VectorOf<T, Lanes>::type;
+
+using Bytes = Vector<std::uint8_t>;
+using Ints = Vector<std::int32_t>;
+using Words = Vector<std::uint32_t>;
+using Floats = Vector<float>;
+using Doubles = Vector<double>;
+
+// Neither needs alignment.
+template <class V>
+PYINTERP_INLINE V load(const void* address) {
+  V value;
+  __builtin_memcpy(&value, address, sizeof value);
+  return value;
+}
+
+template <class V>
+PYINTERP_INLINE void store(void* address, V value) {
+  __builtin_memcpy(address, &value, sizeof value);
+}
+
+template <class V, class T>
+PYINTERP_INLINE V broadcast(T value) {
+  return value - V{};
+}
+
+template <class T>
+PYINTERP_INLINE T min(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <class T>
+PYINTERP_INLINE T max(T a, T b) {
+  return a > b ? a : b;
+}
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA
+
+// Each instruction set's header is the only place for intrinsics, and defines:
+//   multiply_add(a, b, c)      for float and double: scalars, pieces and whole vectors
+//   load_pieces(address)       piece p comes from address(p)
+//   kPicksBytes, pick(v, i)    v's bytes by index within each piece; an index of 0x80 gives zero
+//   zip_low, zip_high          interleave two vectors within each piece
+//   round_to_ints(floats)      to nearest, ties to even
+//   widen<T>, narrow<T>        between Ints and 8- or 16-bit integers in memory; the values fit
+//   store_saturated_bytes      four Floats to uint8; NaN gives 0
+//   load_halves, store_halves  between Floats and float16 in memory
+//   ByteSums                   sums of uint8 times int16, two rows at a time
+#include PYINTERP_PRIMITIVES

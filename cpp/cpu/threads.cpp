@@ -1,0 +1,88 @@
+#include "cpu/threads.hpp"
+
+#include <exception>
+
+#include "pyinterp/runtime.hpp"
+
+#ifdef _OPENMP
+#include <omp.h>
+#include <pthread.h>
+#endif
+
+namespace pyinterp {
+namespace {
+
+// Our own setting is kept apart from OpenMP's, which is per thread and shared with other libraries.
+[[maybe_unused]] std::atomic<int> requested_threads{0};
+
+#ifdef _OPENMP
+// Waking a thread costs a few microseconds, so it needs about ten of work.
+constexpr double kCyclesPerThread = 30e3;
+
+std::atomic<int> openmp_limit_at_request{0};
+const int processors_at_load = omp_get_num_procs();
+
+// A forked child would wait for ever on libgomp's threads, which it does not inherit. Stopping them
+// first lets both processes start new ones. LLVM's runtime handles fork itself.
+#ifndef KMP_VERSION_MAJOR
+[[maybe_unused]] const int fork_handler =
+    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+#endif
+#endif
+
+}  // namespace
+
+void set_num_threads(int count) {
+  requested_threads = std::clamp(count, 1, kMaxThreads);
+#ifdef _OPENMP
+  openmp_limit_at_request = omp_get_max_threads();
+#endif
+}
+
+#ifdef _OPENMP
+
+bool has_openmp() { return true; }
+
+int num_threads() {
+  const int limit = omp_get_max_threads();
+  if (const int requested = requested_threads) {
+    // A limit set since the request, as by threadpoolctl, still caps it.
+    return limit == openmp_limit_at_request ? requested : std::min(limit, requested);
+  }
+  // OpenMP's default is fixed at load, but the affinity may have narrowed since.
+  return std::min(limit, limit == processors_at_load ? omp_get_num_procs() : kMaxThreads);
+}
+
+void cpu::share_tasks(std::int64_t count, double cycles,
+                      const std::function<void(TaskQueue&)>& worker) {
+  const double useful = std::min(static_cast<double>(count), cycles / kCyclesPerThread);
+  const int threads = useful < 2 ? 1 : static_cast<int>(std::min<double>(useful, num_threads()));
+  TaskQueue queue(count, threads);
+  if (threads == 1) return worker(queue);
+
+  std::exception_ptr failure;
+  std::atomic_flag failed;
+#pragma omp parallel num_threads(threads)
+  try {
+    worker(queue);
+  } catch (...) {
+    queue.cancel();
+    if (!failed.test_and_set()) failure = std::current_exception();
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+#else
+
+bool has_openmp() { return false; }
+
+int num_threads() { return 1; }
+
+void cpu::share_tasks(std::int64_t count, double, const std::function<void(TaskQueue&)>& worker) {
+  TaskQueue queue(count, 1);
+  worker(queue);
+}
+
+#endif
+
+}  // namespace pyinterp

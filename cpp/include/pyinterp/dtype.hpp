@@ -1,0 +1,33 @@
+// Item types. A complex array is a real one with a last axis of two.
+#pragma once
+
+namespace pyinterp {
+
+enum class DType {
+  boolean,
+  int8,
+  uint8,
+  int16,
+  uint16,
+  int32,
+  uint32,
+  int64,
+  uint64,
+  float16,
+  bfloat16,
+  float32,
+  float64,
+  wide,  // a Wide; only ever an intermediate
+};
+
+inline constexpr int kItemSizes[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8, 16};
+
+constexpr int item_size(DType dtype) { return kItemSizes[static_cast<int>(dtype)]; }
+
+constexpr bool is_integer(DType dtype) { return dtype <= DType::uint64; }
+
+constexpr bool fits_float32(DType dtype) {
+  return item_size(dtype) <= 2 || dtype == DType::float32;
+}
+
+}  // namespace pyinterp

@@ -1,0 +1,54 @@
+// The separable engine: resizing, and its transpose.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "pyinterp/array.hpp"
+#include "pyinterp/axis_map.hpp"
+#include "pyinterp/boundary.hpp"
+#include "pyinterp/filter.hpp"
+#include "pyinterp/wide.hpp"
+
+namespace pyinterp {
+
+struct ResizeAxis {
+  int axis;
+  AxisMap map;
+  Filter filter = Filter::linear;
+  Boundary boundary = Boundary::renormalize;
+  bool antialias = true;
+  double cubic_a = -0.5;
+};
+
+struct ResizeProblem {
+  // List the axes outermost first: any order is correct, but only that one is fast.
+  ArrayLayout source;
+  ArrayLayout target;
+  std::vector<ResizeAxis> axes;
+  // Runs the transpose: `source` has the shape of the resize's output, `target` that of its input.
+  bool transposed = false;
+  Wide fill = 0;
+  // Computes in Wide, for 64-bit integers too large for float64 to keep within one level.
+  bool wide = false;
+};
+
+// Everything that can be worked out before the data is seen. Throws std::invalid_argument.
+class ResizePlan {
+ public:
+  explicit ResizePlan(const ResizeProblem& problem);
+  ~ResizePlan();
+
+  // Pointers are to the item at index 0. Many threads may run one plan at once.
+  void run(const void* source, void* target) const;
+
+  // The compute type, the kernel of each pass and the tile's shape, for tests and tuning.
+  std::string describe() const;
+
+ private:
+  class Engine;
+  std::unique_ptr<const Engine> engine_;
+};
+
+}  // namespace pyinterp

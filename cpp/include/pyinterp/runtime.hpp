@@ -1,0 +1,25 @@
+// Process-wide controls: the instruction set and the number of threads.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace pyinterp {
+
+// The instruction sets that this build has and this CPU runs, the fastest last.
+std::vector<std::string> available_isas();
+
+// The fastest available, unless PYINTERP_ISA or set_isa() names another.
+std::string current_isa();
+
+// Applies to plans made afterwards. Throws std::invalid_argument.
+void set_isa(const std::string& name);
+
+// OpenMP ends the process when it cannot start a thread, so counts are capped.
+inline constexpr int kMaxThreads = 1024;
+
+bool has_openmp();
+int num_threads();
+void set_num_threads(int count);
+
+}  // namespace pyinterp

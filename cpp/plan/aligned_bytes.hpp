@@ -1,0 +1,35 @@
+// Uninitialised memory that starts on a cache line.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <new>
+
+namespace pyinterp::plan {
+
+inline constexpr std::size_t kCacheLine = 64;
+
+class AlignedBytes {
+ public:
+  AlignedBytes() = default;
+  explicit AlignedBytes(std::size_t size)
+      : data_(static_cast<std::byte*>(::operator new(size, std::align_val_t{kCacheLine}))),
+        size_(size) {}
+
+  template <class T = std::byte>
+  T* data() const {
+    return reinterpret_cast<T*>(data_.get());
+  }
+  std::size_t size() const { return size_; }
+
+ private:
+  struct Free {
+    void operator()(std::byte* data) const {
+      ::operator delete(data, std::align_val_t{kCacheLine});
+    }
+  };
+  std::unique_ptr<std::byte, Free> data_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace pyinterp::plan

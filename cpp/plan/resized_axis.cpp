@@ -1,0 +1,214 @@
+#include "plan/resized_axis.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+#include <string>
+
+namespace pyinterp::plan {
+namespace {
+
+// A row is held whole while it is normalised, at 16 bytes a tap.
+constexpr double kMaxTaps = 1 << 28;
+
+template <class Real>
+void merge_equal_indices(std::vector<Tap<Real>>& taps, std::size_t first) {
+  const auto begin = taps.begin() + static_cast<std::ptrdiff_t>(first);
+  if (begin == taps.end()) return;
+  std::stable_sort(begin, taps.end(), [](auto& a, auto& b) { return a.index < b.index; });
+  auto last = begin;
+  for (auto tap = begin + 1; tap != taps.end(); ++tap) {
+    if (tap->index == last->index) {
+      last->weight = last->weight + tap->weight;
+    } else {
+      *++last = *tap;
+    }
+  }
+  taps.erase(std::remove_if(begin, last + 1, [](auto& tap) { return tap.weight == 0; }),
+             taps.end());
+}
+
+}  // namespace
+
+ResizedAxis::ResizedAxis(const ResizeAxis& spec, std::int64_t source_size, std::int64_t target_size,
+                         bool transposed)
+    : spec_(spec),
+      transposed_(transposed),
+      input_size_(transposed ? target_size : source_size),
+      output_size_(transposed ? source_size : target_size) {
+  const auto [step, origin, unit] = spec.map;
+  const double extent = std::abs(origin) + step * static_cast<double>(output_size_);
+  if (!(step >= 0 && unit > 0 && extent / unit < 0x1p62)) {
+    throw std::invalid_argument("resize positions must be finite and must not decrease");
+  }
+  const bool is_whole_shift = step == unit && std::fmod(origin, unit) == 0;
+  const bool has_no_footprint = averages_footprint(spec.filter) && step < unit * 0x1p-50;
+  if (is_whole_shift || has_no_footprint) spec_.filter = Filter::nearest;
+
+  stretch_ = spec.antialias && spec_.filter != Filter::nearest ? std::max(step, unit) : unit;
+  reach_ = averages_footprint(spec_.filter) ? (step + unit) / (2 * unit)
+                                            : filter_radius(spec_.filter) * stretch_ / unit;
+  if (taps() > kMaxTaps || 2 * reach_ > kMaxTaps) {
+    throw std::invalid_argument("resizing " + std::to_string(input_size_) + " samples to " +
+                                std::to_string(output_size_) +
+                                " needs over 2**28 taps per sample; resize in two steps");
+  }
+}
+
+bool ResizedAxis::is_identity() const {
+  return input_size_ == output_size_ && spec_.map.step == spec_.map.unit && spec_.map.origin == 0;
+}
+
+double ResizedAxis::step() const {
+  const double forward = spec_.map.step / spec_.map.unit;
+  return transposed_ ? 1 / std::max(forward, 1 / static_cast<double>(output_size_)) : forward;
+}
+
+double ResizedAxis::taps() const {
+  const double forward = std::min(2 * reach_, static_cast<double>(input_size_));
+  return transposed_ ? forward * step() : forward;
+}
+
+std::int64_t ResizedAxis::smallest_window() const {
+  return transposed_ && reach_ > 1024 ? static_cast<std::int64_t>(reach_ / 2) : 1;
+}
+
+// `offset` is from the position to the sample, in the map's units.
+template <class Real>
+Real ResizedAxis::weight(double offset) const {
+  const double distance = std::abs(offset);
+  if (averages_footprint(spec_.filter)) {
+    const auto [step, origin, unit] = spec_.map;
+    const double overlap = std::min({(unit / 2 - distance) + step / 2, step, unit});
+    if (overlap <= 0) return 0;
+    return spec_.filter == Filter::area ? overlap : 1;
+  }
+  if (distance >= filter_radius(spec_.filter) * stretch_) return 0;
+  return filter_weight(spec_.filter, Real(distance) / stretch_, spec_.cubic_a);
+}
+
+// Appends the taps of one output of the forward resize, and returns the fill value's weight.
+template <class Real>
+Real ResizedAxis::append_row(std::int64_t output, std::vector<Tap<Real>>& taps) const {
+  const double unit = spec_.map.unit;
+  const auto [centre, remainder] = spec_.map.locate(output);
+  const std::size_t first = taps.size();
+  Real fill = 0;
+  bool folded = false;
+  const auto add = [&](std::int64_t index, Real value) {
+    if (value == 0) return;
+    const std::int64_t sample = fold_index(spec_.boundary, index, input_size_);
+    if (sample != kOutside) {
+      Tap<Real>& tap = taps.emplace_back();
+      tap.index = sample;
+      tap.weight = value;
+      folded |= sample != index;
+    } else if (spec_.boundary == Boundary::constant) {
+      fill = fill + value;
+    }
+  };
+
+  if (spec_.filter == Filter::nearest) {
+    add(centre + (2 * remainder >= unit), 1);
+  } else {
+    auto side = static_cast<std::int64_t>(reach_);
+    side += static_cast<double>(side) < reach_;
+    for (std::int64_t k = 1 - side; k <= side; ++k) {
+      add(centre + k, weight<Real>(static_cast<double>(k) * unit - remainder));
+    }
+  }
+  if (folded) merge_equal_indices(taps, first);
+
+  Real total = fill;
+  for (std::size_t t = first; t < taps.size(); ++t) total = total + taps[t].weight;
+  if (total == 0) {  // Nothing was left to renormalise.
+    taps.resize(first);
+    taps.push_back({fold_index(Boundary::edge, centre, input_size_), 1});
+    return 0;
+  }
+  if (total == 1) return fill;
+  for (std::size_t t = first; t < taps.size(); ++t) taps[t].weight = taps[t].weight / total;
+  return fill / total;
+}
+
+// A superset of the outputs that reach the given inputs before any folding.
+Range ResizedAxis::outputs_near(double first_input, double last_input) const {
+  const AxisMap& map = spec_.map;
+  if (map.step == 0) return {0, output_size_};
+  const auto output_at = [&](double input, double margin) {
+    const double output = (input * map.unit - map.origin) / map.step + margin;
+    return static_cast<std::int64_t>(std::clamp(output, 0.0, static_cast<double>(output_size_)));
+  };
+  constexpr double kRoundingMargin = 1.0 / 64;
+  return {output_at(first_input - reach_ - kRoundingMargin, 0),
+          output_at(last_input + reach_ + kRoundingMargin, 1)};
+}
+
+// Disjoint, rising ranges that hold every output with a tap in `inputs`.
+std::vector<Range> ResizedAxis::outputs_touching(Range inputs) const {
+  const Range direct =
+      outputs_near(static_cast<double>(inputs.begin), static_cast<double>(inputs.end - 1));
+  const std::int64_t overshoot =
+      std::max({std::int64_t{0}, -spec_.map.locate(0).index,
+                spec_.map.locate(output_size_ - 1).index - input_size_ + 2}) +
+      static_cast<std::int64_t>(reach_) + 2;
+  const bool near_an_end = inputs.begin <= overshoot || inputs.end >= input_size_ - overshoot;
+  if (spec_.boundary == Boundary::constant || !near_an_end) return {direct};
+
+  const auto past_the_end = static_cast<double>(input_size_);
+  return {{0, std::min(outputs_near(-1, -1).end, direct.begin)},
+          direct,
+          {std::max(outputs_near(past_the_end, past_the_end).begin, direct.end), output_size_}};
+}
+
+template <class Real>
+WeightTable<Real> ResizedAxis::transposed_table(Range inputs) const {
+  struct Entry {
+    std::size_t row;
+    Tap<Real> tap;
+  };
+  std::vector<Entry> entries;
+  std::vector<Tap<Real>> row;
+  WeightTable<Real> result;
+  result.begin.resize(static_cast<std::size_t>(inputs.size()) + 1);
+  for (const Range outputs : outputs_touching(inputs)) {
+    for (std::int64_t output = outputs.begin; output < outputs.end; ++output) {
+      row.clear();
+      append_row(output, row);
+      for (const auto& [input, value] : row) {
+        if (input < inputs.begin || input >= inputs.end) continue;
+        entries.push_back({static_cast<std::size_t>(input - inputs.begin), {output, value}});
+        ++result.begin[entries.back().row];
+      }
+    }
+  }
+  // A counting sort, filled from the back so that `begin` ends up at each row's start.
+  std::partial_sum(result.begin.begin(), result.begin.end(), result.begin.begin());
+  result.taps.resize(entries.size());
+  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+    result.taps[static_cast<std::size_t>(--result.begin[entry->row])] = entry->tap;
+  }
+  return result;
+}
+
+template <class Real>
+WeightTable<Real> ResizedAxis::table(Range targets) const {
+  if (transposed_) return transposed_table<Real>(targets);
+  WeightTable<Real> result;
+  const auto rows = static_cast<std::size_t>(targets.size());
+  result.begin.reserve(rows + 1);
+  result.taps.reserve(rows * static_cast<std::size_t>(std::ceil(taps())));
+  result.begin.push_back(0);
+  for (std::int64_t output = targets.begin; output < targets.end; ++output) {
+    const Real fill = append_row(output, result.taps);
+    if (fill != 0) result.fills.push_back({output - targets.begin, fill});
+    result.begin.push_back(static_cast<std::int32_t>(result.taps.size()));
+  }
+  return result;
+}
+
+template WeightTable<double> ResizedAxis::table(Range) const;
+template WeightTable<Wide> ResizedAxis::table(Range) const;
+
+}  // namespace pyinterp::plan

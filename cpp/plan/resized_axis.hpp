@@ -1,0 +1,72 @@
+// One resized axis as a sparse matrix, of which any window of rows can be asked for.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "pyinterp/resize.hpp"
+
+namespace pyinterp::plan {
+
+struct Range {
+  std::int64_t begin;
+  std::int64_t end;
+
+  std::int64_t size() const { return end - begin; }
+};
+
+template <class Real>
+struct Tap {
+  std::int64_t index;
+  Real weight;
+};
+
+// Row r is taps[begin[r]] up to taps[begin[r + 1]], in rising index order. No weight is zero, which
+// is what keeps NaN local.
+template <class Real>
+struct WeightTable {
+  std::vector<std::int32_t> begin;
+  std::vector<Tap<Real>> taps;
+  // The rows that reach past a constant boundary, each with the weight of the fill value.
+  std::vector<Tap<Real>> fills;
+};
+
+class ResizedAxis {
+ public:
+  // The sizes are those of the data that is read and written, whichever the direction.
+  ResizedAxis(const ResizeAxis& spec, std::int64_t source_size, std::int64_t target_size,
+              bool transposed);
+
+  bool is_identity() const;
+  // Each target is one source sample or the fill value.
+  bool selects() const { return spec_.filter == Filter::nearest && !transposed_; }
+
+  // Estimates for the scheduler: sources per target, and taps per target.
+  double step() const;
+  double taps() const;
+  // Smaller windows would spend their time recomputing the same very wide rows.
+  std::int64_t smallest_window() const;
+
+  // Real is double or Wide.
+  template <class Real>
+  WeightTable<Real> table(Range targets) const;
+
+ private:
+  template <class Real>
+  Real weight(double offset) const;
+  template <class Real>
+  Real append_row(std::int64_t output, std::vector<Tap<Real>>& taps) const;
+  template <class Real>
+  WeightTable<Real> transposed_table(Range inputs) const;
+  Range outputs_near(double first_input, double last_input) const;
+  std::vector<Range> outputs_touching(Range inputs) const;
+
+  ResizeAxis spec_;
+  bool transposed_;
+  std::int64_t input_size_;  // of the forward resize, as is output_size_
+  std::int64_t output_size_;
+  double stretch_;  // the filter's unit of distance, in the map's units
+  double reach_;    // taps lie nearer than this to the position, in samples
+};
+
+}  // namespace pyinterp::plan

@@ -1,0 +1,217 @@
+#include "plan/schedule.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+#include <utility>
+
+#include "plan/cost.hpp"
+
+namespace pyinterp::plan {
+namespace {
+
+// Longer float32 sums drift by more than 1e-5, so they are made in float64.
+constexpr double kMaxFloat32Taps = 256;
+// With 15-bit weights this many taps err by 0.19 of a level at most.
+constexpr double kMaxFixedPointTaps = 48;
+// The line kernels spread each tap over a vector, which past this width costs too much memory.
+constexpr double kMaxLineTaps = 2048;
+// A tile's scratch should sit in a corner of L2, but may grow to avoid recomputing wide halos.
+constexpr double kSnugFootprint = 96 << 10;
+constexpr double kMaxFootprint = 1 << 20;
+// Tiles of about 20 microseconds balance well across threads.
+constexpr double kSnugTileCycles = 60e3;
+
+std::vector<Dim> describe_dims(const ResizeProblem& problem) {
+  const ArrayLayout& source = problem.source;
+  const ArrayLayout& target = problem.target;
+  std::vector<Dim> dims;
+  for (std::size_t d = 0; d < source.shape.size(); ++d) {
+    Dim dim{source.shape[d], target.shape[d], source.strides[d], target.strides[d], {}, 0};
+    for (const ResizeAxis& axis : problem.axes) {
+      if (axis.axis != static_cast<int>(d)) continue;
+      dim.resized.emplace(axis, dim.source_size, dim.target_size, problem.transposed);
+      if (dim.resized->is_identity()) dim.resized.reset();
+    }
+    if (!dim.resized && dim.source_size != dim.target_size) {
+      throw std::invalid_argument("an axis that is not resized must keep its length");
+    }
+    if (!dim.resized && dim.source_size == 1) continue;
+    if (!dim.resized && !dims.empty() && !dims.back().resized &&
+        dims.back().source_stride == dim.source_stride * dim.source_size &&
+        dims.back().target_stride == dim.target_stride * dim.target_size) {
+      dim.source_size = dim.target_size = dim.source_size * dims.back().source_size;
+      dims.pop_back();
+    }
+    dims.push_back(dim);
+  }
+  if (std::none_of(dims.begin(), dims.end(), [](const Dim& dim) { return dim.resized; })) {
+    const ResizedAxis copy({0, {1, 0, 1}, Filter::nearest}, 1, 1, false);
+    dims.insert(dims.begin(), {1, 1, 0, 0, copy, 0});
+  }
+  if (dims.size() > kMaxRank) throw std::invalid_argument("at most 32 axes may be longer than 1");
+  for (Dim& dim : dims) dim.tile = dim.target_size;
+  return dims;
+}
+
+void choose_arithmetic(Schedule& schedule, bool wide) {
+  bool selects = true;
+  double most_taps = 0;
+  for (const Dim& dim : schedule.dims) {
+    if (!dim.resized) continue;
+    selects &= dim.resized->selects();
+    most_taps = std::max(most_taps, dim.resized->taps());
+  }
+  schedule.copies = selects && schedule.source_dtype == schedule.target_dtype;
+  const bool narrow = fits_float32(schedule.source_dtype) && fits_float32(schedule.target_dtype) &&
+                      most_taps <= kMaxFloat32Taps;
+  schedule.compute = schedule.copies ? schedule.source_dtype
+                     : wide          ? DType::wide
+                     : narrow        ? DType::float32
+                                     : DType::float64;
+}
+
+// A few channels form a line with the last resized axis. Many fill vectors by themselves.
+void choose_line(Schedule& schedule) {
+  int last = schedule.rank() - 1;
+  std::int64_t channels = 1;
+  for (; !schedule.dims[last].resized; --last) channels *= schedule.dims[last].source_size;
+  const bool few = channels * item_size(schedule.compute) < 2 * schedule.machine.vector_bytes;
+  schedule.line_dim = few ? last : schedule.rank() - 1;
+  schedule.channels = few ? channels : 1;
+}
+
+Kernel choose_kernel(const Schedule& schedule, int dim) {
+  const Kernel by_rows = schedule.copies ? Kernel::select_rows : Kernel::blend_rows;
+  if (dim != schedule.line_dim || schedule.compute == DType::wide) return by_rows;
+  const ResizedAxis& axis = *schedule.dims[dim].resized;
+  if (std::max(axis.taps(), axis.step()) * static_cast<double>(schedule.channels) > kMaxLineTaps) {
+    return by_rows;
+  }
+  double lines = 1;
+  for (int d = 0; d < dim; ++d) {
+    const Dim& outer = schedule.dims[d];
+    lines *= static_cast<double>(std::min(outer.source_size, outer.target_size));
+  }
+  const double shuffling = schedule.machine.shuffles_bytes
+                               ? vector_cycles(schedule, {dim, Kernel::shuffle_lines}, lines)
+                               : std::numeric_limits<double>::infinity();
+  if (schedule.copies) {
+    const double pixels = static_cast<double>(schedule.machine.vector_bytes) /
+                          static_cast<double>(schedule.channels * item_size(schedule.compute));
+    return shuffling < 3 * pixels ? Kernel::shuffle_lines : by_rows;
+  }
+  return shuffling < vector_cycles(schedule, {dim, Kernel::transpose_lines}, lines)
+             ? Kernel::shuffle_lines
+             : Kernel::transpose_lines;
+}
+
+void use_fixed_point_if_exact_enough(Schedule& schedule) {
+  Pass& first = schedule.passes.front();
+  if (first.kernel == Kernel::blend_rows && schedule.compute == DType::float32 &&
+      schedule.source_dtype == DType::uint8 && schedule.target_dtype == DType::uint8 &&
+      schedule.dims[first.dim].resized->taps() <= kMaxFixedPointTaps) {
+    first.kernel = Kernel::blend_bytes;
+  }
+}
+
+void order_passes(Schedule& schedule) {
+  std::vector<Pass> sorted;
+  for (int d = 0; d < schedule.rank(); ++d) {
+    if (schedule.dims[d].resized) sorted.push_back({d, choose_kernel(schedule, d)});
+  }
+  // Exchanging two neighbours shows that passes should go in order of growth per unit of cost.
+  schedule.passes = sorted;
+  const auto growth_per_cycle = [&](Pass pass) {
+    return (1 - schedule.dims[pass.dim].resized->step()) / vector_cycles(schedule, pass, 64);
+  };
+  std::stable_sort(sorted.begin(), sorted.end(),
+                   [&](Pass a, Pass b) { return growth_per_cycle(a) < growth_per_cycle(b); });
+
+  // The first pass may also save a conversion, so each is tried in that place.
+  std::vector<Pass> best;
+  double best_cycles = std::numeric_limits<double>::infinity();
+  for (std::ptrdiff_t first = 0; first < std::ssize(sorted); ++first) {
+    schedule.passes = sorted;
+    const auto begin = schedule.passes.begin();
+    std::rotate(begin, begin + first, begin + first + 1);
+    use_fixed_point_if_exact_enough(schedule);
+    if (const double cycles = arithmetic_cycles(schedule); cycles < best_cycles) {
+      best_cycles = cycles;
+      best = schedule.passes;
+    }
+  }
+  schedule.passes = best;
+}
+
+// About half, and a multiple of 16 where that fills vectors and blocks of lines.
+std::int64_t halved(std::int64_t tile) {
+  const std::int64_t half = (tile + 1) / 2;
+  return tile > 16 ? (half + 15) / 16 * 16 : half;
+}
+
+// Starting from one tile, keeps halving the dim on which that costs least.
+void choose_tiles(Schedule& schedule) {
+  Cost current = tiled_cost(schedule);
+  while (current.footprint > kSnugFootprint || current.cycles > kSnugTileCycles * current.tiles) {
+    const bool must_shrink = current.footprint > kMaxFootprint;
+    const double tolerance = current.footprint > 4 * kSnugFootprint ? 1.25 : 1.04;
+    Dim* best = nullptr;
+    Cost best_cost{
+        must_shrink ? std::numeric_limits<double>::infinity() : current.cycles * tolerance, 0, 0};
+    for (int d = 0; d <= schedule.line_dim; ++d) {
+      Dim& dim = schedule.dims[d];
+      const std::int64_t tile = dim.tile;
+      if (tile <= (dim.resized ? dim.resized->smallest_window() : 1)) continue;
+      dim.tile = halved(tile);
+      const Cost cost = tiled_cost(schedule);
+      dim.tile = tile;
+      const bool helps = cost.footprint < 0.9 * current.footprint ||
+                         (!must_shrink && current.cycles > kSnugTileCycles * current.tiles);
+      if (helps && cost.cycles < best_cost.cycles) {
+        best = &dim;
+        best_cost = cost;
+      }
+    }
+    if (!best) break;
+    best->tile = halved(best->tile);
+    current = best_cost;
+  }
+  schedule.cycles = current.cycles;
+}
+
+}  // namespace
+
+Schedule make_schedule(const ResizeProblem& problem, Machine machine) {
+  Schedule schedule{};
+  schedule.machine = machine;
+  schedule.source_dtype = problem.source.dtype;
+  schedule.target_dtype = problem.target.dtype;
+  schedule.dims = describe_dims(problem);
+  choose_arithmetic(schedule, problem.wide);
+  choose_line(schedule);
+  order_passes(schedule);
+  choose_tiles(schedule);
+  return schedule;
+}
+
+std::string describe(const Schedule& schedule) {
+  constexpr const char* kKernelNames[] = {"blend_rows", "blend_bytes", "select_rows",
+                                          "shuffle_lines", "transpose_lines"};
+  std::string text = schedule.copies                      ? "copy"
+                     : schedule.compute == DType::float32 ? "float32"
+                     : schedule.compute == DType::float64 ? "float64"
+                                                          : "wide";
+  for (const auto [dim, kernel] : schedule.passes) {
+    text +=
+        std::string(" ") + kKernelNames[static_cast<int>(kernel)] + "(" + std::to_string(dim) + ")";
+  }
+  const char* separator = " tile ";
+  for (const Dim& dim : schedule.dims) {
+    text += std::exchange(separator, "x") + std::to_string(dim.tile);
+  }
+  return text;
+}
+
+}  // namespace pyinterp::plan

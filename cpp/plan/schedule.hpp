@@ -1,0 +1,79 @@
+// How a resize is carried out: the arithmetic, the order and kernel of each pass, and the tiles.
+// Nothing here depends on the thread count, and nothing that affects rounding depends on strides.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/resized_axis.hpp"
+#include "pyinterp/resize.hpp"
+
+namespace pyinterp::plan {
+
+inline constexpr int kMaxRank = 34;  // 32 axes, the parts of a complex item, and one to spare
+
+// A block that needs gathering or converting is split until that takes no more than this.
+inline constexpr std::int64_t kStagingBytes = 1 << 20;
+
+// What the scheduler needs to know of an instruction set.
+struct Machine {
+  int vector_bytes;
+  bool shuffles_bytes;
+};
+
+enum class Kernel {
+  blend_rows,       // a weighted sum of contiguous rows
+  blend_bytes,      // the same on uint8, with 16-bit weights
+  select_rows,      // a copy of one row
+  shuffle_lines,    // along the innermost axis, by byte shuffles of short windows
+  transpose_lines,  // along the innermost axis, by transposing a block of lines
+};
+
+// An axis of the problem, or several neighbouring axes that are only carried along.
+struct Dim {
+  std::int64_t source_size, target_size;
+  std::int64_t source_stride, target_stride;
+  std::optional<ResizedAxis> resized;
+  std::int64_t tile;  // targets per tile
+
+  std::int64_t tile_count() const { return (target_size + tile - 1) / tile; }
+  Range tile_range(std::int64_t index) const {
+    return {index * tile, std::min((index + 1) * tile, target_size)};
+  }
+};
+
+struct Pass {
+  int dim;
+  Kernel kernel;
+};
+
+struct Schedule {
+  Machine machine;
+  DType source_dtype, target_dtype;
+  DType compute;  // the dtype between passes
+  bool copies;    // values are moved bit for bit, with no arithmetic
+  std::vector<Dim> dims;
+  // Kernels need the dims from this one on to be contiguous. They make up a line.
+  int line_dim;
+  std::int64_t channels;  // items per position of line_dim
+  std::vector<Pass> passes;
+  double cycles;  // a rough cost of the whole job
+
+  int rank() const { return static_cast<int>(dims.size()); }
+};
+
+// Both arrays must be non-empty.
+Schedule make_schedule(const ResizeProblem& problem, Machine machine);
+
+std::string describe(const Schedule& schedule);
+
+// Whether blend_rows reads and writes this dtype itself when it computes in float32.
+constexpr bool blends_directly(DType dtype) {
+  return dtype == DType::uint8 || dtype == DType::uint16 || dtype == DType::int16 ||
+         dtype == DType::float16 || dtype == DType::float32;
+}
+
+}  // namespace pyinterp::plan

@@ -1,0 +1,163 @@
+#include "plan/segment.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace pyinterp::plan {
+namespace {
+
+// Transposed sources and targets together, leaving room in a 32 KB L1 for the lines themselves.
+constexpr std::int64_t kChunkBytes = 20 << 10;
+
+// The ranges that hold all the taps. Gaps of up to `gap` samples are bridged.
+template <class Real>
+std::vector<Range> covering_ranges(const WeightTable<Real>& table, std::int64_t gap) {
+  std::vector<Range> ranges;
+  const auto absorb = [&](std::vector<Range>& into, Range next) {
+    if (into.empty() || next.begin > into.back().end + gap || next.end < into.back().begin - gap) {
+      into.push_back(next);
+    } else {
+      into.back() = {std::min(into.back().begin, next.begin), std::max(into.back().end, next.end)};
+    }
+  };
+  for (const Tap<Real>& tap : table.taps) absorb(ranges, {tap.index, tap.index + 1});
+  if (ranges.empty()) return {{0, 1}};
+  std::sort(ranges.begin(), ranges.end(), [](Range a, Range b) { return a.begin < b.begin; });
+  std::vector<Range> merged;
+  for (const Range range : ranges) absorb(merged, range);
+  return merged;
+}
+
+template <class Stored, class Real>
+AlignedBytes store_weights(const std::vector<Tap<Real>>& taps) {
+  AlignedBytes bytes(taps.size() * sizeof(Stored));
+  std::transform(taps.begin(), taps.end(), bytes.data<Stored>(), [](const Tap<Real>& tap) {
+    if constexpr (std::is_same_v<Stored, float>) {
+      return static_cast<float>(static_cast<double>(tap.weight));
+    } else {
+      return static_cast<Stored>(tap.weight);
+    }
+  });
+  return bytes;
+}
+
+}  // namespace
+
+Segment::Segment(const Schedule& schedule, Pass pass, Range targets)
+    : kernel_(pass.kernel), targets_(targets) {
+  const ResizedAxis& axis = *schedule.dims[pass.dim].resized;
+  if (schedule.compute == DType::wide) {
+    load(axis.table<Wide>(targets), schedule, axis.step());
+  } else {
+    load(axis.table<double>(targets), schedule, axis.step());
+  }
+
+  if (kernel_ == Kernel::shuffle_lines) {
+    const LineShape line{schedule.channels, item_size(schedule.compute), window_size_,
+                         schedule.machine.vector_bytes};
+    if (ShuffleTable::fits(line, targets.size())) {
+      shuffles_ = ShuffleTable(view(), line);
+    } else {
+      kernel_ = schedule.copies ? Kernel::select_rows : Kernel::transpose_lines;
+    }
+  }
+  if (kernel_ == Kernel::transpose_lines) split_into_chunks(schedule);
+  if (kernel_ == Kernel::blend_bytes) quantise_weights();
+}
+
+template <class Real>
+void Segment::load(WeightTable<Real> table, const Schedule& schedule, double step) {
+  window_ = covering_ranges(table, static_cast<std::int64_t>(step) + 16);
+  std::vector<std::int64_t> shifts;
+  for (const Range range : window_) {
+    shifts.push_back(window_size_ - range.begin);
+    window_size_ += range.size();
+  }
+  sources_.resize(table.taps.size());
+  std::size_t range = 0;
+  for (std::size_t k = 0; k < table.taps.size(); ++k) {
+    const std::int64_t index = table.taps[k].index;
+    while (index < window_[range].begin) --range;
+    while (index >= window_[range].end) ++range;
+    sources_[k] = static_cast<std::int32_t>(index + shifts[range]);
+  }
+  if (!schedule.copies) {
+    weights_ = schedule.compute == DType::float32 ? store_weights<float>(table.taps)
+                                                  : store_weights<Real>(table.taps);
+  }
+  for (const auto& [target, weight] : table.fills) fills_.push_back({target, weight});
+  begin_ = std::move(table.begin);
+}
+
+// Rounding the running sum keeps each row's total. The float weights are rounded alike, and both
+// kinds of sum are then exact, so a row too short for the integer kernel gets the same bits.
+void Segment::quantise_weights() {
+  float* const weights = weights_.data<float>();
+  fixed_weights_.resize(sources_.size() + 1);
+  for (std::size_t target = 0; target + 1 < begin_.size(); ++target) {
+    double scale = 0x1p-15;
+    for (std::int32_t k = begin_[target]; k < begin_[target + 1]; ++k) {
+      while (std::abs(weights[k]) > 32766 * scale) scale *= 2;
+    }
+    double sum = 0, rounded_sum = 0;
+    for (std::int32_t k = begin_[target]; k < begin_[target + 1]; ++k) {
+      sum += weights[k] / scale;
+      const double fixed = std::rint(sum) - rounded_sum;
+      rounded_sum += fixed;
+      fixed_weights_[k] = static_cast<std::int16_t>(fixed);
+      weights[k] = static_cast<float>(fixed * scale);
+    }
+    fixed_scales_.push_back(static_cast<float>(scale));
+  }
+}
+
+void Segment::split_into_chunks(const Schedule& schedule) {
+  // Enough lines to share each weight among four sums or more.
+  line_groups_ = schedule.channels == 1 ? 4 : schedule.channels < 4 ? 2 : 1;
+  const std::int64_t position_bytes =
+      schedule.channels * line_groups_ * schedule.machine.vector_bytes;
+  const auto targets = static_cast<std::int32_t>(targets_.size());
+  const auto positions = [](const Chunk& chunk) {
+    return std::int64_t{chunk.last_target - chunk.first_target} +
+           std::max(chunk.last_source - chunk.first_source, 0);
+  };
+  const auto extended = [&](Chunk chunk) {
+    const std::int32_t end = std::min(chunk.last_target + 8, targets);
+    for (; chunk.last_target < end; ++chunk.last_target) {
+      const std::int32_t first = begin_[chunk.last_target], last = begin_[chunk.last_target + 1];
+      if (first == last) continue;
+      chunk.first_source = std::min(chunk.first_source, sources_[first]);
+      chunk.last_source = std::max(chunk.last_source, sources_[last - 1] + 1);
+    }
+    return chunk;
+  };
+  for (std::int32_t next = 0; next < targets; next = chunks_.back().last_target) {
+    Chunk chunk = extended({next, next, std::numeric_limits<std::int32_t>::max(), 0});
+    // A wide filter gets a longer chunk, or most of the transposing would go into the overlap.
+    const std::int64_t limit = std::max(kChunkBytes / position_bytes, 2 * positions(chunk));
+    while (chunk.last_target < targets) {
+      const Chunk longer = extended(chunk);
+      if (positions(longer) > limit) break;
+      chunk = longer;
+    }
+    chunk.first_source = std::min(chunk.first_source, chunk.last_source);
+    scratch_bytes_ = std::max(scratch_bytes_, positions(chunk) * position_bytes);
+    chunks_.push_back(chunk);
+  }
+}
+
+TableView Segment::view() const {
+  return {static_cast<std::int32_t>(targets_.size()),
+          begin_.data(),
+          sources_.data(),
+          weights_.data(),
+          fixed_weights_.data(),
+          fixed_scales_.data(),
+          line_groups_,
+          static_cast<std::int32_t>(chunks_.size()),
+          chunks_.data(),
+          shuffles_.view()};
+}
+
+}  // namespace pyinterp::plan

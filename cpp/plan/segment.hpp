@@ -1,0 +1,53 @@
+// The tables for one tile's stretch of one resized axis, in the form that its kernel wants.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "plan/aligned_bytes.hpp"
+#include "plan/schedule.hpp"
+#include "plan/shuffle_table.hpp"
+#include "plan/table_views.hpp"
+
+namespace pyinterp::plan {
+
+class Segment {
+ public:
+  Segment(const Schedule& schedule, Pass pass, Range targets);
+  Segment(Segment&&) = default;
+  Segment& operator=(Segment&&) = default;
+
+  // The pass's kernel, unless this segment is too short for it.
+  Kernel kernel() const { return kernel_; }
+  Range targets() const { return targets_; }
+  // The sources that the targets read: one range, or a few where the axis wraps around. The tables
+  // number them as if they were laid end to end.
+  const std::vector<Range>& window() const { return window_; }
+  std::int64_t window_size() const { return window_size_; }
+  const std::vector<Tap<Wide>>& fills() const { return fills_; }
+  std::int64_t scratch_bytes() const { return scratch_bytes_; }
+  TableView view() const;
+
+ private:
+  template <class Real>
+  void load(WeightTable<Real> table, const Schedule& schedule, double step);
+  void quantise_weights();
+  void split_into_chunks(const Schedule& schedule);
+
+  Kernel kernel_;
+  Range targets_;
+  std::vector<Range> window_;
+  std::int64_t window_size_ = 0;
+  std::vector<std::int32_t> begin_;
+  std::vector<std::int32_t> sources_;
+  AlignedBytes weights_;
+  std::vector<Tap<Wide>> fills_;
+  std::vector<std::int16_t> fixed_weights_;
+  std::vector<float> fixed_scales_;
+  std::vector<Chunk> chunks_;
+  std::int32_t line_groups_ = 0;
+  std::int64_t scratch_bytes_ = 0;
+  ShuffleTable shuffles_;
+};
+
+}  // namespace pyinterp::plan

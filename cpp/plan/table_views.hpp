@@ -1,0 +1,48 @@
+// A segment's tables as the kernels read them. Plain data only: each instruction set includes this.
+#pragma once
+
+#include <cstdint>
+
+namespace pyinterp::plan {
+
+// A byte shuffle picks from a window of this many bytes. A vector is one or more such pieces.
+inline constexpr int kPieceBytes = 16;
+// The shuffle index that picks zero, on x86 and on Arm.
+inline constexpr std::uint8_t kPickZero = 0x80;
+
+// The lines of a block are transposed in chunks, to stay in L1. Both ranges count positions.
+struct Chunk {
+  std::int32_t first_target, last_target;
+  std::int32_t first_source, last_source;
+};
+
+// Vector v of a line is the sum of steps begin[v] to begin[v + 1]. A step loads a window for each
+// piece, shuffles it, and multiplies by a vector of weights. The last vector ends with the line,
+// so it may overlap the one before.
+struct ShuffleView {
+  std::int32_t vectors;
+  const std::int32_t* begin;
+  const std::int32_t* windows;  // byte offsets, one per piece
+  const std::uint8_t* picks;    // a vector per step
+  const void* weights;          // a vector per step
+};
+
+// Target t is the sum of weights[k] * source[sources[k]] for k from begin[t] to begin[t + 1].
+struct TableView {
+  std::int32_t targets;
+  const std::int32_t* begin;
+  const std::int32_t* sources;
+  const void* weights;  // in the compute dtype
+
+  // weights[k] == fixed_weights[k] * fixed_scales[t], exactly. One spare weight follows the last.
+  const std::int16_t* fixed_weights;
+  const float* fixed_scales;
+
+  std::int32_t line_groups;  // how many vectors' worth of lines are transposed together
+  std::int32_t chunk_count;
+  const Chunk* chunks;
+
+  ShuffleView shuffles;
+};
+
+}  // namespace pyinterp::plan

@@ -1,0 +1,14 @@
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+
+add_custom_command(
+  OUTPUT native.cpp
+  COMMAND Python::Interpreter -m cython --cplus --module-name pyinterp._core.native
+          "${CMAKE_CURRENT_SOURCE_DIR}/native.pyx" --output-file native.cpp
+  DEPENDS native.pyx library.pxd
+  VERBATIM)
+
+python_add_library(native MODULE WITH_SOABI "${CMAKE_CURRENT_BINARY_DIR}/native.cpp")
+target_compile_definitions(native PRIVATE NPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION
+  PYINTERP_VERSION="${SKBUILD_PROJECT_VERSION_FULL}")
+target_link_libraries(native PRIVATE pyinterp Python::NumPy)
+install(TARGETS native DESTINATION pyinterp/_core)

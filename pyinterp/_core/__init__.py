@@ -1,0 +1,12 @@
+"""The bridge to the C++ library. It takes checked arguments and knows nothing of gradients."""
+
+# In a checkout, this folder shadows the installed one, which holds the compiled module.
+__path__ = __import__("pkgutil").extend_path(__path__, __name__)
+
+from . import native, separable
+
+
+def set_isa(name: str) -> None:
+    """Switch the instruction set, so that one process can test them all."""
+    native.set_isa(name)
+    separable.plan_for.cache_clear()

@@ -1,0 +1,1 @@
+"""The operations, a file each. Private: `pyinterp` exports what is public."""

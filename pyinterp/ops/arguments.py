@@ -1,0 +1,158 @@
+"""Checks of the settings that operations share. Each error names the argument and its value."""
+
+from __future__ import annotations
+
+import functools
+import math
+import numbers
+import operator
+import sys
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+_T = TypeVar("_T")
+
+# Positions are exact while sizes are whole numbers in float64.
+MAX_LENGTH = 2**50
+
+
+def memoized(check: Callable[..., _T]) -> Callable[..., _T]:
+    """Remember what a check returned, which is most of the time of a small call."""
+    cached = functools.lru_cache(maxsize=256, typed=True)(check)
+
+    def call(*arguments: Any) -> _T:
+        try:
+            hash(arguments)
+        except TypeError:
+            function: Callable[..., _T] = check
+        else:
+            function = cached
+        return function(*arguments)
+
+    return call
+
+
+def is_sequence(value: object) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Sequence) and not isinstance(value, (str, bytes))
+
+
+def integer(name: str, value: Any) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {value!r}") from None
+
+
+def integers(name: str, value: Any) -> int | tuple[int, ...] | None:
+    """Check before `memoized` does: to a cache, `(2.0,)` is the same as `(2,)`."""
+    if value is None:
+        return None
+    try:
+        if type(value) is tuple or is_sequence(value):
+            return tuple(map(operator.index, value))
+        return operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer or a sequence of them, not {value!r}") from None
+
+
+def number(name: str, value: Any) -> complex:
+    """Return a Python int, float or complex. An int keeps all its digits."""
+    if isinstance(value, (np.generic, np.ndarray)) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, numbers.Integral):
+        if abs(int(value)) > sys.float_info.max:
+            raise ValueError(f"{name} must be within the range of float64")
+        return int(value)
+    if isinstance(value, numbers.Real):
+        return float(value)
+    if isinstance(value, numbers.Complex):
+        return complex(value)
+    raise TypeError(f"{name} must be a number, not {value!r}")
+
+
+def finite(name: str, value: Any) -> float:
+    result = number(name, value)
+    if isinstance(result, complex):
+        raise TypeError(f"{name} must be a real number, not {value!r}")
+    if not math.isfinite(result):
+        raise ValueError(f"{name} must be finite, not {value!r}")
+    return float(result)
+
+
+def positive(name: str, value: Any) -> float:
+    result = finite(name, value)
+    if not 0 < result <= MAX_LENGTH:
+        raise ValueError(f"{name} must be above 0 and at most 2**50, not {value!r}")
+    return result
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, (int, np.bool_, np.integer)) or value not in (0, 1):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def choice(name: str, value: Any, choices: Collection[str]) -> str:
+    if isinstance(value, str) and value in choices:
+        return value
+    error = ValueError if isinstance(value, str) else TypeError
+    raise error(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def per_axis(name: str, value: Any, count: int) -> tuple[Any, ...]:
+    """Return one value for each of `count` axes, from one for all or one for each."""
+    if not is_sequence(value):
+        return (value,) * count
+    if len(value) != count:
+        raise ValueError(
+            f"{name}={value!r} has {len(value)} entries; give one, or one for each of {count} axes"
+        )
+    return tuple(value)
+
+
+def checked_axes(axes: int | tuple[int, ...] | None, rank: int) -> tuple[int, ...]:
+    if axes is None:
+        return tuple(range(rank))
+    listed = axes if isinstance(axes, tuple) else (axes,)
+    if not all(-rank <= axis < rank for axis in listed):
+        raise ValueError(
+            f"axes={axes} is out of range: an array of {rank} axes has {-rank} to {rank - 1}"
+        )
+    result = tuple(axis % rank for axis in listed)
+    if len(set(result)) < len(result):
+        raise ValueError(f"axes={axes} names an axis twice")
+    return result
+
+
+def check_covers_axes(described: str, count: int, axes: int, shape: tuple[int, ...]) -> None:
+    """Refuse an argument that has `count` entries for `axes` axes, and show the fix."""
+    if count == axes:
+        return
+    message = f"{described} covers {count} axes, but {axes} of the shape {shape} are resampled"
+    if 0 < count < len(shape):
+        first, last = tuple(range(count)), tuple(range(-count, 0))
+        message += (
+            f"; name them: axes={first} if channels come last (as in HWC),"
+            f" or axes={last} if they come first (as in NCHW)"
+        )
+    raise ValueError(message)
+
+
+def resized_shape(
+    described: str, shape: tuple[int, ...], axes: Sequence[int], sizes: Sequence[int]
+) -> tuple[int, ...]:
+    """Return `shape` with `sizes` on `axes`. `described` is the argument that gave them."""
+    result = list(shape)
+    for axis, size in zip(axes, sizes, strict=True):
+        if shape[axis] == 0:
+            raise ValueError(f"axis {axis} of the shape {shape} is empty, so it cannot be resized")
+        result[axis] = size
+    if any(size < 1 for size in sizes):
+        raise ValueError(f"{described} gives the sizes {tuple(sizes)}, but each must be at least 1")
+    if math.prod(filter(None, result)) > MAX_LENGTH:
+        raise ValueError(f"{described} gives the shape {tuple(result)}, which is over 2**50 items")
+    return tuple(result)

@@ -1,0 +1,99 @@
+"""Checks of the arrays that operations read and write."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from .._core import native
+from ..autograd import Tensor
+from .arguments import number
+
+Array = NDArray[Any]
+# Which of the two depends on the input, and callers should not have to narrow a union.
+ArrayOrTensor = Any
+
+_DTYPES = (*native.DTYPES, "complex64", "complex128")
+
+
+def _has_mask(value: Any) -> bool:
+    if isinstance(value, (list, tuple)):
+        # A list of plain numbers is settled by its types, without a call for each item.
+        return not set(map(type, value)) <= {int, float} and any(map(_has_mask, value))
+    return isinstance(value, np.ndarray) and hasattr(value, "mask")
+
+
+def as_input(name: str, value: Any) -> Array | Tensor:
+    if type(value) is np.ndarray or isinstance(value, Tensor):
+        return value
+    if _has_mask(value):
+        raise TypeError(
+            f"{name} is a masked array, whose mask would be ignored;"
+            f" pass {name}.filled(value), with NaN to keep the holes"
+        )
+    try:
+        return np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{name} is not a regular array: {error}") from None
+
+
+def checked_dtype(name: str, dtype: DTypeLike) -> np.dtype[Any]:
+    try:
+        result = np.dtype(dtype)
+    except TypeError:
+        raise TypeError(f"{name} must be a NumPy dtype, not {dtype!r}") from None
+    if result.name not in _DTYPES:
+        raise TypeError(f"{name} must be one of {', '.join(_DTYPES)}, not {result}")
+    return result
+
+
+def is_integer(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "iub"
+
+
+def result_dtype(name: str, source: np.dtype[Any], dtype: DTypeLike | None) -> np.dtype[Any]:
+    checked_dtype(f"the dtype of {name}", source)
+    result = source if dtype is None else checked_dtype("dtype", dtype)
+    if source.kind == "c" and result.kind != "c":
+        raise TypeError(f"dtype={result} would drop the imaginary part of {source} data")
+    return result
+
+
+def checked_fill(fill: Any, dtype: np.dtype[Any]) -> complex:
+    result = number("fill", fill)
+    if result.imag and dtype.kind != "c":
+        raise TypeError(f"fill={fill!r} is complex, but the output is {dtype}")
+    if result != result and is_integer(dtype):
+        raise ValueError(f"fill={fill!r} cannot be stored as {dtype}; ask for a float dtype")
+    return result
+
+
+def dtype_with_out(dtype: DTypeLike | None, out: Any) -> np.dtype[Any]:
+    if not isinstance(out, np.ndarray) or _has_mask(out):
+        raise TypeError(f"out must be a NumPy array without a mask, not {type(out).__name__}")
+    if dtype is not None and checked_dtype("dtype", dtype) != out.dtype:
+        raise TypeError(f"dtype={np.dtype(dtype)} differs from the dtype of out, {out.dtype}")
+    return checked_dtype("the dtype of out", out.dtype)
+
+
+def _may_overlap_itself(array: Array) -> bool:
+    covered = array.itemsize
+    for stride, size in sorted(zip(map(abs, array.strides), array.shape, strict=True)):
+        if size > 1 and stride < covered:
+            return array.size > 0
+        covered += stride * (size - 1)
+    return False
+
+
+def check_out(out: Array, shape: tuple[int, ...], x: Array) -> None:
+    if out.shape != shape:
+        raise ValueError(f"out has the shape {out.shape}, but the result has {shape}")
+    if not out.flags.writeable:
+        raise ValueError("out is read-only; pass a writable array")
+    if _may_overlap_itself(out):
+        raise ValueError(f"out has the strides {out.strides}, with which its items may overlap")
+    # Bounded effort: an overlap too hard to rule out counts as one.
+    if np.may_share_memory(x, out, max_work=100_000):  # type: ignore[arg-type]
+        raise ValueError("out overlaps the input, which is never written; pass a separate array")

@@ -1,0 +1,147 @@
+"""`interpolate`: PyTorch's signature and conventions, translated for the separable engine."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._core.separable import ResizeAxis, Separable
+from ..autograd import Tensor, apply_linear
+from . import arguments, arrays
+from .arrays import ArrayOrTensor
+
+_FILTERS = {
+    "nearest": "nearest",
+    "nearest-exact": "nearest",
+    "linear": "linear",
+    "bilinear": "linear",
+    "trilinear": "linear",
+    "cubic": "cubic",
+    "bicubic": "cubic",
+    "tricubic": "cubic",
+    "area": "pool",
+    "lanczos": "lanczos3",
+}
+
+
+def interpolate(
+    input: ArrayLike | Tensor,
+    size: int | Sequence[int] | None = None,
+    scale_factor: float | Sequence[float] | None = None,
+    mode: str = "nearest",
+    align_corners: bool | None = None,
+    recompute_scale_factor: bool | None = None,
+    antialias: bool = False,
+) -> ArrayOrTensor:
+    """Resize the spatial axes of ``(N, C, *spatial)``, as `torch.nn.functional.interpolate` does.
+
+    Parameters
+    ----------
+    input
+        An array or Tensor with one or more spatial axes, in any memory order and numeric dtype.
+    size
+        The new length of all spatial axes, or of each. Give this or `scale_factor`.
+    scale_factor
+        A factor for all spatial axes, or for each: ``size = floor(n * scale_factor)``.
+    mode
+        "nearest", "nearest-exact", "linear" (or "bilinear", "trilinear"), "cubic" (or "bicubic",
+        "tricubic"), "area" or "lanczos". Each works at any rank.
+    align_corners
+        Whether the centres of the first and last samples coincide. Not for nearest or area.
+    recompute_scale_factor
+        Whether positions follow from the two sizes instead of from `scale_factor`.
+    antialias
+        Whether to widen the filter on axes that shrink. Not for nearest or area.
+
+    Returns
+    -------
+    ndarray or Tensor
+        A Tensor if `input` is one. It has the dtype and memory order of `input`.
+
+    Examples
+    --------
+    >>> interpolate([[[0.0, 4.0]]], scale_factor=2, mode="linear")
+    array([[[0., 1., 3., 4.]]])
+    """
+    x = arrays.as_input("input", input)
+    size = arguments.integers("size", size)
+    job = _describe(
+        x.shape, x.dtype, size, scale_factor, mode, align_corners, recompute_scale_factor, antialias
+    )
+    return apply_linear(job, x)
+
+
+@arguments.memoized
+def _describe(
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+    size: int | tuple[int, ...] | None,
+    scale_factor: Any,
+    mode: Any,
+    align_corners: Any,
+    recompute_scale_factor: Any,
+    antialias: Any,
+) -> Separable:
+    arrays.result_dtype("input", dtype, None)
+    if len(shape) < 3:
+        raise ValueError(
+            f"input must have the shape (N, C, *spatial), not {shape}; resize takes any axes"
+        )
+    name = _FILTERS[arguments.choice("mode", mode, _FILTERS)]
+    antialias = arguments.flag("antialias", antialias)
+    corners = align_corners is not None and arguments.flag("align_corners", align_corners)
+    recomputes = recompute_scale_factor is not None and arguments.flag(
+        "recompute_scale_factor", recompute_scale_factor
+    )
+    if name in ("nearest", "pool") and (antialias or align_corners is not None):
+        setting = "antialias=True" if antialias else f"align_corners={align_corners}"
+        raise ValueError(f"{setting} is for the linear, cubic and lanczos modes, not mode={mode!r}")
+    if (size is None) == (scale_factor is None):
+        raise ValueError(
+            f"give exactly one of size and scale_factor, not size={size}"
+            f" and scale_factor={scale_factor!r}"
+        )
+
+    lengths, axes = shape[2:], range(2, len(shape))
+    if size is not None:
+        if recomputes:
+            raise ValueError(f"recompute_scale_factor=True needs a scale_factor, not size={size}")
+        described, sizes = f"size={size}", arguments.per_axis("size", size, len(axes))
+    else:
+        given = arguments.per_axis("scale_factor", scale_factor, len(axes))
+        factors = [arguments.positive("scale_factor", factor) for factor in given]
+        described = f"scale_factor={scale_factor!r}"
+        sizes = tuple(math.floor(n * factor) for n, factor in zip(lengths, factors, strict=True))
+    target_shape = arguments.resized_shape(described, shape, axes, sizes)
+    ratios: list[tuple[float, float]] = list(zip(lengths, sizes, strict=True))
+    if size is None and not (recomputes or corners or name == "pool"):
+        ratios = [_as_ratio(factor) for factor in factors]
+
+    # Rounding down from the first centres is rounding to nearest from half a sample earlier.
+    floors = mode == "nearest"
+    resized = tuple(
+        ResizeAxis(
+            axis,
+            inputs,
+            outputs,
+            name,
+            boundary="renormalize" if antialias or name == "lanczos3" else "edge",
+            align="asymmetric" if floors else "corners" if corners else "half_pixel",
+            start=-0.5 if floors else 0,
+            antialias=antialias,
+            cubic_a=-0.5 if antialias else -0.75,
+        )
+        for axis, (inputs, outputs) in zip(axes, ratios, strict=True)
+    )
+    return Separable(resized, shape, dtype, target_shape, dtype)
+
+
+def _as_ratio(factor: float) -> tuple[float, float]:
+    """Return (inputs, outputs). 1.1 stands for 11/10, so that output 11 lies exactly on input 10."""
+    fraction = Fraction(factor).limit_denominator(10**6)
+    return (fraction.denominator, fraction.numerator) if float(fraction) == factor else (1, factor)

@@ -1,0 +1,211 @@
+"""`resize`: any axes, in pixel units."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from .._core import native
+from .._core.separable import ResizeAxis, Separable
+from ..autograd import Tensor, apply_linear
+from . import arguments, arrays
+from .arrays import Array, ArrayOrTensor
+
+_MODES = tuple(name for name in native.FILTERS if name != "pool")
+# Keys filters in use have -1 <= a <= 0. Far larger ones would break the accuracy of integers.
+_MAX_CUBIC_A = 10
+
+
+def resize(
+    x: ArrayLike | Tensor,
+    size: int | Sequence[int] | None = None,
+    *,
+    scale: float | Sequence[float] | None = None,
+    axes: int | Sequence[int] | None = None,
+    mode: str | Sequence[str] = "linear",
+    antialias: bool = True,
+    align: str = "half_pixel",
+    boundary: str | Sequence[str] = "renormalize",
+    fill: complex = 0,
+    cubic_a: float = -0.5,
+    box: Sequence[Sequence[float] | None] | None = None,
+    nan: str = "propagate",
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+) -> ArrayOrTensor:
+    """Resize any axes of an array. The defaults give Pillow's filters.
+
+    Parameters
+    ----------
+    x
+        An array of any strides and numeric dtype, or a Tensor.
+    size
+        The new length of each of `axes`. Give this or `scale`.
+    scale
+        A factor for all of `axes`, or one for each: ``size = max(1, round(n * scale))``.
+    axes
+        The axes to resize; the others are carried along. None means all.
+    mode
+        "nearest", "linear", "cubic", "lanczos2" to "lanczos5" or "area"; or one for each axis.
+    antialias
+        Whether to widen the filter on axes that shrink. It has no effect on "nearest" and "area".
+    align
+        "half_pixel" matches the outer edges of input and output, "corners" the centres of their
+        first and last samples, and "asymmetric" the centres of their first samples.
+    boundary
+        "constant", "edge", "reflect", "symmetric" or "wrap", as in `numpy.pad`; or "renormalize",
+        which drops the taps outside and rescales the rest. Or one for each axis.
+    fill
+        The value beyond a "constant" boundary.
+    cubic_a
+        The parameter of the Keys filter. OpenCV and PyTorch use -0.75.
+    box
+        The region to resize: for each axis None or a fractional ``(start, stop)``, where the whole
+        axis is ``(0, n)``. It may leave the array unless the boundary is "renormalize".
+    nan
+        "propagate": an output is NaN if a sample of non-zero weight is.
+    dtype
+        The output's dtype, by default that of `x`. Integers are rounded and saturated.
+    out
+        An array to write the result to. It must not overlap `x`.
+
+    Returns
+    -------
+    ndarray or Tensor
+        A Tensor if `x` is one. A new array has the memory order of `x`.
+
+    Examples
+    --------
+    >>> resize([0.0, 4.0], 4)
+    array([0., 1., 3., 4.])
+    >>> photo = np.zeros((480, 640, 3), np.uint8)
+    >>> resize(photo, scale=0.25, axes=(0, 1), mode="lanczos3").shape
+    (120, 160, 3)
+    """
+    x = arrays.as_input("x", x)
+    if out is not None:
+        dtype = arrays.dtype_with_out(dtype, out)
+    size, axes = arguments.integers("size", size), arguments.integers("axes", axes)
+    job = _describe(
+        x.shape, x.dtype, size, scale, axes, mode, antialias, align, boundary, fill, cubic_a, box,
+        nan, dtype,
+    )  # fmt: skip
+    if isinstance(x, Tensor):
+        if out is not None:
+            raise TypeError("out cannot be used with a Tensor: the gradient would be lost")
+        if arrays.is_integer(job.target_dtype):
+            raise TypeError(f"dtype={job.target_dtype} has no gradient; a Tensor needs a float one")
+        return apply_linear(job, x)
+    if out is not None:
+        arrays.check_out(out, job.target_shape, x)
+    return job(x, out)
+
+
+@arguments.memoized
+def _describe(
+    shape: tuple[int, ...],
+    source_dtype: np.dtype[Any],
+    size: int | tuple[int, ...] | None,
+    scale: Any,
+    axes: int | tuple[int, ...] | None,
+    mode: Any,
+    antialias: Any,
+    align: Any,
+    boundary: Any,
+    fill: Any,
+    cubic_a: Any,
+    box: Any,
+    nan: Any,
+    dtype: Any,
+) -> Separable:
+    target_dtype = arrays.result_dtype("x", source_dtype, dtype)
+    axes = arguments.checked_axes(axes, len(shape))
+    modes = [
+        arguments.choice("mode", m, _MODES) for m in arguments.per_axis("mode", mode, len(axes))
+    ]
+    boundaries = [
+        arguments.choice("boundary", name, native.BOUNDARIES)
+        for name in arguments.per_axis("boundary", boundary, len(axes))
+    ]
+    align = arguments.choice("align", align, native.ALIGNMENTS)
+    antialias = arguments.flag("antialias", antialias)
+    arguments.choice("nan", nan, ("propagate",))
+    fill = arrays.checked_fill(fill, target_dtype)
+    cubic_a = arguments.finite("cubic_a", cubic_a)
+    if abs(cubic_a) > _MAX_CUBIC_A:
+        raise ValueError(f"cubic_a must be from -{_MAX_CUBIC_A} to {_MAX_CUBIC_A}, not {cubic_a}")
+
+    regions = _regions(box, [shape[axis] for axis in axes], boundaries, align)
+    described, sizes = _sizes(size, scale, [length for _, length in regions], shape)
+    target_shape = arguments.resized_shape(described, shape, axes, sizes)
+    resized = tuple(
+        ResizeAxis(axis, length, outputs, name, rule, align, start, antialias, cubic_a)
+        for axis, (start, length), outputs, name, rule in zip(
+            axes, regions, sizes, modes, boundaries, strict=True
+        )
+    )
+    fill = fill if "constant" in boundaries else 0
+    return Separable(resized, shape, source_dtype, target_shape, target_dtype, fill)
+
+
+def _sizes(
+    size: int | tuple[int, ...] | None, scale: Any, lengths: list[float], shape: tuple[int, ...]
+) -> tuple[str, Sequence[int]]:
+    """Return the argument that sets the output's sizes, as the user gave it, and those sizes."""
+    if (size is None) == (scale is None):
+        raise ValueError(f"give exactly one of size and scale, not size={size} and scale={scale!r}")
+    if size is not None:
+        sizes = size if isinstance(size, tuple) else (size,)
+        arguments.check_covers_axes(f"size={size}", len(sizes), len(lengths), shape)
+        return f"size={size}", sizes
+    if arguments.is_sequence(scale):
+        arguments.check_covers_axes(f"scale={scale!r}", len(scale), len(lengths), shape)
+    factors = arguments.per_axis("scale", scale, len(lengths))
+    return f"scale={scale!r}", [
+        max(1, round(length * arguments.positive("scale", factor)))
+        for length, factor in zip(lengths, factors, strict=True)
+    ]
+
+
+def _regions(
+    box: Any, lengths: list[int], boundaries: list[str], align: str
+) -> list[tuple[float, float]]:
+    """Return the start and the length of the region on each axis."""
+    if box is None:
+        return [(0, length) for length in lengths]
+    needs = f"box must have a (start, stop) or None for each of {len(lengths)} axes, not {box!r}"
+    if not arguments.is_sequence(box):
+        raise TypeError(needs)
+    if len(lengths) == 1 and len(box) == 2 and not arguments.is_sequence(box[0]):
+        box = [box]
+    if len(box) != len(lengths):
+        raise ValueError(needs)
+
+    regions: list[tuple[float, float]] = []
+    for edges, length, boundary in zip(box, lengths, boundaries, strict=True):
+        if edges is None:
+            regions.append((0, length))
+            continue
+        if not arguments.is_sequence(edges) or len(edges) != 2:
+            raise ValueError(needs)
+        start, stop = (arguments.finite("box", edge) for edge in edges)
+        if not start < stop:
+            raise ValueError(f"box has {(start, stop)}, but start must be below stop")
+        if align == "corners" and stop - start < 1:
+            raise ValueError(f"box has {(start, stop)}, but align='corners' needs a length of 1")
+        if boundary == "renormalize" and (start < 0 or stop > length):
+            raise ValueError(
+                f"box has {(start, stop)}, which leaves the axis, (0, {length}); nothing is there"
+                " under boundary='renormalize', so choose another boundary"
+            )
+        # The work grows with the box, however small the array.
+        margin = max(16 * length, 2**16)
+        if start < -margin or stop > length + margin:
+            raise ValueError(
+                f"box has {(start, stop)}, but must lie within {(-margin, length + margin)}"
+            )
+        regions.append((start, stop - start))
+    return regions
