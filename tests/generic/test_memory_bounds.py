@@ -1,0 +1,55 @@
+"""No kernel reads past either end of an array, even to discard what it read."""
+
+import os
+
+import pytest
+from support.operations import CASES
+from support.processes import in_fresh_process
+
+
+def run_between_guard_pages(isa):
+    import ctypes
+    import mmap
+
+    import numpy as np
+    from support import dtypes
+    from support.checks import assert_same_bits
+    from support.operations import CASES
+
+    import pyinterp
+
+    page = mmap.PAGESIZE
+    mprotect = ctypes.CDLL(None).mprotect
+    mprotect.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
+
+    def guarded(x, at_end):
+        length = -(-x.nbytes // page) * page
+        memory = np.frombuffer(mmap.mmap(-1, length + 2 * page), np.uint8)
+        for offset in (0, page + length):
+            assert mprotect(memory.ctypes.data + offset, page, 0) == 0
+        start = page + (length - x.nbytes if at_end else 0)
+        view = memory[start : start + x.nbytes].view(x.dtype).reshape(x.shape)
+        view[...] = x
+        return view
+
+    pyinterp._core.set_isa(isa)
+    rng = np.random.default_rng(0)
+    finished = []
+    for case in CASES:
+        for dtype in case.supported(dtypes.COMMON):
+            print(case, dtype, flush=True)  # The last line names the case that crashed.
+            arrays = case.arrays(rng, dtype)
+            y = case.call(*arrays)
+            for at_end in (False, True):
+                extra = {"out": guarded(y, at_end)} if "out" in case.operation.keywords else {}
+                assert_same_bits(case.call(*(guarded(a, at_end) for a in arrays), **extra), y)
+                if not dtypes.is_integer(dtype):
+                    _, pullback = case.vjp(arrays)
+                    assert_same_bits(pullback(guarded(y, at_end))[0], pullback(y)[0])
+        finished.append(str(case))
+    return finished
+
+
+@pytest.mark.skipif(os.name != "posix", reason="guard pages need mprotect")
+def test_arrays_may_start_and_end_at_an_unreadable_page(isa):
+    assert in_fresh_process(run_between_guard_pages, isa) == [str(case) for case in CASES]

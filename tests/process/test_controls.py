@@ -1,0 +1,131 @@
+"""Threads and instruction sets can be inspected and chosen."""
+
+import importlib.metadata
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support.processes import in_fresh_process, run_python
+
+import pyinterp
+
+KNOWN_ISAS = ["baseline", "avx2", "neon"]
+
+needs_openmp = pytest.mark.skipif(not pyinterp.info()["openmp"], reason="built without OpenMP")
+needs_affinity = pytest.mark.skipif(
+    not hasattr(os, "sched_setaffinity"), reason="no CPU affinity on this system"
+)
+
+
+def info_at_import(cpu_count=None):
+    import os
+
+    if cpu_count:
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cpu_count])
+    from pyinterp import info
+
+    return info()
+
+
+def threads_under_threadpoolctl():
+    from threadpoolctl import threadpool_limits
+
+    from pyinterp import get_num_threads
+
+    before = get_num_threads()
+    with threadpool_limits(1):
+        inside = get_num_threads()
+    return [before, inside, get_num_threads()]
+
+
+def threads_started_by_a_resize(count, side):
+    import os
+
+    import numpy as np
+
+    from pyinterp import resize, set_num_threads
+
+    before = len(os.listdir("/proc/self/task"))
+    set_num_threads(count)
+    resize(np.ones((side, side), np.float32), scale=1.5)
+    return len(os.listdir("/proc/self/task")) - before
+
+
+def test_info_reports_version_instruction_set_threads_and_devices():
+    info = pyinterp.info()
+    assert info["version"] == importlib.metadata.version("pyinterp-kernels")
+    assert {"baseline", info["isa"]} <= set(info["available_isas"])
+    assert info["threads"] == pyinterp.get_num_threads() >= 1
+    assert isinstance(info["openmp"], bool)
+    assert "cpu" in info["devices"]
+
+
+def test_running_the_module_prints_the_same_facts():
+    result = run_python("-m", "pyinterp", PYINTERP_ISA="baseline", OMP_NUM_THREADS="13")
+    assert result.returncode == 0, result.stderr
+    info = pyinterp.info()
+    for fact in (info["version"], "baseline", "13" if info["openmp"] else "1", "cpu"):
+        assert fact in result.stdout
+
+
+def test_a_vector_instruction_set_is_chosen_when_there_is_one():
+    info = in_fresh_process(info_at_import)
+    assert info["isa"] in (set(info["available_isas"]) - {"baseline"} or {"baseline"})
+
+
+@pytest.mark.parametrize("name", KNOWN_ISAS)
+def test_the_environment_forces_an_instruction_set(name):
+    if name not in pyinterp.info()["available_isas"]:
+        pytest.skip(f"this CPU or build has no {name}")
+    assert in_fresh_process(info_at_import, PYINTERP_ISA=name)["isa"] == name
+
+
+@pytest.mark.parametrize(
+    "name", ["mmx", *(name for name in KNOWN_ISAS if name not in pyinterp.info()["available_isas"])]
+)
+def test_forcing_an_unusable_instruction_set_fails_the_import_and_lists_the_usable(name):
+    result = run_python("-c", "import pyinterp", PYINTERP_ISA=name)
+    assert result.returncode == 1
+    for word in ("PYINTERP_ISA", name, *pyinterp.info()["available_isas"]):
+        assert word in result.stderr.splitlines()[-1]
+
+
+@needs_openmp
+@pytest.mark.parametrize("count", [1, 2, 7])
+def test_the_thread_count_that_was_set_is_reported_in_every_thread(count, set_threads):
+    set_threads(count)
+    assert pyinterp.get_num_threads() == pyinterp.info()["threads"] == count
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(pyinterp.get_num_threads).result() == count
+
+
+@pytest.mark.parametrize("count", [0, -1, 1.5, "2", 2**70])
+def test_a_bad_thread_count_is_refused_and_changes_nothing(count, set_threads):
+    before = pyinterp.get_num_threads()
+    with pytest.raises((ValueError, TypeError), match=str(count)):
+        set_threads(count)
+    assert pyinterp.get_num_threads() == before
+
+
+@needs_openmp
+@pytest.mark.skipif(not os.path.isdir("/proc/self/task"), reason="counting threads needs /proc")
+@pytest.mark.parametrize(("count", "side", "started"), [(1, 1500, 0), (3, 1500, 2), (3, 8, 0)])
+def test_large_calls_use_the_threads_that_were_set_and_small_ones_none(count, side, started):
+    assert in_fresh_process(threads_started_by_a_resize, count, side) == started
+
+
+@needs_openmp
+@pytest.mark.parametrize("count", [1, 3])
+def test_omp_num_threads_sets_the_default(count):
+    assert in_fresh_process(info_at_import, OMP_NUM_THREADS=str(count))["threads"] == count
+
+
+@needs_affinity
+def test_the_cpu_affinity_limits_the_default():
+    assert in_fresh_process(info_at_import, 1)["threads"] == 1
+
+
+@needs_openmp
+def test_threadpoolctl_limits_the_threads_while_it_is_in_force():
+    pytest.importorskip("threadpoolctl", reason="no threadpoolctl")
+    assert in_fresh_process(threads_under_threadpoolctl, OMP_NUM_THREADS="3") == [3, 1, 3]

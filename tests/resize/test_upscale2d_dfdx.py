@@ -1,0 +1,36 @@
+"""`upscale2d` reproduces the values and gradients in the tests of dfdx 0.13.0."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import pyinterp
+
+CASES = json.loads((Path(__file__).parents[1] / "data/upscale2d_dfdx.json").read_text())["cases"]
+
+pytestmark = [
+    pytest.mark.usefixtures("isa"),
+    pytest.mark.parametrize("dtype", ["float32", "float64"]),
+    pytest.mark.parametrize(
+        "case", CASES, ids=lambda c: "{}-{}x{}".format(c["method"], *c["size"])
+    ),
+]
+
+
+def field(case, name, dtype):
+    return np.tile(np.array(case[name], dtype), case.get("tile", 1))
+
+
+def test_the_output_is_that_of_dfdx(case, dtype):
+    y = pyinterp.upscale2d(field(case, "input", dtype), case["size"], case["method"])
+    np.testing.assert_allclose(y, field(case, "output", dtype), rtol=5e-7, strict=True)
+
+
+def test_the_gradient_of_the_mean_exponential_is_that_of_dfdx(case, dtype):
+    with pyinterp.Tape() as tape:
+        x = tape.watch(field(case, "input", dtype))
+        loss = np.exp(pyinterp.upscale2d(x, case["size"], case["method"])).mean()
+    (dx,) = tape.gradient(loss, [x])
+    np.testing.assert_allclose(dx, field(case, "gradient", dtype), rtol=1e-6, strict=True)

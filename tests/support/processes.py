@@ -1,0 +1,48 @@
+"""Fresh interpreters, for what depends on the environment or could crash or hang."""
+
+import inspect
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parents[1]
+CONTROLS = ("OMP_", "GOMP_", "KMP_", "PYINTERP_")
+HANG_SECONDS = 120
+
+
+def run_python(*arguments, **variables):
+    """Run Python outside the checkout, with no threading or ISA variables but those given."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith(CONTROLS)}
+    env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(TESTS), env.get("PYTHONPATH")]))
+    with tempfile.TemporaryDirectory() as directory:
+        return subprocess.run(
+            [sys.executable, "-X", "faulthandler", *arguments],
+            env=env | variables,
+            cwd=directory,
+            capture_output=True,
+            text=True,
+            timeout=HANG_SECONDS,
+            check=False,
+        )
+
+
+def in_fresh_process(function, *arguments, **variables):
+    """Return `function(*arguments)` from a new interpreter.
+
+    Only the function's source travels, so it makes its own imports. The result must suit JSON.
+    """
+    call = f"import json\nprint(json.dumps({function.__name__}(*{arguments!r})))"
+    result = run_python("-c", f"{inspect.getsource(function)}\n{call}", **variables)
+    assert result.returncode == 0, (
+        f"exit status {result.returncode}\n{result.stdout[-300:]}\n{result.stderr[-3000:]}"
+    )
+    return json.loads(result.stdout.splitlines()[-1])
+
+
+def peak_megabytes():
+    """This process's peak resident memory, on Linux."""
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1024
