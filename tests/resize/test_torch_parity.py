@@ -1,5 +1,6 @@
 """`interpolate`, and the reference that judges it elsewhere, against PyTorch."""
 
+import numpy as np
 import pytest
 from support import reference
 from support.checks import assert_matches, assert_within
