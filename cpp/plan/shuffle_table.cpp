@@ -99,7 +99,7 @@ void ShuffleTable::build(const TableView& table, const LineShape& line) {
     begin_.push_back(steps);
   }
   picks_ = aligned_copy(picks);
-  weights_ = aligned_copy(weights);
+  if (tap_weights) weights_ = aligned_copy(weights);
 }
 
 ShuffleView ShuffleTable::view() const {

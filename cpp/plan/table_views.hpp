@@ -24,7 +24,7 @@ struct ShuffleView {
   const std::int32_t* begin;
   const std::int32_t* windows;  // byte offsets, one per piece
   const std::uint8_t* picks;    // a vector per step
-  const void* weights;          // a vector per step
+  const void* weights;          // a vector per step, or null to copy
 };
 
 // Target t is the sum of weights[k] * source[sources[k]] for k from begin[t] to begin[t + 1].

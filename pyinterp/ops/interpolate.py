@@ -142,6 +142,6 @@ def _describe(
 
 
 def _as_ratio(factor: float) -> tuple[float, float]:
-    """Return (inputs, outputs). 1.1 stands for 11/10, so that output 11 lies exactly on input 10."""
+    """Return (inputs, outputs). 1.1 stands for 11/10, which puts output 11 on input 10."""
     fraction = Fraction(factor).limit_denominator(10**6)
     return (fraction.denominator, fraction.numerator) if float(fraction) == factor else (1, factor)

@@ -1,0 +1,167 @@
+// Checks every instruction set of this CPU without Python, so that it also runs under an emulator.
+#include <array>
+#include <cstdio>
+#include <random>
+#include <string>
+
+#include "pyinterp/runtime.hpp"
+#include "reference.hpp"
+
+namespace {
+
+using namespace pyinterp;
+using reference::Shape;
+using Bytes = std::vector<std::uint8_t>;
+
+int passed = 0, failed = 0;
+
+void check(bool holds, const std::string& claim) {
+  ++(holds ? passed : failed);
+  if (!holds) std::printf("FAILED on %s: %s\n", current_isa().c_str(), claim.c_str());
+}
+
+struct Kind {
+  DType dtype;
+  double lowest, highest;  // of the data, which for integers spans the whole type
+  double tolerance;        // in levels for integers, else relative to the largest result or 1
+};
+
+constexpr Kind kKinds[] = {
+    {DType::boolean, 0, 1, 0.501},
+    {DType::int8, -128, 127, 0.501},
+    {DType::uint8, 0, 255, 0.75},
+    {DType::int16, -32768, 32767, 0.55},
+    {DType::uint16, 0, 65535, 0.55},
+    {DType::int32, -0x1p31, 0x1p31 - 1, 0.501},
+    {DType::uint32, 0, 0x1p32 - 1, 0.501},
+    {DType::float16, -2, 2, 5e-4},
+    {DType::bfloat16, -2, 2, 4e-3},
+    {DType::float32, -2, 2, 2e-6},
+    {DType::float64, -2, 2, 1e-12},
+};
+
+// Random bits, drawn again until they make a value in range.
+Bytes random_array(const Kind& kind, const ArrayLayout& layout, std::mt19937_64& random) {
+  const int size = item_size(kind.dtype);
+  Bytes bytes(layout.shape[0] * layout.strides[0]);
+  for (std::size_t at = 0; at < bytes.size();) {
+    std::uint64_t bits = kind.dtype == DType::boolean ? random() % 2 : random();
+    if (size > 2 && !is_integer(kind.dtype)) bits |= std::uint64_t{0x3f} << (8 * size - 8);
+    std::memcpy(&bytes[at], &bits, size);
+    const double value = reference::decode(kind.dtype, &bytes[at]);
+    if (kind.lowest <= value && value <= kind.highest) at += size;
+  }
+  return bytes;
+}
+
+std::vector<double> decoded(DType dtype, const Bytes& bytes) {
+  std::vector<double> values;
+  for (std::size_t at = 0; at < bytes.size(); at += item_size(dtype)) {
+    values.push_back(reference::decode(dtype, &bytes[at]));
+  }
+  return values;
+}
+
+// Resizes the first axes of `input` to `sizes`.
+ResizeProblem problem_of(DType dtype, const Shape& input, const Shape& sizes, Filter filter,
+                         Boundary boundary = Boundary::renormalize) {
+  ResizeProblem problem;
+  Shape output = input;
+  for (int d = 0; d < std::ssize(sizes); ++d) {
+    output[d] = sizes[d];
+    const auto map = AxisMap::aligned(Align::half_pixel, 0, input[d], output[d]);
+    problem.axes.push_back({d, map, filter, boundary});
+  }
+  problem.source = ArrayLayout::packed(dtype, input);
+  problem.target = ArrayLayout::packed(dtype, output);
+  return problem;
+}
+
+Bytes run(const ResizeProblem& problem, const Bytes& source) {
+  Bytes target(problem.target.shape[0] * problem.target.strides[0]);
+  ResizePlan(problem).run(source.data(), target.data());
+  return target;
+}
+
+void a_random_problem_matches_the_reference(int seed) {
+  std::mt19937_64 random(seed);
+  const auto any = [&](const auto& choices) { return choices[random() % std::size(choices)]; };
+  const Kind kind = any(kKinds);
+  const Filter filter =
+      any(std::array{Filter::nearest, Filter::linear, Filter::cubic, Filter::lanczos3});
+  const auto boundary = static_cast<Boundary>(random() % 6);
+  const int rank = 1 + random() % 3;
+  Shape input, sizes;
+  for (int d = 0; d < rank; ++d) {
+    for (Shape* shape : {&input, &sizes}) {
+      shape->push_back(1 + random() % any(std::array{6, 30, rank == 3 ? 30 : 300 / rank}));
+    }
+  }
+  input.push_back(any(std::array{1, 1, 1, 2, 3, 4, 5, 17}));
+  ResizeProblem problem = problem_of(kind.dtype, input, sizes, filter, boundary);
+  problem.transposed = !is_integer(kind.dtype) && random() % 2;
+  if (problem.transposed) std::swap(problem.source, problem.target);
+
+  const Bytes source = random_array(kind, problem.source, random);
+  std::vector<double> expected = decoded(kind.dtype, source);
+  Shape shape = problem.source.shape;
+  for (int d = 0; d < rank; ++d) {
+    const auto matrix = reference::weights(filter, boundary, input[d], sizes[d]);
+    expected = reference::multiply(matrix, problem.transposed, d, shape, expected);
+  }
+  double scale = 1;
+  for (double& value : expected) {
+    if (is_integer(kind.dtype)) {
+      value = std::clamp(value, kind.lowest, kind.highest);
+    } else {
+      scale = std::max(scale, std::abs(value));
+    }
+  }
+
+  set_num_threads(1);
+  const Bytes target = run(problem, source);
+  const auto close = [&](double a, double b) { return std::abs(a - b) <= kind.tolerance * scale; };
+  const std::string name = "seed " + std::to_string(seed) + ", " + ResizePlan(problem).describe();
+  check(std::ranges::equal(decoded(kind.dtype, target), expected, close), name + ": values");
+  set_num_threads(3);
+  check(run(problem, source) == target, name + ": same bits on three threads");
+}
+
+void a_nan_reaches_only_the_outputs_that_weigh_it() {
+  for (const std::int64_t outputs : {33, 297}) {
+    std::vector<float> source(40 * 99, 1), target(40 * outputs);
+    source[5 * 99 + 49] = NAN;
+    ResizePlan(problem_of(DType::float32, {40, 99}, {40, outputs}, Filter::linear))
+        .run(source.data(), target.data());
+    const auto count = std::ranges::count_if(target, [](float x) { return std::isnan(x); });
+    check(count == (outputs == 33 ? 1 : 5), "NaN stays local");
+  }
+}
+
+void common_layouts_get_their_tuned_kernels() {
+  const auto uses = [](DType dtype, const Shape& input, const Shape& sizes, Filter filter,
+                       const std::string& kernel) {
+    const std::string schedule = ResizePlan(problem_of(dtype, input, sizes, filter)).describe();
+    check(schedule.find(kernel) != std::string::npos, schedule + " has " + kernel);
+  };
+  uses(DType::uint8, {900, 700, 3}, {200, 150}, Filter::cubic, "blend_bytes(0)");
+  uses(DType::float32, {900, 700}, {200, 150}, Filter::cubic, "transpose_lines(1)");
+  uses(DType::float32, {30, 30, 64}, {70, 70}, Filter::linear, "blend_rows(1)");
+  uses(DType::int64, {30, 30}, {70, 70}, Filter::nearest, "copy");
+  uses(DType::float32, {90, 90}, {200, 200}, Filter::linear,
+       current_isa() == "baseline" ? "transpose_lines(1)" : "shuffle_lines(1)");
+}
+
+}  // namespace
+
+int main() {
+  for (const std::string& isa : available_isas()) {
+    std::printf("testing %s\n", isa.c_str());
+    set_isa(isa);
+    for (int seed = 0; seed < 1500; ++seed) a_random_problem_matches_the_reference(seed);
+    a_nan_reaches_only_the_outputs_that_weigh_it();
+    common_layouts_get_their_tuned_kernels();
+  }
+  std::printf("%d passed, %d failed\n", passed, failed);
+  return failed != 0;
+}
