@@ -1,5 +1,7 @@
 // Times each kernel alone and in whole resizes, with no Python and no allocation.
 // Usage: bench_kernels [part of a name]. OMP_NUM_THREADS and PYINTERP_ISA apply.
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -71,9 +73,14 @@ ResizeProblem problem_of(const Workload& job) {
 
 // Every byte is from 56 to 63, which makes an ordinary, finite number in any dtype.
 std::vector<std::uint8_t> random_array(const ArrayLayout& layout) {
-  std::vector<std::uint8_t> bytes(layout.shape[0] * layout.strides[0]);
+  std::vector<std::uint8_t> bytes;
+  bytes.reserve(layout.shape[0] * layout.strides[0]);
+#ifdef MADV_HUGEPAGE  // as NumPy asks for
+  const auto page = reinterpret_cast<std::uintptr_t>(bytes.data()) / 4096 * 4096;
+  madvise(reinterpret_cast<void*>(page), bytes.capacity(), MADV_HUGEPAGE);
+#endif
   std::minstd_rand random;
-  for (std::uint8_t& byte : bytes) byte = 56 + random() % 8;
+  while (bytes.size() < bytes.capacity()) bytes.push_back(56 + random() % 8);
   return bytes;
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "cpu/wide_kernels.hpp"
+#include "plan/aligned_bytes.hpp"
 
 namespace pyinterp::cpu {
 namespace {
@@ -81,6 +82,18 @@ LoopNest::Loop LoopNest::take_inner() {
   const Loop loop = loops_[chosen];
   std::copy(loops_ + chosen + 1, loops_ + depth_--, loops_ + chosen);
   return loop;
+}
+
+Lookahead look_ahead_to(const Block& block, std::ptrdiff_t steps) {
+  constexpr std::ptrdiff_t kLine = plan::kCacheLine;
+  const int run_dim = block.contiguous_from();
+  const std::ptrdiff_t run_bytes = block.items(run_dim) * item_size(block.dtype);
+  LoopNest nest(block, block, run_dim);
+  const LoopNest::Loop runs = nest.take_inner();
+  if (nest.depth() > 0 || run_bytes < kLine) return {};
+  const std::ptrdiff_t lines = runs.size * run_bytes / kLine;
+  return {block.data, block.data + run_bytes, runs.size,
+          run_bytes,  runs.source_stride,     (lines + steps - 1) / steps};
 }
 
 void copy_block(const Block& source, const Block& target) {

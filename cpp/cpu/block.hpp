@@ -19,6 +19,16 @@ struct Block {
     std::ptrdiff_t size, stride;
   } dims[plan::kMaxRank];
 
+  Block(DType item_type, bool swapped, int dim_count)
+      : data(nullptr), dtype(item_type), byte_swapped(swapped), rank(dim_count) {}
+  // Blocks are copied many times a tile, so the unused dims are left out.
+  Block(const Block& other) { *this = other; }
+  Block& operator=(const Block& other) {
+    data = other.data, dtype = other.dtype, byte_swapped = other.byte_swapped, rank = other.rank;
+    for (int d = 0; d < rank; ++d) dims[d] = other.dims[d];
+    return *this;
+  }
+
   void narrow(int dim, std::ptrdiff_t first, std::ptrdiff_t size) {
     data += first * dims[dim].stride;
     dims[dim].size = size;
@@ -57,6 +67,8 @@ class LoopNest {
   // Over the dims before `last_dim`, other than `skipped_dim`.
   LoopNest(const Block& source, const Block& target, int last_dim, int skipped_dim = -1);
 
+  int depth() const { return depth_; }
+
   // Removes the innermost loop that is long enough to pay for a kernel call, or else the longest.
   Loop take_inner();
 
@@ -87,6 +99,9 @@ class LoopNest {
   int depth_ = 0;
   Loop loops_[plan::kMaxRank];
 };
+
+// Prefetching `block` in about `steps` steps; or nothing, if it does not lie in evenly spaced runs.
+Lookahead look_ahead_to(const Block& block, std::ptrdiff_t steps);
 
 // Between blocks of one shape and dtype, with any strides and byte orders.
 void copy_block(const Block& source, const Block& target);

@@ -17,6 +17,7 @@ constinit const Kernels kernels{
     .isa = PYINTERP_NAME_OF(PYINTERP_ISA),
     .vector_bytes = kVectorBytes,
     .conversions = kConversions,
+    .finish_streaming = [] { finish_streaming(); },
     .blend_rows = blend_rows,
     .blend_bytes = blend_bytes,
     .select_rows = select_rows,

@@ -16,6 +16,15 @@ struct Conversions {
   Convert to_double, from_double;
 };
 
+// Memory that will be read soon: evenly spaced runs, and how far prefetching has got in them.
+struct Lookahead {
+  const std::byte* next;
+  const std::byte* run_end;
+  std::ptrdiff_t runs;  // those left, the current one included
+  std::ptrdiff_t run_bytes, run_stride;
+  std::ptrdiff_t lines_per_step;
+};
+
 // One pass over a (batch, axis, width) block whose last dimension is contiguous.
 struct PassJob {
   const std::byte* source;
@@ -25,6 +34,8 @@ struct PassJob {
   std::ptrdiff_t source_stride, target_stride;              // along the axis
   std::ptrdiff_t width;                                     // in items
   DType source_dtype, target_dtype;
+  bool streams;  // write past the caches; the rows are as stream_row() needs them
+  Lookahead* lookahead;
   std::byte* scratch;
   plan::TableView table;
 };
@@ -35,6 +46,7 @@ struct Kernels {
   const char* isa;
   int vector_bytes;
   const Conversions* conversions;  // by DType
+  void (*finish_streaming)();
   PassKernel blend_rows;
   PassKernel blend_bytes;
   PassKernel select_rows;

@@ -75,7 +75,7 @@ Cost tile_cost(const Schedule& schedule, const Extents& targets) {
   Extents extents;
   for (int d = 0; d < rank; ++d) extents[d] = window(schedule.dims[d], targets[d]);
 
-  Cost cost{0, 1, 0};
+  Cost cost;
   const auto convert = [&](Pass pass, DType dtype) {
     if (!converts(schedule, pass, dtype)) return;
     const double items = volume(extents, 0, rank);
@@ -90,6 +90,7 @@ Cost tile_cost(const Schedule& schedule, const Extents& targets) {
     const double lines = volume(extents, 0, pass.dim);
     cost.cycles += items / lanes(schedule) * vector_cycles(schedule, pass, lines);
     cost.cycles += kRowCycles * (runs_along_rows(pass.kernel) ? items / width : lines);
+    cost.written_bytes += items * item;
     if (&pass != &schedule.passes.back()) cost.footprint += items * item;
   }
   convert(schedule.passes.back(), schedule.target_dtype);
@@ -122,7 +123,7 @@ double vector_cycles(const Schedule& schedule, Pass pass, double rows) {
       return 0.5 + (widens ? 1 : 0.6) * axis.taps();
     }
     case Kernel::shuffle_lines:
-      return 0.5 + shuffle_steps(schedule, axis) * (1 + 2 / rows);
+      return 0.5 + shuffle_steps(schedule, axis) * (1.3 + 2 / rows);
     case Kernel::transpose_lines: {
       const double used = rows / (std::ceil(rows / lanes(schedule)) * lanes(schedule));
       return (3 + 1.4 * axis.step() + 0.7 * axis.taps()) / used;
@@ -169,6 +170,7 @@ Cost tiled_cost(const Schedule& schedule) {
                  memory_cycles(schedule, targets, &Dim::target_size, schedule.target_dtype);
   cost.cycles = cost.cycles * whole_tiles + kTileCycles * tiles;
   cost.tiles = tiles;
+  cost.read_bytes = volume(sources, 0, schedule.rank()) * item_size(schedule.source_dtype);
   cost.footprint += oversize;
   for (const Pass& pass : schedule.passes) {
     const Dim& dim = schedule.dims[pass.dim];

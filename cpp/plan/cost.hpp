@@ -6,9 +6,12 @@
 namespace pyinterp::plan {
 
 struct Cost {
-  double cycles;     // of the whole job
-  double tiles;      // their number
-  double footprint;  // bytes of scratch and tables that one tile uses
+  double cycles = 0;  // of the whole job
+  double tiles = 1;
+  // The rest are for one tile.
+  double footprint = 0;      // bytes of scratch and tables
+  double read_bytes = 0;     // from the source
+  double written_bytes = 0;  // by all the passes, in the compute type
 };
 
 // Cycles per vector written, when `rows` lines are processed together.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <span>
 #include <stdexcept>
 #include <string>
 
@@ -27,6 +28,16 @@ void merge_equal_indices(std::vector<Tap<Real>>& taps, std::size_t first) {
   }
   taps.erase(std::remove_if(begin, last + 1, [](auto& tap) { return tap.weight == 0; }),
              taps.end());
+}
+
+// Pairwise, so that a long row still sums to one once it is divided by this.
+template <class Real>
+Real total_weight(std::span<const Tap<Real>> taps) {
+  const std::size_t half = taps.size() / 2;
+  if (half > 16) return total_weight(taps.first(half)) + total_weight(taps.subspan(half));
+  Real total = 0;
+  for (const Tap<Real>& tap : taps) total = total + tap.weight;
+  return total;
 }
 
 }  // namespace
@@ -120,8 +131,7 @@ Real ResizedAxis::append_row(std::int64_t output, std::vector<Tap<Real>>& taps) 
   }
   if (folded) merge_equal_indices(taps, first);
 
-  Real total = fill;
-  for (std::size_t t = first; t < taps.size(); ++t) total = total + taps[t].weight;
+  const Real total = fill + total_weight(std::span<const Tap<Real>>(taps).subspan(first));
   if (total == 0) {  // Nothing was left to renormalise.
     taps.resize(first);
     taps.push_back({fold_index(Boundary::edge, centre, input_size_), 1});

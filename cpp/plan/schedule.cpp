@@ -7,12 +7,13 @@
 #include <utility>
 
 #include "plan/cost.hpp"
+#include "plan/table_views.hpp"
 
 namespace pyinterp::plan {
 namespace {
 
 // Longer float32 sums drift by more than 1e-5, so they are made in float64.
-constexpr double kMaxFloat32Taps = 256;
+constexpr double kMaxFloat32Taps = 4096;
 // With 15-bit weights this many taps err by 0.19 of a level at most.
 constexpr double kMaxFixedPointTaps = 48;
 // The line kernels spread each tap over a vector, which past this width costs too much memory.
@@ -22,6 +23,11 @@ constexpr double kSnugFootprint = 96 << 10;
 constexpr double kMaxFootprint = 1 << 20;
 // Tiles of about 20 microseconds balance well across threads.
 constexpr double kSnugTileCycles = 60e3;
+
+// An array this large does not stay in L3, beside the other array and other programs' data.
+constexpr double kUncachedBytes = 12 << 20;
+// A prefetched window must fit in L2.
+constexpr double kMaxPrefetchedBytes = 400 << 10;
 
 std::vector<Dim> describe_dims(const ResizeProblem& problem) {
   const ArrayLayout& source = problem.source;
@@ -94,7 +100,7 @@ Kernel choose_kernel(const Schedule& schedule, int dim) {
     const Dim& outer = schedule.dims[d];
     lines *= static_cast<double>(std::min(outer.source_size, outer.target_size));
   }
-  const double shuffling = schedule.machine.shuffles_bytes
+  const double shuffling = schedule.machine.shuffles_bytes && axis.taps() <= kMaxRunningSum / 2
                                ? vector_cycles(schedule, {dim, Kernel::shuffle_lines}, lines)
                                : std::numeric_limits<double>::infinity();
   if (schedule.copies) {
@@ -158,8 +164,8 @@ void choose_tiles(Schedule& schedule) {
     const bool must_shrink = current.footprint > kMaxFootprint;
     const double tolerance = current.footprint > 4 * kSnugFootprint ? 1.25 : 1.04;
     Dim* best = nullptr;
-    Cost best_cost{
-        must_shrink ? std::numeric_limits<double>::infinity() : current.cycles * tolerance, 0, 0};
+    Cost best_cost{.cycles = must_shrink ? std::numeric_limits<double>::infinity()
+                                         : current.cycles * tolerance};
     for (int d = 0; d <= schedule.line_dim; ++d) {
       Dim& dim = schedule.dims[d];
       const std::int64_t tile = dim.tile;
@@ -181,6 +187,23 @@ void choose_tiles(Schedule& schedule) {
   schedule.cycles = current.cycles;
 }
 
+void choose_cache_hints(Schedule& schedule) {
+  double target_bytes = item_size(schedule.target_dtype);
+  for (const Dim& dim : schedule.dims) target_bytes *= static_cast<double>(dim.target_size);
+  schedule.streams = target_bytes >= kUncachedBytes;
+
+  const Cost cost = tiled_cost(schedule);
+  // A strong shrink without antialiasing skips most of its window.
+  const bool reads_all = std::ranges::all_of(schedule.dims, [](const Dim& dim) {
+    return !dim.resized || dim.resized->step() < dim.resized->taps() + 1;
+  });
+  if (reads_all && cost.read_bytes <= kMaxPrefetchedBytes &&
+      cost.read_bytes * cost.tiles >= kUncachedBytes) {
+    schedule.prefetch_steps =
+        std::lround(cost.written_bytes / (4 * schedule.machine.vector_bytes)) + 1;
+  }
+}
+
 }  // namespace
 
 Schedule make_schedule(const ResizeProblem& problem, Machine machine) {
@@ -193,6 +216,7 @@ Schedule make_schedule(const ResizeProblem& problem, Machine machine) {
   choose_line(schedule);
   order_passes(schedule);
   choose_tiles(schedule);
+  choose_cache_hints(schedule);
   return schedule;
 }
 

@@ -60,6 +60,9 @@ struct Schedule {
   int line_dim;
   std::int64_t channels;  // items per position of line_dim
   std::vector<Pass> passes;
+  bool streams;  // the target is too large to stay in cache, and is written past it
+  // A tile takes about this many steps of four vectors. 0 if prefetching would not pay.
+  std::int64_t prefetch_steps;
   double cycles;  // a rough cost of the whole job
 
   int rank() const { return static_cast<int>(dims.size()); }

@@ -88,6 +88,8 @@ void Segment::load(WeightTable<Real> table, const Schedule& schedule, double ste
   }
   for (const auto& [target, weight] : table.fills) fills_.push_back({target, weight});
   begin_ = std::move(table.begin);
+  for (std::size_t t = 1; t < begin_.size(); ++t)
+    most_taps_ = std::max(most_taps_, begin_[t] - begin_[t - 1]);
 }
 
 // Rounding the running sum keeps each row's total. The float weights are rounded alike, and both
@@ -149,6 +151,7 @@ void Segment::split_into_chunks(const Schedule& schedule) {
 
 TableView Segment::view() const {
   return {static_cast<std::int32_t>(targets_.size()),
+          most_taps_,
           begin_.data(),
           sources_.data(),
           weights_.data(),

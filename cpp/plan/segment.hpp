@@ -38,6 +38,7 @@ class Segment {
   Range targets_;
   std::vector<Range> window_;
   std::int64_t window_size_ = 0;
+  std::int32_t most_taps_ = 0;
   std::vector<std::int32_t> begin_;
   std::vector<std::int32_t> sources_;
   AlignedBytes weights_;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 namespace pyinterp::plan {
 namespace {
@@ -39,6 +40,35 @@ ShuffleTable::ShuffleTable(const TableView& table, const LineShape& line) {
     default:
       build<std::uint64_t>(table, line);
   }
+  even_out_steps(line.vector_bytes);
+}
+
+// Pads each vector to the same few steps, where unrolling saves more than the idle steps cost.
+void ShuffleTable::even_out_steps(int vector_bytes) {
+  const std::size_t vectors = begin_.size() - 1, size = vector_bytes, pieces = size / kPieceBytes;
+  std::int32_t most = 0;
+  for (std::size_t v = 0; v < vectors; ++v) most = std::max(most, begin_[v + 1] - begin_[v]);
+  const std::size_t steps = most * vectors, idle = steps - begin_.back();
+  if (most > kMaxEvenSteps || 2 * idle > vectors) return;
+  even_steps_ = most;
+  if (idle == 0) return;
+
+  const auto spread = [&]<class T>(const T* from, T* to, std::size_t per_step, T padding) {
+    std::fill_n(to, steps * per_step, padding);
+    for (std::size_t v = 0; v < vectors; ++v) {
+      std::copy(from + begin_[v] * per_step, from + begin_[v + 1] * per_step,
+                to + v * most * per_step);
+    }
+  };
+  const auto spread_bytes = [&](AlignedBytes& bytes, std::uint8_t padding) {
+    const AlignedBytes packed = std::exchange(bytes, AlignedBytes(steps * size));
+    spread(packed.data<const std::uint8_t>(), bytes.data<std::uint8_t>(), size, padding);
+  };
+  const auto windows = std::exchange(windows_, std::vector<std::int32_t>(steps * pieces));
+  spread(windows.data(), windows_.data(), pieces, 0);
+  spread_bytes(picks_, kPickZero);
+  if (weights_.data()) spread_bytes(weights_, 0);
+  for (std::size_t v = 0; v <= vectors; ++v) begin_[v] = static_cast<std::int32_t>(v) * most;
 }
 
 // Each step puts a piece's window at the lowest tap still wanted, and serves every lane whose next
@@ -103,8 +133,12 @@ void ShuffleTable::build(const TableView& table, const LineShape& line) {
 }
 
 ShuffleView ShuffleTable::view() const {
-  return {static_cast<std::int32_t>(begin_.size()) - 1, begin_.data(), windows_.data(),
-          picks_.data<std::uint8_t>(), weights_.data()};
+  return {static_cast<std::int32_t>(begin_.size()) - 1,
+          even_steps_,
+          begin_.data(),
+          windows_.data(),
+          picks_.data<std::uint8_t>(),
+          weights_.data()};
 }
 
 }  // namespace pyinterp::plan

@@ -33,8 +33,10 @@ class ShuffleTable {
  private:
   template <class Item>
   void build(const TableView& table, const LineShape& line);
+  void even_out_steps(int vector_bytes);
 
   std::vector<std::int32_t> begin_{0};
+  std::int32_t even_steps_ = 0;
   std::vector<std::int32_t> windows_;
   AlignedBytes picks_;
   AlignedBytes weights_;

@@ -10,6 +10,10 @@ inline constexpr int kPieceBytes = 16;
 // The shuffle index that picks zero, on x86 and on Arm.
 inline constexpr std::uint8_t kPickZero = 0x80;
 
+inline constexpr int kMaxEvenSteps = 4;
+// More taps than this are summed in groups, because one running sum would drift.
+inline constexpr int kMaxRunningSum = 128;
+
 // The lines of a block are transposed in chunks, to stay in L1. Both ranges count positions.
 struct Chunk {
   std::int32_t first_target, last_target;
@@ -21,6 +25,7 @@ struct Chunk {
 // so it may overlap the one before.
 struct ShuffleView {
   std::int32_t vectors;
+  std::int32_t even_steps;  // the steps of every vector, up to kMaxEvenSteps; or 0 if they vary
   const std::int32_t* begin;
   const std::int32_t* windows;  // byte offsets, one per piece
   const std::uint8_t* picks;    // a vector per step
@@ -30,6 +35,7 @@ struct ShuffleView {
 // Target t is the sum of weights[k] * source[sources[k]] for k from begin[t] to begin[t + 1].
 struct TableView {
   std::int32_t targets;
+  std::int32_t most_taps;
   const std::int32_t* begin;
   const std::int32_t* sources;
   const void* weights;  // in the compute dtype

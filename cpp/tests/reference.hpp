@@ -23,7 +23,9 @@ inline double filter(Filter kind, double x) {
     if (x < 1) return 1.5 * x * x * x - 2.5 * x * x + 1;
     return x < 2 ? -0.5 * x * x * x + 2.5 * x * x - 4 * x + 2 : 0;
   }
-  const auto sinc = [](double t) { return std::sin(std::numbers::pi * t) / (std::numbers::pi * t); };
+  const auto sinc = [](double t) {
+    return std::sin(std::numbers::pi * t) / (std::numbers::pi * t);
+  };
   return x == 0 ? 1 : x < 3 ? sinc(x) * sinc(x / 3) : 0;
 }
 
@@ -94,7 +96,8 @@ inline double read_half(const std::uint8_t* item, int mantissa_bits) {
   const int bits = read<std::uint16_t>(item), one = 1 << mantissa_bits;
   const int exponent = (bits & 0x7fff) / one, bias = 0x7fff / one / 2;
   const int mantissa = bits % one + (exponent ? one : 0);
-  return std::ldexp(bits >> 15 ? -mantissa : mantissa, std::max(exponent, 1) - bias - mantissa_bits);
+  return std::ldexp(bits >> 15 ? -mantissa : mantissa,
+                    std::max(exponent, 1) - bias - mantissa_bits);
 }
 
 inline double decode(DType dtype, const std::uint8_t* item) {

@@ -27,16 +27,11 @@ struct Kind {
 };
 
 constexpr Kind kKinds[] = {
-    {DType::boolean, 0, 1, 0.501},
-    {DType::int8, -128, 127, 0.501},
-    {DType::uint8, 0, 255, 0.75},
-    {DType::int16, -32768, 32767, 0.55},
-    {DType::uint16, 0, 65535, 0.55},
-    {DType::int32, -0x1p31, 0x1p31 - 1, 0.501},
-    {DType::uint32, 0, 0x1p32 - 1, 0.501},
-    {DType::float16, -2, 2, 5e-4},
-    {DType::bfloat16, -2, 2, 4e-3},
-    {DType::float32, -2, 2, 2e-6},
+    {DType::boolean, 0, 1, 0.501},         {DType::int8, -128, 127, 0.501},
+    {DType::uint8, 0, 255, 0.75},          {DType::int16, -32768, 32767, 0.55},
+    {DType::uint16, 0, 65535, 0.55},       {DType::int32, -0x1p31, 0x1p31 - 1, 0.501},
+    {DType::uint32, 0, 0x1p32 - 1, 0.501}, {DType::float16, -2, 2, 5e-4},
+    {DType::bfloat16, -2, 2, 4e-3},        {DType::float32, -2, 2, 2e-6},
     {DType::float64, -2, 2, 1e-12},
 };
 

@@ -9,4 +9,4 @@ from . import native, separable
 def set_isa(name: str) -> None:
     """Switch the instruction set, so that one process can test them all."""
     native.set_isa(name)
-    separable.plan_for.cache_clear()
+    separable.runner_for.cache_clear()

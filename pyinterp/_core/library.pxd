@@ -55,4 +55,3 @@ cdef extern from "pyinterp/resize.hpp" namespace "pyinterp" nogil:
     cppclass ResizePlan:
         ResizePlan(const ResizeProblem& problem) except +
         void run(const void* source, void* target) except +
-        string describe() except +

@@ -29,7 +29,7 @@ class ResizePlan:
         transposed: bool,
         fill: float,
         wide: bool,
+        result: Layout,
     ) -> None: ...
-    def run(self, source: NDArray[Any], target: NDArray[Any]) -> None:
-        """Resize between non-empty arrays, which must have the layouts of the plan."""
-    def describe(self) -> str: ...
+    def run(self, source: NDArray[Any], target: NDArray[Any] | None) -> NDArray[Any]:
+        """Resize between non-empty arrays with the plan's layouts. None makes a new `result`."""

@@ -5,7 +5,10 @@
 cimport numpy as cnp
 from cpython.buffer cimport PyBUF_READ, PyBUF_WRITE
 from cpython.memoryview cimport PyMemoryView_FromMemory
+from cpython.object cimport PyObject, PyTypeObject
+from cpython.ref cimport Py_INCREF
 from libcpp.memory cimport unique_ptr
+from libcpp.vector cimport vector
 
 from . cimport library
 
@@ -13,6 +16,8 @@ cnp.import_array()
 
 cdef extern from *:
     const char* PYINTERP_VERSION
+    object PyArray_NewFromDescr(PyTypeObject* type, cnp.dtype dtype, int rank, cnp.npy_intp* shape,
+                                cnp.npy_intp* strides, void* data, int flags, PyObject* parent)
 
 VERSION = PYINTERP_VERSION
 MAX_THREADS = library.kMaxThreads
@@ -77,13 +82,30 @@ cdef Span read_layout(layout, library.ArrayLayout& into) except *:
     return span_of(into, layout.dtype.itemsize)
 
 
+cdef class Allocator:
+    """Makes arrays of one packed layout, in a fraction of the time that `np.ndarray` takes."""
+
+    cdef vector[cnp.npy_intp] shape, strides
+    cdef cnp.dtype dtype
+
+    def __cinit__(self, layout):
+        self.shape, self.strides, self.dtype = layout
+
+    cdef cnp.ndarray empty(self):
+        Py_INCREF(self.dtype)  # The new array takes this reference.
+        return PyArray_NewFromDescr(<PyTypeObject*>cnp.ndarray, self.dtype, self.shape.size(),
+                                    self.shape.data(), self.strides.data(), NULL, 0, NULL)
+
+
 cdef class ResizePlan:
     cdef unique_ptr[library.ResizePlan] plan
     cdef Span source_span, target_span
+    cdef Allocator allocator
 
-    def __cinit__(self, source, target, axes, bint transposed, fill, bint wide):
+    def __cinit__(self, source, target, axes, bint transposed, fill, bint wide, result):
         cdef library.ResizeProblem problem
         cdef library.ResizeAxis spec
+        self.allocator = Allocator(result)
         self.source_span = read_layout(source, problem.source)
         self.target_span = read_layout(target, problem.target)
         for axis in axes:
@@ -103,12 +125,12 @@ cdef class ResizePlan:
         with nogil:
             self.plan.reset(new library.ResizePlan(problem))
 
-    def run(self, cnp.ndarray source not None, cnp.ndarray target not None):
+    def run(self, cnp.ndarray source not None, cnp.ndarray target):
+        if target is None:
+            target = self.allocator.empty()
         cdef const unsigned char[::1] source_bytes = bytes_of(source, self.source_span, PyBUF_READ)
         cdef unsigned char[::1] target_bytes = bytes_of(target, self.target_span, PyBUF_WRITE)
         with nogil:
             self.plan.get().run(&source_bytes[-self.source_span.low],
                                 &target_bytes[-self.target_span.low])
-
-    def describe(self):
-        return self.plan.get().describe()
+        return target

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,61 +48,56 @@ class Separable(NamedTuple):
         )
 
     def __call__(self, x: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
-        if x.shape != self.source_shape:
-            raise ValueError(f"expected an array of shape {self.source_shape}, not {x.shape}")
-        if x.size == 0:
-            return np.empty(self.target_shape, self.target_dtype) if out is None else out
-        kind, target_kind = x.dtype.kind, self.target_dtype.kind
-        if "c" in (kind, target_kind) and (kind != target_kind or self.fill):
-            return self._run_on_parts(x, out)
-        wide = kind in "iub" and target_kind in "iub" and self._needs_wide_arithmetic(x)
         out_strides = None if out is None else out.strides
-        plan, strides = plan_for(self, x.strides, x.dtype, out_strides, wide)
-        if out is None:
-            out = np.ndarray(self.target_shape, self.target_dtype, None, 0, strides)
-        plan.run(x, out)
-        return out
-
-    def _run_on_parts(self, x: NDArray[Any], out: NDArray[Any] | None) -> NDArray[Any]:
-        """Treat real and imaginary parts apart, where they cannot be two channels of one run."""
-        if out is None:
-            order = Layout(x.shape, x.strides, x.dtype).memory_order()
-            strides = packed_strides(self.target_shape, self.target_dtype.itemsize, order)
-            out = np.ndarray(self.target_shape, self.target_dtype, strides=strides)
-        real = self._replace(target_dtype=out.real.dtype, fill=self.fill.real)
-        real(x.real, out.real)
-        if out.dtype.kind == "c":
-            imag = x.imag if x.dtype.kind == "c" else np.broadcast_to(np.float32(0), x.shape)
-            real._replace(fill=self.fill.imag)(imag, out.imag)
-        return out
-
-    def _needs_wide_arithmetic(self, x: NDArray[Any]) -> bool:
-        if abs(self.fill) > _FLOAT64_INTEGER_LIMIT:
-            return True
-        if x.itemsize < 8:
-            return False
-        if x.dtype == self.target_dtype and all(axis.filter == "nearest" for axis in self.axes):
-            return False
-        return max(int(x.max()), -int(x.min())) > _FLOAT64_INTEGER_LIMIT
+        return runner_for(self, x.shape, x.strides, x.dtype, out_strides)(x, out)
 
 
-# A plan keeps at most 2 MB of tables for each axis, and usually a few KB.
+_Runner = Callable[[NDArray[Any], NDArray[Any] | None], NDArray[Any]]
+
+
+# A plan keeps about 2 MB of tables for each axis at most, and usually a few KB.
 @functools.lru_cache(maxsize=32)
-def plan_for(
-    job: Separable, strides: Shape, dtype: np.dtype[Any], out_strides: Shape | None, wide: bool
-) -> tuple[native.ResizePlan, Shape]:
-    """Return the plan, and the strides of the output that it writes."""
-    source = Layout(job.source_shape, strides, dtype)
+def runner_for(
+    job: Separable, shape: Shape, strides: Shape, dtype: np.dtype[Any], out_strides: Shape | None
+) -> _Runner:
+    """Settle all that does not depend on the values, and return what is left to do."""
+    if shape != job.source_shape:
+        raise ValueError(f"expected an array of shape {job.source_shape}, not {shape}")
+    source = Layout(shape, strides, dtype)
     order = source.memory_order()
     if out_strides is None:
         out_strides = packed_strides(job.target_shape, job.target_dtype.itemsize, order)
     target = Layout(job.target_shape, out_strides, job.target_dtype)
-    plan = native.ResizePlan(
-        source.for_kernels(order),
-        target.for_kernels(order),
-        [axis._replace(axis=order.index(axis.axis)) for axis in job.axes],
-        job.is_transposed,
-        job.fill.real,
-        wide,
-    )
-    return plan, out_strides
+    kinds = {dtype.kind, target.dtype.kind}
+    if 0 in shape:
+        return lambda x, out: np.empty(target.shape, target.dtype) if out is None else out
+    if "c" in kinds and (len(kinds) > 1 or job.fill):
+        return functools.partial(_run_on_parts, job, target)
+
+    @functools.cache
+    def plan(wide: bool) -> _Runner:
+        axes = [axis._replace(axis=order.index(axis.axis)) for axis in job.axes]
+        layouts = source.for_kernels(order), target.for_kernels(order)
+        return native.ResizePlan(*layouts, axes, job.is_transposed, job.fill.real, wide, target).run
+
+    copies = dtype == target.dtype and all(axis.filter == "nearest" for axis in job.axes)
+    if copies or not kinds <= set("iub"):
+        return plan(False)
+    large_fill = abs(job.fill) > _FLOAT64_INTEGER_LIMIT
+    if large_fill or dtype.itemsize < 8:
+        return plan(large_fill)
+    return lambda x, out: plan(max(int(x.max()), -int(x.min())) > _FLOAT64_INTEGER_LIMIT)(x, out)
+
+
+def _run_on_parts(
+    job: Separable, target: Layout, x: NDArray[Any], out: NDArray[Any] | None
+) -> NDArray[Any]:
+    """Treat real and imaginary parts apart, where they cannot be two channels of one run."""
+    if out is None:
+        out = np.ndarray(target.shape, target.dtype, strides=target.strides)
+    real = job._replace(target_dtype=out.real.dtype, fill=job.fill.real)
+    real(x.real, out.real)
+    if out.dtype.kind == "c":
+        imag = x.imag if x.dtype.kind == "c" else np.broadcast_to(np.float32(0), x.shape)
+        real._replace(fill=job.fill.imag)(imag, out.imag)
+    return out

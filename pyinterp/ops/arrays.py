@@ -65,9 +65,12 @@ def checked_fill(fill: Any, dtype: np.dtype[Any]) -> complex:
     result = number("fill", fill)
     if result.imag and dtype.kind != "c":
         raise TypeError(f"fill={fill!r} is complex, but the output is {dtype}")
-    if result != result and is_integer(dtype):
+    if not is_integer(dtype):
+        return result
+    if result != result:
         raise ValueError(f"fill={fill!r} cannot be stored as {dtype}; ask for a float dtype")
-    return result
+    # This saturates as an infinity would, but never meets its opposite and turns into NaN.
+    return min(max(result.real, -1e300), 1e300)
 
 
 def dtype_with_out(dtype: DTypeLike | None, out: Any) -> np.dtype[Any]:

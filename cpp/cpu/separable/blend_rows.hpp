@@ -2,113 +2,139 @@
 #pragma once
 
 #include "cpu/kernels.hpp"
-#include "cpu/simd/codec.hpp"
+#include "cpu/separable/row_taps.hpp"
+#include "cpu/simd/prefetch.hpp"
+#include "cpu/simd/row_writer.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
-// The taps of one target row.
-template <class Real>
-struct RowTaps {
-  const std::byte* source;
-  Index stride;
-  const std::int32_t* sources;
-  const Real* weights;
-  int count;
-
-  PYINTERP_INLINE const std::byte* row(int tap) const { return source + sources[tap] * stride; }
-};
-
-// Calls blend(taps, target_row, t) for each target row t of the job.
-template <class Real, class Blend>
-PYINTERP_INLINE void for_each_row(const PassJob& shared_job, const Real* weights, Blend blend) {
-  const PassJob job = shared_job;  // a copy, which no store can alias
-  for (Index b = 0; b < job.batch; ++b) {
-    const std::byte* const source = job.source + b * job.source_batch_stride;
-    std::byte* target = job.target + b * job.target_batch_stride;
-    for (int t = 0; t < job.table.targets; ++t, target += job.target_stride) {
-      const int first = job.table.begin[t];
-      blend(RowTaps<Real>{source, job.source_stride, job.table.sources + first, weights + first,
-                          job.table.begin[t + 1] - first},
-            target, t);
-    }
-  }
-}
-
-// Calls block(i) for blocks that cover `width >= Size` items. The last overlaps the one before.
-template <int Size, class Body>
-PYINTERP_INLINE void for_each_block(Index width, Body block) {
-  for (Index i = 0;; i = min(i + Size, width - Size)) {
-    block(i);
-    if (i == width - Size) return;
-  }
-}
-
-// Sums `Count` vectors from item `i` on. Every kernel adds its taps in this order, and so agrees.
-template <class From, class To, int Count>
-PYINTERP_INLINE void blend_vectors(const RowTaps<typename From::Real>& taps, std::byte* target,
-                                   Index i) {
-  using Value = typename From::Value;
-  constexpr int kStep = From::lanes * From::item;
-  Value sums[Count] = {};
-  for (int tap = 0; tap < taps.count; ++tap) {
-    const std::byte* const row = taps.row(tap) + i * From::item;
-    const Value weight = broadcast<Value>(taps.weights[tap]);
-    PYINTERP_UNROLL
-    for (int k = 0; k < Count; ++k) {
-      sums[k] = multiply_add(weight, From::read(row + k * kStep), sums[k]);
-    }
-  }
-  write_vectors<To, Count>(target + i * To::item, sums);
-}
-
-// A whole row with its few weights and addresses held in registers.
-template <class From, class To, int Taps, int Count>
-PYINTERP_INLINE void blend_short_filter(const RowTaps<typename From::Real>& taps, std::byte* target,
-                                        Index width) {
+// A filter short enough to keep its weights and addresses in registers for the whole row.
+template <class From, int Taps>
+struct ShortFilter {
   using Value = typename From::Value;
   const std::byte* rows[Taps];
   Value weights[Taps];
-  PYINTERP_UNROLL
-  for (int tap = 0; tap < Taps; ++tap) {
-    rows[tap] = taps.row(tap);
-    weights[tap] = broadcast<Value>(taps.weights[tap]);
+
+  PYINTERP_INLINE explicit ShortFilter(const RowTaps<typename From::Real>& taps) {
+    PYINTERP_UNROLL
+    for (int tap = 0; tap < Taps; ++tap) {
+      rows[tap] = taps.row(tap);
+      weights[tap] = broadcast<Value>(taps.weights[tap]);
+    }
   }
-  for_each_block<Count * From::lanes>(width, [&](Index i) {
-    Value sums[Count] = {};
+
+  template <int Count>
+  PYINTERP_INLINE void operator()(Index i, Value (&sums)[Count]) const {
     PYINTERP_UNROLL
     for (int k = 0; k < Count; ++k) {
+      const Index offset = (i + k * From::lanes) * From::item;
+      sums[k] = weights[0] * From::read(rows[0] + offset);
       PYINTERP_UNROLL
-      for (int tap = 0; tap < Taps; ++tap) {
-        const Value values = From::read(rows[tap] + (i + k * From::lanes) * From::item);
-        sums[k] = multiply_add(weights[tap], values, sums[k]);
+      for (int tap = 1; tap < Taps; ++tap) {
+        sums[k] = multiply_add(weights[tap], From::read(rows[tap] + offset), sums[k]);
       }
     }
-    write_vectors<To, Count>(target + i * To::item, sums);
-  });
-}
+  }
+};
 
-// Needs rows of at least `Count` vectors.
-template <class From, class To, int Count>
+template <class From, class To, bool Streams>
 void blend_rows_as(const PassJob& job) {
   using Real = typename From::Real;
   const Index width = job.width;
   const auto* const weights = static_cast<const Real*>(job.table.weights);
-  for_each_row(job, weights, [&](const RowTaps<Real>& taps, std::byte* target, int) {
-    if (taps.count == 2) return blend_short_filter<From, To, 2, Count>(taps, target, width);
-    if (taps.count == 4) return blend_short_filter<From, To, 4, Count>(taps, target, width);
-    for_each_block<Count * From::lanes>(
-        width, [&](Index i) { blend_vectors<From, To, Count>(taps, target, i); });
-  });
+  Prefetcher prefetcher(*job.lookahead);
+  for_each_row(job, weights,
+               [&](const RowTaps<Real>& taps, std::byte* target, int) PYINTERP_LAMBDA {
+                 const auto write = [&](const auto& filter) PYINTERP_LAMBDA {
+                   const auto fetching = [&]<int Count>(Index i, typename From::Value(&sums)[Count])
+                                             PYINTERP_LAMBDA {
+                                               if (Count > 1) prefetcher.step();
+                                               filter(i, sums);
+                                             };
+                   if constexpr (Streams) {
+                     stream_row<To>(target, width, fetching);
+                   } else {
+                     write_row<To>(target, 0, width, fetching);
+                   }
+                 };
+                 if (taps.count == 2) return write(ShortFilter<From, 2>(taps));
+                 if (taps.count == 3) return write(ShortFilter<From, 3>(taps));
+                 if (taps.count == 4) return write(ShortFilter<From, 4>(taps));
+                 if (taps.count > plan::kMaxRunningSum) return write(LongFilter<From>{taps});
+                 write(AnyFilter<From>{taps});
+               });
+}
+
+// How many of a's last taps are also b's first.
+template <class Real>
+PYINTERP_INLINE int shared_taps(const RowTaps<Real>& a, const RowTaps<Real>& b) {
+  int first = 0;
+  while (b.count > 0 && first < a.count && a.sources[first] != b.sources[0]) ++first;
+  const int shared = a.count - first;
+  if (shared > b.count) return 0;
+  for (int tap = 0; tap < shared; ++tap) {
+    if (a.sources[first + tap] != b.sources[tap]) return 0;
+  }
+  return shared;
+}
+
+// Wide filters are bound by loads from L2, so two targets at a time share the rows they both read.
+// The rows are four vectors or more.
+template <class From>
+void blend_row_pairs(const PassJob& job) {
+  using Real = typename From::Real;
+  using Value = typename From::Value;
+  const Index width = job.width, stride = job.target_stride;
+  const int last = job.table.targets - 1;
+  Prefetcher prefetcher(*job.lookahead);
+  RowTaps<Real> a{};
+  const auto blend = [&](const RowTaps<Real>& b, std::byte* target, int t) PYINTERP_LAMBDA {
+    if (t % 2 == 0) {
+      a = b;
+      if (t == last) write_row<Plain<Real>>(target, 0, width, AnyFilter<From>{a});
+      return;
+    }
+    const int shared = shared_taps(a, b), own = a.count - shared;
+    for_each_block<4 * From::lanes>(width, [&](Index i) PYINTERP_LAMBDA {
+      Value first[4], second[4] = {};
+      prefetcher.step();
+      AnyFilter<From>{a.part(0, own)}(i, first);
+      for (int tap = 0; tap < shared; ++tap) {
+        const std::byte* const row = b.row(tap) + i * From::item;
+        const Value first_weight = broadcast<Value>(a.weights[own + tap]);
+        const Value second_weight = broadcast<Value>(b.weights[tap]);
+        PYINTERP_UNROLL
+        for (int k = 0; k < 4; ++k) {
+          const Value values = From::read(row + k * From::lanes * From::item);
+          first[k] = multiply_add(first_weight, values, first[k]);
+          second[k] = multiply_add(second_weight, values, second[k]);
+        }
+      }
+      prefetcher.step();
+      AnyFilter<From>{b.part(shared, b.count)}.add(i, second);
+      write_vectors<Plain<Real>, 4>(target - stride + i * sizeof(Real), first);
+      write_vectors<Plain<Real>, 4>(target + i * sizeof(Real), second);
+    });
+  };
+  for_each_row(job, static_cast<const Real*>(job.table.weights), blend);
+}
+
+// From any codec to the compute type, on rows of one vector or more.
+template <class From>
+void blend_whole_vectors(const PassJob& job) {
+  const bool overlaps = job.table.most_taps > 5 && job.table.most_taps <= plan::kMaxRunningSum;
+  if (overlaps && job.width >= 4 * From::lanes) return blend_row_pairs<From>(job);
+  blend_rows_as<From, Plain<typename From::Real>, false>(job);
 }
 
 template <class Real>
 void blend_plain_rows(const PassJob& job) {
   using Whole = Plain<Real>;
   using Piece = Plain<Real, kLanes<Real> / kPieces>;
-  if (job.width >= 4 * Whole::lanes) return blend_rows_as<Whole, Whole, 4>(job);
-  if (job.width >= Whole::lanes) return blend_rows_as<Whole, Whole, 1>(job);
-  if (job.width >= Piece::lanes) return blend_rows_as<Piece, Piece, 1>(job);
-  blend_rows_as<Plain<Real, 1>, Plain<Real, 1>, 1>(job);
+  if (job.streams) return blend_rows_as<Whole, Whole, true>(job);
+  if (job.width >= Whole::lanes) return blend_whole_vectors<Whole>(job);
+  if (job.width >= Piece::lanes) return blend_rows_as<Piece, Piece, false>(job);
+  blend_rows_as<Plain<Real, 1>, Plain<Real, 1>, false>(job);
 }
 
 // Calls `use` with the codec of a dtype that plan::blends_directly() accepts, other than float32.
@@ -120,38 +146,45 @@ PYINTERP_INLINE void with_codec(DType dtype, Use use) {
   use(Float16{});
 }
 
-// One side may have a dtype that needs converting, if the rows have at least kVectorBytes items.
+// One side may have a dtype that needs converting, if the rows have 2 * kVectorBytes items or more.
 inline void blend_rows(const PassJob& job) {
   if (job.source_dtype == DType::float64) return blend_plain_rows<double>(job);
   if (job.source_dtype != DType::float32) {
-    return with_codec(job.source_dtype,
-                      [&]<class From>(From) { blend_rows_as<From, Plain<float>, 4>(job); });
+    return with_codec(job.source_dtype, [&]<class From>(From) { blend_whole_vectors<From>(job); });
   }
   if (job.target_dtype != DType::float32) {
     return with_codec(job.target_dtype,
-                      [&]<class To>(To) { blend_rows_as<Plain<float>, To, 4>(job); });
+                      [&]<class To>(To) { blend_rows_as<Plain<float>, To, false>(job); });
   }
   blend_plain_rows<float>(job);
 }
 
-// From uint8 to float32, by 16-bit multiply-adds. The rows have at least kVectorBytes items.
+// From uint8 to float32, by 16-bit multiply-adds. The rows have 2 * kVectorBytes items or more.
 inline void blend_bytes(const PassJob& job) {
   const Index width = job.width;
   const float* const scales = job.table.fixed_scales;
-  const auto blend = [&](const RowTaps<std::int16_t>& taps, std::byte* target, int t) {
+  Prefetcher prefetcher(*job.lookahead);
+  const auto blend = [&](const RowTaps<std::int16_t>& taps, std::byte* target,
+                         int t) PYINTERP_LAMBDA {
     const Floats scale = broadcast<Floats>(scales[t]);
-    for_each_block<kVectorBytes>(width, [&](Index i) {
-      ByteSums sums;
+    for_each_block<2 * kVectorBytes>(width, [&](Index i) PYINTERP_LAMBDA {
+      ByteSums sums[2];
       int tap = 0;
       for (; tap + 1 < taps.count; tap += 2) {
-        sums.add(load<Bytes>(taps.row(tap) + i), load<Bytes>(taps.row(tap + 1) + i),
-                 taps.weights + tap);
+        const std::byte *const a = taps.row(tap) + i, *const b = taps.row(tap + 1) + i;
+        sums[0].add(load<Bytes>(a), load<Bytes>(b), taps.weights + tap);
+        sums[1].add(load<Bytes>(a + kVectorBytes), load<Bytes>(b + kVectorBytes),
+                    taps.weights + tap);
       }
-      if (tap < taps.count) sums.add(load<Bytes>(taps.row(tap) + i), Bytes{}, taps.weights + tap);
+      if (tap < taps.count) {
+        sums[0].add(load<Bytes>(taps.row(tap) + i), Bytes{}, taps.weights + tap);
+        sums[1].add(load<Bytes>(taps.row(tap) + i + kVectorBytes), Bytes{}, taps.weights + tap);
+      }
       PYINTERP_UNROLL
-      for (int k = 0; k < 4; ++k) {
+      for (int k = 0; k < 8; ++k) {
+        if (k % 4 == 0) prefetcher.step();
         store(target + i * sizeof(float) + k * kVectorBytes,
-              __builtin_convertvector(sums.quarter(k), Floats) * scale);
+              __builtin_convertvector(sums[k / 4].quarter(k % 4), Floats) * scale);
       }
     });
   };

@@ -23,7 +23,7 @@ void PassRunner::run(const Block& source, const Block& target) const {
   const bool in_place = writes_dtype && has_plain_lines(target);
   const Block output =
       in_place ? target : scratch.block(Scratch::unconverted, target, compute, schedule.line_dim);
-  call_kernel(input, output);
+  call_kernel(input, output, in_place && !fills && axis == schedule.passes.back().dim);
   if (fills) apply_fill(output);
   if (in_place) return;
 
@@ -42,7 +42,7 @@ bool PassRunner::has_plain_lines(const Block& block) const {
 
 bool PassRunner::kernel_converts(const Block& block) const {
   return schedule.compute == DType::float32 && plan::blends_directly(block.dtype) &&
-         axis < schedule.line_dim && block.items(schedule.line_dim) >= kernels.vector_bytes;
+         axis < schedule.line_dim && block.items(schedule.line_dim) >= 2 * kernels.vector_bytes;
 }
 
 // A strong shrink has a window far larger than its tile, which must not be staged whole.
@@ -76,7 +76,18 @@ Block PassRunner::converted(const Block& block, DType dtype, Scratch::Slot slot)
   return result;
 }
 
-void PassRunner::call_kernel(const Block& source, const Block& target) const {
+bool PassRunner::can_stream(const Block& target, int row_dim) const {
+  const std::ptrdiff_t item = item_size(target.dtype), bytes = target.items(row_dim) * item;
+  auto offsets = reinterpret_cast<std::intptr_t>(target.data) | bytes;
+  for (int d = 0; d < row_dim; ++d) offsets |= target.dims[d].stride;
+  // Short rows must join into long runs: a cache line that is only partly streamed is slow.
+  constexpr std::ptrdiff_t kLongRun = 1024;
+  const bool joins = row_dim == axis + 1 && target.dims[axis].stride == bytes &&
+                     bytes * target.dims[axis].size >= kLongRun && bytes >= kernels.vector_bytes;
+  return (bytes >= kLongRun && offsets % item == 0) || (joins && offsets % plan::kPieceBytes == 0);
+}
+
+void PassRunner::call_kernel(const Block& source, const Block& target, bool is_final) const {
   const PassKernel kernel = [&] {
     switch (segment.kernel()) {
       case Kernel::select_rows:
@@ -104,6 +115,8 @@ void PassRunner::call_kernel(const Block& source, const Block& target) const {
               .width = target.items(row_dim),
               .source_dtype = source.dtype,
               .target_dtype = target.dtype,
+              .streams = is_final && schedule.streams && can_stream(target, row_dim),
+              .lookahead = &lookahead,
               .scratch = scratch.bytes(Scratch::kernel, segment.scratch_bytes()),
               .table = segment.view()};
   nest.run([&](const std::byte* from, std::byte* to) {

@@ -19,6 +19,7 @@ struct PassRunner {
   const plan::Segment& segment;
   std::span<const plan::Range> window;  // where the segment's window lies on the source's axis
   Scratch& scratch;
+  Lookahead& lookahead;
 
   // Whatever the kernel cannot read or write in place is staged in scratch memory.
   void run(const Block& source, const Block& target) const;
@@ -29,7 +30,8 @@ struct PassRunner {
   bool run_in_halves(const Block& source, const Block& target, std::ptrdiff_t staged_items) const;
   Block gather_window(const Block& source, const Block& shape) const;
   Block converted(const Block& block, DType dtype, Scratch::Slot slot) const;
-  void call_kernel(const Block& source, const Block& target) const;
+  bool can_stream(const Block& target, int row_dim) const;
+  void call_kernel(const Block& source, const Block& target, bool is_final) const;
   void apply_fill(const Block& target) const;
 };
 

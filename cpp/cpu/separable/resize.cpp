@@ -2,7 +2,7 @@
 #include "pyinterp/resize.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <array>
 #include <optional>
 #include <stdexcept>
 
@@ -24,6 +24,11 @@ class ResizePlan::Engine {
 
  private:
   class Worker;
+  using TileIndex = std::array<std::int64_t, plan::kMaxRank>;
+
+  TileIndex tile_index(std::int64_t number) const;
+  Range window_of(int dim, std::int64_t index) const;
+  cpu::Lookahead look_past(const TileIndex& index, Block source) const;
 
   const cpu::Kernels& kernels_ = cpu::current_kernels();
   plan::Schedule schedule_;
@@ -44,21 +49,19 @@ class ResizePlan::Engine::Worker {
     Block source = engine_.source_, target = engine_.target_;
     source.data = static_cast<std::byte*>(const_cast<void*>(source_));
     target.data = static_cast<std::byte*>(target_);
-    std::int64_t indices[plan::kMaxRank];
-    for (const int d : engine_.tile_order_) {
-      const plan::Dim& dim = schedule_.dims[d];
-      indices[d] = number % dim.tile_count();
-      number /= dim.tile_count();
-      const Range range = dim.tile_range(indices[d]);
+    const TileIndex index = engine_.tile_index(number);
+    lookahead_ = engine_.look_past(index, source);
+    for (int d = 0; d < schedule_.rank(); ++d) {
+      const Range range = schedule_.dims[d].tile_range(index[d]);
       target.narrow(d, range.begin, range.size());
-      if (!dim.resized) source.narrow(d, range.begin, range.size());
+      if (!schedule_.dims[d].resized) source.narrow(d, range.begin, range.size());
     }
 
     const std::size_t passes = schedule_.passes.size();
     Block shape = target;
     for (std::size_t p = 0; p < passes; ++p) {
       const int d = schedule_.passes[p].dim;
-      segments_[p] = &segment(p, indices[d]);
+      segments_[p] = &segment(p, index[d]);
       shape.dims[d].size = segments_[p]->window_size();
     }
     for (std::size_t p = 0; p < passes; ++p) {
@@ -108,7 +111,7 @@ class ResizePlan::Engine::Worker {
                 const Block& result) {
     const cpu::PassRunner runner{
         schedule_,        engine_.kernels_, engine_.fill_, schedule_.passes[pass].dim,
-        *segments_[pass], window,           scratch_};
+        *segments_[pass], window,           scratch_,      lookahead_};
     runner.run(source, result);
   }
 
@@ -117,6 +120,7 @@ class ResizePlan::Engine::Worker {
   const void* source_;
   void* target_;
   cpu::Scratch scratch_;
+  cpu::Lookahead lookahead_;
   const Segment* segments_[plan::kMaxRank];
   std::vector<std::optional<Segment>> built_;
 };
@@ -125,8 +129,8 @@ ResizePlan::Engine::Engine(const ResizeProblem& problem)
     : schedule_(
           plan::make_schedule(problem, {kernels_.vector_bytes, kernels_.shuffle_lines != nullptr})),
       fill_(problem.fill),
-      source_{nullptr, problem.source.dtype, problem.source.byte_swapped, schedule_.rank(), {}},
-      target_{nullptr, problem.target.dtype, problem.target.byte_swapped, schedule_.rank(), {}} {
+      source_(problem.source.dtype, problem.source.byte_swapped, schedule_.rank()),
+      target_(problem.target.dtype, problem.target.byte_swapped, schedule_.rank()) {
   for (int d = schedule_.rank() - 1; d >= 0; --d) {
     const plan::Dim& dim = schedule_.dims[d];
     source_.dims[d] = {dim.source_size, dim.source_stride};
@@ -149,10 +153,46 @@ ResizePlan::Engine::Engine(const ResizeProblem& problem)
   }
 }
 
+ResizePlan::Engine::TileIndex ResizePlan::Engine::tile_index(std::int64_t number) const {
+  TileIndex index;
+  for (const int d : tile_order_) {
+    const std::int64_t count = schedule_.dims[d].tile_count();
+    index[d] = number % count;
+    number /= count;
+  }
+  return index;
+}
+
+// The longest range of sources that a tile reads along a dim; empty if its table is not kept.
+Range ResizePlan::Engine::window_of(int dim, std::int64_t index) const {
+  const auto pass = std::ranges::find(schedule_.passes, dim, &plan::Pass::dim);
+  if (pass == schedule_.passes.end()) return schedule_.dims[dim].tile_range(index);
+  const std::vector<Segment>& kept = kept_segments_[pass - schedule_.passes.begin()];
+  return kept.empty() ? Range{0, 0} : std::ranges::max(kept[index].window(), {}, &Range::size);
+}
+
+// What the tile after this one reads and this one does not.
+cpu::Lookahead ResizePlan::Engine::look_past(const TileIndex& index, Block source) const {
+  if (schedule_.prefetch_steps == 0) return {};
+  bool carry = true;
+  for (const int d : tile_order_) {
+    Range window = window_of(d, index[d]);
+    if (carry) {
+      carry = index[d] + 1 == schedule_.dims[d].tile_count();
+      const Range next = window_of(d, carry ? 0 : index[d] + 1);
+      window = {carry ? next.begin : std::clamp(window.end, next.begin, next.end), next.end};
+    }
+    source.narrow(d, window.begin, window.size());
+  }
+  return carry || source.items() == 0 ? cpu::Lookahead{}
+                                      : look_ahead_to(source, schedule_.prefetch_steps);
+}
+
 void ResizePlan::Engine::run(const void* source, void* target) const {
   const auto work = [&](cpu::TaskQueue& queue) {
     Worker worker(*this, source, target);
     queue.drain([&](std::int64_t tile) { worker.run_tile(tile); });
+    kernels_.finish_streaming();
   };
   cpu::share_tasks(tile_count_, schedule_.cycles, std::cref(work));
 }

@@ -2,15 +2,16 @@
 #pragma once
 
 #include "cpu/kernels.hpp"
-#include "cpu/separable/blend_rows.hpp"
+#include "cpu/separable/row_taps.hpp"
+#include "cpu/simd/row_writer.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
 // Moves rows of at least `Size` bytes, that many at a time. A row with no tap is left as it is.
-template <int Size>
-void select_rows_in_blocks(const PassJob& shared_job, Index bytes) {
+template <int Size, bool Streams = false>
+void select_rows_by(const PassJob& shared_job, Index bytes) {
+  using Codec = Plain<std::uint8_t, Size>;
   const PassJob job = shared_job;  // a copy, which no store can alias
-  constexpr int kMove = Size < kVectorBytes ? Size : kVectorBytes;
   for (Index b = 0; b < job.batch; ++b) {
     const std::byte* const source = job.source + b * job.source_batch_stride;
     std::byte* target = job.target + b * job.target_batch_stride;
@@ -18,24 +19,31 @@ void select_rows_in_blocks(const PassJob& shared_job, Index bytes) {
       const int tap = job.table.begin[t];
       if (tap == job.table.begin[t + 1]) continue;
       const std::byte* const row = source + job.table.sources[tap] * job.source_stride;
-      for_each_block<Size>(bytes, [&](Index i) {
+      const auto read = [row]<int Count>(Index i, typename Codec::Value(&values)[Count]) {
         PYINTERP_UNROLL
-        for (int k = 0; k < Size; k += kMove) {
-          store(target + i + k, load<Vector<std::uint8_t, kMove>>(row + i + k));
-        }
-      });
+        for (int k = 0; k < Count; ++k) values[k] = Codec::read(row + i + k * Size);
+      };
+      if constexpr (Streams) {
+        stream_row<Codec>(target, bytes, read);
+      } else if constexpr (Size == kVectorBytes) {
+        write_row<Codec>(target, 0, bytes, read);
+      } else {  // Under twice the size, so two moves cover it.
+        Codec::write(target, Codec::read(row));
+        Codec::write(target + bytes - Size, Codec::read(row + bytes - Size));
+      }
     }
   }
 }
 
 inline void select_rows(const PassJob& job) {
   const Index bytes = job.width * kItemSizes[static_cast<int>(job.source_dtype)];
-  if (bytes >= 2 * kVectorBytes) return select_rows_in_blocks<2 * kVectorBytes>(job, bytes);
-  if (bytes >= 16) return select_rows_in_blocks<16>(job, bytes);
-  if (bytes >= 8) return select_rows_in_blocks<8>(job, bytes);
-  if (bytes >= 4) return select_rows_in_blocks<4>(job, bytes);
-  if (bytes >= 2) return select_rows_in_blocks<2>(job, bytes);
-  select_rows_in_blocks<1>(job, bytes);
+  if (job.streams) return select_rows_by<kVectorBytes, true>(job, bytes);
+  if (bytes >= kVectorBytes) return select_rows_by<kVectorBytes>(job, bytes);
+  if (bytes >= 16) return select_rows_by<16>(job, bytes);
+  if (bytes >= 8) return select_rows_by<8>(job, bytes);
+  if (bytes >= 4) return select_rows_by<4>(job, bytes);
+  if (bytes >= 2) return select_rows_by<2>(job, bytes);
+  select_rows_by<1>(job, bytes);
 }
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

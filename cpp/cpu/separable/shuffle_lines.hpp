@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/kernels.hpp"
+#include "cpu/simd/prefetch.hpp"
 #include "cpu/simd/vector.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
@@ -23,42 +24,59 @@ struct Copying {
   PYINTERP_INLINE static Value add(Value sum, Value, Bytes picked) { return sum | picked; }
 };
 
-// Several lines at once share each load from the table.
-template <class Combine, int Lines>
+// Several lines at once share each load from the table. `Steps` is 0 where their number varies.
+template <class Combine, int Lines, int Steps>
 void shuffle_some_lines(const PassJob& job, Index first_line) {
   using Value = typename Combine::Value;
   const plan::ShuffleView table = job.table.shuffles;
-  const std::byte* const source = job.source + first_line * job.source_batch_stride;
+  const std::byte* sources[Lines];
+  PYINTERP_UNROLL
+  for (int line = 0; line < Lines; ++line) {
+    sources[line] = opaque(job.source + (first_line + line) * job.source_batch_stride);
+  }
   std::byte* const target = job.target + first_line * job.target_batch_stride;
-  const Index source_stride = job.source_batch_stride, target_stride = job.target_batch_stride;
+  const Index stride = job.target_batch_stride;
   const Index item = kItemSizes[static_cast<int>(job.source_dtype)];
   const Index last_offset = job.table.targets * job.width * item - kVectorBytes;
+  Prefetcher prefetcher(*job.lookahead);
   Index step = 0;
   for (Index v = 0; v < table.vectors; ++v) {
     Value sums[Lines] = {};
-    const Index last_step = table.begin[v + 1];
-    do {
+    if (Lines > 1) prefetcher.step();
+    const auto take_step = [&]() PYINTERP_LAMBDA {
       const Bytes picks = load<Bytes>(table.picks + step * kVectorBytes);
       const Value weights = Combine::weights(table, step);
-      const std::int32_t* const windows = table.windows + step * kPieces;
+      const std::int32_t* const windows = table.windows + step++ * kPieces;
       PYINTERP_UNROLL
       for (int line = 0; line < Lines; ++line) {
-        const Bytes pieces =
-            load_pieces([&](int piece) { return source + windows[piece] + line * source_stride; });
+        const Bytes pieces = load_pieces([&](int piece) { return sources[line] + windows[piece]; });
         sums[line] = Combine::add(sums[line], weights, pick(pieces, picks));
       }
-    } while (++step < last_step);
+    };
+    if constexpr (Steps > 0) {
+      PYINTERP_UNROLL
+      for (int s = 0; s < Steps; ++s) take_step();
+    } else {
+      for (const Index end = table.begin[v + 1]; step < end;) take_step();
+    }
     std::byte* const column = target + min(v * kVectorBytes, last_offset);
     PYINTERP_UNROLL
-    for (int line = 0; line < Lines; ++line) store(column + line * target_stride, sums[line]);
+    for (int line = 0; line < Lines; ++line) store(column + line * stride, sums[line]);
   }
 }
 
 template <class Combine>
 void shuffle_all_lines(const PassJob& job) {
+  constexpr int kLines = 4;
+  constexpr void (*kByEvenSteps[])(const PassJob&, Index) = {
+      shuffle_some_lines<Combine, kLines, 0>, shuffle_some_lines<Combine, kLines, 1>,
+      shuffle_some_lines<Combine, kLines, 2>, shuffle_some_lines<Combine, kLines, 3>,
+      shuffle_some_lines<Combine, kLines, plan::kMaxEvenSteps>};
+  const auto several = kByEvenSteps[job.table.shuffles.even_steps];
   Index line = 0;
-  for (; line + 4 <= job.batch; line += 4) shuffle_some_lines<Combine, 4>(job, line);
-  for (; line < job.batch; ++line) shuffle_some_lines<Combine, 1>(job, line);
+  for (; line + kLines <= job.batch; line += kLines) several(job, line);
+  if (line > 0 && job.batch - line > 1) return several(job, job.batch - kLines);
+  for (; line < job.batch; ++line) shuffle_some_lines<Combine, 1, 0>(job, line);
 }
 
 // A template, so that nothing is instantiated where pick() is missing.

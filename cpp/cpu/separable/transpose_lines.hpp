@@ -3,8 +3,9 @@
 #pragma once
 
 #include "cpu/kernels.hpp"
-#include "cpu/separable/blend_rows.hpp"
+#include "cpu/separable/row_taps.hpp"
 #include "cpu/simd/codec.hpp"
+#include "cpu/simd/prefetch.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
@@ -88,20 +89,32 @@ void lanes_to_lines(const std::byte* lanes, std::byte* first, Index stride, Inde
 
 // A position is `vectors >= Count` vectors: one for each channel and group of lines.
 template <class Real, int Count>
-void blend_lanes(const plan::TableView& table, plan::Chunk chunk, Index vectors,
-                 const std::byte* sources, std::byte* targets) {
+void blend_lanes(const PassJob& job, plan::Chunk chunk, Index vectors, const std::byte* sources,
+                 std::byte* targets) {
+  const plan::TableView& table = job.table;
+  Prefetcher prefetcher(*job.lookahead);
   const Index stride = vectors * kVectorBytes;
   const std::int32_t* const begin = table.begin;
   const std::int32_t* const indices = table.sources;
   const auto* const weights = static_cast<const Real*>(table.weights);
-  for_each_block<Count>(vectors, [&](Index v) {
+  for_each_block<Count>(vectors, [&](Index v) PYINTERP_LAMBDA {
     const std::byte* const origin = sources + v * kVectorBytes - chunk.first_source * stride;
     std::byte* target = targets + v * kVectorBytes;
     for (int t = chunk.first_target; t < chunk.last_target; ++t, target += stride) {
       const int first = begin[t];
       const RowTaps<Real> taps{origin, stride, indices + first, weights + first,
                                begin[t + 1] - first};
-      blend_vectors<Plain<Real>, Plain<Real>, Count>(taps, target, 0);
+      prefetcher.step();
+      const auto write = [&](const auto& filter) PYINTERP_LAMBDA {
+        Vector<Real> sums[Count];
+        filter(0, sums);
+        write_vectors<Plain<Real>, Count>(target, sums);
+      };
+      if (taps.count > plan::kMaxRunningSum) [[unlikely]] {
+        write(LongFilter<Plain<Real>>{taps});
+      } else {
+        write(AnyFilter<Plain<Real>>{taps});
+      }
     }
   });
 }
@@ -120,19 +133,24 @@ void transpose_some_lines(const PassJob& job, Index first_line, Index count) {
     const plan::Chunk chunk = job.table.chunks[c];
     const Index source_items = (chunk.last_source - chunk.first_source) * channels;
     const Index target_items = (chunk.last_target - chunk.first_target) * channels;
+    std::byte* const target =
+        job.target + first_line * job.target_batch_stride + chunk.first_target * pixel;
     std::byte* const sources = job.scratch;
     std::byte* const targets = sources + source_items * kStride;
     for (Index g = 0, line = 0; g < Groups; ++g, line += kLanes<Real>) {
+      // The stores come in a burst over many lines, too short for the hardware to get ahead of.
+      for (Index l = line; l < min<Index>(line + kLanes<Real>, count); ++l) {
+        prefetch_for_writing(target + l * job.target_batch_stride, target_items * sizeof(Real));
+      }
       lines_to_lanes<Real, kStride>(
           job.source + (first_line + line) * job.source_batch_stride + chunk.first_source * pixel,
           job.source_batch_stride, count - line, source_items, sources + g * kVectorBytes);
     }
-    blend(job.table, chunk, vectors, sources, targets);
+    blend(job, chunk, vectors, sources, targets);
     for (Index g = 0, line = 0; g < Groups; ++g, line += kLanes<Real>) {
-      lanes_to_lines<Real, kStride>(
-          targets + g * kVectorBytes,
-          job.target + (first_line + line) * job.target_batch_stride + chunk.first_target * pixel,
-          job.target_batch_stride, count - line, target_items);
+      lanes_to_lines<Real, kStride>(targets + g * kVectorBytes,
+                                    target + line * job.target_batch_stride,
+                                    job.target_batch_stride, count - line, target_items);
     }
   }
 }

@@ -13,6 +13,10 @@ PYINTERP_INLINE Bytes load_pieces(Address address) {
   return load<Bytes>(address(0));
 }
 
+// Arm cores notice by themselves when whole lines are being overwritten.
+PYINTERP_INLINE void stream_pieces(void* address, Bytes values, Index) { store(address, values); }
+PYINTERP_INLINE void finish_streaming() {}
+
 inline constexpr bool kPicksBytes = true;
 PYINTERP_INLINE Bytes pick(Bytes from, Bytes indices) { return vqtbl1q_u8(from, indices); }
 

@@ -13,6 +13,11 @@ PYINTERP_INLINE Bytes load_pieces(Address address) {
   return load<Bytes>(address(0));
 }
 
+PYINTERP_INLINE void stream_pieces(void* address, Bytes values, Index) {
+  _mm_stream_si128(static_cast<__m128i*>(address), __m128i(values));
+}
+PYINTERP_INLINE void finish_streaming() { _mm_sfence(); }
+
 // SSE2 has no variable shuffle, so kernels that need one are left out.
 inline constexpr bool kPicksBytes = false;
 Bytes pick(Bytes from, Bytes indices);

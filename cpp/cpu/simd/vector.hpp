@@ -25,6 +25,7 @@
 #endif
 
 #define PYINTERP_INLINE [[gnu::always_inline]] inline
+#define PYINTERP_LAMBDA __attribute__((always_inline))
 // For loops of a fixed, small length whose arrays must end up in registers.
 #define PYINTERP_UNROLL _Pragma("GCC unroll 16")
 
@@ -32,9 +33,11 @@ namespace pyinterp::cpu::PYINTERP_ISA {
 
 using Index = std::ptrdiff_t;
 
+inline constexpr Index kCacheLine = 64;
 inline constexpr int kVectorBytes = PYINTERP_VECTOR_BYTES;
 // Shuffles stay within 16-byte pieces, which is cheap at every vector width.
-inline constexpr int kPieces = kVectorBytes / 16;
+inline constexpr int kPieceBytes = 16;
+inline constexpr int kPieces = kVectorBytes / kPieceBytes;
 
 template <class T>
 inline constexpr int kLanes = kVectorBytes / static_cast<int>(sizeof(T));
@@ -75,6 +78,14 @@ PYINTERP_INLINE V broadcast(T value) {
   return value - V{};
 }
 
+// Keeps a pointer in a register of its own, where the compiler would rather derive it from another
+// in the inner loop.
+template <class T>
+PYINTERP_INLINE T* opaque(T* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
 template <class T>
 PYINTERP_INLINE T min(T a, T b) {
   return a < b ? a : b;
@@ -90,6 +101,8 @@ PYINTERP_INLINE T max(T a, T b) {
 // Each instruction set's header is the only place for intrinsics, and defines:
 //   multiply_add(a, b, c)      for float and double: scalars, pieces and whole vectors
 //   load_pieces(address)       piece p comes from address(p)
+//   stream_pieces(to, v, p)    stores v's pieces from p on past the caches; `to` is piece-aligned
+//   finish_streaming()         makes those stores visible to other threads
 //   kPicksBytes, pick(v, i)    v's bytes by index within each piece; an index of 0x80 gives zero
 //   zip_low, zip_high          interleave two vectors within each piece
 //   round_to_ints(floats)      to nearest, ties to even
