@@ -162,7 +162,7 @@ void choose_tiles(Schedule& schedule) {
   Cost current = tiled_cost(schedule);
   while (current.footprint > kSnugFootprint || current.cycles > kSnugTileCycles * current.tiles) {
     const bool must_shrink = current.footprint > kMaxFootprint;
-    const double tolerance = current.footprint > 4 * kSnugFootprint ? 1.25 : 1.04;
+    const double tolerance = current.footprint > 4 * kSnugFootprint ? 1.12 : 1.04;
     Dim* best = nullptr;
     Cost best_cost{.cycles = must_shrink ? std::numeric_limits<double>::infinity()
                                          : current.cycles * tolerance};
