@@ -10,10 +10,10 @@ cykooz.resizer scipy
 
 import argparse
 import sys
-from fnmatch import fnmatch
 
 from families import WORKLOADS
 from harness import report
+from harness.patterns import matches
 from harness.processes import configure_children
 from harness.records import OURS, Workload
 from harness.rounds import all_libraries, run_rounds
@@ -43,7 +43,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def select(patterns: list[str]) -> list[Workload]:
-    return [w for w in WORKLOADS if any(fnmatch(w.name, f"*{part}*") for part in patterns)]
+    return [workload for workload in WORKLOADS if matches(workload.name, patterns)]
 
 
 def main() -> None:

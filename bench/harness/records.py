@@ -21,6 +21,8 @@ class Form:
     """The timed part. It allocates its own output."""
     to_array: Callable[[Any], Array] = np.asarray
     """Brings the result of `call` to the layout in which libraries are compared. Not timed."""
+    tolerance: float | None = None
+    """Replaces the workload's, for a form that trades accuracy for speed."""
 
 
 Entrant = Callable[[Any, int], Iterable[Form]]
@@ -34,6 +36,7 @@ An entrant imports its library in its body, so that no process loads a second on
 class Workload:
     """One row of the race."""
 
+    family: str
     name: str
     job: Any
     """Opaque to the harness: only the entrants read it."""
@@ -44,6 +47,8 @@ class Workload:
     """Input plus output."""
     tolerance: float
     """The largest difference from a peer, relative to the largest value of our result."""
+    in_mean: bool = True
+    """False for a worst case, which is watched but is no sample of what users run."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The race's results as text."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import metadata
 
 from .floor import FLOOR
@@ -21,13 +21,12 @@ IMPORT_NAMES = {
 
 
 def standings(workloads: Sequence[Workload], times: Times) -> str:
-    rows, ratios, targets_met = [], [], 0
+    rows, ratios = [], {}
     for workload in workloads:
         ours = best_seconds(workload, OURS, times)
         peer = fastest_peer(workload.name, times)
         ratio = times[peer] / ours
-        ratios.append(ratio)
-        targets_met += ratio >= workload.target
+        ratios[workload.name] = ratio
         rows.append(
             [
                 workload.name,
@@ -40,11 +39,20 @@ def standings(workloads: Sequence[Workload], times: Times) -> str:
             ]
         )
     header = ["Workload", "Ours, ms", "Fastest peer", "Peer, ms", "Ratio", "Target", "Floor, ms"]
-    return (
-        f"{markdown_table(header, rows)}\n\n"
-        f"Geometric mean: {statistics.geometric_mean(ratios):.2f}x. "
-        f"Targets met: {targets_met} of {len(workloads)}."
-    )
+    families = dict.fromkeys(workload.family for workload in workloads)
+    summaries = [family_summary(family, workloads, ratios) for family in families]
+    return "\n\n".join([markdown_table(header, rows), *summaries])
+
+
+def family_summary(family: str, workloads: Sequence[Workload], ratios: Mapping[str, float]) -> str:
+    members = [workload for workload in workloads if workload.family == family]
+    targets_met = sum(ratios[member.name] >= member.target for member in members)
+    summary = f"{family}: {targets_met} of {len(members)} targets met"
+    if averaged := [ratios[member.name] for member in members if member.in_mean]:
+        summary += f", geometric mean {statistics.geometric_mean(averaged):.2f}x"
+        if left_out := [member.name for member in members if not member.in_mean]:
+            summary += f" (without {', '.join(left_out)})"
+    return summary + "."
 
 
 def our_times(workloads: Sequence[Workload], times: Times) -> str:

@@ -26,7 +26,8 @@ def qualify(library: str, workloads: Sequence[Workload], threads: int, results: 
             if library == OURS:
                 np.save(our_result, form.to_array(form.call()))
             elif library != FLOOR:
-                check(entry, np.load(our_result), form.to_array(form.call()), workload.tolerance)
+                tolerance = workload.tolerance if form.tolerance is None else form.tolerance
+                check(entry, np.load(our_result), form.to_array(form.call()), tolerance)
             # A form may own a thread pool, which must be gone before the next is timed.
             del form
     return times

@@ -7,6 +7,8 @@ from harness.records import OURS, Entrant, Workload
 from . import image_peers, ours, tensor_peers
 from .job import ResizeJob
 
+FAMILY = "resize"
+
 # Peers hold positions in float32, which is off by 1e-4 of a pixel and more on long axes.
 FLOAT_TOLERANCE = 1e-3
 # Two levels: peers round their weights, and round again between passes.
@@ -24,17 +26,17 @@ PEERS: dict[str, Entrant] = {
 
 def forward(name: str, job: ResizeJob, target: float) -> Workload:
     entrants = {OURS: ours.interpolate, **PEERS}
-    return Workload(name, job, entrants, target, job.bytes_moved, FLOAT_TOLERANCE)
+    return Workload(FAMILY, name, job, entrants, target, job.bytes_moved, FLOAT_TOLERANCE)
 
 
 def image(name: str, job: ResizeJob, target: float) -> Workload:
     entrants = {OURS: ours.resize_image, **PEERS}
-    return Workload(name, job, entrants, target, job.bytes_moved, UINT8_TOLERANCE)
+    return Workload(FAMILY, name, job, entrants, target, job.bytes_moved, UINT8_TOLERANCE)
 
 
 def backward(name: str, job: ResizeJob, target: float) -> Workload:
     entrants = {OURS: ours.pullback, "PyTorch": tensor_peers.pytorch_pullback}
-    return Workload(name, job, entrants, target, job.bytes_moved, FLOAT_TOLERANCE)
+    return Workload(FAMILY, name, job, entrants, target, job.bytes_moved, FLOAT_TOLERANCE)
 
 
 DECODER = ResizeJob((8, 64, 56, 56), (112, 112), "linear")

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from harness.records import Array, Form
 
-from .job import ResizeJob, channels_first, channels_last
+from ..arrays import channels_first, contiguous_pieces
+from .job import ResizeJob
 
 
 def opencv(job: ResizeJob, threads: int) -> Iterator[Form]:
@@ -159,9 +160,7 @@ def _has_pillow_pixels(job: ResizeJob) -> bool:
 
 
 def _images(job: ResizeJob) -> list[Array]:
-    """The input's contiguous pieces: (H, W, C) images, or (H, W) planes."""
-    x = job.input()
-    return list(channels_last(x) if job.channels_last else x.reshape(-1, *job.shape[2:]))
+    return contiguous_pieces(job.input(), job.channels_last)
 
 
 def _assemble(job: ResizeJob, images: Sequence[Any]) -> Array:

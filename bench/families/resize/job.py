@@ -7,6 +7,8 @@ from typing import Literal
 import numpy as np
 from harness.records import Array
 
+from ..arrays import random_batch
+
 
 @dataclass(frozen=True)
 class ResizeJob:
@@ -43,25 +45,7 @@ class ResizeJob:
         return {"nearest": "nearest", "lanczos3": "lanczos"}.get(self.filter, prefix + self.filter)
 
     def input(self) -> Array:
-        return self._random(self.shape, seed=0)
+        return random_batch(self.shape, self.dtype, self.channels_last, seed=0)
 
     def output_gradient(self) -> Array:
-        return self._random(self.output_shape, seed=1)
-
-    def _random(self, shape: tuple[int, ...], seed: int) -> Array:
-        rng = np.random.default_rng(seed)
-        if self.dtype == "uint8":
-            # Several peers clip to 8 bits between their passes, which changes the result. In this
-            # range, Lanczos's overshoot is never clipped.
-            values = rng.integers(48, 208, shape, np.uint8)
-        else:
-            values = rng.random(shape).astype(self.dtype)
-        return channels_first(channels_last(values).copy()) if self.channels_last else values
-
-
-def channels_last(array: Array) -> Array:
-    return np.moveaxis(array, 1, -1)
-
-
-def channels_first(array: Array) -> Array:
-    return np.moveaxis(array, -1, 1)
+        return random_batch(self.output_shape, self.dtype, self.channels_last, seed=1)

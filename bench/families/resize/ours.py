@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from harness.records import Form
 
-from .job import ResizeJob, channels_first, channels_last
+from ..arrays import channels_first, channels_last
+from .job import ResizeJob
 
 
 def interpolate(job: ResizeJob, threads: int) -> Iterator[Form]:

@@ -5,7 +5,9 @@ from functools import partial
 
 from harness.records import Array, Form
 
-from .job import ResizeJob, channels_first, channels_last
+from ..arrays import channels_first, channels_last
+from ..onnx_session import session_call
+from .job import ResizeJob
 
 
 def pytorch(job: ResizeJob, threads: int) -> Iterator[Form]:
@@ -52,7 +54,6 @@ def onnx_runtime(job: ResizeJob, threads: int) -> Iterator[Form]:
 def _resize_session(
     job: ResizeJob, x: Array, output_shape: tuple[int, ...], threads: int
 ) -> Callable[[], Array]:
-    import onnxruntime
     from onnx import TensorProto, helper
 
     nearest = job.filter == "nearest"
@@ -67,18 +68,5 @@ def _resize_session(
         exclude_outside=int(job.antialias),
         cubic_coeff_a=-0.5 if job.antialias else -0.75,
     )
-    element_type = helper.np_dtype_to_tensor_dtype(x.dtype)
-    graph = helper.make_graph(
-        [node],
-        "resize",
-        [helper.make_tensor_value_info("x", element_type, x.shape)],
-        [helper.make_tensor_value_info("y", element_type, output_shape)],
-        [helper.make_tensor("sizes", TensorProto.INT64, [x.ndim], output_shape)],
-    )
-    model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 19)])
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(
-        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
-    )
-    return lambda: session.run(["y"], {"x": x})[0]
+    sizes = helper.make_tensor("sizes", TensorProto.INT64, [x.ndim], output_shape)
+    return session_call([node], {"x": x}, output_shape, 19, threads, [sizes])
