@@ -1,18 +1,21 @@
-"""Check that resizing 1 GB needs no copy of it, and that time grows in proportion to the data.
+"""Check that large arrays are resampled without a copy, in time proportional to their size.
 
 Each case runs in fresh processes, at full size and at a tenth of it. The run fails if peak
-resident memory, beyond input and output, is over the limit. Needs Linux and 4 GB of memory.
+resident memory, beyond inputs and outputs, is over the case's limit. Needs Linux and 4 GB of
+memory.
 """
 
 import argparse
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from families.sample.job import OBLIQUE_TURNS, WarpJob
+from harness.patterns import matches
 from harness.processes import configure_children, in_fresh_process
 from harness.records import Array
 from harness.tables import describe_machine, markdown_table
@@ -21,12 +24,16 @@ from harness.timing import call_times
 import pyinterp
 
 MB = 10**6
-LIMIT_BYTES = 16 * MB
-LARGE_SAMPLES = 640**3  # 1.05 GB of float32
-SMALL_SAMPLES = LARGE_SAMPLES // 10  # still three times a 32 MB cache
 
-Prepared = tuple[Array, Callable[[], Array]]
-"""The array that a call reads, and the call."""
+Prepared = tuple[list[Array], Callable[[], Array | tuple[Array, ...]]]
+"""The arrays that a call reads, and the call."""
+
+
+@dataclass(frozen=True)
+class Case:
+    prepare: Callable[[int], Prepared]
+    samples: int = 640**3  # 1.05 GB of float32
+    limit_bytes: int = 16 * MB
 
 
 def cube(samples: float) -> tuple[int, int, int]:
@@ -40,51 +47,76 @@ def noise(shape: tuple[int, ...]) -> Array:
 
 def shrink(samples: int, mode: str = "linear") -> Prepared:
     x = noise(cube(samples))
-    return x, lambda: pyinterp.resize(x, scale=0.4, mode=mode)
+    return [x], lambda: pyinterp.resize(x, scale=0.4, mode=mode)
 
 
 def enlarge(samples: int) -> Prepared:
     x = noise(cube(samples / 1.5**3))
-    return x, lambda: pyinterp.resize(x, cube(samples))
+    return [x], lambda: pyinterp.resize(x, cube(samples))
 
 
 def shrink_foreign_layout(samples: int) -> Prepared:
     depth, height, width = cube(samples)
     x = noise((depth, height, 2 * width)).byteswap(inplace=True).view(">f4")[::-1, :, ::2]
-    return x, lambda: pyinterp.resize(x, scale=0.4)
+    return [x], lambda: pyinterp.resize(x, scale=0.4)
 
 
 def record_shrink(samples: int) -> Prepared:
     x = noise(cube(samples))
-    return x, lambda: pyinterp.vjp(partial(pyinterp.resize, scale=0.4), x)[0]
+    return [x], lambda: pyinterp.vjp(partial(pyinterp.resize, scale=0.4), x)[0]
 
 
 def pull_back_shrink(samples: int) -> Prepared:
     y, pullback = pyinterp.vjp(partial(pyinterp.resize, scale=0.4), noise(cube(samples)))
     output_gradient = noise(y.shape)
-    return output_gradient, lambda: pullback(output_gradient)[0]
+    return [output_gradient], lambda: pullback(output_gradient)
 
 
 def shrink_to_8_cubed(samples: int) -> Prepared:
     x = noise(cube(samples))
-    return x, lambda: pyinterp.resize(x, (8, 8, 8))
+    return [x], lambda: pyinterp.resize(x, (8, 8, 8))
 
 
 def shrink_signal(samples: int) -> Prepared:
     x = noise((samples,))
     # An irrational scale, so that the weights have no short period to be stored once.
-    return x, lambda: pyinterp.resize(x, scale=1 / np.e)
+    return [x], lambda: pyinterp.resize(x, scale=1 / np.e)
 
 
-CASES: dict[str, Callable[[int], Prepared]] = {
-    "shrink, antialiased": shrink,
-    "enlarge to 1 GB": enlarge,
-    "shrink, Lanczos": partial(shrink, mode="lanczos3"),
-    "shrink, big-endian and strided": shrink_foreign_layout,
-    "shrink, forward under vjp": record_shrink,
-    "shrink, backward": pull_back_shrink,
-    "shrink to 8 cubed": shrink_to_8_cubed,
-    "1-D signal": shrink_signal,
+def turn_about_centre(shape: tuple[int, ...]) -> Array:
+    return WarpJob((1, 1, *shape), turns=OBLIQUE_TURNS).matrix()
+
+
+def warp(samples: int) -> Prepared:
+    x = noise(cube(samples))
+    matrix = turn_about_centre(x.shape)
+    return [x], lambda: pyinterp.warp(x, matrix)
+
+
+def warp_matrix_gradient(samples: int) -> Prepared:
+    x, output_gradient = noise(cube(samples)), noise(cube(samples))
+    matrix = turn_about_centre(x.shape)
+
+    def record_and_pull_back() -> tuple[Array, Array]:
+        y, pullback = pyinterp.vjp(partial(pyinterp.warp, x), matrix)
+        return y, pullback(output_gradient)[0]
+
+    return [x, output_gradient], record_and_pull_back
+
+
+warp_case = partial(Case, samples=512**3, limit_bytes=32 * MB)
+
+CASES = {
+    "shrink, antialiased": Case(shrink),
+    "enlarge to 1 GB": Case(enlarge),
+    "shrink, Lanczos": Case(partial(shrink, mode="lanczos3")),
+    "shrink, big-endian and strided": Case(shrink_foreign_layout),
+    "shrink, forward under vjp": Case(record_shrink),
+    "shrink, backward": Case(pull_back_shrink),
+    "shrink to 8 cubed": Case(shrink_to_8_cubed),
+    "1-D signal": Case(shrink_signal),
+    "warp 512 cubed": warp_case(warp),
+    "warp 512 cubed, matrix gradient": warp_case(warp_matrix_gradient),
 }
 
 
@@ -99,45 +131,67 @@ def peak_resident_bytes() -> int:
     return int(kibibytes) * 1024
 
 
-def measure(case: str, samples: int) -> Cost:
-    source, call = CASES[case](samples)
+def total_bytes(arrays: Array | Sequence[Array]) -> int:
+    return arrays.nbytes if isinstance(arrays, np.ndarray) else sum(a.nbytes for a in arrays)
+
+
+def measure(name: str, samples: int) -> Cost:
+    inputs, call = CASES[name].prepare(samples)
     # Lower the peak to the present size, or the preparation's peak would hide the call's.
     Path("/proc/self/clear_refs").write_text("5")
     before = peak_resident_bytes()
-    output_bytes = call().nbytes
+    output_bytes = total_bytes(call())
     extra_bytes = max(0, peak_resident_bytes() - before - output_bytes)
     seconds = min(call_times(call, min_calls=2, min_seconds=0.5))
-    return Cost(extra_bytes, seconds / (source.nbytes + output_bytes))
+    return Cost(extra_bytes, seconds / (total_bytes(inputs) + output_bytes))
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "patterns", nargs="*", help="parts of case names, wildcards allowed (default: all)"
+    )
+    parser.add_argument("--threads", type=int, default=2, help="default: 2")
+    arguments = parser.parse_args()
+    for pattern in arguments.patterns:
+        if not select([pattern]):
+            parser.error(f"no case matches {pattern!r}; there are {'; '.join(CASES)}")
+    return arguments
+
+
+def select(patterns: list[str]) -> dict[str, Case]:
+    return {name: case for name, case in CASES.items() if matches(name, patterns)}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--threads", type=int, default=2, help="default: 2")
-    configure_children(parser.parse_args().threads)
+    arguments = parse_arguments()
+    configure_children(arguments.threads)
 
     rows, over_limit = [], []
-    for case in CASES:
-        print(case, file=sys.stderr)
-        small = in_fresh_process(measure, case, SMALL_SAMPLES)
-        large = in_fresh_process(measure, case, LARGE_SAMPLES)
+    for name, case in select(arguments.patterns or ["*"]).items():
+        print(name, file=sys.stderr)
+        # A tenth is still more than a 32 MB cache holds.
+        small = in_fresh_process(measure, name, case.samples // 10)
+        large = in_fresh_process(measure, name, case.samples)
         extra_bytes = max(small.extra_bytes, large.extra_bytes)
-        if extra_bytes > LIMIT_BYTES:
-            over_limit.append(case)
+        if extra_bytes > case.limit_bytes:
+            over_limit.append(name)
         rows.append(
             [
-                case,
+                name,
                 f"{extra_bytes / MB:.1f}",
+                f"{case.limit_bytes // MB}",
                 f"{small.seconds_per_byte * 1e9:.3f}",
                 f"{large.seconds_per_byte * 1e9:.3f}",
                 f"{large.seconds_per_byte / small.seconds_per_byte:.2f}",
             ]
         )
 
-    header = ["Case", "Extra memory, MB", "ns/byte at 0.1 GB", "ns/byte at 1 GB", "Ratio"]
+    header = ["Case", "Extra, MB", "Limit, MB", "ns/byte at a tenth", "ns/byte in full", "Ratio"]
     print(markdown_table(header, rows), in_fresh_process(describe_machine), sep="\n\n")
     if over_limit:
-        sys.exit(f"Over the limit of {LIMIT_BYTES // MB} MB: {'; '.join(over_limit)}")
-    print(f"\nEvery case is within the limit of {LIMIT_BYTES // MB} MB.")
+        sys.exit(f"Over the memory limit: {'; '.join(over_limit)}")
+    print("\nEvery case is within its memory limit.")
 
 
 if __name__ == "__main__":
