@@ -35,7 +35,7 @@ def test_any_layout_gives_the_same_gradients(case, dtype, layout, rng):
     _, pullback = case.vjp([layout(array) for array in arrays])
     exact = wide_pullback(dy.astype(np.float64))
     for actual, expected in zip(pullback(stored_dy), exact, strict=True):
-        assert_matches(actual, expected)
+        assert_matches(actual, expected, computed_in=dtype)
     np.testing.assert_array_equal(stored_dy, dy)
 
 
@@ -54,12 +54,10 @@ def test_data_whose_rows_overlap_gives_the_values_of_a_copy(case, dtype, isa, rn
     assert_matches(case.call(windows, *rest), case.reference(windows.copy(), *rest))
 
 
-@for_each(CASES, ["uint8", "float32"])
+@for_each([case for case in CASES if case.operation.keeps_axes], ["uint8", "float32"])
 def test_the_output_is_dense_and_keeps_the_memory_order_of_the_data(case, dtype, rng):
     x, *rest = case.arrays(rng, dtype)
     exact = case.reference(x, *rest)
-    if exact.ndim != x.ndim:
-        pytest.skip("the output's axes are not the data's")
     # An axis of length 1 has no place in the order.
     axes = [axis for axis in range(x.ndim) if min(x.shape[axis], exact.shape[axis]) > 1]
     orders = list(itertools.permutations(range(x.ndim)))
@@ -80,9 +78,10 @@ def test_lists_and_buffers_count_as_arrays(case, convert, rng):
 
 @for_each(FIRST_CASES)
 def test_a_masked_array_is_refused(case, rng):
-    x, *rest = case.arrays(rng)
-    with pytest.raises(TypeError, match=r"(?i)mask"):
-        case.call(np.ma.masked_less(x, 0), *rest)
+    arrays = case.arrays(rng)
+    for index, array in enumerate(arrays):
+        with pytest.raises(TypeError, match=r"(?i)mask"):
+            case.function_of([index], arrays)(np.ma.masked_less(array, array.mean()))
 
 
 @for_each(FIRST_CASES)

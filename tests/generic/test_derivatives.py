@@ -15,6 +15,12 @@ def random_like(rng, arrays):
     return [dtypes.random_array(rng, array.shape, array.dtype) for array in arrays]
 
 
+def random_directions(rng, case, indices, arrays):
+    """One for each input at `indices`, short enough that no position moves far along it."""
+    inputs = case.operation.inputs
+    return [dtypes.random_array(rng, arrays[i].shape) / inputs[i].leverage for i in indices]
+
+
 def inner(left, right):
     return sum((a * b).sum() for a, b in zip(left, right, strict=True))
 
@@ -53,7 +59,7 @@ def test_each_gradient_agrees_with_differences_of_the_reference(case, rng):
         x = arrays[index]
         dx = pyinterp.grad(curved_loss(case.function_of([index], arrays), weights))(x)
         exact_loss = curved_loss(case.function_of([index], arrays, case.reference), weights)
-        for direction in random_like(rng, [x, x, x]):
+        for direction in random_directions(rng, case, [index] * 3, arrays):
             difference = central_difference(exact_loss, [x], [direction])
             assert_is_derivative(np.vdot(dx, direction), difference)
 
@@ -64,7 +70,7 @@ def test_second_derivatives_agree_with_differences_of_the_gradient(case, rng):
     values = [arrays[i] for i in case.differentiable]
     (weights,) = random_like(rng, [case.reference(*arrays)])
     loss = curved_loss(case.function_of(case.differentiable, arrays), weights)
-    directions = random_like(rng, values)
+    directions = random_directions(rng, case, case.differentiable, arrays)
 
     def flat_gradient(*point):
         return np.concatenate([gradient.ravel() for gradient in gradients(loss, point)])
@@ -78,7 +84,7 @@ def test_second_derivatives_agree_with_differences_of_the_gradient(case, rng):
 def test_jvp_agrees_with_differences_of_the_reference(case, rng):
     arrays = case.arrays(rng)
     values = [arrays[i] for i in case.differentiable]
-    tangents = random_like(rng, values)
+    tangents = random_directions(rng, case, case.differentiable, arrays)
     y, dy = pyinterp.jvp(case.function_of(case.differentiable, arrays), values, tangents)
     exact = case.function_of(case.differentiable, arrays, case.reference)
     assert_matches(y, exact(*values))
@@ -94,7 +100,7 @@ def test_narrow_gradients_are_the_float64_ones_rounded_once(case, dtype, rng):
     pairs = zip(pullback(dy), wide_pullback(dy.astype(np.float64)), strict=True)
     for index, (narrow, wide) in zip(case.differentiable, pairs, strict=True):
         assert narrow.dtype == arrays[index].dtype
-        assert_matches(narrow, wide)
+        assert_matches(narrow, wide, computed_in=dtype)
 
 
 @for_each(CASES)

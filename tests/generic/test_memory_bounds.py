@@ -42,10 +42,12 @@ def run_between_guard_pages(isa):
             y = case.call(*arrays)
             for at_end in (False, True):
                 extra = {"out": guarded(y, at_end)} if "out" in case.operation.keywords else {}
-                assert_same_bits(case.call(*(guarded(a, at_end) for a in arrays), **extra), y)
+                stored = [guarded(array, at_end) for array in arrays]
+                assert_same_bits(case.call(*stored, **extra), y)
                 if not dtypes.is_integer(dtype):
-                    _, pullback = case.vjp(arrays)
-                    assert_same_bits(pullback(guarded(y, at_end))[0], pullback(y)[0])
+                    gradients = case.vjp(stored)[1](guarded(y, at_end))
+                    for actual, expected in zip(gradients, case.vjp(arrays)[1](y), strict=True):
+                        assert_same_bits(actual, expected)
         finished.append(str(case))
     return finished
 

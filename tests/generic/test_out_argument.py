@@ -76,6 +76,19 @@ def test_out_may_touch_the_data_but_not_overlap_it(case, rng):
     assert_matches(case.call(data, *rest, out=buffer[x.size :].reshape(exact.shape)), exact)
 
 
+@for_each([case for case in ONE_PER_OPERATION if len(case.operation.inputs) > 1])
+def test_out_may_not_overlap_any_other_input(case, rng):
+    arrays = case.arrays(rng)
+    exact = case.reference(*arrays)
+    for index, array in list(enumerate(arrays))[1:]:
+        buffer = np.concatenate([array.ravel(), np.zeros(exact.size - 1)])
+        shared, before = buffer[: array.size].reshape(array.shape), buffer.copy()
+        out = buffer[array.size - 1 :].reshape(exact.shape)
+        with pytest.raises(ValueError, match=r"\bout\b"):
+            case.call(*arrays[:index], shared, *arrays[index + 1 :], out=out)
+        np.testing.assert_array_equal(buffer, before)
+
+
 @for_each(ONE_PER_OPERATION)
 def test_out_is_refused_with_a_tensor(case, rng):
     x, *rest = case.arrays(rng)

@@ -25,6 +25,25 @@ def scratch_megabytes(shape, dtype, order, options):
     return peak_megabytes() - before - y.nbytes / 2**20
 
 
+def warp_scratch_megabytes(argnum):
+    """Of a warp and its gradient for the data (0) or the matrix (1)."""
+    import numpy as np
+    from support.processes import peak_megabytes
+
+    import pyinterp
+
+    x = np.ones((256, 256, 256), "float32")
+    arrays = [x, np.array([[0.9, 0.3, 0, -9], [-0.3, 0.9, 0.1, 30], [0, -0.1, 1, 12]])]
+
+    def warp(value):
+        return pyinterp.warp(*arrays[:argnum], value, *arrays[argnum + 1 :])
+
+    before = peak_megabytes()
+    y, pullback = pyinterp.vjp(warp, arrays[argnum])
+    (gradient,) = pullback(x)
+    return peak_megabytes() - before - (y.nbytes + gradient.nbytes) / 2**20
+
+
 def megabytes_kept_by_many_sizes():
     from numpy import ones
     from support.processes import peak_megabytes
@@ -53,6 +72,12 @@ def megabytes_kept_by_many_sizes():
 def test_a_large_resize_needs_little_beyond_its_output(shape, dtype, order, options):
     scratch = in_fresh_process(scratch_megabytes, shape, dtype, order, options, OMP_NUM_THREADS="2")
     assert scratch < 16
+
+
+@needs_proc
+@pytest.mark.parametrize("argnum", [0, 1], ids=["data", "matrix"])
+def test_a_large_warp_and_its_gradient_need_neither_a_grid_nor_a_copy_per_thread(argnum):
+    assert in_fresh_process(warp_scratch_megabytes, argnum, OMP_NUM_THREADS="4") < 32
 
 
 @needs_proc

@@ -23,12 +23,13 @@ def assert_within(actual, exact, allowed):
         )
 
 
-def assert_matches(actual, exact, *, magnitude=1, slack=1):
+def assert_matches(actual, exact, *, magnitude=1, slack=1, computed_in=None):
     """Assert that `actual` is the float64 result `exact`, as closely as its dtype promises.
 
     Integers are within a level of the saturated result. Floats are rounded once from an
     accumulator of at least single precision, whose error scales with the larger of `magnitude`
-    and the largest result, times `slack`.
+    and the largest result, times `slack`. The gradient of float64 coordinates is only as accurate
+    as the dtype of the data, which `computed_in` then names.
     """
     exact = widen(exact)
     if is_integer(actual.dtype):
@@ -37,7 +38,8 @@ def assert_matches(actual, exact, *, magnitude=1, slack=1):
         assert_within(actual, exact.clip(*limits(actual.dtype)), allowed)
         return
     eps = epsilon(actual.dtype)
-    tolerance = DOUBLE_TOLERANCE if eps < 1e-10 else SINGLE_TOLERANCE
+    is_double = eps < 1e-10 and (computed_in is None or epsilon(computed_in) < 1e-10)
+    tolerance = DOUBLE_TOLERANCE if is_double else SINGLE_TOLERANCE
     magnitude = max(magnitude, np.abs(exact).max(initial=0))
     assert_within(actual, exact, eps / 2 * np.abs(exact) + slack * tolerance * magnitude)
 
@@ -53,6 +55,13 @@ def assert_same_bits(actual, expected):
             f"{wrong.sum()} of {wrong.size} {actual.dtype} values differ in their bits; "
             f"at {first}: {actual[first]}, expected {expected[first]}"
         )
+
+
+def assert_matches_with_nans(actual, exact, **tolerances):
+    """`assert_matches`, where `actual` must be NaN exactly where `exact` is."""
+    missing = np.isnan(exact)
+    np.testing.assert_array_equal(np.isnan(actual), missing)
+    assert_matches(actual[~missing], exact[~missing], **tolerances)
 
 
 def central_difference(function, arrays, directions, step=1e-5):
