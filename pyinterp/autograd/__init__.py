@@ -5,6 +5,7 @@ Operations join it through `apply_linear`, or through `apply_operation` if they 
 
 from . import rules as rules  # Importing the rules registers them.
 from .linear import LinearMap, apply_linear
+from .masks import has_mask
 from .operation import RESULT, apply_operation
 from .tape import Tape
 from .tensor import Tensor
@@ -18,6 +19,7 @@ __all__ = [
     "apply_linear",
     "apply_operation",
     "grad",
+    "has_mask",
     "jvp",
     "value_and_grad",
     "vjp",

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .dtypes import DType, Value, accumulator, cast, is_differentiable, widen
+from .linear import LinearBackward
 from .memory import Array, Memory, owner
 from .tensor import Tensor, as_array_or_tensor, values_of
 from .trace import Links, Node, Trace, is_recording
@@ -67,7 +68,11 @@ class BackwardPass:
         """Pull back through one linear operation: bookkeeping would outweigh a small kernel."""
         _, node, needed, _ = self._steps[0]
         shape, dtype = self._source_layouts[0]
-        (gradient,) = node.backward(cotangent, needed, ())
+        if isinstance(node.backward, LinearBackward):
+            # Nothing more is added to this gradient, so a half needs no float32 copy.
+            gradient = node.backward.linear_map.transposed(dtype)(cotangent)
+        else:
+            (gradient,) = node.backward(cotangent, needed, ())
         if gradient is None:
             return np.zeros(shape, dtype)
         if gradient.shape != shape or gradient.dtype != dtype:
@@ -80,6 +85,8 @@ class BackwardPass:
                 continue
             # Popping frees each cotangent as soon as it has been used.
             cotangent = gradients[position] if position in self._kept else gradients.pop(position)
+            for borrowed in node.borrowed:
+                borrowed.check_unchanged()
             saved = node.saved
             if saved and not recorded:
                 saved = [values_of(x) for x in saved]

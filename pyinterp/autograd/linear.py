@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol, overload
 
+from .dtypes import DType, Value, accumulator
 from .memory import Array
-from .operation import apply_unary
+from .operation import apply_operation
 from .tensor import Tensor, as_array_or_tensor
 
 
@@ -18,8 +21,26 @@ class LinearMap(Protocol):
     def __call__(self, x: Array, /) -> Array:
         """Return a fresh array."""
 
-    def transposed(self) -> LinearMap:
-        """Return the conjugate transpose of the linear part, which gives the input's dtype."""
+    def transposed(self, dtype: DType, /) -> LinearMap:
+        """Return the conjugate transpose of the linear part, with results in `dtype`.
+
+        That is the input's dtype, or float32 in place of a half.
+        """
+
+
+@dataclass(slots=True)
+class LinearBackward:
+    """The backward rule of a map, which gives gradients in `dtype`."""
+
+    linear_map: LinearMap
+    dtype: DType
+
+    def __call__(
+        self, cotangent: Value, needed: Sequence[bool], saved: Sequence[Value]
+    ) -> Sequence[Value]:
+        # Arithmetic on 0-d arrays gives scalars, which maps need not accept.
+        cotangent = as_array_or_tensor(cotangent)
+        return (apply_linear(self.linear_map.transposed(self.dtype), cotangent),)
 
 
 @overload
@@ -47,17 +68,13 @@ def apply_linear(linear_map: LinearMap, x: Tensor | Array) -> Tensor | Array:
     >>> class Double:
     ...     def __call__(self, x):
     ...         return 2 * x
-    ...     def transposed(self):
+    ...     def transposed(self, dtype):
     ...         return self
     >>> grad(lambda x: apply_linear(Double(), x).sum())([1.0, 5.0])
     array([2., 2.])
     """
     if not isinstance(x, Tensor):
         return linear_map(x)
-
-    def adjoint(cotangent: Tensor | Array) -> Tensor | Array:
-        # Arithmetic on 0-d arrays gives scalars, which maps need not accept.
-        return apply_linear(linear_map.transposed(), as_array_or_tensor(cotangent))
-
-    result: Tensor = apply_unary(linear_map, adjoint, x)
+    backward = LinearBackward(linear_map, accumulator(x.dtype))
+    result: Tensor = apply_operation(linear_map, backward, (x,))
     return result

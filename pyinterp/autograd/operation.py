@@ -7,12 +7,15 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from .dtypes import Value, is_differentiable
-from .memory import Array, Memory, owner, snapshot
+from .memory import Array, Borrowed, Memory, owner, should_borrow, snapshot
 from .tensor import Tensor, as_array_or_tensor, values_of
 from .trace import Backward, Node, Trace
 
 # Stands for the operation's result in `reads`, and is its index in `saved`.
 RESULT = -1
+
+# What a rule reads in place of a value, and the check that it needs if it was not copied.
+_Protected = tuple[Value, Borrowed | None]
 
 
 def apply_operation(
@@ -37,7 +40,8 @@ def apply_operation(
         Tensors, array-likes, scalars or None.
     reads
         For each input, the positions of the inputs that its gradient reads, and `RESULT` if it
-        reads the result. Only those are kept, as ``saved[position]``; the rest are None.
+        reads the result. Only those are kept, as ``saved[position]``; the rest are None. One
+        that the user can write to is copied or, over 32 MB, checked for changes before `backward`.
 
     Returns
     -------
@@ -66,9 +70,13 @@ def apply_operation(
             "ask for a float dtype, or use tensor.numpy()"
         )
     result = Tensor(value, {}, _memory_of(value, operands))
+    protected: dict[int, _Protected] = {}  # By identity, so that `x * x` takes one snapshot.
     for trace, parents in parents_by_trace.items():
-        saved = _save([*operands, result], reads, parents) if reads and trace.is_open else ()
-        node = Node(value.shape, value.dtype, parents, backward, saved)
+        saved: Sequence[Value] = ()
+        borrowed: Sequence[Borrowed] = ()
+        if reads and trace.is_open:
+            saved, borrowed = _save([*operands, result], reads, parents, protected)
+        node = Node(value.shape, value.dtype, parents, backward, saved, borrowed)
         result._links[trace.key] = trace.add(node)
     return result
 
@@ -115,11 +123,14 @@ def _memory_of(result: Array, operands: Sequence[Value]) -> Memory:
 
 
 def _save(
-    values: Sequence[Value], reads: Sequence[Sequence[int]], parents: Sequence[int | None]
-) -> list[Value]:
+    values: Sequence[Value],
+    reads: Sequence[Sequence[int]],
+    parents: Sequence[int | None],
+    protected: dict[int, _Protected],
+) -> tuple[list[Value], tuple[Borrowed, ...]]:
     """Keep what the gradients of the followed inputs read, and nothing else."""
     saved: list[Value] = [None] * len(values)
-    protected: dict[int, Value] = {}  # By identity, so that `x * x` takes one snapshot.
+    all_borrowed: tuple[Borrowed, ...] = ()
     for parent, slots in zip(parents, reads, strict=True):
         if parent is None:
             continue
@@ -127,15 +138,24 @@ def _save(
             value = values[slot]
             if id(value) not in protected:
                 protected[id(value)] = _protect(value)
-            saved[slot] = protected[id(value)]
-    return saved
+            saved[slot], borrowed = protected[id(value)]
+            if borrowed is not None and borrowed not in all_borrowed:
+                all_borrowed += (borrowed,)
+    return saved, all_borrowed
 
 
-def _protect(x: Value) -> Value:
-    """Return `x` in a form that the user can't change."""
-    if not isinstance(x, Tensor):
-        return snapshot(x) if isinstance(x, np.ndarray) else x
-    if x._memory.exposed:
-        return Tensor(snapshot(x._value), x._links, Memory(exposed=False, saved=True))
-    x._memory.saved = True
-    return x
+def _protect(x: Value) -> _Protected:
+    """Return `x` in a form that the user can't change unnoticed."""
+    if isinstance(x, Tensor):
+        if not x._memory.exposed:
+            x._memory.saved = True
+            return x, None
+        value, borrowed = _protect(x._value)
+        memory = Memory(exposed=False, saved=True) if borrowed is None else x._memory
+        return Tensor(value, x._links, memory), borrowed
+    if not isinstance(x, np.ndarray):
+        return x, None
+    if not should_borrow(x):
+        return snapshot(x), None
+    borrowed = Borrowed(x)
+    return borrowed.array, borrowed

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import weakref
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
 
 from .backward import BackwardPass, as_cotangent, unit_cotangent
 from .dtypes import Value, is_differentiable
 from .memory import Memory
 from .operation import apply_unary, identity
 from .tensor import Tensor, as_array_or_tensor
-from .trace import MISSED, Node, Trace
+from .trace import MISSED, Node, Origin, Trace
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -80,7 +83,9 @@ class Tape:
         else:
             tensor = Tensor(x.view(), {}, Memory(exposed=True))
         if trace.key not in tensor._links:
-            tensor._links[trace.key] = trace.add(Node(x.shape, x.dtype))
+            given = array if isinstance(array, np.ndarray) else x
+            origin = Origin(weakref.ref(given), dict(x._links) if isinstance(x, Tensor) else {})
+            tensor._links[trace.key] = trace.add(Node(x.shape, x.dtype, origin=origin))
         return tensor
 
     @overload
@@ -132,6 +137,8 @@ class Tape:
                     f"sources[{index}] is not watched by this tape; compute with the Tensor "
                     "that its watch returns, and pass that"
                 )
+        if trace.key not in target._links:
+            _check_constant(trace, target, sources)
         if cotangent is None:
             cotangent = unit_cotangent(target, "target")
         else:
@@ -156,3 +163,24 @@ def _check_recorded(trace: Trace, x: object, name: str) -> None:
             f"{name} was computed after the tape had closed, so its gradient was not recorded; "
             "move that computation inside the `with` block"
         )
+
+
+def _check_constant(trace: Trace, target: Tensor, sources: Sequence[Tensor]) -> None:
+    """Accept another tape's target only if that tape shows it to be a constant to the sources."""
+    histories = [
+        (other, position)
+        for key, position in target._links.items()
+        if (other := key()) is not None and position != MISSED
+    ]
+    if not histories:
+        raise ValueError(
+            "target was not recorded by this tape, nor by any other that still exists; compute it "
+            "inside this tape's `with` block, from the Tensor that its watch returns"
+        )
+    for index, source in enumerate(sources):
+        origin = trace.nodes[source._links[trace.key]].origin
+        if origin is not None and any(other.depends_on(at, origin) for other, at in histories):
+            raise ValueError(
+                "target was recorded only by another tape, from what was watched to make "
+                f"sources[{index}]; compute it from sources[{index}] itself, or ask the other tape"
+            )

@@ -10,6 +10,7 @@ import numpy as np
 
 from .dispatch import RULES, unsupported
 from .dtypes import DType, Value
+from .masks import has_mask
 from .memory import Array, Memory
 from .trace import Links, is_recording
 
@@ -36,6 +37,10 @@ def _operators(ufunc: np.ufunc) -> tuple[Callable[..., Tensor], Callable[..., Te
 
 def _comparison(ufunc: np.ufunc) -> Callable[..., Any]:
     return _method(ufunc)
+
+
+class UnsupportedMethodError(TypeError, AttributeError):
+    """A TypeError like that of any unsupported function, for which `hasattr` still says no."""
 
 
 class Tensor:
@@ -139,6 +144,11 @@ class Tensor:
         values = np.array2string(self._value, separator=", ", prefix="Tensor(")
         return f"Tensor({values}, dtype={self.dtype})"
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a Tensor can't be pickled, as it would lose its tape; pickle tensor.numpy() instead"
+        )
+
     # NumPy's protocols.
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
@@ -219,6 +229,19 @@ class Tensor:
         result: Tensor = RULES[np.transpose](self, axes[0] if len(axes) == 1 else axes or None)
         return result
 
+    def __copy__(self) -> Tensor:
+        return self.copy()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
+        return self.copy()
+
+    if not TYPE_CHECKING:  # A type checker would take every misspelt attribute as valid.
+
+        def __getattr__(self, name: str) -> NoReturn:
+            if not name.startswith("_") and callable(getattr(np.ndarray, name, None)):
+                raise UnsupportedMethodError(*unsupported(f"the method {name}").args)
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
 
 def values_of(x: Value) -> Value:
     """Return a Tensor's own array, which must not be written or reach the user; else `x`."""
@@ -228,8 +251,7 @@ def values_of(x: Value) -> Value:
 def as_array_or_tensor(x: Value) -> Value:
     if isinstance(x, Tensor) or type(x) is np.ndarray:
         return x
-    # Only subclasses are tested, as the first use of np.ma imports it.
-    if isinstance(x, np.ndarray) and isinstance(x, np.ma.MaskedArray):
+    if has_mask(x):
         raise TypeError(
             "a masked array can't take part in differentiation, which would ignore its mask; "
             "pass array.filled(value)"

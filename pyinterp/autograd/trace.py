@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from .dtypes import DType, Value
+from .memory import Borrowed
 
 # (cotangent, which inputs need a gradient, saved values) -> a gradient or None for each input.
 Backward: TypeAlias = Callable[[Value, Sequence[bool], Sequence[Value]], Sequence[Value]]
@@ -25,6 +26,14 @@ def _no_gradients(cotangent: Value, needed: Sequence[bool], saved: Sequence[Valu
     return ()
 
 
+class Origin(NamedTuple):
+    """The array or Tensor that was given to `watch`."""
+
+    # Python hands out one plain weak reference for each object, so compare these with `is`.
+    identity: weakref.ref[Value]
+    links: Links
+
+
 class Node(NamedTuple):
     """One result, without its values. A node with no parents is a leaf."""
 
@@ -33,6 +42,8 @@ class Node(NamedTuple):
     parents: Sequence[int | None] = ()  # None for an input that is a constant to this trace.
     backward: Backward = _no_gradients
     saved: Sequence[Value] = ()
+    borrowed: Sequence[Borrowed] = ()  # The saved arrays that the user can still write to.
+    origin: Origin | None = None
 
 
 class Trace:
@@ -50,6 +61,17 @@ class Trace:
             return MISSED
         self.nodes.append(node)
         return len(self.nodes) - 1
+
+    def depends_on(self, position: int, origin: Origin) -> bool:
+        """Tell whether the result at `position` was computed from `origin`."""
+        ancestors: set[int | None] = {position}
+        for earlier in range(position, -1, -1):
+            if earlier in ancestors:
+                node = self.nodes[earlier]
+                if node.origin is not None and node.origin.identity is origin.identity:
+                    return True
+                ancestors.update(node.parents)
+        return origin.links.get(self.key, MISSED) in ancestors
 
     def check_thread(self) -> None:
         if self.is_open and self._thread is not threading.current_thread():

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from gradient_checker import check_forward, check_reverse, check_second_order
 
-from pyinterp.autograd import Tape, apply_linear, grad, vjp
+from pyinterp import resize
+from pyinterp.autograd import Tape, apply_linear, grad, jvp, vjp
 
 
 @dataclass
@@ -21,7 +22,7 @@ class MatrixMap:
         self.calls.append((weakref.ref(x), weakref.ref(result)))
         return result
 
-    def transposed(self):
+    def transposed(self, dtype):
         return MatrixMap(self.matrix.conj().T, calls=self.calls)
 
 
@@ -73,3 +74,32 @@ def test_a_linear_map_keeps_neither_its_input_nor_its_result_alive():
     del x, y
     assert [reference() for reference in references] == [None, None]
     np.testing.assert_array_equal(pullback(np.ones((2, 4)))[0], np.full((2, 3), 4))
+
+
+def test_a_small_cotangent_between_two_resizes_of_halves_keeps_its_precision():
+    def f(x):
+        return resize(resize(x, (3000, 3000)), (1500, 1500)).mean()
+
+    expected = np.full((2, 2), 0.25, "f2")
+    np.testing.assert_array_equal(grad(f)(np.ones((2, 2), "f2")), expected, strict=True)
+
+
+def test_a_large_cotangent_or_tangent_between_operations_on_halves_does_not_overflow():
+    x = np.ones((1, 1), "f2")
+    gradient = grad(lambda x: resize(x / 1000, (512, 512)).astype("f4").sum())(x)
+    assert gradient == np.float16(512 * 512 / 1000)
+    _, dy = jvp(lambda x: resize(x * 1024, (2, 2)) / 1024, [x], [x * 1024])
+    np.testing.assert_array_equal(dy, np.full((2, 2), 1024, "f2"), strict=True)
+
+
+def test_the_pullback_of_a_lone_resize_of_halves_makes_no_float32_copy():
+    x = np.ones((1000, 1000), "f2")
+    y, pullback = vjp(lambda t: resize(t, (10, 10)), x)
+    tracemalloc.start()
+    try:
+        (dx,) = pullback(y)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert dx.dtype == x.dtype
+    assert peak < 1.5 * x.nbytes

@@ -113,6 +113,44 @@ def test_a_source_or_target_that_the_tape_never_saw_is_an_error():
         tape.gradient(array.sum(), [x])
 
 
+@pytest.mark.parametrize("origin", ["array", "tensor"])
+def test_another_tapes_target_is_an_error_if_it_comes_from_what_was_watched(origin):
+    array = np.ones(2)
+    with Tape() as other, Tape() as tape:
+        foreign = other.watch(array)
+        unrelated, x = tape.watch(1.0), tape.watch(array if origin == "array" else foreign)
+        loss = (foreign * foreign).sum()
+    with pytest.raises(ValueError, match=r"only by another tape.*sources\[1\]"):
+        tape.gradient(loss, [unrelated, x])
+
+
+def test_the_target_of_a_freed_tape_is_an_error():
+    array, losses = np.ones(2), []
+    for _ in range(2):
+        with Tape() as tape:
+            x = tape.watch(array)
+            losses.append(x.sum())
+    with pytest.raises(ValueError, match="not recorded by this tape"):
+        tape.gradient(losses[0], x)
+
+
+def test_another_tapes_target_that_is_truly_constant_gives_zeros():
+    array = np.ones(2)
+    with Tape() as other, Tape() as tape:
+        sources = [tape.watch(array), tape.watch(other.watch(array))]
+        loss = other.watch(np.ones(2)).sum()
+    assert_array_equal(tape.gradient(loss, sources), np.zeros((2, 2)))
+
+
+def test_a_gradient_taken_inside_the_same_tape_is_a_constant():
+    with Tape() as tape:
+        x = tape.watch(3.0)
+        y = x * x
+        constant = y + tape.gradient(y, x) ** 2
+        penalized = y + grad(np.square)(x) ** 2
+    assert (tape.gradient(constant, x), tape.gradient(penalized, x)) == (6, 30)
+
+
 def test_what_is_computed_after_the_tape_closed_is_an_error_not_a_zero():
     with Tape() as tape:
         x = tape.watch(2.0)

@@ -1,11 +1,13 @@
+import copy
 import math
 import operator
+import pickle
 import re
 
 import numpy as np
 import pytest
 
-from pyinterp.autograd import Tape, Tensor
+from pyinterp.autograd import Tape, Tensor, grad
 
 
 @pytest.fixture
@@ -117,3 +119,30 @@ def test_augmented_assignment_makes_a_new_tensor(x):
 def test_a_scalar_tensor_is_not_iterable(x):
     with pytest.raises(TypeError):
         iter(x.sum())
+
+
+@pytest.mark.parametrize("name", ["std", "var", "cumsum", "argmax", "tolist", "view", "fill"])
+def test_a_missing_array_method_is_a_type_error_and_no_attribute(x, name):
+    with pytest.raises(TypeError, match=f"method {name} is not supported"):
+        getattr(x, name)()
+    assert not hasattr(x, name)
+
+
+@pytest.mark.parametrize(
+    "name", ["misspelt", "mask", "strides", "__array_interface__", "__dlpack__"]
+)
+def test_any_other_missing_attribute_is_a_plain_attribute_error(x, name):
+    with pytest.raises(AttributeError, match=name) as caught:
+        getattr(x, name)
+    assert caught.type is AttributeError
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_pickling_is_a_type_error_that_shows_the_way(x, protocol):
+    with pytest.raises(TypeError, match=r"pickle tensor\.numpy"):
+        pickle.dumps(x, protocol)
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_a_copy_keeps_its_gradient(duplicate):
+    assert grad(lambda x: duplicate(x) * x)(3.0) == 6

@@ -48,11 +48,6 @@ def _power_by_exponent(g: Value, a: Value, y: Value) -> Value:
     return g * y * np.log(cast(np.where(a == 0, 1, a), y.dtype))
 
 
-def _share_of_larger(g: Value, a: Value, b: Value) -> Value:
-    """Return the part of `g` that `a` gets in ``maximum(a, b)``: half at a tie."""
-    return np.where(a < b, 0, np.where(a == b, g / 2, g))
-
-
 def _absolute(g: Value, a: Value) -> Value:
     if a.dtype.kind != "c":
         return g * np.sign(values_of(a))
@@ -78,8 +73,36 @@ _define(np.cos, lambda g, a: -g * np.sin(a))
 _define(np.tanh, lambda g, y: g * (1 - y * y))
 _define(np.absolute, _absolute)
 _define(np.conjugate, lambda g: conjugate(g))
-_define(np.maximum, _share_of_larger, lambda g, a, b: _share_of_larger(g, b, a))
-_define(np.minimum, lambda g, a, b: _share_of_larger(g, b, a), _share_of_larger)
+
+
+def _as_compared(select: Callable[..., Value], operands: Sequence[Value]) -> list[Value]:
+    """Round the operands to the dtype in which `select` compared them, so that ties stay ties."""
+    values = [values_of(x) for x in operands]
+    with np.errstate(over="ignore"):  # The forward pass has warned already.
+        # Scalars stay as they are, since NumPy promotes them by rules of their own.
+        dtype = select(*(np.empty(0, x.dtype) if np.ndim(x) else x for x in values)).dtype
+        return [None if x is None else widen(np.asarray(x, dtype)) for x in values]
+
+
+def _define_extreme(ufunc: np.ufunc, loses: np.ufunc) -> None:
+    """Define `maximum` or `minimum`, whose operands get half of the gradient each at a tie."""
+
+    def backward(g: Value, needed: Sequence[bool], saved: Sequence[Value]) -> list[Value]:
+        a, b = _as_compared(ufunc, saved[:2])
+        g = widen(g)
+        share = np.where(a == b, g / 2, g)
+        return [
+            np.where(loses(own, other), 0, share) if wanted else None
+            for own, other, wanted in zip((a, b), (b, a), needed, strict=True)
+        ]
+
+    @implements(ufunc)
+    def rule(a: Value, b: Value) -> Value:
+        return apply_operation(ufunc, backward, (a, b), reads=[[0, 1]] * 2)
+
+
+_define_extreme(np.maximum, loses=np.less)
+_define_extreme(np.minimum, loses=np.greater)
 
 
 def _where_backward(g: Value, needed: Sequence[bool], saved: Sequence[Value]) -> Sequence[Value]:
@@ -98,7 +121,7 @@ def _where(condition: Value, x: Value, y: Value) -> Value:
 
 
 def _clip_backward(g: Value, needed: Sequence[bool], saved: Sequence[Value]) -> Sequence[Value]:
-    a, lower, upper = (widen(values_of(x)) for x in saved[:3])
+    a, lower, upper = _as_compared(np.clip, saved[:3])
     lower = -np.inf if lower is None else lower
     upper = np.inf if upper is None else upper
     # A value on a bound keeps its whole gradient. Where the bounds cross, the upper one wins.
