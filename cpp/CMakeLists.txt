@@ -1,5 +1,6 @@
 add_library(pyinterp STATIC
   plan/cost.cpp
+  plan/point_schedule.cpp
   plan/resized_axis.cpp
   plan/schedule.cpp
   plan/segment.cpp
@@ -9,6 +10,8 @@ add_library(pyinterp STATIC
   cpu/scratch.cpp
   cpu/threads.cpp
   cpu/wide_kernels.cpp
+  cpu/point/points.cpp
+  cpu/point/wide.cpp
   cpu/separable/pass.cpp
   cpu/separable/resize.cpp)
 target_include_directories(pyinterp PUBLIC include PRIVATE .)
@@ -23,7 +26,7 @@ endif()
 
 # Compiles the kernels for one instruction set. cpu/dispatch.cpp lists the same names.
 function(add_instruction_set name)
-  add_library(pyinterp_${name} OBJECT cpu/kernels.cpp)
+  add_library(pyinterp_${name} OBJECT cpu/kernels.cpp cpu/point/kernels.cpp)
   target_include_directories(pyinterp_${name} PRIVATE include .)
   target_compile_definitions(pyinterp_${name} PRIVATE PYINTERP_ISA=${name})
   target_compile_options(pyinterp_${name} PRIVATE ${ARGN})

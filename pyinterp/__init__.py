@@ -5,23 +5,33 @@ __path__ = __import__("pkgutil").extend_path(__path__, __name__)
 
 from ._control import __version__, devices, get_num_threads, info, set_num_threads
 from .autograd import Tape, Tensor, grad, jvp, value_and_grad, vjp
+from .ops.affine_grid import affine_grid
+from .ops.grid_sample import grid_sample
 from .ops.interpolate import interpolate
 from .ops.resize import resize
+from .ops.sample import sample
+from .ops.splat import splat
 from .ops.upscale2d import upscale2d
+from .ops.warp import warp
 
 __all__ = [
     "Tape",
     "Tensor",
     "__version__",
+    "affine_grid",
     "devices",
     "get_num_threads",
     "grad",
+    "grid_sample",
     "info",
     "interpolate",
     "jvp",
     "resize",
+    "sample",
     "set_num_threads",
+    "splat",
     "upscale2d",
     "value_and_grad",
     "vjp",
+    "warp",
 ]

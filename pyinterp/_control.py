@@ -47,7 +47,7 @@ def get_num_threads() -> int:
     """Return how many threads a large call would use now.
 
     Until `set_num_threads` is called, that is `OMP_NUM_THREADS`, or else the number of CPUs that
-    the process may run on. A limit set with threadpoolctl caps it either way.
+    the process may run on. threadpoolctl, in the calling thread, can lower either.
 
     Examples
     --------

@@ -131,6 +131,11 @@ Convert find_conversion(const Kernels& kernels, DType from, DType to) {
   return to == DType::float32 ? reading.to_float : writing.from_float;
 }
 
+void encode_item(const Kernels& kernels, Wide value, DType dtype, std::byte* item) {
+  const DType from = is_integer(dtype) ? DType::wide : DType::float64;
+  find_conversion(kernels, from, dtype)(reinterpret_cast<const std::byte*>(&value), item, 1);
+}
+
 void add_to_block(const Block& block, Wide value) {
   if (block.dtype == DType::float32) return add_to_items(block, static_cast<float>(value.high));
   if (block.dtype == DType::float64) return add_to_items(block, value.high);

@@ -112,6 +112,8 @@ void convert_block(const Block& source, const Block& target, Convert convert);
 // One of the two dtypes must be a compute type.
 Convert find_conversion(const Kernels& kernels, DType from, DType to);
 
+void encode_item(const Kernels& kernels, Wide value, DType dtype, std::byte* item);
+
 // Adds to every item of a block of a compute type.
 void add_to_block(const Block& block, Wide value);
 

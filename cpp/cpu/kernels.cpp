@@ -2,6 +2,7 @@
 #include "cpu/kernels.hpp"
 
 #include "cpu/convert.hpp"
+#include "cpu/point/kernels.hpp"
 #include "cpu/separable/blend_rows.hpp"
 #include "cpu/separable/select_rows.hpp"
 #include "cpu/separable/shuffle_lines.hpp"
@@ -12,6 +13,7 @@
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
+extern const PointKernels point_kernels;
 extern const Kernels kernels;
 constinit const Kernels kernels{
     .isa = PYINTERP_NAME_OF(PYINTERP_ISA),
@@ -23,6 +25,7 @@ constinit const Kernels kernels{
     .select_rows = select_rows,
     .shuffle_lines = shuffle_lines_if_supported(),
     .transpose_lines = transpose_lines,
+    .points = &point_kernels,
 };
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

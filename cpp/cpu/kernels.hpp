@@ -42,6 +42,8 @@ struct PassJob {
 
 using PassKernel = void (*)(const PassJob&);
 
+struct PointKernels;
+
 struct Kernels {
   const char* isa;
   int vector_bytes;
@@ -52,6 +54,7 @@ struct Kernels {
   PassKernel select_rows;
   PassKernel shuffle_lines;  // null without a byte shuffle
   PassKernel transpose_lines;
+  const PointKernels* points;
 };
 
 const Kernels& current_kernels();

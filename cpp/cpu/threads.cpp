@@ -12,13 +12,13 @@
 namespace pyinterp {
 namespace {
 
+// Waking a thread costs a few microseconds, so it needs about ten of work.
+constexpr double kCyclesPerThread = 30e3;
+
 // Our own setting is kept apart from OpenMP's, which is per thread and shared with other libraries.
 [[maybe_unused]] std::atomic<int> requested_threads{0};
 
 #ifdef _OPENMP
-// Waking a thread costs a few microseconds, so it needs about ten of work.
-constexpr double kCyclesPerThread = 30e3;
-
 std::atomic<int> openmp_limit_at_request{0};
 const int processors_at_load = omp_get_num_procs();
 
@@ -31,6 +31,11 @@ const int processors_at_load = omp_get_num_procs();
 #endif
 
 }  // namespace
+
+int cpu::threads_worth(double cycles) {
+  const double useful = cycles / kCyclesPerThread;
+  return useful < 2 ? 1 : static_cast<int>(std::min<double>(useful, num_threads()));
+}
 
 void set_num_threads(int count) {
   requested_threads = std::clamp(count, 1, kMaxThreads);
@@ -55,8 +60,7 @@ int num_threads() {
 
 void cpu::share_tasks(std::int64_t count, double cycles,
                       const std::function<void(TaskQueue&)>& worker) {
-  const double useful = std::min(static_cast<double>(count), cycles / kCyclesPerThread);
-  const int threads = useful < 2 ? 1 : static_cast<int>(std::min<double>(useful, num_threads()));
+  const auto threads = static_cast<int>(count < 2 ? 1 : std::min<std::int64_t>(count, threads_worth(cycles)));
   TaskQueue queue(count, threads);
   if (threads == 1) return worker(queue);
 

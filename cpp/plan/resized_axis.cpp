@@ -96,7 +96,9 @@ Real ResizedAxis::weight(double offset) const {
     return spec_.filter == Filter::area ? overlap : 1;
   }
   if (distance >= filter_radius(spec_.filter) * stretch_) return 0;
-  return filter_weight(spec_.filter, Real(distance) / stretch_, spec_.cubic_a);
+  const Real x = Real(distance) / stretch_;
+  const int whole = static_cast<int>(static_cast<double>(x));
+  return filter_weight(spec_.filter, whole, x - whole, Real(spec_.cubic_a));
 }
 
 // Appends the taps of one output of the forward resize, and returns the fill value's weight.
@@ -157,19 +159,27 @@ Range ResizedAxis::outputs_near(double first_input, double last_input) const {
 
 // Disjoint, rising ranges that hold every output with a tap in `inputs`.
 std::vector<Range> ResizedAxis::outputs_touching(Range inputs) const {
-  const Range direct =
-      outputs_near(static_cast<double>(inputs.begin), static_cast<double>(inputs.end - 1));
-  const std::int64_t overshoot =
-      std::max({std::int64_t{0}, -spec_.map.locate(0).index,
-                spec_.map.locate(output_size_ - 1).index - input_size_ + 2}) +
-      static_cast<std::int64_t>(reach_) + 2;
-  const bool near_an_end = inputs.begin <= overshoot || inputs.end >= input_size_ - overshoot;
-  if (spec_.boundary == Boundary::constant || !near_an_end) return {direct};
+  const auto first = static_cast<double>(inputs.begin), last = static_cast<double>(inputs.end - 1);
+  const double lowest = static_cast<double>(spec_.map.locate(0).index) - reach_ - 1;
+  const double highest = static_cast<double>(spec_.map.locate(output_size_ - 1).index) + reach_ + 2;
+  const auto period = static_cast<double>(boundary_period(spec_.boundary, input_size_));
+  if (period == 0) {
+    const bool clamps = spec_.boundary != Boundary::constant;
+    return {outputs_near(clamps && inputs.begin == 0 ? std::min(lowest, first) : first,
+                         clamps && inputs.end == input_size_ ? std::max(highest, last) : last)};
+  }
 
-  const auto past_the_end = static_cast<double>(input_size_);
-  return {{0, std::min(outputs_near(-1, -1).end, direct.begin)},
-          direct,
-          {std::max(outputs_near(past_the_end, past_the_end).begin, direct.end), output_size_}};
+  std::vector<Range> ranges;
+  const auto add = [&](Range next) {
+    if (ranges.empty() || next.begin > ranges.back().end) ranges.push_back(next);
+    ranges.back().end = std::max(ranges.back().end, next.end);
+  };
+  const double mirror = spec_.boundary == Boundary::reflect ? period : period - 1;
+  for (double shift = (std::floor(lowest / period) - 1) * period; shift <= highest; shift += period) {
+    add(outputs_near(shift + first, shift + last));
+    if (spec_.boundary != Boundary::wrap) add(outputs_near(shift + mirror - last, shift + mirror - first));
+  }
+  return ranges;
 }
 
 template <class Real>

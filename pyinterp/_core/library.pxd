@@ -55,3 +55,47 @@ cdef extern from "pyinterp/resize.hpp" namespace "pyinterp" nogil:
     cppclass ResizePlan:
         ResizePlan(const ResizeProblem& problem) except +
         void run(const void* source, void* target) except +
+
+
+cdef extern from "pyinterp/points.hpp" namespace "pyinterp" nogil:
+    const int kMaxSampledAxes, kMaxPointDims, kMaxDerivative
+
+    struct SampledAxis:
+        int64_t size, stride
+        Boundary boundary
+        int component
+        double scale, offset
+        int derivative
+
+    struct CarriedDim:
+        int64_t size, data_stride, values_stride
+
+    struct PointDim:
+        int64_t size
+        bool is_batch
+        int64_t data_stride, values_stride, coords_stride, gradient_stride
+        int column
+
+    cppclass PointProblem:
+        PointProblem()
+        DType data_dtype, values_dtype, coords_dtype
+        bool data_swapped, values_swapped, has_coords, follows_torch, transposed
+        int axis_count, carried_count, point_dim_count, matrix_rows
+        SampledAxis* axes
+        CarriedDim* carried
+        PointDim* points
+        int64_t coords_component_stride, gradient_component_stride
+        Filter filter
+        double cubic_a
+        Wide* fill
+
+    struct PointSource:
+        const void* coords
+        const double* matrix
+
+    cppclass PointPlan:
+        PointPlan(const PointProblem& problem) except +
+        void sample(const void* data, PointSource points, void* values, bool wide) except +
+        void splat(const void* values, PointSource points, void* data) except +
+        void position_gradient(const void* data, PointSource points, const void* values,
+                               void* coords_gradient, double* matrix_gradient) except +

@@ -11,9 +11,7 @@ from numpy.typing import NDArray
 
 from . import native
 from .layout import Layout, Shape, packed_strides
-
-# Beyond this, float64 sums of integers may be off by more than one level.
-_FLOAT64_INTEGER_LIMIT = 2**40
+from .precision import is_beyond_float64, may_be_beyond_float64
 
 
 class ResizeAxis(NamedTuple):
@@ -41,10 +39,10 @@ class Separable(NamedTuple):
     fill: complex = 0
     is_transposed: bool = False
 
-    def transposed(self) -> Separable:
-        axes, source_shape, source_dtype, target_shape, target_dtype, _, is_transposed = self
+    def transposed(self, dtype: np.dtype[Any]) -> Separable:
+        axes, source_shape, _, target_shape, target_dtype, _, is_transposed = self
         return Separable(
-            axes, target_shape, target_dtype, source_shape, source_dtype, 0, not is_transposed
+            axes, target_shape, target_dtype, source_shape, dtype, 0, not is_transposed
         )
 
     def __call__(self, x: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
@@ -81,12 +79,9 @@ def runner_for(
         return native.ResizePlan(*layouts, axes, job.is_transposed, job.fill.real, wide, target).run
 
     copies = dtype == target.dtype and all(axis.filter == "nearest" for axis in job.axes)
-    if copies or not kinds <= set("iub"):
+    if copies or not may_be_beyond_float64(dtype, target.dtype, job.fill):
         return plan(False)
-    large_fill = abs(job.fill) > _FLOAT64_INTEGER_LIMIT
-    if large_fill or dtype.itemsize < 8:
-        return plan(large_fill)
-    return lambda x, out: plan(max(int(x.max()), -int(x.min())) > _FLOAT64_INTEGER_LIMIT)(x, out)
+    return lambda x, out: plan(is_beyond_float64(x, job.fill))(x, out)
 
 
 def _run_on_parts(

@@ -16,6 +16,9 @@ _T = TypeVar("_T")
 
 # Positions are exact while sizes are whole numbers in float64.
 MAX_LENGTH = 2**50
+# Within these the cubic falls steadily from its centre. Outside, the taps that "renormalize" keeps
+# can sum to nothing.
+_CUBIC_A_RANGE = (-3, 0)
 
 
 def memoized(check: Callable[..., _T]) -> Callable[..., _T]:
@@ -96,11 +99,11 @@ def flag(name: str, value: Any) -> bool:
     return bool(value)
 
 
-def choice(name: str, value: Any, choices: Collection[str]) -> str:
-    if isinstance(value, str) and value in choices:
+def choice(name: str, value: Any, valid: Collection[str]) -> str:
+    if isinstance(value, str) and value in valid:
         return value
     error = ValueError if isinstance(value, str) else TypeError
-    raise error(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    raise error(f"{name} must be one of {', '.join(map(repr, valid))}, not {value!r}")
 
 
 def per_axis(name: str, value: Any, count: int) -> tuple[Any, ...]:
@@ -112,6 +115,18 @@ def per_axis(name: str, value: Any, count: int) -> tuple[Any, ...]:
             f"{name}={value!r} has {len(value)} entries; give one, or one for each of {count} axes"
         )
     return tuple(value)
+
+
+def choices(name: str, value: Any, valid: Collection[str], count: int) -> list[str]:
+    return [choice(name, each, valid) for each in per_axis(name, value, count)]
+
+
+def cubic_parameter(value: Any) -> float:
+    result = finite("cubic_a", value)
+    lowest, highest = _CUBIC_A_RANGE
+    if not lowest <= result <= highest:
+        raise ValueError(f"cubic_a must be from {lowest} to {highest}, not {value!r}")
+    return result
 
 
 def checked_axes(axes: int | tuple[int, ...] | None, rank: int) -> tuple[int, ...]:
@@ -128,18 +143,22 @@ def checked_axes(axes: int | tuple[int, ...] | None, rank: int) -> tuple[int, ..
     return result
 
 
+def axes_hint(count: int, shape: tuple[int, ...]) -> str:
+    """Show how to resample just `count` axes, as the end of an error's message."""
+    if not 0 < count < len(shape):
+        return ""
+    return (
+        f"; name them: axes={tuple(range(count))} if channels come last (as in HWC),"
+        f" or axes={tuple(range(-count, 0))} if they come first (as in NCHW)"
+    )
+
+
 def check_covers_axes(described: str, count: int, axes: int, shape: tuple[int, ...]) -> None:
-    """Refuse an argument that has `count` entries for `axes` axes, and show the fix."""
-    if count == axes:
-        return
-    message = f"{described} covers {count} axes, but {axes} of the shape {shape} are resampled"
-    if 0 < count < len(shape):
-        first, last = tuple(range(count)), tuple(range(-count, 0))
-        message += (
-            f"; name them: axes={first} if channels come last (as in HWC),"
-            f" or axes={last} if they come first (as in NCHW)"
+    if count != axes:
+        raise ValueError(
+            f"{described} covers {count} axes, but {axes} of the shape {shape} are resampled"
+            + axes_hint(count, shape)
         )
-    raise ValueError(message)
 
 
 def resized_shape(
@@ -153,6 +172,12 @@ def resized_shape(
         result[axis] = size
     if any(size < 1 for size in sizes):
         raise ValueError(f"{described} gives the sizes {tuple(sizes)}, but each must be at least 1")
-    if math.prod(filter(None, result)) > MAX_LENGTH:
-        raise ValueError(f"{described} gives the shape {tuple(result)}, which is over 2**50 items")
-    return tuple(result)
+    return possible_shape(described, result)
+
+
+def possible_shape(described: str, shape: Sequence[int]) -> tuple[int, ...]:
+    if any(size < 0 for size in shape):
+        raise ValueError(f"{described} has a negative length")
+    if math.prod(filter(None, shape)) > MAX_LENGTH:
+        raise ValueError(f"{described} gives the shape {tuple(shape)}, which is over 2**50 items")
+    return tuple(shape)

@@ -53,6 +53,18 @@ def is_integer(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "iub"
 
 
+def as_positions(name: str, value: Any) -> Array | Tensor:
+    """Return positions as native float32 or float64, whichever holds them exactly."""
+    array = as_input(name, value)
+    dtype = array.dtype
+    if dtype.char in "fd" and dtype.isnative:
+        return array
+    if checked_dtype(f"the dtype of {name}", dtype).kind in "cb":
+        raise TypeError(f"{name} must hold real numbers, not {dtype}")
+    narrow = dtype.itemsize <= 2 or dtype.char == "f"
+    return array.astype(np.float32 if narrow else np.float64)
+
+
 def result_dtype(name: str, source: np.dtype[Any], dtype: DTypeLike | None) -> np.dtype[Any]:
     checked_dtype(f"the dtype of {name}", source)
     result = source if dtype is None else checked_dtype("dtype", dtype)
@@ -66,7 +78,7 @@ def checked_fill(fill: Any, dtype: np.dtype[Any]) -> complex:
     if result.imag and dtype.kind != "c":
         raise TypeError(f"fill={fill!r} is complex, but the output is {dtype}")
     if not is_integer(dtype):
-        return result
+        return result + 0  # Caches cannot tell -0.0 from 0.0, so both become 0.0.
     if result != result:
         raise ValueError(f"fill={fill!r} cannot be stored as {dtype}; ask for a float dtype")
     # This saturates as an infinity would, but never meets its opposite and turns into NaN.
@@ -90,7 +102,14 @@ def _may_overlap_itself(array: Array) -> bool:
     return False
 
 
-def check_out(out: Array, shape: tuple[int, ...], x: Array) -> None:
+def check_carries_gradient(dtype: np.dtype[Any]) -> None:
+    if is_integer(dtype):
+        raise TypeError(f"a result of {dtype} has no gradient; with a Tensor, pass a float dtype=")
+
+
+def check_out(out: Array, shape: tuple[int, ...], *inputs: Array | Tensor | None) -> None:
+    if any(isinstance(x, Tensor) for x in inputs):
+        raise TypeError("out cannot be used with a Tensor: the gradient would be lost")
     if out.shape != shape:
         raise ValueError(f"out has the shape {out.shape}, but the result has {shape}")
     if not out.flags.writeable:
@@ -98,5 +117,5 @@ def check_out(out: Array, shape: tuple[int, ...], x: Array) -> None:
     if _may_overlap_itself(out):
         raise ValueError(f"out has the strides {out.strides}, with which its items may overlap")
     # Bounded effort: an overlap too hard to rule out counts as one.
-    if np.may_share_memory(x, out, max_work=100_000):  # type: ignore[arg-type]
-        raise ValueError("out overlaps the input, which is never written; pass a separate array")
+    if any(np.may_share_memory(x, out, max_work=100_000) for x in inputs):  # type: ignore[arg-type]
+        raise ValueError("out overlaps an input, which is never written; pass a separate array")

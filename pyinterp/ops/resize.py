@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,8 +16,6 @@ from . import arguments, arrays
 from .arrays import Array, ArrayOrTensor
 
 _MODES = tuple(name for name in native.FILTERS if name != "pool")
-# Keys filters in use have -1 <= a <= 0. Far larger ones would break the accuracy of integers.
-_MAX_CUBIC_A = 10
 
 
 def resize(
@@ -93,14 +92,11 @@ def resize(
         x.shape, x.dtype, size, scale, axes, mode, antialias, align, boundary, fill, cubic_a, box,
         nan, dtype,
     )  # fmt: skip
-    if isinstance(x, Tensor):
-        if out is not None:
-            raise TypeError("out cannot be used with a Tensor: the gradient would be lost")
-        if arrays.is_integer(job.target_dtype):
-            raise TypeError(f"dtype={job.target_dtype} has no gradient; a Tensor needs a float one")
-        return apply_linear(job, x)
     if out is not None:
         arrays.check_out(out, job.target_shape, x)
+    if isinstance(x, Tensor):
+        arrays.check_carries_gradient(job.target_dtype)
+        return apply_linear(job, x)
     return job(x, out)
 
 
@@ -123,20 +119,13 @@ def _describe(
 ) -> Separable:
     target_dtype = arrays.result_dtype("x", source_dtype, dtype)
     axes = arguments.checked_axes(axes, len(shape))
-    modes = [
-        arguments.choice("mode", m, _MODES) for m in arguments.per_axis("mode", mode, len(axes))
-    ]
-    boundaries = [
-        arguments.choice("boundary", name, native.BOUNDARIES)
-        for name in arguments.per_axis("boundary", boundary, len(axes))
-    ]
+    modes = arguments.choices("mode", mode, _MODES, len(axes))
+    boundaries = arguments.choices("boundary", boundary, native.BOUNDARIES, len(axes))
     align = arguments.choice("align", align, native.ALIGNMENTS)
     antialias = arguments.flag("antialias", antialias)
     arguments.choice("nan", nan, ("propagate",))
     fill = arrays.checked_fill(fill, target_dtype)
-    cubic_a = arguments.finite("cubic_a", cubic_a)
-    if abs(cubic_a) > _MAX_CUBIC_A:
-        raise ValueError(f"cubic_a must be from -{_MAX_CUBIC_A} to {_MAX_CUBIC_A}, not {cubic_a}")
+    cubic_a = arguments.cubic_parameter(cubic_a)
 
     regions = _regions(box, [shape[axis] for axis in axes], boundaries, align)
     described, sizes = _sizes(size, scale, [length for _, length in regions], shape)
@@ -194,8 +183,12 @@ def _regions(
         start, stop = (arguments.finite("box", edge) for edge in edges)
         if not start < stop:
             raise ValueError(f"box has {(start, stop)}, but start must be below stop")
-        if align == "corners" and stop - start < 1:
-            raise ValueError(f"box has {(start, stop)}, but align='corners' needs a length of 1")
+        # One sample may come out a rounding error short, as 1.4 - 0.4 does.
+        span = 1.0 if math.isclose(stop - start, 1, rel_tol=1e-12) else stop - start
+        if align == "corners" and span < 1:
+            raise ValueError(
+                f"box has {(start, stop)}, but align='corners' needs a length of at least 1"
+            )
         if boundary == "renormalize" and (start < 0 or stop > length):
             raise ValueError(
                 f"box has {(start, stop)}, which leaves the axis, (0, {length}); nothing is there"
@@ -207,5 +200,5 @@ def _regions(
             raise ValueError(
                 f"box has {(start, stop)}, but must lie within {(-margin, length + margin)}"
             )
-        regions.append((start, stop - start))
+        regions.append((start, span))
     return regions

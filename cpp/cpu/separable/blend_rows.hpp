@@ -137,15 +137,6 @@ void blend_plain_rows(const PassJob& job) {
   blend_rows_as<Plain<Real, 1>, Plain<Real, 1>, false>(job);
 }
 
-// Calls `use` with the codec of a dtype that plan::blends_directly() accepts, other than float32.
-template <class Use>
-PYINTERP_INLINE void with_codec(DType dtype, Use use) {
-  if (dtype == DType::uint8) return use(UInt8{});
-  if (dtype == DType::uint16) return use(UInt16{});
-  if (dtype == DType::int16) return use(Int16{});
-  use(Float16{});
-}
-
 // One side may have a dtype that needs converting, if the rows have 2 * kVectorBytes items or more.
 inline void blend_rows(const PassJob& job) {
   if (job.source_dtype == DType::float64) return blend_plain_rows<double>(job);

@@ -136,8 +136,7 @@ void PassRunner::apply_fill(const Block& target) const {
     return;
   }
   std::byte item[sizeof(double)];
-  const DType from = is_integer(target.dtype) ? DType::wide : DType::float64;
-  find_conversion(kernels, from, target.dtype)(reinterpret_cast<const std::byte*>(&fill), item, 1);
+  encode_item(kernels, fill, target.dtype, item);
   Block constant = target;
   constant.data = item;
   for (int d = 0; d < constant.rank; ++d) constant.dims[d].stride = 0;

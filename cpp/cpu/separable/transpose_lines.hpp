@@ -6,32 +6,18 @@
 #include "cpu/separable/row_taps.hpp"
 #include "cpu/simd/codec.hpp"
 #include "cpu/simd/prefetch.hpp"
+#include "cpu/simd/transpose.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
 // Transposes a square of one vector a side, whose rows are at from(r) and at to(r).
 template <class Real, class From, class To>
 PYINTERP_INLINE void transpose_square(From from, To to) {
-  constexpr int kSide = kLanes<Real> / kPieces;
+  constexpr int kSide = kPieceLanes<Real>;
   PYINTERP_UNROLL
   for (int column = 0; column < kPieces; ++column) {
-    // Loading the pieces from different rows leaves only shuffles within pieces.
-    Vector<Real> rows[kSide], zipped[kSide];
-    PYINTERP_UNROLL
-    for (int r = 0; r < kSide; ++r) {
-      rows[r] = Vector<Real>(
-          load_pieces([&](int piece) { return from(piece * kSide + r) + column * 16; }));
-    }
-    PYINTERP_UNROLL
-    for (int round = 1; round < kSide; round *= 2) {
-      PYINTERP_UNROLL
-      for (int r = 0; r < kSide / 2; ++r) {
-        zipped[2 * r] = zip_low(rows[r], rows[r + kSide / 2]);
-        zipped[2 * r + 1] = zip_high(rows[r], rows[r + kSide / 2]);
-      }
-      PYINTERP_UNROLL
-      for (int r = 0; r < kSide; ++r) rows[r] = zipped[r];
-    }
+    Vector<Real> rows[kSide];
+    load_transposed<Real>([&](int r) { return from(r) + column * kPieceBytes; }, rows);
     PYINTERP_UNROLL
     for (int r = 0; r < kSide; ++r) store(to(column * kSide + r), rows[r]);
   }

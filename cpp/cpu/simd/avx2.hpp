@@ -44,6 +44,34 @@ PYINTERP_INLINE Floats zip_high(Floats a, Floats b) {
 PYINTERP_INLINE Doubles zip_low(Doubles a, Doubles b) { return _mm256_unpacklo_pd(a, b); }
 PYINTERP_INLINE Doubles zip_high(Doubles a, Doubles b) { return _mm256_unpackhi_pd(a, b); }
 
+template <int Odd>
+PYINTERP_INLINE Floats unzip(Floats a, Floats b) {
+  return _mm256_shuffle_ps(a, b, Odd ? 0xdd : 0x88);
+}
+
+// Broadcasts need no shuffle port, and blends run on any.
+template <class Address>
+PYINTERP_INLINE Floats load_pairs(Address address) {
+  const auto pair = [&](int k) PYINTERP_LAMBDA { return __m256i(_mm256_set1_pd(load<double>(address(k)))); };
+  return Floats(_mm256_blend_epi32(_mm256_blend_epi32(pair(0), pair(1), 0x0c),
+                                   _mm256_blend_epi32(pair(2), pair(3), 0xc0), 0xf0));
+}
+
+template <class Mask>
+PYINTERP_INLINE int lane_bits(Mask mask) {
+  return sizeof mask[0] == 4 ? _mm256_movemask_ps(__m256(mask)) : _mm256_movemask_pd(__m256d(mask));
+}
+
+PYINTERP_INLINE Floats round_down(Floats values) { return _mm256_floor_ps(values); }
+PYINTERP_INLINE Doubles round_down(Doubles values) { return _mm256_floor_pd(values); }
+
+PYINTERP_INLINE Floats to_floats(Doubles low, Doubles high) {
+  return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
+}
+PYINTERP_INLINE Doubles to_doubles(Floats values, int half) {
+  return _mm256_cvtps_pd(half ? _mm256_extractf128_ps(values, 1) : _mm256_castps256_ps128(values));
+}
+
 PYINTERP_INLINE Ints round_to_ints(Floats values) { return Ints(_mm256_cvtps_epi32(values)); }
 
 template <class T>
@@ -72,14 +100,29 @@ PYINTERP_INLINE void narrow(void* address, Ints values) {
   }
 }
 
-PYINTERP_INLINE void store_saturated_bytes(void* address, const Floats* values) {
+// Each piece gets its four lanes of each of the four vectors in turn.
+PYINTERP_INLINE __m256i saturated_bytes(const Floats* values) {
   // NaN passes through this minimum and converts to the lowest int, which packs to 0.
   const auto ints = [&](int k) {
     return _mm256_cvtps_epi32(_mm256_min_ps(_mm256_set1_ps(255), values[k]));
   };
-  const __m256i bytes = _mm256_packus_epi16(_mm256_packs_epi32(ints(0), ints(1)),
-                                            _mm256_packs_epi32(ints(2), ints(3)));
-  store(address, _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+  return _mm256_packus_epi16(_mm256_packs_epi32(ints(0), ints(1)), _mm256_packs_epi32(ints(2), ints(3)));
+}
+
+PYINTERP_INLINE void store_saturated_bytes(void* address, const Floats* values) {
+  const __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+  store(address, _mm256_permutevar8x32_epi32(saturated_bytes(values), order));
+}
+
+template <int Channels>
+PYINTERP_INLINE void store_saturated_pixels(std::byte* address, const Floats* channels) {
+  const __m128i order = Channels == 4 ? _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15)
+                                      : _mm_setr_epi8(0, 4, 8, 1, 5, 9, 2, 6, 10, 3, 7, 11, 0, 0, 0, 0);
+  const __m256i pixels = _mm256_shuffle_epi8(saturated_bytes(channels), _mm256_set_m128i(order, order));
+  if constexpr (Channels == 4) return store(address, pixels);
+  const __m256i packed = _mm256_permutevar8x32_epi32(pixels, _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 0, 0));
+  store(address, _mm256_castsi256_si128(packed));
+  store(address + 16, _mm256_extracti128_si256(packed, 1)[0]);
 }
 
 PYINTERP_INLINE Floats load_halves(const void* address) {

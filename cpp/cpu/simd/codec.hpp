@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/simd/vector.hpp"
+#include "pyinterp/dtype.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
@@ -67,6 +68,15 @@ struct BFloat16 : ThroughFloats<2> {
     narrow<std::uint16_t>(address, Ints(rounded >> 16));
   }
 };
+
+// Calls `use` with the codec of a dtype that plan::blends_directly() accepts, other than float32.
+template <class Use>
+PYINTERP_INLINE void with_codec(DType dtype, Use use) {
+  if (dtype == DType::uint8) return use(UInt8{});
+  if (dtype == DType::uint16) return use(UInt16{});
+  if (dtype == DType::int16) return use(Int16{});
+  use(Float16{});
+}
 
 template <class A, class B>
 inline constexpr bool kSame = false;

@@ -25,6 +25,31 @@ PYINTERP_INLINE Floats zip_high(Floats a, Floats b) { return vzip2q_f32(a, b); }
 PYINTERP_INLINE Doubles zip_low(Doubles a, Doubles b) { return vzip1q_f64(a, b); }
 PYINTERP_INLINE Doubles zip_high(Doubles a, Doubles b) { return vzip2q_f64(a, b); }
 
+template <int Odd>
+PYINTERP_INLINE Floats unzip(Floats a, Floats b) {
+  return Odd ? vuzp2q_f32(a, b) : vuzp1q_f32(a, b);
+}
+
+template <class Address>
+PYINTERP_INLINE Floats load_pairs(Address address) {
+  return vcombine_f32(load<float32x2_t>(address(0)), load<float32x2_t>(address(1)));
+}
+
+template <class Mask>
+PYINTERP_INLINE int lane_bits(Mask mask) {
+  return vaddvq_s32(Ints(mask) & (sizeof mask[0] == 4 ? Ints{1, 2, 4, 8} : Ints{1, 0, 2, 0}));
+}
+
+PYINTERP_INLINE Floats round_down(Floats values) { return vrndmq_f32(values); }
+PYINTERP_INLINE Doubles round_down(Doubles values) { return vrndmq_f64(values); }
+
+PYINTERP_INLINE Floats to_floats(Doubles low, Doubles high) {
+  return vcvt_high_f32_f64(vcvt_f32_f64(low), high);
+}
+PYINTERP_INLINE Doubles to_doubles(Floats values, int half) {
+  return half ? vcvt_high_f64_f32(values) : vcvt_f64_f32(vget_low_f32(values));
+}
+
 PYINTERP_INLINE Ints round_to_ints(Floats values) { return vcvtnq_s32_f32(values); }
 
 template <class T>
@@ -54,6 +79,15 @@ PYINTERP_INLINE void store_saturated_bytes(void* address, const Floats* values) 
   const auto shorts = [&](int k) { return vqmovn_u32(vcvtnq_u32_f32(values[k])); };
   store(address, vcombine_u8(vqmovn_u16(vcombine_u16(shorts(0), shorts(1))),
                              vqmovn_u16(vcombine_u16(shorts(2), shorts(3)))));
+}
+
+template <int Channels>
+PYINTERP_INLINE void store_saturated_pixels(std::byte* address, const Floats* channels) {
+  Bytes bytes;
+  store_saturated_bytes(&bytes, channels);
+  bytes = pick(bytes, Channels == 4 ? Bytes{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}
+                                    : Bytes{0, 4, 8, 1, 5, 9, 2, 6, 10, 3, 7, 11});
+  __builtin_memcpy(address, &bytes, 4 * Channels);
 }
 
 PYINTERP_INLINE Floats load_halves(const void* address) {

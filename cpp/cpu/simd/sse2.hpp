@@ -27,6 +27,37 @@ PYINTERP_INLINE Floats zip_high(Floats a, Floats b) { return _mm_unpackhi_ps(a, 
 PYINTERP_INLINE Doubles zip_low(Doubles a, Doubles b) { return _mm_unpacklo_pd(a, b); }
 PYINTERP_INLINE Doubles zip_high(Doubles a, Doubles b) { return _mm_unpackhi_pd(a, b); }
 
+template <int Odd>
+PYINTERP_INLINE Floats unzip(Floats a, Floats b) {
+  return _mm_shuffle_ps(a, b, Odd ? 0xdd : 0x88);
+}
+
+template <class Address>
+PYINTERP_INLINE Floats load_pairs(Address address) {
+  return Floats(Doubles{load<double>(address(0)), load<double>(address(1))});
+}
+
+template <class Mask>
+PYINTERP_INLINE int lane_bits(Mask mask) {
+  return sizeof mask[0] == 4 ? _mm_movemask_ps(__m128(mask)) : _mm_movemask_pd(__m128d(mask));
+}
+
+// Adding a number from which on all are whole rounds to nearest.
+template <class V>
+PYINTERP_INLINE V round_down(V values) {
+  const V whole = sizeof values[0] == 4 ? V{} + 0x1p23f : V{} + 0x1p52f;
+  const V shift = values < 0 ? -whole : whole;
+  const V nearest = ((values < whole) & (values > -whole)) ? (values + shift) - shift : values;
+  return nearest > values ? nearest - 1 : nearest;
+}
+
+PYINTERP_INLINE Floats to_floats(Doubles low, Doubles high) {
+  return _mm_movelh_ps(_mm_cvtpd_ps(low), _mm_cvtpd_ps(high));
+}
+PYINTERP_INLINE Doubles to_doubles(Floats values, int half) {
+  return _mm_cvtps_pd(half ? _mm_movehl_ps(values, values) : values);
+}
+
 PYINTERP_INLINE Ints round_to_ints(Floats values) { return Ints(_mm_cvtps_epi32(values)); }
 
 template <class T>
@@ -57,6 +88,16 @@ PYINTERP_INLINE void store_saturated_bytes(void* address, const Floats* values) 
   const auto ints = [&](int k) { return _mm_cvtps_epi32(_mm_min_ps(_mm_set1_ps(255), values[k])); };
   store(address,
         _mm_packus_epi16(_mm_packs_epi32(ints(0), ints(1)), _mm_packs_epi32(ints(2), ints(3))));
+}
+
+template <int Channels>
+PYINTERP_INLINE void store_saturated_pixels(std::byte* address, const Floats* channels) {
+  __m128i bytes;
+  store_saturated_bytes(&bytes, channels);
+  for (int round = 0; round < 2; ++round) bytes = _mm_unpacklo_epi8(bytes, _mm_srli_si128(bytes, 8));
+  for (int l = 0; l < 4; ++l) {
+    __builtin_memcpy(address + l * Channels, reinterpret_cast<std::byte*>(&bytes) + 4 * l, Channels);
+  }
 }
 
 inline constexpr int kHalfToFloatBias = (127 - 15) << 23;

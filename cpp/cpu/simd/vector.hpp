@@ -1,12 +1,14 @@
 // The vector layer. Kernels are written once on it and compiled once per instruction set.
 //
-// Everything here lives in the namespace PYINTERP_ISA, and nothing here may call an inline or
-// template function from outside it, std:: included: the linker could hand that function's AVX2
+// Everything here lives in the namespace PYINTERP_ISA, and may call no inline or template function
+// from outside it, std:: included, unless that is PYINTERP_INLINE: the linker could hand its AVX2
 // copy to the rest of the library.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+
+#include "pyinterp/inline.hpp"
 
 #if defined(__AVX2__)
 #include <immintrin.h>
@@ -23,11 +25,6 @@
 #else
 #error "pyinterp has vector code for x86-64 and 64-bit Arm only"
 #endif
-
-#define PYINTERP_INLINE [[gnu::always_inline]] inline
-#define PYINTERP_LAMBDA __attribute__((always_inline))
-// For loops of a fixed, small length whose arrays must end up in registers.
-#define PYINTERP_UNROLL _Pragma("GCC unroll 16")
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
@@ -86,6 +83,12 @@ PYINTERP_INLINE T* opaque(T* pointer) {
   return pointer;
 }
 
+// For masks that were combined or stored: `?:` would compare them again, which SSE2 cannot do.
+template <class Mask, class V>
+PYINTERP_INLINE V choose(Mask mask, V a, V b) {
+  return V((Ints(mask) & Ints(a)) | (~Ints(mask) & Ints(b)));
+}
+
 template <class T>
 PYINTERP_INLINE T min(T a, T b) {
   return a < b ? a : b;
@@ -105,9 +108,15 @@ PYINTERP_INLINE T max(T a, T b) {
 //   finish_streaming()         makes those stores visible to other threads
 //   kPicksBytes, pick(v, i)    v's bytes by index within each piece; an index of 0x80 gives zero
 //   zip_low, zip_high          interleave two vectors within each piece
+//   unzip<Odd>(a, b)           a's even or odd floats, then b's, within each piece
+//   load_pairs(address)        the two floats at address(k), for each k
+//   lane_bits(mask)            a bit for each lane of a comparison's result
+//   round_down(reals)          floor, for Floats and Doubles
+//   to_floats, to_doubles      between one Floats and two Doubles
 //   round_to_ints(floats)      to nearest, ties to even
 //   widen<T>, narrow<T>        between Ints and 8- or 16-bit integers in memory; the values fit
 //   store_saturated_bytes      four Floats to uint8; NaN gives 0
+//   store_saturated_pixels<C>  the same, from four channels to pixels of the first C = 3 or 4
 //   load_halves, store_halves  between Floats and float16 in memory
 //   ByteSums                   sums of uint8 times int16, two rows at a time
 #include PYINTERP_PRIMITIVES

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "pyinterp/inline.hpp"
+
 namespace pyinterp {
 
 enum class Boundary {
@@ -16,30 +18,34 @@ enum class Boundary {
 
 inline constexpr std::int64_t kOutside = -1;
 
-constexpr std::int64_t floor_mod(std::int64_t value, std::int64_t period) {
-  const std::int64_t remainder = value % period;
-  return remainder < 0 ? remainder + period : remainder;
+// After how many samples the extended axis repeats; 0 if it does not.
+PYINTERP_INLINE constexpr std::int64_t boundary_period(Boundary boundary, std::int64_t size) {
+  if (boundary == Boundary::reflect) return size > 1 ? 2 * size - 2 : 1;
+  return boundary == Boundary::symmetric ? 2 * size : boundary == Boundary::wrap ? size : 0;
 }
 
-// The sample that stands at `index` on an axis of `size` samples, or kOutside.
+// The sample that stands at `index` on an axis of `size` samples, or kOutside. Index is a Scalar or
+// a vector of them, and floor_mod(index, period) is never negative.
+template <class Scalar, class Index, class FloorMod>
+PYINTERP_INLINE constexpr Index fold_index(Boundary boundary, Index index, std::int64_t size,
+                                           FloorMod floor_mod) {
+  const Index first{}, last = first + static_cast<Scalar>(size - 1);
+  const auto period = static_cast<Scalar>(boundary_period(boundary, size));
+  if (period == 0) {
+    const Index edge = index < first ? first : index > last ? last : index;
+    if (boundary == Boundary::edge) return edge;
+    return edge == index ? index : first + static_cast<Scalar>(kOutside);
+  }
+  const Index phase = floor_mod(index, period);
+  const Scalar mirror = boundary == Boundary::reflect ? period : period - 1;
+  return phase > last ? mirror - phase : phase;
+}
+
 constexpr std::int64_t fold_index(Boundary boundary, std::int64_t index, std::int64_t size) {
   if (0 <= index && index < size) return index;
-  switch (boundary) {
-    case Boundary::edge:
-      return index < 0 ? 0 : size - 1;
-    case Boundary::reflect: {
-      const std::int64_t phase = size == 1 ? 0 : floor_mod(index, 2 * size - 2);
-      return phase < size ? phase : 2 * size - 2 - phase;
-    }
-    case Boundary::symmetric: {
-      const std::int64_t phase = floor_mod(index, 2 * size);
-      return phase < size ? phase : 2 * size - 1 - phase;
-    }
-    case Boundary::wrap:
-      return floor_mod(index, size);
-    default:
-      return kOutside;
-  }
+  return fold_index<std::int64_t>(boundary, index, size, [](std::int64_t i, std::int64_t period) {
+    return (i % period + period) % period;
+  });
 }
 
 }  // namespace pyinterp

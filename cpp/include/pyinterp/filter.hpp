@@ -1,9 +1,9 @@
 // Interpolation filters, as functions of the distance from a sample.
 #pragma once
 
-#include <cmath>
 #include <numbers>
 
+#include "pyinterp/inline.hpp"
 #include "pyinterp/wide.hpp"
 
 namespace pyinterp {
@@ -25,7 +25,7 @@ constexpr bool averages_footprint(Filter filter) {
 }
 
 // The filter is zero from this distance on.
-constexpr double filter_radius(Filter filter) {
+PYINTERP_INLINE constexpr double filter_radius(Filter filter) {
   switch (filter) {
     case Filter::linear:
       return 1;
@@ -43,40 +43,58 @@ constexpr double filter_radius(Filter filter) {
   }
 }
 
-inline constexpr Wide kPi{std::numbers::pi, 1.2246467991473532e-16};
+// The power series of sinc(x) / (1 - x^2) in x^2. Its terms are the tails of sinc's own series.
+struct SincSeries {
+  static constexpr int kTerms = 24;
+  Wide terms[kTerms];
 
-inline double small_sin(double angle) { return std::sin(angle); }
-
-inline Wide small_sin(Wide angle) {
-  Wide series = 1;
-  for (int power = 33; power > 1; power -= 2) {
-    series = 1 - series * angle * angle / (power * (power - 1));
+  constexpr SincSeries() {
+    constexpr Wide kPi{std::numbers::pi, 1.2246467991473532e-16};
+    Wide sinc[kTerms + 1] = {1};
+    for (int n = 1; n <= kTerms; ++n) sinc[n] = -sinc[n - 1] * kPi * kPi / (2 * n * (2 * n + 1));
+    Wide tail = 0;
+    for (int n = kTerms - 1; n > 0; --n) terms[n] = tail = tail - sinc[n + 1];
+    terms[0] = 1;
   }
-  return angle * series;
+};
+inline constexpr SincSeries kSincSeries;
+
+// Below, Scalar is float, double or Wide, and Real is that or a vector or a jet of it.
+
+// sin(pi x) / (pi x) for x from 0 to 1, exact at both ends.
+template <class Scalar, class Real>
+PYINTERP_INLINE Real unit_sinc(const Real& x) {
+  constexpr int kTerms = sizeof(Scalar) == 4 ? 9 : sizeof(Scalar) == 8 ? 15 : SincSeries::kTerms;
+  const auto term = [](int n) PYINTERP_LAMBDA {
+    if constexpr (sizeof(Scalar) == sizeof(Wide)) {
+      return kSincSeries.terms[n];
+    } else {
+      return static_cast<Scalar>(kSincSeries.terms[n].high);
+    }
+  };
+  const Real square = x * x;
+  Real sum = square * term(kTerms - 1) + term(kTerms - 2);
+  PYINTERP_UNROLL
+  for (int n = kTerms - 3; n >= 0; --n) sum = sum * square + term(n);
+  return sum * (Scalar(1) - x) * (x + Scalar(1));
 }
 
-// sin(pi x) for x >= 0, exactly zero at the integers.
-template <class Real>
-Real sin_pi(Real x) {
-  const int whole = static_cast<int>(static_cast<double>(x) + 0.5);
-  const Real value = small_sin(Real(kPi) * (x - whole));
-  return whole % 2 ? -value : value;
-}
-
-// For linear, cubic and Lanczos, at 0 <= distance < radius. Weights are exactly 1 at 0 and exactly
-// 0 at other integers, so that identities are exact and NaN does not spread.
-template <class Real>
-Real filter_weight(Filter filter, Real distance, double cubic_a) {
-  const Real x = distance;
-  if (filter == Filter::linear) return 1 - x;
+// For linear, cubic and Lanczos, at the distance whole + fraction, where whole is below the radius
+// and fraction is from 0 to 1. Weights are exactly 1 at 0 and exactly 0 at other integers, so that
+// identities are exact and NaN does not spread.
+template <class Scalar, class Real>
+PYINTERP_INLINE Real filter_weight(Filter filter, int whole, const Real& fraction, Scalar cubic_a) {
+  const Real& x = fraction;
+  const Real rest = Scalar(1) - x;
+  if (filter == Filter::linear) return rest;
   if (filter == Filter::cubic) {
-    if (x < 1) return (x - 1) * (((Real(cubic_a) + 2) * x - 1) * x - 1);
-    return cubic_a * (x - 1) * (x - 2) * (x - 2);
+    if (whole > 0) return x * cubic_a * rest * rest;
+    return rest * ((Scalar(1) - x * (cubic_a + Scalar(2))) * x + Scalar(1));
   }
-  if (x < 1e-20) return 1;
-  const double lobes = filter_radius(filter);
-  const Real angle = Real(kPi) * x;
-  return lobes * sin_pi(x) * sin_pi(x / lobes) / (angle * angle);
+  const Real distance = x + Scalar(whole);
+  const Real window = unit_sinc<Scalar>(distance / Scalar(filter_radius(filter)));
+  if (whole == 0) return unit_sinc<Scalar>(x) * window;
+  return unit_sinc<Scalar>(x) * window * x / (distance * Scalar(whole % 2 ? -1 : 1));
 }
 
 }  // namespace pyinterp

@@ -1,8 +1,6 @@
 // Double-double arithmetic: about 104 bits, enough to interpolate 64-bit integers to one level.
 #pragma once
 
-#include <cmath>
-
 namespace pyinterp {
 
 // The value is high + low, where high is that sum rounded to a double.
@@ -21,7 +19,12 @@ struct Wide {
     return {rounded, (a - (rounded - b_part)) + (b - b_part)};
   }
 
-  static Wide product(double a, double b) { return {a * b, std::fma(a, b, -(a * b))}; }
+  // Factors of 26 bits multiply exactly. They must be below 1.3e300.
+  static constexpr Wide product(double a, double b) {
+    const auto top_bits = [](double x) { return x * (0x1p27 + 1) - (x * (0x1p27 + 1) - x); };
+    const double a1 = top_bits(a), a2 = a - a1, b1 = top_bits(b), b2 = b - b1;
+    return {a * b, ((a1 * b1 - a * b) + a1 * b2 + a2 * b1) + a2 * b2};
+  }
 
   friend constexpr Wide operator-(Wide a) { return {-a.high, -a.low}; }
   friend constexpr Wide operator-(Wide a, Wide b) { return a + -b; }
@@ -31,12 +34,12 @@ struct Wide {
     return sum(head.high, head.low + (a.low + b.low));
   }
 
-  friend Wide operator*(Wide a, Wide b) {
+  friend constexpr Wide operator*(Wide a, Wide b) {
     const Wide head = product(a.high, b.high);
     return sum(head.high, head.low + (a.high * b.low + a.low * b.high));
   }
 
-  friend Wide operator/(Wide a, Wide b) {
+  friend constexpr Wide operator/(Wide a, Wide b) {
     const double estimate = a.high / b.high;
     return sum(estimate, (a - b * estimate).high / b.high);
   }

@@ -1,0 +1,130 @@
+// Moves single items of any dtype and byte order between the arrays and a tile.
+#pragma once
+
+#include "cpu/point/tile.hpp"
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+
+// Calls `use` with an unsigned integer of the dtype's size.
+template <class Use>
+PYINTERP_INLINE void with_bits(DType dtype, Use use) {
+  const int size = kItemSizes[static_cast<int>(dtype)];
+  if (size == 1) return use(std::uint8_t{});
+  if (size == 2) return use(std::uint16_t{});
+  if (size == 4) return use(std::uint32_t{});
+  use(std::uint64_t{});
+}
+
+inline void swap_items(std::byte* items, Index count, DType dtype) {
+  with_bits(dtype, [&]<class Bits>(Bits) {
+    for (std::byte* item = items; item < items + count * sizeof(Bits); item += sizeof(Bits)) {
+      store(item, static_cast<Bits>(__builtin_bswap64(load<Bits>(item)) >> (64 - 8 * sizeof(Bits))));
+    }
+  });
+}
+
+inline void copy_items(const std::byte* from, Index from_stride, std::byte* to, Index to_stride,
+                       Index count, DType dtype) {
+  with_bits(dtype, [&]<class Bits>(Bits) {
+    if (from_stride == sizeof(Bits) && to_stride == sizeof(Bits)) {
+      __builtin_memcpy(to, from, count * sizeof(Bits));
+      return;
+    }
+    _Pragma("GCC unroll 4") for (Index i = 0; i < count; ++i) {
+      store(to + i * to_stride, load<Bits>(from + i * from_stride));
+    }
+  });
+}
+
+// The data's items at `vectors` vectors of offsets, in native byte order.
+template <class Real>
+void gather_raw(const Tile<Real>& tile, const std::byte* data,
+                const typename Tile<Real>::Offsets* offsets, Index vectors, std::byte* raw) {
+  with_bits(tile.schedule.data_dtype, [&]<class Bits>(Bits) {
+    for (Index v = 0; v < vectors; ++v) {
+      PYINTERP_UNROLL
+      for (int l = 0; l < kLanes<Real>; ++l) {
+        const auto offset = reinterpret_cast<const typename Tile<Real>::Offset*>(offsets + v)[l];
+        store(raw + (v * kLanes<Real> + l) * sizeof(Bits), load<Bits>(data + offset));
+      }
+    }
+  });
+  if (tile.schedule.data_swapped) swap_items(raw, vectors * kLanes<Real>, tile.schedule.data_dtype);
+}
+
+// Sets tile.tap_values from tile.tap_offsets.
+template <class Real>
+PYINTERP_INLINE void gather_taps(const Tile<Real>& tile, const std::byte* data) {
+  auto* const values = reinterpret_cast<std::byte*>(tile.tap_values);
+  const Convert convert = tile.job.read_data;
+  gather_raw(tile, data, tile.tap_offsets, tile.all_taps, convert ? tile.raw : values);
+  if (convert) convert(tile.raw, values, tile.all_taps * tile.lanes);
+}
+
+// One channel of the whole tile, from `raw` in the values' dtype and native byte order.
+template <class Real>
+void write_raw(const Tile<Real>& tile, std::byte* raw, std::byte* values) {
+  const DType dtype = tile.schedule.values_dtype;
+  const Index item = kItemSizes[static_cast<int>(dtype)];
+  if (tile.schedule.values_swapped) swap_items(raw, tile.vectors * tile.lanes, dtype);
+  for (int r = 0; r < tile.job.row_count; ++r) {
+    copy_items(raw + r * tile.per_row * tile.lanes * item, item, values + tile.job.rows[r].values,
+               tile.along.values_stride, tile.job.width, dtype);
+  }
+}
+
+// Pixels of three or four bytes are put together in registers, from tile.items.
+template <int Channels>
+void write_byte_pixels(const Tile<float>& tile, std::byte* values) {
+  const Floats* const items = tile.items;
+  const int vectors = tile.vectors;
+  tile.for_each_vector([&](const TileRow& row, int column, int v) PYINTERP_LAMBDA {
+    Floats channels[4];
+    PYINTERP_UNROLL
+    for (int c = 0; c < 4; ++c) channels[c] = items[min(c, Channels - 1) * vectors + v];
+    std::byte* const first = values + row.values + column * tile.lanes * Channels;
+    const int count = tile.points_in(column);
+    if (count == tile.lanes) return store_saturated_pixels<Channels>(first, channels);
+    store_saturated_pixels<Channels>(tile.raw, channels);
+    __builtin_memcpy(first, tile.raw, count * Channels);
+  });
+}
+
+// Writes `count` channels from tile.items.
+template <class Real>
+void write_items(const Tile<Real>& tile, std::byte* values, Index count) {
+  if constexpr (kSame<Real, float>) {
+    if (tile.schedule.values_dtype == DType::uint8 && count >= 3 &&
+        tile.channels.values_stride == 1 && tile.along.values_stride == count) {
+      return (count == 3 ? write_byte_pixels<3> : write_byte_pixels<4>)(tile, values);
+    }
+  }
+  for (Index c = 0; c < count; ++c) {
+    auto* const items = reinterpret_cast<std::byte*>(tile.items + c * tile.vectors);
+    const Convert convert = tile.job.write_values;
+    if (convert) convert(items, tile.raw, tile.vectors * tile.lanes);
+    write_raw(tile, convert ? tile.raw : items, values + c * tile.channels.values_stride);
+  }
+}
+
+// Reads `count` channels into tile.items. Spare lanes get zero.
+template <class Real>
+void read_items(const Tile<Real>& tile, const std::byte* values, Index count) {
+  const DType dtype = tile.schedule.values_dtype;
+  const Index item = kItemSizes[static_cast<int>(dtype)];
+  const Index row_bytes = tile.per_row * tile.lanes * item, used = tile.job.width * item;
+  for (Index c = 0; c < count; ++c, values += tile.channels.values_stride) {
+    auto* const items = reinterpret_cast<std::byte*>(tile.items + c * tile.vectors);
+    const Convert convert = tile.job.read_values;
+    std::byte* const raw = convert ? tile.raw : items;
+    for (int r = 0; r < tile.job.row_count; ++r) {
+      copy_items(values + tile.job.rows[r].values, tile.along.values_stride, raw + r * row_bytes,
+                 item, tile.job.width, dtype);
+      if (used < row_bytes) __builtin_memset(raw + r * row_bytes + used, 0, row_bytes - used);
+    }
+    if (tile.schedule.values_swapped) swap_items(raw, tile.vectors * tile.lanes, dtype);
+    if (convert) convert(raw, items, tile.vectors * tile.lanes);
+  }
+}
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -1,0 +1,55 @@
+// The point kernels of one instruction set. Plain data only.
+#pragma once
+
+#include <cstddef>
+
+#include "cpu/kernels.hpp"
+#include "plan/point_schedule.hpp"
+
+namespace pyinterp::cpu {
+
+// A run of points along the last point dim. The last entry of each array is a projective divisor's.
+struct TileRow {
+  std::ptrdiff_t values, coords, gradient;  // byte offsets of its first point
+  double origin[kMaxSampledAxes + 1];       // by matrix row: the product at index 0 of the run
+  // Set by position_gradient: the gradient of each product, summed plainly and times the index.
+  double sums[kMaxSampledAxes + 1][2];
+};
+
+struct IndexRange {
+  std::int64_t begin, end;
+};
+
+struct TileJob {
+  const plan::PointSchedule* schedule;
+  std::byte* data;  // of the tile's batch
+  std::byte* values;
+  const std::byte* coords;
+  std::byte* gradient;
+  bool wants_sums;
+  double slopes[kMaxSampledAxes + 1];  // by matrix row: its entry for the last point dim
+
+  TileRow* rows;
+  int row_count;
+  int width;
+  std::int64_t first;  // the rows' first index on the last point dim
+
+  IndexRange planes, channels;
+  IndexRange owned;  // the indices on the first sampled axis that splat may add to
+
+  Convert read_data, read_values, write_values;  // to and from the compute type; null if the same
+  // The values of points outside and of NaN points, for copying; by the parity of the channel.
+  std::byte fill_items[2][8], nan_items[2][8];
+  std::byte* scratch;
+};
+
+struct PointKernels {
+  std::size_t (*scratch_bytes)(const plan::PointSchedule&);
+  void (*sample)(const TileJob&);
+  void (*splat)(const TileJob&);
+  // The indices on the first sampled axis that the tile's taps touch.
+  IndexRange (*reach)(const TileJob&);
+  void (*position_gradient)(const TileJob&);
+};
+
+}  // namespace pyinterp::cpu

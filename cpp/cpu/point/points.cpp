@@ -1,0 +1,274 @@
+// Shares a point problem's tiles among threads.
+#include "pyinterp/points.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <vector>
+
+#include "cpu/block.hpp"
+#include "cpu/point/kernels.hpp"
+#include "cpu/point/wide.hpp"
+#include "cpu/scratch.hpp"
+#include "cpu/threads.hpp"
+#include "pyinterp/runtime.hpp"
+
+namespace pyinterp {
+
+using cpu::IndexRange;
+using cpu::TileJob;
+
+namespace {
+
+// The matrix's gradient is summed in at most this many runs of tiles, and then in their order.
+constexpr std::int64_t kMaxPartialSums = 1024;
+
+std::byte* bytes(const void* address) { return static_cast<std::byte*>(const_cast<void*>(address)); }
+
+IndexRange part_of(std::int64_t size, std::int64_t part, std::int64_t parts) {
+  const auto edge = [&](std::int64_t k) { return size / parts * k + std::min(k, size % parts); };
+  return {edge(part), edge(part + 1)};
+}
+
+}  // namespace
+
+class PointPlan::Engine {
+ public:
+  explicit Engine(const PointProblem& problem);
+
+  void sample(const void* data, PointSource points, void* values, bool wide) const;
+  void splat(const void* values, PointSource points, void* data) const;
+  void position_gradient(const void* data, PointSource points, const void* values,
+                         void* coords_gradient, double* matrix_gradient) const;
+
+ private:
+  class Worker;
+
+  template <class Task>
+  void run(std::int64_t tasks, double cost, const void* data, PointSource points,
+           const void* values, Task task) const;
+  void clear(void* data) const;
+  std::int64_t carried_parts(std::int64_t wanted) const;
+
+  const cpu::Kernels& kernels_ = cpu::current_kernels();
+  const cpu::PointKernels& points_ = *kernels_.points;
+  plan::PointSchedule schedule_;
+  TileJob blank_job_{};
+};
+
+// One thread's share of one run.
+class PointPlan::Engine::Worker {
+ public:
+  TileJob job;
+
+  Worker(const Engine& engine, const void* data, PointSource points, const void* values)
+      : job(engine.blank_job_), s_(engine.schedule_), data_(bytes(data)), matrix_(points.matrix) {
+    job.values = bytes(values);
+    job.coords = bytes(points.coords);
+    job.rows = rows_;
+    job.scratch = scratch_.bytes(cpu::Scratch::kernel, engine.points_.scratch_bytes(s_));
+    for (int k = 0; k < s_.matrix_rows; ++k) job.slopes[k] = entry(k, s_.points[last_].column);
+  }
+
+  const TileJob& at_tile(std::int64_t number) {
+    job.data = data_;
+    job.row_count = 1;
+    for (int d = last_; d >= 0; --d) {
+      const PointDim& dim = s_.points[d];
+      const std::int64_t count = (dim.size + s_.tile[d] - 1) / s_.tile[d];
+      const std::int64_t first = number % count * s_.tile[d];
+      number /= count;
+      box_[d] = {first, std::min(first + s_.tile[d], dim.size)};
+      job.data += first * dim.data_stride;
+    }
+    job.first = box_[last_].begin;
+    job.width = static_cast<int>(box_[last_].end - job.first);
+    job.row_count = for_each_row([&](cpu::TileRow& row, const std::int64_t* index) {
+      row.values = row.coords = row.gradient = 0;
+      for (int d = 0; d <= last_; ++d) {
+        row.values += index[d] * s_.points[d].values_stride;
+        row.coords += index[d] * s_.points[d].coords_stride;
+        row.gradient += index[d] * s_.points[d].gradient_stride;
+      }
+      for (int k = 0; k < s_.matrix_rows; ++k) {
+        row.origin[k] = entry(k, s_.axis_count);
+        for (int d = 0; d < last_; ++d) {
+          row.origin[k] += entry(k, s_.points[d].column) * static_cast<double>(index[d]);
+        }
+      }
+    });
+    return job;
+  }
+
+  // Planes are shared out if there are several, and else whole groups of channels.
+  void take_carried_part(std::int64_t part, std::int64_t parts) {
+    if (s_.planes > 1) {
+      job.planes = part_of(s_.planes, part, parts);
+      return;
+    }
+    const std::int64_t channels = s_.carried[s_.carried_count - 1].size;
+    const IndexRange groups = part_of((channels + plan::kChannelGroup - 1) / plan::kChannelGroup, part, parts);
+    job.channels = {groups.begin * plan::kChannelGroup, std::min(groups.end * plan::kChannelGroup, channels)};
+  }
+
+  void add_row_sums(double* gradient) {
+    for_each_row([&](cpu::TileRow& row, const std::int64_t* index) {
+      for (int k = 0; k < s_.matrix_rows; ++k) {
+        double* const entries = gradient + k * (s_.axis_count + 1);
+        for (int d = 0; d < last_; ++d) {
+          entries[s_.points[d].column] += row.sums[k][0] * static_cast<double>(index[d]);
+        }
+        entries[s_.points[last_].column] += row.sums[k][1];
+        entries[s_.axis_count] += row.sums[k][0];
+      }
+    });
+  }
+
+ private:
+  double entry(int row, int column) const { return matrix_[row * (s_.axis_count + 1) + column]; }
+
+  // Calls visit(row, index of its first point), and returns the number of rows.
+  template <class Visit>
+  int for_each_row(Visit visit) {
+    std::int64_t index[kMaxPointDims];
+    for (int d = 0; d <= last_; ++d) index[d] = box_[d].begin;
+    for (int count = 1;; ++count) {
+      visit(rows_[count - 1], index);
+      int d = last_ - 1;
+      for (; d >= 0 && ++index[d] == box_[d].end; --d) index[d] = box_[d].begin;
+      if (d < 0) return count;
+    }
+  }
+
+  const plan::PointSchedule& s_;
+  const int last_ = s_.point_dim_count - 1;
+  std::byte* data_;
+  const double* matrix_;
+  cpu::Scratch scratch_;
+  IndexRange box_[kMaxPointDims];
+  cpu::TileRow rows_[plan::kMaxTileRows];
+};
+
+PointPlan::Engine::Engine(const PointProblem& problem)
+    : schedule_(plan::make_point_schedule(problem, kernels_.vector_bytes)) {
+  const plan::PointSchedule& s = schedule_;
+  const auto conversion = [&](DType from, DType to) {
+    return from == to ? nullptr : cpu::find_conversion(kernels_, from, to);
+  };
+  blank_job_.schedule = &s;
+  blank_job_.planes = {0, s.planes};
+  blank_job_.channels = {0, s.carried[s.carried_count - 1].size};
+  blank_job_.read_data = conversion(s.data_dtype, s.compute);
+  blank_job_.read_values = conversion(s.values_dtype, s.compute);
+  blank_job_.write_values = conversion(s.compute, s.values_dtype);
+  for (int parity = 0; parity < 2; ++parity) {
+    const Wide nan = is_integer(s.values_dtype) ? s.fill[parity] : __builtin_nan("");
+    cpu::encode_item(kernels_, s.fill[parity], s.values_dtype, blank_job_.fill_items[parity]);
+    cpu::encode_item(kernels_, nan, s.values_dtype, blank_job_.nan_items[parity]);
+  }
+}
+
+// Calls task(worker, number) for each task. `cost` is relative to sampling's.
+template <class Task>
+void PointPlan::Engine::run(std::int64_t tasks, double cost, const void* data, PointSource points,
+                            const void* values, Task task) const {
+  const auto work = [&](cpu::TaskQueue& queue) {
+    Worker worker(*this, data, points, values);
+    queue.drain([&](std::int64_t number) { task(worker, number); });
+  };
+  cpu::share_tasks(tasks, cost * schedule_.cycles, std::cref(work));
+}
+
+// Into how many parts, up to `wanted`, the carried dims can be split.
+std::int64_t PointPlan::Engine::carried_parts(std::int64_t wanted) const {
+  if (schedule_.planes > 1) return std::min(wanted, schedule_.planes);
+  if (schedule_.access == plan::TapAccess::channels) return 1;
+  return std::clamp<std::int64_t>(blank_job_.channels.end / plan::kChannelGroup, 1, wanted);
+}
+
+void PointPlan::Engine::sample(const void* data, PointSource points, void* values, bool wide) const {
+  // A few points on many channels still make enough tasks for every thread.
+  const std::int64_t parts = carried_parts((16 + schedule_.tiles - 1) / schedule_.tiles);
+  const auto kernel = wide ? cpu::sample_wide_tile : points_.sample;
+  run(schedule_.tiles * parts, wide ? 100 : 1, data, points, values, [&](Worker& worker, std::int64_t task) {
+    worker.take_carried_part(task % parts, parts);
+    kernel(worker.at_tile(task / parts));
+  });
+}
+
+void PointPlan::Engine::clear(void* data) const {
+  constexpr std::int64_t kTaskBytes = 256 << 10;
+  std::int64_t size = item_size(schedule_.data_dtype) * schedule_.batches * schedule_.planes * blank_job_.channels.end;
+  for (int axis = 0; axis < schedule_.axis_count; ++axis) size *= schedule_.axes[axis].size;
+  const std::int64_t tasks = size / kTaskBytes + 1;
+  cpu::share_tasks(tasks, static_cast<double>(size) / 16, [&](cpu::TaskQueue& queue) {
+    queue.drain([&](std::int64_t task) {
+      const IndexRange part = part_of(size, task, tasks);
+      std::fill(bytes(data) + part.begin, bytes(data) + part.end, std::byte{0});
+    });
+  });
+}
+
+// Each task owns a part of the data, and visits in order the tiles that reach it.
+void PointPlan::Engine::splat(const void* values, PointSource points, void* data) const {
+  const plan::PointSchedule& s = schedule_;
+  if ((s.data_dtype != DType::float32 && s.data_dtype != DType::float64) || s.data_swapped) {
+    throw std::invalid_argument("splat writes float32 or float64 in native byte order");
+  }
+  clear(data);
+  const std::int64_t threads = cpu::threads_worth(3 * s.cycles);
+  const bool batches_suffice = s.batches % threads == 0 || s.batches >= 4 * threads;
+  const std::int64_t wanted = batches_suffice ? 1 : threads;
+  const std::int64_t parts = carried_parts(wanted);
+  const std::int64_t slabs = std::min((wanted + parts - 1) / parts, s.axes[0].size);
+
+  std::vector<IndexRange> reaches(slabs > 1 ? s.tiles : 0);
+  run(std::ssize(reaches), 1, data, points, values, [&](Worker& worker, std::int64_t tile) {
+    reaches[tile] = points_.reach(worker.at_tile(tile));
+  });
+  run(s.batches * parts * slabs, 3, data, points, values, [&](Worker& worker, std::int64_t task) {
+    const IndexRange owned = worker.job.owned = part_of(s.axes[0].size, task % slabs, slabs);
+    worker.take_carried_part(task / slabs % parts, parts);
+    const IndexRange tiles = part_of(s.tiles, task / slabs / parts, s.batches);
+    for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
+      if (slabs > 1 && (reaches[tile].end <= owned.begin || reaches[tile].begin >= owned.end)) continue;
+      points_.splat(worker.at_tile(tile));
+    }
+  });
+}
+
+void PointPlan::Engine::position_gradient(const void* data, PointSource points, const void* values,
+                                          void* coords_gradient, double* matrix_gradient) const {
+  const std::int64_t runs = std::min(schedule_.tiles, kMaxPartialSums);
+  const int entries = matrix_gradient ? schedule_.matrix_rows * (schedule_.axis_count + 1) : 0;
+  std::vector<double> partial_sums(runs * entries);
+  run(runs, 2, data, points, values, [&](Worker& worker, std::int64_t number) {
+    worker.job.gradient = bytes(coords_gradient);
+    worker.job.wants_sums = entries > 0;
+    const IndexRange tiles = part_of(schedule_.tiles, number, runs);
+    for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
+      points_.position_gradient(worker.at_tile(tile));
+      if (entries > 0) worker.add_row_sums(&partial_sums[number * entries]);
+    }
+  });
+  std::fill_n(matrix_gradient, entries, 0);
+  for (std::size_t i = 0; i < partial_sums.size(); ++i) matrix_gradient[i % entries] += partial_sums[i];
+}
+
+PointPlan::PointPlan(const PointProblem& problem) : engine_(std::make_unique<const Engine>(problem)) {}
+
+PointPlan::~PointPlan() = default;
+
+void PointPlan::sample(const void* data, PointSource points, void* values, bool wide) const {
+  engine_->sample(data, points, values, wide);
+}
+
+void PointPlan::splat(const void* values, PointSource points, void* data) const {
+  engine_->splat(values, points, data);
+}
+
+void PointPlan::position_gradient(const void* data, PointSource points, const void* values,
+                                  void* coords_gradient, double* matrix_gradient) const {
+  engine_->position_gradient(data, points, values, coords_gradient, matrix_gradient);
+}
+
+}  // namespace pyinterp

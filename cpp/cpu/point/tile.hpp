@@ -1,0 +1,168 @@
+// The working state of a tile of points, a vector of points at a time.
+//
+// Whatever the boundary, a point's taps on an axis are consecutive samples from `starts` on, going
+// round at the end of the axis. The boundary is in their weights, which may be zero.
+#pragma once
+
+#include "cpu/point/kernels.hpp"
+#include "cpu/simd/codec.hpp"
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+
+template <class Real>
+struct OffsetOf {
+  using type = std::uint64_t;
+};
+template <>
+struct OffsetOf<float> {
+  using type = std::uint32_t;
+};
+
+enum VectorFlag : std::uint8_t {
+  kHasOutside = 1,  // `inside` and `reaches_out` are in use
+  kIrregular = 2,   // a window goes round, or ends too near the array's end for wide loads
+};
+
+template <class Real>
+struct Tile {
+  using V = Vector<Real>;
+  using Mask = decltype(V{} < V{});
+  using Offset = typename OffsetOf<Real>::type;
+  using Offsets = Vector<Offset>;
+  static constexpr int lanes = kLanes<Real>;
+  static constexpr int all_lanes = (1 << lanes) - 1;
+  static constexpr int kGroup = plan::kChannelGroup;
+
+  const TileJob& job;
+  const plan::PointSchedule& schedule = *job.schedule;
+  const CarriedDim channels = schedule.carried[schedule.carried_count - 1];
+  const PointDim along = schedule.points[schedule.point_dim_count - 1];
+  const int axes = schedule.axis_count, taps = schedule.taps, tap_rows = schedule.tap_rows;
+  const int all_taps = taps * tap_rows;
+  const int per_row = (job.width + lanes - 1) / lanes;
+  const int vectors = per_row * job.row_count;
+  int any_flags = 0;
+  std::byte* free = job.scratch;
+
+  // Indexed by vector, unless noted.
+  V* const wholes = take<V>(vectors);  // positions on the axis at hand
+  V* const fractions = take<V>(vectors);
+  V* const starts = take<V>(axes * vectors);          // [axis][vector]
+  V* const weights = take<V>(axes * vectors * taps);  // [axis][vector][tap]
+  Offsets* const windows = take<Offsets>(vectors);    // of the first tap, from schedule.lowest
+  V* const inside = take<V>(vectors);                 // the weight on the data; NaN for a NaN point
+  Mask* const reaches_out = take<Mask>(vectors);
+  std::uint8_t* const flags = take<std::uint8_t>(vectors);
+  V* const items = take<V>(kGroup * vectors);  // [channel][vector]: results or cotangents
+  std::byte* const raw = take<std::byte>(8 * lanes * max(vectors, all_taps));
+  Offsets* const tap_offsets = take<Offsets>(all_taps);  // of the vector at hand, as are these
+  V* const tap_weights = take<V>(all_taps);
+  V* const tap_values = take<V>(all_taps);
+
+  // Hands out scratch memory.
+  template <class T>
+  PYINTERP_INLINE T* take(Index count) {
+    T* const taken = reinterpret_cast<T*>(free);
+    free += (count * sizeof(T) + kCacheLine - 1) / kCacheLine * kCacheLine;
+    return taken;
+  }
+
+  // A bound on the members and on what any one kernel takes besides.
+  static std::size_t scratch_bytes(const plan::PointSchedule& s) {
+    Index count = (s.tile[s.point_dim_count - 1] + lanes - 1) / lanes;
+    for (int d = 0; d < s.point_dim_count - 1; ++d) count *= s.tile[d];
+    const Index all = s.taps * s.tap_rows;
+    const Index per_vector = 12 + kGroup + 2 * s.axis_count * (s.taps + 1) + all;
+    return (count * per_vector + 8 * all) * kVectorBytes + 32 * kCacheLine;
+  }
+
+  PYINTERP_INLINE V* weights_of(int axis, int v) const { return weights + (axis * vectors + v) * taps; }
+  PYINTERP_INLINE int points_in(int column) const { return min(lanes, job.width - column * lanes); }
+
+  // Negative strides wrap around, and the sum over the axes comes out right.
+  PYINTERP_INLINE static Offsets offsets_of(V indices, std::int64_t stride) {
+    if constexpr (sizeof(Real) == 4) {
+      return Offsets(round_to_ints(indices)) * static_cast<Offset>(stride);
+    } else {
+      const V magic = broadcast<V>(0x1.8p52);
+      return Offsets(multiply_add(indices, broadcast<V>(Real(stride)), magic)) - Offsets(magic);
+    }
+  }
+
+  // Calls visit(row, column, v) for each vector.
+  template <class Visit>
+  PYINTERP_INLINE void for_each_vector(Visit visit) const {
+    for (int r = 0, v = 0; r < job.row_count; ++r) {
+      for (int column = 0; column < per_row; ++column, ++v) visit(job.rows[r], column, v);
+    }
+  }
+
+  // Calls visit(data, values, channel, count) for runs of at most `most` of the job's channels.
+  // `data` is what `windows` and `tap_offsets` count from.
+  template <class Visit>
+  PYINTERP_INLINE void for_each_group(Index most, Visit visit) const {
+    for (Index plane = job.planes.begin; plane < job.planes.end; ++plane) {
+      const plan::PlaneOffsets offsets = plan::plane_offsets(schedule, plane);
+      std::byte *const data = job.data + schedule.lowest + offsets.data, *const values = job.values + offsets.values;
+      for (Index c = job.channels.begin; c < job.channels.end; c += most) {
+        visit(data + c * channels.data_stride, values + c * channels.values_stride, c,
+              min<Index>(most, job.channels.end - c));
+      }
+    }
+  }
+
+  // The products of the weights of(axis) on the first `count` axes, the last axis changing fastest.
+  template <class WeightsOf>
+  PYINTERP_INLINE void multiply_out(int count, WeightsOf of, V* products) const {
+    products[0] = broadcast<V>(Real(1));
+    for (int axis = 0, size = 1; axis < count; ++axis, size *= taps) {
+      const V* const factors = of(axis);
+      for (int i = size - 1; i >= 0; --i) {
+        const V product = products[i];
+        for (int t = 0; t < taps; ++t) products[i * taps + t] = product * factors[t];
+      }
+    }
+  }
+
+  PYINTERP_INLINE V tap_index(int axis, int v, int tap) const {
+    const Real size = Real(schedule.axes[axis].size);
+    const V index = starts[axis * vectors + v] + Real(tap);
+    // Past an axis shorter than the filter the weights are zero, and any sample will do.
+    return index < size ? index : min(index - size, broadcast<V>(size - 1));
+  }
+
+  PYINTERP_INLINE void find_tap_offsets(int v) const {
+    tap_offsets[0] = Offsets{} - static_cast<Offset>(schedule.lowest);
+    for (int axis = 0, size = 1; axis < axes; ++axis, size *= taps) {
+      Offsets steps[plan::kMaxAxisTaps];
+      for (int t = 0; t < taps; ++t) {
+        steps[t] = offsets_of(tap_index(axis, v, t), schedule.axes[axis].stride);
+      }
+      for (int i = size - 1; i >= 0; --i) {
+        const Offsets offset = tap_offsets[i];
+        for (int t = 0; t < taps; ++t) tap_offsets[i * taps + t] = offset + steps[t];
+      }
+    }
+  }
+
+  PYINTERP_INLINE void find_tap_weights(int v) const {
+    multiply_out(axes, [&](int axis) { return weights_of(axis, v); }, tap_weights);
+  }
+};
+
+// Sums values[row][tap] times both weights. A zero weight hides even NaN.
+template <class V>
+PYINTERP_INLINE V contract(const V* values, const V* row_weights, int rows, const V* weights,
+                           int taps) {
+  V total{};
+  for (int r = 0; r < rows; ++r, values += taps) {
+    V sum{};
+    for (int t = 0; t < taps; ++t) {
+      sum = multiply_add(weights[t], weights[t] != 0 ? values[t] : V{}, sum);
+    }
+    total = multiply_add(row_weights[r], row_weights[r] != 0 ? sum : V{}, total);
+  }
+  return total;
+}
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA

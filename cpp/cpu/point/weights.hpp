@@ -1,0 +1,213 @@
+// From positions to each point's window and weights, with the boundary applied tap by tap.
+#pragma once
+
+#include "cpu/point/jet.hpp"
+#include "cpu/point/positions.hpp"
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+
+// For whole numbers. The quotient may be off by one.
+template <class V, class Real>
+PYINTERP_INLINE V floor_mod(V value, Real period) {
+  const V rest = value - round_down(value * (1 / period)) * period;
+  return rest < 0 ? rest + period : rest >= period ? rest - period : rest;
+}
+
+// One axis of one vector of points. `Taps` is 0 where they are counted at run time.
+template <class Real, int Order, int Taps>
+struct AxisTaps {
+  using V = Vector<Real>;
+  using Mask = typename Tile<Real>::Mask;
+  using J = Jet<Real, Order>;
+  static constexpr int kCapacity = Taps ? Taps : plan::kMaxAxisTaps;
+
+  const plan::PointSchedule& schedule;
+  const SampledAxis& axis;
+  const int count = Taps ? Taps : schedule.taps;
+  V start{};
+  J weights[kCapacity];
+
+  PYINTERP_INLINE V fold(Boundary boundary, V index) const {
+    return fold_index<Real>(boundary, index, axis.size,
+                            [](V value, Real period) PYINTERP_LAMBDA { return floor_mod(value, period); });
+  }
+
+  PYINTERP_INLINE J total() const {
+    J sum = weights[0];
+    for (int t = 1; t < count; ++t) sum = sum + weights[t];
+    return sum;
+  }
+
+  PYINTERP_INLINE void divide_by(const J& sum) {
+    for (int t = 0; t < count; ++t) weights[t] = weights[t] / sum;
+  }
+
+  // As if the axis had no ends.
+  PYINTERP_INLINE void weigh(V whole, V fraction, Real cubic_a) {
+    if constexpr (Taps == 1) {
+      Mask up = fraction >= 0;
+      if (schedule.follows_torch) {
+        // Mirroring about a pixel's edge turns even samples into odd ones.
+        const V lower = axis.boundary == Boundary::symmetric ? fold(axis.boundary, whole) : whole;
+        up &= (fraction > 0) | (round_down(lower * Real(0.5)) * 2 != lower);
+      }
+      start = choose(up, whole + 1, whole);
+      weights[0] = J::constant(broadcast<V>(Real(1)));
+    } else {
+      const Filter filter = Taps == 2 ? Filter::linear : Taps == 4 ? Filter::cubic : schedule.filter;
+      const int side = count / 2;
+      J below = J::variable(fraction);
+      if (Order > 0 && filter == Filter::linear && schedule.follows_torch &&
+ axis.boundary != Boundary::constant && axis.boundary != Boundary::wrap) {
+        const Mask on_end = (fraction == 0) & ((whole == 0) | (whole == Real(axis.size - 1)));
+        below = J::select(on_end, J::constant(fraction), below);
+      }
+      const J above = Real(1) - below;
+      for (int k = 0; k < side; ++k) {
+        weights[side - 1 - k] = filter_weight(filter, k, below, cubic_a);
+        weights[side + k] = Taps == 2 ? below : filter_weight(filter, k, above, cubic_a);
+      }
+      if (count > 2 && filter != Filter::cubic) divide_by(total());
+      start = whole - Real(side - 1);
+    }
+  }
+
+  // Moves each weight to the sample that its tap folds onto, and the window to hold them all.
+  // Returns the lanes that lost a tap.
+  PYINTERP_INLINE Mask fold_into_window(Boundary boundary) {
+    V samples[kCapacity], lowest = broadcast<V>(Real(axis.size)), highest = -lowest;
+    Mask lost{};
+    for (int t = 0; t < count; ++t) {
+      samples[t] = fold(boundary, start + Real(t));
+      lost |= samples[t] < 0;
+      lowest = samples[t] < 0 ? lowest : min(lowest, samples[t]);
+      highest = max(highest, samples[t]);
+    }
+    const V last_start = broadcast<V>(Real(max<std::int64_t>(axis.size - count, 0)));
+    start = highest < 0 ? V{} : min(lowest, last_start);
+    // Where all the taps meet, the weight is exactly one and its slope exactly zero.
+    const Mask meet = (lowest == highest) & ~lost;
+    J moved[kCapacity] = {};
+    for (int slot = 0; slot < count; ++slot) {
+      const V sample = start + Real(slot);
+      moved[slot] = J::select(samples[0] == sample, weights[0], J{});
+      for (int t = 1; t < count; ++t) {
+        moved[slot] = moved[slot] + J::select(samples[t] == sample, weights[t], J{});
+      }
+      moved[slot] = J::select(meet & (lowest == sample), J::constant(V{} + 1), moved[slot]);
+    }
+    for (int t = 0; t < count; ++t) weights[t] = moved[t];
+    return lost;
+  }
+
+  // For any position, NaN and infinite ones too. Adds to the tile's account of what lies outside.
+  PYINTERP_INLINE void weigh_near_ends(Tile<Real>& tile, int v, V whole, V fraction, Real cubic_a) {
+    const Real size = Real(axis.size);
+    const Mask is_nan = whole != whole;
+    const Mask is_finite = fraction == fraction;
+    fraction = is_finite ? fraction : V{};
+    whole = is_nan ? V{} : whole;
+    Boundary boundary = axis.boundary;
+    if (boundary_period(boundary, axis.size) == 0) {
+      whole = min(max(whole, V{} - Real(count + 1)), V{} + (size + Real(count)));
+    }
+    weigh(whole, fraction, cubic_a);
+
+    Mask dropped = is_nan, lost{};
+    if (boundary == Boundary::wrap && axis.size >= count) {
+      start = fold(boundary, start);
+      if (lane_bits(start > size - Real(count))) tile.flags[v] |= kIrregular;
+    } else if (boundary == Boundary::renormalize) {
+      const Real on_sample = Taps == 1 ? Real(-0.5) : 0;
+      const Mask partial = fold_into_window(Taps == 1 ? Boundary::edge : boundary);
+      const J sum = total();
+      lost = (whole < -1) | ((whole == -1) & (fraction == on_sample)) | (whole >= size);
+      // Within rounding of a whole sample outside, only the limit is left: the end sample.
+      const Mask vanishes = partial & (sum.terms[0] == 0);
+      divide_by(J::select(partial & ~vanishes, sum, J::constant(V{} + 1)));
+      for (int t = 0; t < count; ++t) {
+        const Mask is_end = start + Real(t) == (whole < 0 ? V{} : V{} + (size - 1));
+        weights[t] = J::select(vanishes, J::constant(is_end ? V{} + 1 : V{}), weights[t]);
+      }
+      dropped |= lost;
+    } else {
+      lost = fold_into_window(boundary);
+    }
+    if (lane_bits(lost | is_nan)) {
+      for (int t = 0; t < count; ++t) weights[t] = J::select(dropped, J{}, weights[t]);
+      const V share = choose(lost, total().derivative(axis.derivative), V{} + Real(axis.derivative == 0));
+      tile.inside[v] *= is_nan ? V{} + Real(__builtin_nan("")) : share;
+      tile.reaches_out[v] |= lost;
+      tile.flags[v] |= kHasOutside;
+    } else if (axis.derivative > 0) {
+      tile.inside[v] *= 0;
+    }
+    tile.any_flags |= tile.flags[v];
+  }
+};
+
+template <class Real, int Order, int Taps>
+void weigh_axis_as(Tile<Real>& tile, int index, Vector<Real>* slopes) {
+  using V = Vector<Real>;
+  const SampledAxis axis = tile.schedule.axes[index];
+  const int count = Taps ? Taps : tile.taps, vectors = tile.vectors;
+  const Real cubic_a = Real(tile.schedule.cubic_a);
+  const Real lowest = Real((count - 1) / 2), highest = Real(axis.size - 1 - max(count / 2, 1));
+  const V *const wholes = tile.wholes, *const fractions = tile.fractions;
+  V* const starts = tile.starts + index * vectors;
+  V* const weights = tile.weights_of(index, 0);
+  auto* const windows = tile.windows;
+  for (int v = 0; v < vectors; ++v) {
+    const V whole = wholes[v];
+    const auto keep = [&](const AxisTaps<Real, Order, Taps>& taps) PYINTERP_LAMBDA {
+      starts[v] = taps.start;
+      windows[v] += tile.offsets_of(taps.start, axis.stride);
+      for (int t = 0; t < count; ++t) {
+        weights[v * count + t] = taps.weights[t].derivative(axis.derivative);
+        if (Order > 0 && slopes) slopes[v * count + t] = taps.weights[t].derivative(1);
+      }
+    };
+    AxisTaps<Real, Order, Taps> taps{tile.schedule, axis, count, {}, {}};
+    if (lane_bits((whole >= lowest) & (whole <= highest)) == tile.all_lanes) [[likely]] {
+      taps.weigh(whole, fractions[v], cubic_a);
+      if (Order > 0 && axis.derivative > 0) tile.inside[v] *= 0;
+      keep(taps);
+    } else {
+      taps.weigh_near_ends(tile, v, whole, fractions[v], cubic_a);
+      keep(taps);
+    }
+  }
+}
+
+template <class Real, int Order>
+void weigh_axis_to_order(Tile<Real>& tile, int index, Vector<Real>* slopes) {
+  const Filter filter = tile.schedule.filter;
+  constexpr bool kTuned = Order <= 1;
+  (filter == Filter::nearest  ? weigh_axis_as<Real, Order, 1>
+   : filter == Filter::linear ? weigh_axis_as<Real, Order, kTuned ? 2 : 0>
+   : filter == Filter::cubic  ? weigh_axis_as<Real, Order, kTuned ? 4 : 0>
+                              : weigh_axis_as<Real, Order, 0>)(tile, index, slopes);
+}
+
+// Weighs the first `axes` axes. `slopes`, if given, gets the derivatives of tile.weights.
+template <class Real>
+void weigh_tile(Tile<Real>& tile, int axes, Vector<Real>* slopes = nullptr) {
+  using T = Tile<Real>;
+  const auto first_window = typename T::Offsets{} - static_cast<typename T::Offset>(tile.schedule.lowest);
+  for (int v = 0, vectors = tile.vectors; v < vectors; ++v) {
+    tile.windows[v] = first_window;
+    tile.inside[v] = typename T::V{} + 1;
+    tile.reaches_out[v] = typename T::Mask{};
+  }
+  __builtin_memset(tile.flags, 0, tile.vectors);
+  for (int index = 0; index < axes; ++index) {
+    const SampledAxis& axis = tile.schedule.axes[index];
+    locate(tile, axis);
+    (axis.derivative > 1             ? weigh_axis_to_order<Real, kMaxDerivative>
+     : axis.derivative > 0 || slopes ? weigh_axis_to_order<Real, 1>
+                                     : weigh_axis_to_order<Real, 0>)(
+        tile, index, slopes ? slopes + index * tile.vectors * tile.taps : nullptr);
+  }
+}
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -1,0 +1,11 @@
+// Sampling in double-double arithmetic, for integers too large for float64 to keep within a level.
+#pragma once
+
+#include "cpu/point/kernels.hpp"
+
+namespace pyinterp::cpu {
+
+// Both dtypes are integers, and no axis has a derivative.
+void sample_wide_tile(const TileJob& job);
+
+}  // namespace pyinterp::cpu

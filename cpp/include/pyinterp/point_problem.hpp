@@ -1,0 +1,64 @@
+// What the point engine is asked to do, as plain data. Strides are in bytes.
+//
+// `data` is the array that is sampled, and `values` has an item for each point and carried index.
+#pragma once
+
+#include <cstdint>
+
+#include "pyinterp/boundary.hpp"
+#include "pyinterp/dtype.hpp"
+#include "pyinterp/filter.hpp"
+
+namespace pyinterp {
+
+inline constexpr int kMaxSampledAxes = 12;
+inline constexpr int kMaxPointDims = 34;
+inline constexpr int kMaxDerivative = 3;
+
+// A point lies at (matrix row `component`) . index + coords[component] * scale + offset. A
+// projective matrix first divides that product by the one with its last row.
+struct SampledAxis {
+  std::int64_t size, stride;
+  Boundary boundary;
+  int component;
+  double scale, offset;
+  int derivative;  // of the filter, with respect to the position
+};
+
+// A dim of both arrays that is only carried along.
+struct CarriedDim {
+  std::int64_t size, data_stride, values_stride;
+};
+
+struct PointDim {
+  std::int64_t size;
+  bool is_batch;  // each index has data of its own
+  std::int64_t data_stride, values_stride, coords_stride, gradient_stride;
+  int column;  // of the matrix
+};
+
+// Each list goes from the outermost to the innermost in memory, or is slow. Batch dims come first.
+struct PointProblem {
+  DType data_dtype, values_dtype;
+  bool data_swapped, values_swapped;
+  int axis_count, carried_count, point_dim_count;
+  SampledAxis axes[kMaxSampledAxes];
+  CarriedDim carried[kMaxPointDims];
+  PointDim points[kMaxPointDims];
+
+  bool has_coords;
+  DType coords_dtype;  // float32 or float64, and that of their gradient
+  std::int64_t coords_component_stride, gradient_component_stride;
+  int matrix_rows;  // 0, axis_count, or one more if projective
+
+  Filter filter;
+  double cubic_a;
+  // For even and odd indices of the last carried dim: the parts of a complex item, or equal.
+  Wide fill[2];
+  // PyTorch's conventions: nearest breaks ties to even, and linear has no slope on an end sample
+  // unless the boundary is constant or wraps.
+  bool follows_torch;
+  bool transposed;  // the plan is for splat or position_gradient, which read the values
+};
+
+}  // namespace pyinterp

@@ -1,0 +1,38 @@
+// The point engine: sampling at any positions, its transpose, and the positions' gradient.
+#pragma once
+
+#include <memory>
+
+#include "pyinterp/point_problem.hpp"
+
+namespace pyinterp {
+
+struct PointSource {
+  const void* coords = nullptr;
+  const double* matrix = nullptr;  // in C order, with axis_count + 1 columns
+};
+
+// Pointers are to the item at index 0, and no array is empty. Many threads may run one plan at
+// once, and results have the same bits on any number of threads. Throws std::invalid_argument.
+class PointPlan {
+ public:
+  explicit PointPlan(const PointProblem& problem);
+  ~PointPlan();
+
+  // With `wide` it computes in Wide, for integers too large for float64 to keep within one level.
+  void sample(const void* data, PointSource points, void* values, bool wide = false) const;
+
+  // Overwrites `data`, which is packed float32 or float64 in native byte order.
+  void splat(const void* values, PointSource points, void* data) const;
+
+  // The gradient of sum(values * sample(data)), for a problem with no derivative. Either output
+  // may be null.
+  void position_gradient(const void* data, PointSource points, const void* values,
+                         void* coords_gradient, double* matrix_gradient) const;
+
+ private:
+  class Engine;
+  std::unique_ptr<const Engine> engine_;
+};
+
+}  // namespace pyinterp

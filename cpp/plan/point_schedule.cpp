@@ -1,0 +1,166 @@
+#include "plan/point_schedule.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <stdexcept>
+#include <string>
+
+#include "plan/schedule.hpp"
+
+namespace pyinterp::plan {
+namespace {
+
+constexpr double kMaxTapsPerPoint = 100000;
+// A tile's weights, offsets and results then fit in L1 beside the data.
+constexpr std::int64_t kTilePoints = 512;
+constexpr std::int64_t kTileTaps = 64 * kTilePoints;
+
+void merge_carried_dims(PointSchedule& s) {
+  int count = 0;
+  for (CarriedDim dim : std::span(s.carried, s.carried_count)) {
+    if (dim.size == 1) continue;
+    if (count > 0 && s.carried[count - 1].data_stride == dim.size * dim.data_stride &&
+        s.carried[count - 1].values_stride == dim.size * dim.values_stride) {
+      dim.size *= s.carried[--count].size;
+    }
+    s.carried[count++] = dim;
+  }
+  if (count == 0) s.carried[count++] = {1, 0, 0};
+  s.carried_count = count;
+  s.planes = 1;
+  for (const CarriedDim& dim : std::span(s.carried, count - 1)) s.planes *= dim.size;
+}
+
+// Long rows stay apart, so that tiles are compact. Short ones are joined, to fill vectors.
+void merge_point_dims(PointSchedule& s) {
+  constexpr std::int64_t kShortRow = 64;
+  int count = 0;
+  for (PointDim dim : std::span(s.points, s.point_dim_count)) {
+    if (dim.size == 1) continue;
+    if (count > 0 && s.matrix_rows == 0 && dim.size < kShortRow) {
+      const PointDim& outer = s.points[count - 1];
+      if (!outer.is_batch && outer.values_stride == dim.size * dim.values_stride &&
+          outer.coords_stride == dim.size * dim.coords_stride &&
+          outer.gradient_stride == dim.size * dim.gradient_stride) {
+        dim.size *= s.points[--count].size;
+      }
+    }
+    s.points[count++] = dim;
+  }
+  if (count == 0 || s.points[count - 1].is_batch) s.points[count++] = {1, false, 0, 0, 0, 0, 0};
+  s.point_dim_count = count;
+}
+
+// float32 also holds the indices and a 32-bit offset, so it needs axes that are short enough.
+void choose_arithmetic(PointSchedule& s) {
+  std::int64_t span = 0, longest = 0;
+  bool derives = false;
+  for (const SampledAxis& axis : std::span(s.axes, s.axis_count)) {
+    span += (axis.size - 1) * std::abs(axis.stride);
+    s.lowest += (axis.size - 1) * std::min<std::int64_t>(axis.stride, 0);
+    longest = std::max(longest, axis.size);
+    derives |= axis.derivative > 0;
+  }
+  s.last_window = span;
+  s.copies = s.taps == 1 && s.data_dtype == s.values_dtype && !derives && !s.transposed;
+  const bool narrow = s.copies || (fits_float32(s.data_dtype) && fits_float32(s.values_dtype));
+  s.compute = narrow && longest <= 1 << 20 && span < std::int64_t{1} << 32 ? DType::float32
+                                                                          : DType::float64;
+}
+
+// The dtypes and channel counts for which point/window.hpp has a reader.
+bool has_window_reader(const PointSchedule& s, std::int64_t interleaved) {
+  if (s.compute == DType::float64) return s.data_dtype == DType::float64 && interleaved <= 2;
+  if (s.data_dtype == DType::float32 || s.data_dtype == DType::uint8) return interleaved <= 4;
+  return (s.data_dtype == DType::uint16 || s.data_dtype == DType::int16) && interleaved == 1;
+}
+
+void choose_access(PointSchedule& s, int vector_bytes) {
+  const CarriedDim& channels = s.carried[s.carried_count - 1];
+  const std::int64_t item = item_size(s.data_dtype);
+  s.access = TapAccess::gathered;
+  if (s.data_swapped) return;
+  const bool has_codec = s.compute == DType::float32 ? blends_directly(s.data_dtype)
+                                                     : s.data_dtype == DType::float64;
+  if (s.data_dtype == s.values_dtype && !s.values_swapped && (has_codec || s.copies) &&
+      channels.data_stride == item && channels.values_stride == item &&
+      channels.size > kChannelGroup && channels.size >= vector_bytes / item_size(s.compute)) {
+    s.access = TapAccess::channels;
+    return;
+  }
+
+  const std::int64_t stride = s.axes[s.axis_count - 1].stride;
+  const bool interleaved = channels.data_stride == item && stride == channels.size * item;
+  if (s.taps == 1 || !(interleaved || stride == item)) return;
+  if (!has_window_reader(s, stride / item)) return;
+  // Loads are of 8 or 16 bytes, so the last of a row may reach past its taps.
+  const std::int64_t loaded = (s.taps == 4 ? 4 : 2) * stride;
+  const std::int64_t excess = (loaded % 16 > 8 ? 16 - loaded % 16 : (8 - loaded % 8) % 8);
+  std::int64_t first_window = -s.lowest;
+  for (const SampledAxis& axis : std::span(s.axes, s.axis_count)) {
+    if (axis.size < s.taps) return;
+    s.last_window -= (s.taps - 1) * std::max<std::int64_t>(axis.stride, 0);
+  }
+  s.last_window -= excess;
+  if (first_window > s.last_window) return;
+  s.access = stride == item ? TapAccess::planar : TapAccess::interleaved;
+}
+
+// A tile is a wide strip across the last two dims and a little deep in the one before, so that the
+// data it reads is compact however the positions are turned.
+void choose_tiles(PointSchedule& s) {
+  const int last = s.point_dim_count - 1;
+  const std::int64_t budget = std::clamp<std::int64_t>(kTileTaps / (s.taps * s.tap_rows), 16, kTilePoints);
+  const bool is_flat = last == 0 || s.points[last - 1].is_batch;
+  const std::int64_t widest = is_flat ? budget : std::min<std::int64_t>(budget, s.matrix_rows ? 64 : 128);
+  const auto even_part = [](std::int64_t size, std::int64_t limit, std::int64_t multiple) {
+    const std::int64_t parts = (size + limit - 1) / limit;
+    return std::min(size, (size + parts * multiple - 1) / (parts * multiple) * multiple);
+  };
+  s.tile[last] = even_part(s.points[last].size, widest, 16);
+  std::int64_t rows = std::clamp<std::int64_t>(budget / ((s.tile[last] + 7) / 8 * 8), 1, kMaxTileRows);
+  s.tiles = s.batches = 1;
+  for (int d = last; d >= 0; --d) {
+    const PointDim& dim = s.points[d];
+    if (d < last) {
+      s.tile[d] = dim.is_batch ? 1 : even_part(dim.size, rows, 1);
+      rows /= s.tile[d];
+    }
+    s.tiles *= (dim.size + s.tile[d] - 1) / s.tile[d];
+    if (dim.is_batch) s.batches *= dim.size;
+  }
+}
+
+}  // namespace
+
+PointSchedule make_point_schedule(const PointProblem& problem, int vector_bytes) {
+  PointSchedule s{};
+  static_cast<PointProblem&>(s) = problem;
+  if (s.axis_count < 1 || s.axis_count > kMaxSampledAxes || s.carried_count >= kMaxPointDims ||
+      s.point_dim_count >= kMaxPointDims || averages_footprint(s.filter)) {
+    throw std::invalid_argument("the point engine does not take this many axes, or this filter");
+  }
+  s.taps = static_cast<int>(2 * filter_radius(s.filter));
+  const double taps_per_point = std::pow(s.taps, s.axis_count);
+  if (taps_per_point > kMaxTapsPerPoint) {
+    throw std::invalid_argument("mode has " + std::to_string(s.taps) + " taps on each of " +
+                                std::to_string(s.axis_count) +
+                                " axes, which is over 100,000 a point; use a narrower filter");
+  }
+  s.tap_rows = static_cast<int>(std::lround(taps_per_point)) / s.taps;
+  merge_carried_dims(s);
+  merge_point_dims(s);
+  choose_arithmetic(s);
+  choose_access(s, vector_bytes);
+  choose_tiles(s);
+
+  const double channels = static_cast<double>(s.planes * s.carried[s.carried_count - 1].size);
+  s.cycles = 2 * s.axis_count + 0.5 * taps_per_point * channels;
+  for (const PointDim& dim : std::span(s.points, s.point_dim_count)) {
+    s.cycles *= static_cast<double>(dim.size);
+  }
+  return s;
+}
+
+}  // namespace pyinterp::plan

@@ -1,0 +1,55 @@
+// How a point problem is carried out. Plain data only: each instruction set includes this.
+#pragma once
+
+#include <cstdint>
+
+#include "pyinterp/point_problem.hpp"
+
+namespace pyinterp::plan {
+
+inline constexpr int kMaxAxisTaps = 10;     // on one axis
+inline constexpr int kMaxTileRows = 64;
+inline constexpr int kChannelGroup = 4;  // channels that share one walk over a tile
+
+// How taps are read.
+enum class TapAccess {
+  gathered,     // one by one: any dtype, strides and byte order
+  planar,       // a point's taps along the last axis in one load
+  interleaved,  // the same, with up to kChannelGroup channels between them
+  channels,     // a vector of one point's channels at a time
+};
+
+// The problem, with dims merged and at least one carried dim and one point dim that is no batch.
+// The last carried dim is the channels, and the others make up planes.
+struct PointSchedule : PointProblem {
+  DType compute;
+  bool copies;  // nearest, between equal dtypes
+  TapAccess access;
+  int taps;                  // on one axis
+  int tap_rows;              // a point's taps, but for the last axis
+  std::int64_t lowest;       // the lowest address among the sampled axes, relative to index 0
+  std::int64_t last_window;  // the highest offset from there at which wide loads stay inside
+  std::int64_t planes;
+  std::int64_t tile[kMaxPointDims];
+  std::int64_t tiles, batches;
+  double cycles;  // a rough cost of sampling
+};
+
+struct PlaneOffsets {
+  std::int64_t data, values;
+};
+
+PYINTERP_INLINE PlaneOffsets plane_offsets(const PointSchedule& schedule, std::int64_t plane) {
+  PlaneOffsets offsets{0, 0};
+  for (int d = schedule.carried_count - 2; d >= 0; --d) {
+    const CarriedDim& dim = schedule.carried[d];
+    offsets.data += plane % dim.size * dim.data_stride;
+    offsets.values += plane % dim.size * dim.values_stride;
+    plane /= dim.size;
+  }
+  return offsets;
+}
+
+PointSchedule make_point_schedule(const PointProblem& problem, int vector_bytes);
+
+}  // namespace pyinterp::plan

@@ -1,0 +1,68 @@
+# How NumPy arrays and numbers reach the engines.
+
+# The bytes that an array covers, relative to its item at index 0. One flat memoryview of them
+# serves every rank, stride, dtype and byte order.
+cdef struct Span:
+    Py_ssize_t low, high
+
+
+cdef Span span_of(library.ArrayLayout& layout, Py_ssize_t item_size):
+    cdef Span span = Span(0, item_size)
+    cdef size_t d
+    for d in range(layout.shape.size()):
+        span.low += min((layout.shape[d] - 1) * layout.strides[d], 0)
+        span.high += max((layout.shape[d] - 1) * layout.strides[d], 0)
+    return span
+
+
+cdef object bytes_of(cnp.ndarray array, Span span, int access):
+    return PyMemoryView_FromMemory(cnp.PyArray_BYTES(array) + span.low, span.high - span.low, access)
+
+
+# These two return the address of the item at index 0, or null for None.
+cdef const void* readable(cnp.ndarray array, Span span) except? NULL:
+    if array is None:
+        return NULL
+    cdef const unsigned char[::1] view = bytes_of(array, span, PyBUF_READ)
+    return &view[-span.low]
+
+
+cdef void* writable(cnp.ndarray array, Span span) except? NULL:
+    if array is None:
+        return NULL
+    cdef unsigned char[::1] view = bytes_of(array, span, PyBUF_WRITE)
+    return &view[-span.low]
+
+
+cdef library.DType dtype_of(layout) except *:
+    return <library.DType><int>DTYPES.index(layout.dtype.name)
+
+
+cdef library.Wide wide_of(number) except *:
+    cdef library.Wide result
+    result.high = number
+    result.low = number - int(result.high) if isinstance(number, int) else 0
+    return result
+
+
+cdef Span read_layout(layout, library.ArrayLayout& into) except *:
+    into.dtype = dtype_of(layout)
+    into.byte_swapped = not layout.dtype.isnative
+    into.shape = layout.shape
+    into.strides = layout.strides
+    return span_of(into, layout.dtype.itemsize)
+
+
+cdef class Allocator:
+    """Makes arrays of one packed layout, in a fraction of the time that `np.ndarray` takes."""
+
+    cdef vector[cnp.npy_intp] shape, strides
+    cdef cnp.dtype dtype
+
+    def __cinit__(self, layout):
+        self.shape, self.strides, self.dtype = layout
+
+    cdef cnp.ndarray empty(self):
+        Py_INCREF(self.dtype)  # The new array takes this reference.
+        return PyArray_NewFromDescr(<PyTypeObject*>cnp.ndarray, self.dtype, self.shape.size(),
+                                    self.shape.data(), self.strides.data(), NULL, 0, NULL)

@@ -1,0 +1,220 @@
+"""The point engine on NumPy arrays: `data` is what is sampled, and `values` what is read from it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import native
+from .layout import Layout, Shape, packed_strides
+from .precision import is_beyond_float64, may_be_beyond_float64
+from .separable import Separable
+
+Array = NDArray[Any]
+
+
+class SampledAxis(NamedTuple):
+    """A point lies at `matrix @ index + coords * scale + offset`, taking `component` of each."""
+
+    axis: int
+    component: int
+    boundary: str
+    scale: float = 1.0
+    offset: float = 0.0
+    derivative: int = 0
+
+
+class Sampling(NamedTuple):
+    """Sampling, without the positions. Coords are float32 or float64 in native byte order."""
+
+    data_shape: Shape
+    data_dtype: np.dtype[Any]
+    values_shape: Shape
+    values_dtype: np.dtype[Any]
+    axes: tuple[SampledAxis, ...]
+    # The axis of the values for each axis of the coords but the last, or column of the matrix.
+    point_axes: Shape
+    # Pairs of a data axis and a values axis. One that is also a point axis is a batch.
+    carried: tuple[tuple[int, int], ...]
+    filter: str
+    cubic_a: float
+    fill: complex = 0
+    follows_torch: bool = False
+
+    def sample(
+        self, data: Array, coords: Array | None, matrix: Array | None, out: Array | None = None
+    ) -> Array:
+        if 0 in self.values_shape:
+            return np.empty(self.values_shape, self.values_dtype) if out is None else out
+        job, matrix = self, _packed(matrix)
+        if coords is None and self._lands_on_samples(matrix):
+            job = self._replace(filter="nearest")
+        data = _with_kind_of(self.values_dtype, data)
+        source = _layout(data)
+        if out is None:
+            strides = _values_strides(self, source)
+            out = np.ndarray(self.values_shape, self.values_dtype, None, 0, strides)
+        copies = job.filter == "nearest" and data.dtype.name == out.dtype.name
+        wide = (
+            not copies
+            and may_be_beyond_float64(data.dtype, out.dtype, self.fill)
+            and is_beyond_float64(data, self.fill)
+        )
+        plan = plan_for(job, source, _layout(out), _layout(coords), _rows(matrix), False)
+        plan.sample(data, coords, matrix, out, wide)
+        return out
+
+    def splat(self, values: Array, coords: Array | None, matrix: Array | None) -> Array:
+        if values.size == 0:
+            return np.zeros(self.data_shape, self.data_dtype)
+        values = _with_kind_of(self.data_dtype, values)
+        source = _layout(values)
+        target = _sums_layout(self, source)
+        sums = np.ndarray(target.shape, target.dtype, None, 0, target.strides)
+        plan = plan_for(self, target, source, _layout(coords), _rows(matrix), True)
+        plan.splat(values, coords, _packed(matrix), sums)
+        if sums.dtype == self.data_dtype:
+            return sums
+        return Separable((), sums.shape, sums.dtype, sums.shape, self.data_dtype)(sums)
+
+    def position_gradient(
+        self,
+        data: Array,
+        coords: Array | None,
+        matrix: Array | None,
+        values: Array,
+        wanted: tuple[bool, bool],
+    ) -> tuple[Array | None, Array | None]:
+        """Return the gradients of `sum(values * sample(data))` for the coords and the matrix."""
+        is_flat = values.size == 0 or self.filter == "nearest"
+        make = np.zeros if is_flat else np.empty
+        for_coords = make(coords.shape, coords.dtype) if coords is not None and wanted[0] else None
+        for_matrix = make(matrix.shape) if matrix is not None and wanted[1] else None
+        if not is_flat:
+            data, values = _with_kind_of(values.dtype, data), _with_kind_of(data.dtype, values)
+            layouts = _layout(data), _layout(values), _layout(coords)
+            plan = plan_for(self, *layouts, _rows(matrix), True)
+            plan.position_gradient(data, coords, _packed(matrix), values, for_coords, for_matrix)
+        return for_coords, for_matrix
+
+    def _lands_on_samples(self, matrix: Array | None) -> bool:
+        """Whether a warp only moves samples, so that it can copy them bit for bit."""
+        if matrix is None or len(matrix) > len(self.axes) or any(a.derivative for a in self.axes):
+            return False
+        return all(entry.is_integer() for entry in matrix.ravel().tolist())
+
+
+def _layout(array: Array | None) -> Any:
+    return None if array is None else Layout(array.shape, array.strides, array.dtype)
+
+
+def _packed(matrix: Array | None) -> Array | None:
+    return None if matrix is None else np.require(matrix, np.float64, "CA")
+
+
+def _rows(matrix: Array | None) -> int:
+    return 0 if matrix is None else len(matrix)
+
+
+def _with_kind_of(dtype: np.dtype[Any], array: Array) -> Array:
+    return array.astype(dtype) if dtype.kind == "c" and array.dtype.kind != "c" else array
+
+
+def _order_like(source: Layout, rank: int, partners: Mapping[int, int], default: int) -> list[int]:
+    """Order `rank` axes as their partners lie in `source`."""
+    order = source.memory_order()
+    if order == sorted(order):
+        return list(range(rank))
+    if order == sorted(order, reverse=True):
+        return list(reversed(range(rank)))
+    return sorted(range(rank), key=lambda axis: order.index(partners.get(axis, default)))
+
+
+def _partners(job: Sampling) -> list[tuple[int, int]]:
+    """Pair data axes with the values axes that take their place in memory."""
+    batch = [axis for _, axis in job.carried]
+    points = sorted(axis for axis in job.point_axes if axis not in batch)
+    sampled = sorted(axis.axis for axis in job.axes)
+    return [*job.carried, *zip(reversed(sampled), reversed(points), strict=False)]
+
+
+@functools.lru_cache(maxsize=64)
+def _values_strides(job: Sampling, data: Layout) -> Shape:
+    partners = {values_axis: data_axis for data_axis, values_axis in _partners(job)}
+    outermost = min((axis.axis for axis in job.axes), key=data.memory_order().index)
+    order = _order_like(data, len(job.values_shape), partners, outermost)
+    return packed_strides(job.values_shape, job.values_dtype.itemsize, order)
+
+
+@functools.lru_cache(maxsize=64)
+def _sums_layout(job: Sampling, values: Layout) -> Layout:
+    dtype = job.data_dtype
+    if dtype.kind in "iub":
+        dtype = np.dtype(np.float64)
+    dtype = np.dtype(np.float32) if dtype.itemsize == 2 else dtype.newbyteorder("=")
+    order = _order_like(values, len(job.data_shape), dict(_partners(job)), [*job.point_axes, 0][0])
+    return Layout(job.data_shape, packed_strides(job.data_shape, dtype.itemsize, order), dtype)
+
+
+@functools.lru_cache(maxsize=64)
+def plan_for(
+    job: Sampling,
+    data: Layout,
+    values: Layout,
+    coords: Layout | None,
+    matrix_rows: int,
+    transposed: bool,
+) -> native.PointPlan:
+    point_shape = tuple(job.values_shape[axis] for axis in job.point_axes)
+    coords_shape = (*point_shape, len(job.axes))
+    if (data.shape, values.shape) != (job.data_shape, job.values_shape) or (
+        coords and coords.shape != coords_shape
+    ):
+        raise ValueError(f"the shapes {data.shape} and {values.shape} do not fit the points")
+    coords_order = range(len(coords_shape))
+    gradient = coords and coords._replace(
+        strides=packed_strides(coords_shape, coords.dtype.itemsize, coords_order)
+    )
+    data_place, values_place = data.memory_order().index, values.memory_order().index
+    batches = {axis: data.strides[data_axis] for data_axis, axis in job.carried}
+    points = [
+        {
+            "size": values.shape[axis],
+            "is_batch": axis in batches,
+            "data_stride": batches.get(axis, 0),
+            "values_stride": values.strides[axis],
+            "coords_stride": coords.strides[column] if coords else 0,
+            "gradient_stride": gradient.strides[column] if gradient else 0,
+            "column": column,
+        }
+        for column, axis in sorted(
+            enumerate(job.point_axes), key=lambda p: (p[1] not in batches, values_place(p[1]))
+        )
+        if values.shape[axis] > 1
+    ]
+    carried = [
+        (data.shape[data_axis], data.strides[data_axis], values.strides[axis])
+        for data_axis, axis in sorted(job.carried, key=lambda pair: data_place(pair[0]))
+        if axis not in job.point_axes and data.shape[data_axis] > 1
+    ]
+    fill = (job.fill.real, job.fill.real)
+    if data.dtype.kind == "c":
+        carried.append((2, data.dtype.itemsize // 2, values.dtype.itemsize // 2))
+        fill = (job.fill.real, job.fill.imag)
+    return native.PointPlan(
+        job,
+        data.for_kernels(range(len(data.shape))),
+        values.for_kernels(range(len(values.shape))),
+        coords,
+        gradient,
+        sorted(job.axes, key=lambda axis: data_place(axis.axis)),
+        carried,
+        points,
+        fill,
+        matrix_rows,
+        transposed,
+    )

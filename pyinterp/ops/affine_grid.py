@@ -1,0 +1,70 @@
+"""`affine_grid`: the grid of an affine map, for `grid_sample`."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._core import native
+from ..autograd import Tensor
+from . import arguments, arrays
+from .arrays import ArrayOrTensor
+from .resize import resize
+
+
+def affine_grid(
+    theta: ArrayLike | Tensor, size: Sequence[int], align_corners: bool | None = False
+) -> ArrayOrTensor:
+    """Make a grid for `grid_sample`, as `torch.nn.functional.affine_grid` does.
+
+    `warp` does the job of both with no grid in memory.
+
+    Parameters
+    ----------
+    theta
+        Matrices of the shape ``(N, d, d + 1)``, between positions from -1 to 1 in the order x, y, z.
+    size
+        The shape ``(N, C, *spatial)`` of the output that the grid is for, with ``d`` spatial axes.
+    align_corners
+        Whether -1 and 1 are the centres of the end samples, instead of their outer edges.
+
+    Returns
+    -------
+    ndarray or Tensor
+        ``(N, *spatial, d)``, in the dtype of `theta` if that is a float. A Tensor if `theta` is one.
+
+    Examples
+    --------
+    >>> affine_grid([[[1.0, 0.0]]], (1, 1, 4))[0, :, 0]
+    array([-0.75, -0.25,  0.25,  0.75])
+    """
+    theta = arrays.as_input("theta", theta)
+    matrices = arrays.as_positions("theta", theta).astype(np.float64)
+    dtype = np.dtype(np.float64) if arrays.is_integer(theta.dtype) else theta.dtype
+    corners = align_corners is not None and arguments.flag("align_corners", align_corners)
+    shape = arguments.integers("size", size)
+    if not isinstance(shape, tuple) or not 3 <= len(shape) <= native.MAX_SAMPLED_AXES + 2:
+        raise ValueError(
+            f"size must be (N, C, *spatial) with 1 to {native.MAX_SAMPLED_AXES} spatial axes,"
+            f" not {size!r}"
+        )
+    batch, _, *lengths = arguments.possible_shape(f"size={shape}", shape)
+    rank = len(lengths)
+    if theta.shape != (batch, rank, rank + 1):
+        raise ValueError(
+            f"theta must have the shape {(batch, rank, rank + 1)} for size={shape},"
+            f" not {theta.shape}"
+        )
+    if 0 in lengths:
+        raise ValueError(f"size={shape} has an empty spatial axis; each must be at least 1")
+
+    # An affine map is the linear interpolation of its values at the corners.
+    reaches = [1.0 if corners and n > 1 else (n - 1) / n for n in lengths]
+    points = itertools.product(*((-reach, reach) for reach in reaches))
+    homogeneous = np.array([(*reversed(point), 1.0) for point in points])
+    at_corners = (homogeneous @ np.swapaxes(matrices, 1, 2)).reshape(batch, *[2] * rank, rank)
+    spatial = range(1, rank + 1)
+    return resize(at_corners, lengths, axes=spatial, align="corners", antialias=False, dtype=dtype)

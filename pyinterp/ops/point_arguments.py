@@ -1,0 +1,80 @@
+"""Checks of the settings that `sample`, `warp` and `splat` share."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .._core import native
+from .._core.points import SampledAxis, Sampling
+from . import arguments, arrays
+
+Shape = tuple[int, ...]
+
+_MODES = tuple(name for name in native.FILTERS if name not in ("area", "pool"))
+
+
+def sampled_axes(axes: int | Shape | None, shape: Shape) -> Shape:
+    result = arguments.checked_axes(axes, len(shape))
+    if not 1 <= len(result) <= native.MAX_SAMPLED_AXES:
+        raise ValueError(
+            f"axes={axes} names {len(result)} axes of the shape {shape},"
+            f" but from 1 to {native.MAX_SAMPLED_AXES} can be sampled"
+        )
+    return result
+
+
+def check_has_samples(shape: Shape, axes: Shape, values_shape: Shape) -> None:
+    if math.prod(values_shape) and 0 in shape:
+        axis = next(axis for axis in axes if shape[axis] == 0)
+        raise ValueError(f"axis {axis} of the shape {shape} is empty, so it cannot be sampled")
+
+
+def placed_points(shape: Shape, axes: Shape, coords_shape: Shape) -> tuple[Shape, Shape]:
+    """Return the values' shape and its point axes, which stand where the first sampled axis did."""
+    if not coords_shape:
+        raise ValueError(f"coords must have the shape (..., {len(axes)}), not ()")
+    described = f"coords of the shape {coords_shape}, which should be (..., {len(axes)}),"
+    arguments.check_covers_axes(described, coords_shape[-1], len(axes), shape)
+    first, points = min(axes), coords_shape[:-1]
+    after = tuple(n for axis, n in enumerate(shape) if axis > first and axis not in axes)
+    values_shape = arguments.possible_shape("coords", (*shape[:first], *points, *after))
+    return values_shape, tuple(range(first, first + len(points)))
+
+
+def describe(
+    shape: Shape,
+    data_dtype: np.dtype[Any],
+    axes: Shape,
+    values_shape: Shape,
+    point_axes: Shape,
+    mode: Any,
+    boundary: Any,
+    fill: Any,
+    cubic_a: Any,
+    nan: Any,
+    dtype: Any,
+) -> Sampling:
+    values_dtype = arrays.result_dtype("x", data_dtype, dtype)
+    boundaries = arguments.choices("boundary", boundary, native.BOUNDARIES, len(axes))
+    arguments.choice("nan", nan, ("propagate",))
+    check_has_samples(shape, axes, values_shape)
+    carried = zip(
+        (axis for axis in range(len(shape)) if axis not in axes),
+        (axis for axis in range(len(values_shape)) if axis not in point_axes),
+        strict=True,
+    )
+    return Sampling(
+        shape,
+        data_dtype,
+        values_shape,
+        values_dtype,
+        tuple(SampledAxis(axis, k, boundaries[k]) for k, axis in enumerate(axes)),
+        point_axes,
+        tuple(carried),
+        arguments.choice("mode", mode, _MODES),
+        arguments.cubic_parameter(cubic_a),
+        arrays.checked_fill(fill, values_dtype),
+    )

@@ -1,0 +1,107 @@
+"""Sampling and splatting as differentiable operations.
+
+Each is the other's transpose, and the positions' gradient is sampling with the filter's derivative.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._core import native
+from .._core.points import Sampling
+from ..autograd import Tensor, apply_operation
+from ..autograd.dtypes import accumulator
+from . import arrays
+from .arrays import Array, ArrayOrTensor
+
+# The gradient of the array reads the positions, and theirs reads everything.
+_READS = ((1, 2), (0, 1, 2), (0, 1, 2))
+
+
+def apply_sampling(
+    job: Sampling, data: Any, coords: Any, matrix: Any, out: Array | None = None
+) -> ArrayOrTensor:
+    if out is not None:
+        arrays.check_out(out, job.values_shape, data, coords, matrix)
+    if not _has_tensor(data, coords, matrix):
+        return job.sample(data, coords, matrix, out)
+    arrays.check_carries_gradient(job.values_dtype)
+
+    def backward(cotangent: Any, needed: Sequence[bool], saved: Sequence[Any]) -> Sequence[Any]:
+        data, coords, matrix = saved[:3]
+        transposed = job._replace(data_dtype=accumulator(job.data_dtype))
+        for_data = apply_splat(transposed, cotangent, coords, matrix) if needed[0] else None
+        return for_data, *_position_gradient(job, data, coords, matrix, cotangent, needed)
+
+    return apply_operation(job.sample, backward, (data, coords, matrix), _READS)
+
+
+def apply_splat(job: Sampling, values: Any, coords: Any, matrix: Any) -> ArrayOrTensor:
+    if not _has_tensor(values, coords, matrix):
+        return job.splat(np.asarray(values), coords, matrix)
+    arrays.check_carries_gradient(job.data_dtype)
+    values_dtype = accumulator(values.dtype)
+
+    def backward(cotangent: Any, needed: Sequence[bool], saved: Sequence[Any]) -> Sequence[Any]:
+        values, coords, matrix = saved[:3]
+        linear = job._replace(data_dtype=cotangent.dtype, values_dtype=values_dtype, fill=0)
+        for_values = apply_sampling(linear, cotangent, coords, matrix) if needed[0] else None
+        return for_values, *_position_gradient(linear, cotangent, coords, matrix, values, needed)
+
+    return apply_operation(job.splat, backward, (values, coords, matrix), _READS)
+
+
+def _has_tensor(*operands: Any) -> bool:
+    return any(isinstance(operand, Tensor) for operand in operands)
+
+
+def _position_gradient(
+    job: Sampling, data: Any, coords: Any, matrix: Any, values: Any, needed: Sequence[bool]
+) -> tuple[Any, Any]:
+    """Return the gradients of `sum(values * sample(data))` for the coords and the matrix."""
+    if not (needed[1] or needed[2]):
+        return None, None
+    is_first_order = not any(axis.derivative for axis in job.axes)
+    if is_first_order and not _has_tensor(data, coords, matrix, values):
+        return job.position_gradient(data, coords, matrix, np.asarray(values), (needed[1], needed[2]))
+
+    # The same from differentiable operations, for derivatives of this gradient.
+    slopes = np.stack(
+        [_weighted_slope(job, k, data, coords, matrix, values) for k in range(len(job.axes))], -1
+    )
+    for_coords = slopes * np.array([axis.scale for axis in job.axes]) if needed[1] else None
+    return for_coords, _matrix_gradient(matrix, slopes) if needed[2] else None
+
+
+def _weighted_slope(
+    job: Sampling, component: int, data: Any, coords: Any, matrix: Any, values: Any
+) -> Any:
+    axes = list(job.axes)
+    axes[component] = axes[component]._replace(derivative=axes[component].derivative + 1)
+    if axes[component].derivative > native.MAX_DERIVATIVE:
+        raise ValueError(f"positions have derivatives up to order {native.MAX_DERIVATIVE} only")
+    precise = np.complex128 if job.values_dtype.kind == "c" else np.float64
+    dtype = job.values_dtype if job.values_dtype.char in "fF" else np.dtype(precise)
+    slope = apply_sampling(job._replace(axes=tuple(axes), values_dtype=dtype), data, coords, matrix)
+    products = np.real(np.conj(values) * slope) if dtype.kind == "c" else values * slope
+    carried = [axis for axis in range(len(job.values_shape)) if axis not in job.point_axes]
+    by_point = np.transpose(products, (*job.point_axes, *carried))
+    return np.sum(by_point, axis=tuple(range(len(job.point_axes), by_point.ndim)))
+
+
+def _matrix_gradient(matrix: Any, slopes: Any) -> Any:
+    *shape, rank = slopes.shape
+    indices = np.indices(shape, dtype=np.float64).reshape(rank, -1)
+    indices = np.concatenate([indices, np.ones_like(indices[:1])])
+    slopes = slopes.reshape(-1, rank).T
+    if len(matrix) == rank:
+        return slopes @ indices.T
+    products = matrix @ indices
+    # A point on the horizon has no slope.
+    divisor = np.where(products[-1:] == 0, 1.0, products[-1:])
+    slopes = slopes / divisor
+    for_divisor = -np.sum(slopes * products[:-1] / divisor, axis=0, keepdims=True)
+    return np.concatenate([slopes, for_divisor]) @ indices.T

@@ -1,0 +1,83 @@
+"""`sample`: values at any positions, in index units."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from .._core.points import Sampling
+from ..autograd import Tensor
+from . import arguments, arrays, point_arguments
+from .arrays import Array, ArrayOrTensor
+from .point_arguments import Shape
+from .point_rules import apply_sampling
+
+
+def sample(
+    x: ArrayLike | Tensor,
+    coords: ArrayLike | Tensor,
+    *,
+    axes: int | Sequence[int] | None = None,
+    mode: str = "linear",
+    boundary: str | Sequence[str] = "constant",
+    fill: complex = 0,
+    cubic_a: float = -0.5,
+    nan: str = "propagate",
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+) -> ArrayOrTensor:
+    """Interpolate an array at any positions.
+
+    Parameters
+    ----------
+    x
+        An array of any strides and numeric dtype, or a Tensor.
+    coords
+        Positions of the shape ``(..., len(axes))``, in index units and in the order of `axes`.
+    axes
+        The axes to sample; the others are carried along. None means all.
+    mode
+        "nearest", "linear", "cubic", or "lanczos2" to "lanczos5".
+    boundary
+        "constant", "edge", "reflect", "symmetric" or "wrap", as in `numpy.pad`; or "renormalize",
+        which drops the taps outside and rescales the rest. Or one for each axis.
+    fill
+        The value beyond a "constant" boundary, and from one sample beyond a "renormalize" one.
+    cubic_a
+        The parameter of the Keys filter. OpenCV and PyTorch use -0.75.
+    nan
+        "propagate": an output is NaN if its position, or a sample of non-zero weight, is.
+    dtype
+        The output's dtype, by default that of `x`. Integers are rounded and saturated.
+    out
+        An array to write the result to. It must not overlap an input.
+
+    Returns
+    -------
+    ndarray or Tensor
+        `x` with its sampled axes replaced by ``coords.shape[:-1]``, where the first of them stood.
+        A Tensor if any input is one.
+
+    Examples
+    --------
+    >>> sample([[0.0, 1.0], [2.0, 3.0]], [[0.5, 0.5], [1.0, 0.25]])
+    array([1.5 , 2.25])
+    """
+    x, coords = arrays.as_input("x", x), arrays.as_positions("coords", coords)
+    if out is not None:
+        dtype = arrays.dtype_with_out(dtype, out)
+    axes = arguments.integers("axes", axes)
+    job = describe(x.shape, x.dtype, coords.shape, axes, mode, boundary, fill, cubic_a, nan, dtype)
+    return apply_sampling(job, x, coords, None, out)
+
+
+@arguments.memoized
+def describe(
+    shape: Shape, dtype: np.dtype[Any], coords_shape: Shape, axes: int | Shape | None, *settings: Any
+) -> Sampling:
+    axes = point_arguments.sampled_axes(axes, shape)
+    values_shape, point_axes = point_arguments.placed_points(shape, axes, coords_shape)
+    return point_arguments.describe(shape, dtype, axes, values_shape, point_axes, *settings)

@@ -1,0 +1,115 @@
+"""`warp`: sampling by a matrix and a displacement field, with no grid."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from .._core.points import Sampling
+from ..autograd import Tensor
+from . import arguments, arrays, point_arguments
+from .arrays import Array, ArrayOrTensor
+from .point_arguments import Shape
+from .point_rules import apply_sampling
+
+
+def warp(
+    x: ArrayLike | Tensor,
+    matrix: ArrayLike | Tensor | None = None,
+    shape: int | Sequence[int] | None = None,
+    *,
+    displacement: ArrayLike | Tensor | None = None,
+    axes: int | Sequence[int] | None = None,
+    mode: str = "linear",
+    boundary: str | Sequence[str] = "constant",
+    fill: complex = 0,
+    cubic_a: float = -0.5,
+    nan: str = "propagate",
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+) -> ArrayOrTensor:
+    """Resample an array at ``matrix @ (*index, 1) + displacement[index]`` for each output index.
+
+    Parameters
+    ----------
+    x
+        An array of any strides and numeric dtype, or a Tensor.
+    matrix
+        ``(d, d + 1)`` affine or ``(d + 1, d + 1)`` projective, from output index to input index,
+        in the order of `axes`. None is the identity.
+    shape
+        The output's length on each of `axes`; by default that of `displacement`, or else of `x`.
+    displacement
+        Offsets in pixels, of the shape ``(*shape, d)``.
+    axes, mode, boundary, fill, cubic_a, nan, dtype, out
+        As for `sample`.
+
+    Returns
+    -------
+    ndarray or Tensor
+        `x` with `shape` on `axes`. A Tensor if any input is one.
+
+    Examples
+    --------
+    >>> warp([0.0, 2.0, 4.0], [[1, 0.5]], boundary="edge")
+    array([1., 3., 4.])
+    """
+    x = arrays.as_input("x", x)
+    if displacement is not None:
+        displacement = arrays.as_positions("displacement", displacement)
+    if out is not None:
+        dtype = arrays.dtype_with_out(dtype, out)
+    job = _describe(
+        x.shape,
+        x.dtype,
+        arguments.integers("shape", shape),
+        None if displacement is None else displacement.shape,
+        arguments.integers("axes", axes),
+        None if matrix is None else (matrix := arrays.as_positions("matrix", matrix)).shape,
+        *(mode, boundary, fill, cubic_a, nan, dtype),
+    )
+    if matrix is None:
+        matrix = np.eye(len(job.axes), len(job.axes) + 1)
+    entries = matrix.numpy() if isinstance(matrix, Tensor) else np.asarray(matrix)
+    if not np.isfinite(entries).all():
+        raise ValueError(f"matrix must be finite, not {entries.tolist()}")
+    return apply_sampling(job, x, displacement, matrix, out)
+
+
+@arguments.memoized
+def _describe(
+    data_shape: Shape,
+    dtype: np.dtype[Any],
+    shape: int | Shape | None,
+    displacement_shape: Shape | None,
+    axes: int | Shape | None,
+    matrix_shape: Shape | None,
+    *settings: Any,
+) -> Sampling:
+    axes = point_arguments.sampled_axes(axes, data_shape)
+    rank = len(axes)
+    if matrix_shape is not None and matrix_shape not in ((rank, rank + 1), (rank + 1, rank + 1)):
+        hint = arguments.axes_hint(matrix_shape[-1] - 1, data_shape) if matrix_shape else ""
+        raise ValueError(
+            f"matrix must have the shape {(rank, rank + 1)} or {(rank + 1, rank + 1)} to warp"
+            f" {rank} axes of the shape {data_shape}, not {matrix_shape}{hint}"
+        )
+    if shape is not None:
+        sizes = shape if isinstance(shape, tuple) else (shape,)
+        arguments.check_covers_axes(f"shape={shape}", len(sizes), rank, data_shape)
+    elif displacement_shape is not None and len(displacement_shape) == rank + 1:
+        sizes = displacement_shape[:-1]
+    else:
+        sizes = tuple(data_shape[axis] for axis in axes)
+    if displacement_shape is not None and displacement_shape != (*sizes, rank):
+        hint = arguments.axes_hint(len(displacement_shape) - 1, data_shape)
+        raise ValueError(
+            f"displacement must have the shape {(*sizes, rank)}, not {displacement_shape}"
+            + (hint if len(displacement_shape) <= rank else "")
+        )
+    lengths = dict(enumerate(data_shape)) | dict(zip(axes, sizes, strict=True))
+    values_shape = arguments.possible_shape(f"shape={sizes}", list(lengths.values()))
+    return point_arguments.describe(data_shape, dtype, axes, values_shape, axes, *settings)
