@@ -60,9 +60,11 @@ void by_way_of_floats(const std::byte* source, std::byte* target, Index count) {
 
 template <class Codec>
 constexpr Conversions narrow_conversions(
-    Convert from_double = by_way_of_floats<cast<double, float>, 8, convert<Plain<float>, Codec>, Codec::item>) {
+    Convert from_double =
+        by_way_of_floats<cast<double, float>, 8, convert<Plain<float>, Codec>, Codec::item>) {
   constexpr Convert to_float = convert<Codec, Plain<float>>;
-  return {to_float, convert<Plain<float>, Codec>, by_way_of_floats<to_float, Codec::item, cast<float, double>, 8>, from_double};
+  return {to_float, convert<Plain<float>, Codec>,
+          by_way_of_floats<to_float, Codec::item, cast<float, double>, 8>, from_double};
 }
 
 template <class T, T Lowest, T Highest>

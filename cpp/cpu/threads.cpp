@@ -60,7 +60,8 @@ int num_threads() {
 
 void cpu::share_tasks(std::int64_t count, double cycles,
                       const std::function<void(TaskQueue&)>& worker) {
-  const auto threads = static_cast<int>(count < 2 ? 1 : std::min<std::int64_t>(count, threads_worth(cycles)));
+  const auto threads =
+      static_cast<int>(count < 2 ? 1 : std::min<std::int64_t>(count, threads_worth(cycles)));
   TaskQueue queue(count, threads);
   if (threads == 1) return worker(queue);
 

@@ -14,6 +14,8 @@ namespace {
 constexpr double kMaxTapsPerPoint = 100000;
 // A tile's weights, offsets and results then fit in L1 beside the data.
 constexpr std::int64_t kTilePoints = 512;
+constexpr std::int64_t kTileWidth = 256;
+constexpr std::int64_t kTurnedTileWidth = 64;
 constexpr std::int64_t kTileTaps = 64 * kTilePoints;
 
 void merge_carried_dims(PointSchedule& s) {
@@ -66,7 +68,7 @@ void choose_arithmetic(PointSchedule& s) {
   s.copies = s.taps == 1 && s.data_dtype == s.values_dtype && !derives && !s.transposed;
   const bool narrow = s.copies || (fits_float32(s.data_dtype) && fits_float32(s.values_dtype));
   s.compute = narrow && longest <= 1 << 20 && span < std::int64_t{1} << 32 ? DType::float32
-                                                                          : DType::float64;
+                                                                           : DType::float64;
 }
 
 // The dtypes and channel counts for which point/window.hpp has a reader.
@@ -81,8 +83,8 @@ void choose_access(PointSchedule& s, int vector_bytes) {
   const std::int64_t item = item_size(s.data_dtype);
   s.access = TapAccess::gathered;
   if (s.data_swapped) return;
-  const bool has_codec = s.compute == DType::float32 ? blends_directly(s.data_dtype)
-                                                     : s.data_dtype == DType::float64;
+  const bool has_codec =
+      s.compute == DType::float32 ? blends_directly(s.data_dtype) : s.data_dtype == DType::float64;
   if (s.data_dtype == s.values_dtype && !s.values_swapped && (has_codec || s.copies) &&
       channels.data_stride == item && channels.values_stride == item &&
       channels.size > kChannelGroup && channels.size >= vector_bytes / item_size(s.compute)) {
@@ -107,28 +109,38 @@ void choose_access(PointSchedule& s, int vector_bytes) {
   s.access = stride == item ? TapAccess::planar : TapAccess::interleaved;
 }
 
-// A tile is a wide strip across the last two dims and a little deep in the one before, so that the
-// data it reads is compact however the positions are turned.
+// A tile is a wide strip of a few rows, which suits the hardware's prefetcher. Under a quarter turn
+// a row crosses the data's cache lines instead, so the tile is deep along the dim that follows
+// them.
 void choose_tiles(PointSchedule& s) {
   const int last = s.point_dim_count - 1;
-  const std::int64_t budget = std::clamp<std::int64_t>(kTileTaps / (s.taps * s.tap_rows), 16, kTilePoints);
+  int deep = last;
+  for (int d = 0; s.matrix_rows > 0 && d < last; ++d) {
+    if (s.points[d].column == s.inner_column) deep = d;
+  }
+  const std::int64_t budget =
+      std::clamp<std::int64_t>(kTileTaps / (s.taps * s.tap_rows), 16, kTilePoints);
   const bool is_flat = last == 0 || s.points[last - 1].is_batch;
-  const std::int64_t widest = is_flat ? budget : std::min<std::int64_t>(budget, s.matrix_rows ? 64 : 128);
+  const std::int64_t widest = std::min(budget, is_flat        ? budget
+                                               : deep == last ? kTileWidth
+                                                              : kTurnedTileWidth);
   const auto even_part = [](std::int64_t size, std::int64_t limit, std::int64_t multiple) {
     const std::int64_t parts = (size + limit - 1) / limit;
     return std::min(size, (size + parts * multiple - 1) / (parts * multiple) * multiple);
   };
   s.tile[last] = even_part(s.points[last].size, widest, 16);
-  std::int64_t rows = std::clamp<std::int64_t>(budget / ((s.tile[last] + 7) / 8 * 8), 1, kMaxTileRows);
+  std::int64_t rows =
+      std::clamp<std::int64_t>(budget / ((s.tile[last] + 7) / 8 * 8), 1, kMaxTileRows);
+  const auto take_rows = [&](int d) {
+    s.tile[d] = s.points[d].is_batch ? 1 : even_part(s.points[d].size, rows, 1);
+    rows /= s.tile[d];
+  };
+  if (deep != last) take_rows(deep);
   s.tiles = s.batches = 1;
   for (int d = last; d >= 0; --d) {
-    const PointDim& dim = s.points[d];
-    if (d < last) {
-      s.tile[d] = dim.is_batch ? 1 : even_part(dim.size, rows, 1);
-      rows /= s.tile[d];
-    }
-    s.tiles *= (dim.size + s.tile[d] - 1) / s.tile[d];
-    if (dim.is_batch) s.batches *= dim.size;
+    if (d != last && d != deep) take_rows(d);
+    s.tiles *= (s.points[d].size + s.tile[d] - 1) / s.tile[d];
+    if (s.points[d].is_batch) s.batches *= s.points[d].size;
   }
 }
 

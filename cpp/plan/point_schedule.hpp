@@ -7,7 +7,7 @@
 
 namespace pyinterp::plan {
 
-inline constexpr int kMaxAxisTaps = 10;     // on one axis
+inline constexpr int kMaxAxisTaps = 10;  // on one axis
 inline constexpr int kMaxTileRows = 64;
 inline constexpr int kChannelGroup = 4;  // channels that share one walk over a tile
 

@@ -175,9 +175,11 @@ std::vector<Range> ResizedAxis::outputs_touching(Range inputs) const {
     ranges.back().end = std::max(ranges.back().end, next.end);
   };
   const double mirror = spec_.boundary == Boundary::reflect ? period : period - 1;
-  for (double shift = (std::floor(lowest / period) - 1) * period; shift <= highest; shift += period) {
+  for (double shift = (std::floor(lowest / period) - 1) * period; shift <= highest;
+       shift += period) {
     add(outputs_near(shift + first, shift + last));
-    if (spec_.boundary != Boundary::wrap) add(outputs_near(shift + mirror - last, shift + mirror - first));
+    if (spec_.boundary != Boundary::wrap)
+      add(outputs_near(shift + mirror - last, shift + mirror - first));
   }
   return ranges;
 }

@@ -80,7 +80,7 @@ cdef extern from "pyinterp/points.hpp" namespace "pyinterp" nogil:
         PointProblem()
         DType data_dtype, values_dtype, coords_dtype
         bool data_swapped, values_swapped, has_coords, follows_torch, transposed
-        int axis_count, carried_count, point_dim_count, matrix_rows
+        int axis_count, carried_count, point_dim_count, matrix_rows, inner_column
         SampledAxis* axes
         CarriedDim* carried
         PointDim* points

@@ -42,9 +42,32 @@ _Array = NDArray[Any]
 class PointPlan:
     """Its methods take non-empty arrays with the plan's layouts, and a packed float64 matrix."""
 
-    def __init__(self, job: Sampling, data: Layout, values: Layout, coords: Layout | None, gradient: Layout | None,
-        axes: Sequence[SampledAxis], carried: Sequence[tuple[int, int, int]], points: Sequence[dict[str, int]],
-        fill: tuple[float, float], matrix_rows: int, transposed: bool) -> None: ...
-    def sample(self, data: _Array, coords: _Array | None, matrix: _Array | None, values: _Array, wide: bool) -> None: ...
-    def splat(self, values: _Array, coords: _Array | None, matrix: _Array | None, data: _Array) -> None: ...
-    def position_gradient(self, data: _Array, coords: _Array | None, matrix: _Array | None, values: _Array, for_coords: _Array | None, for_matrix: _Array | None) -> None: ...
+    def __init__(
+        self,
+        job: Sampling,
+        data: Layout,
+        values: Layout,
+        coords: Layout | None,
+        gradient: Layout | None,
+        axes: Sequence[SampledAxis],
+        carried: Sequence[tuple[int, int, int]],
+        points: Sequence[dict[str, int]],
+        fill: tuple[float, float],
+        matrix: tuple[int, ...],
+        transposed: bool,
+    ) -> None: ...
+    def sample(
+        self, data: _Array, coords: _Array | None, matrix: _Array | None, values: _Array, wide: bool
+    ) -> None: ...
+    def splat(
+        self, values: _Array, coords: _Array | None, matrix: _Array | None, data: _Array
+    ) -> None: ...
+    def position_gradient(
+        self,
+        data: _Array,
+        coords: _Array | None,
+        matrix: _Array | None,
+        values: _Array,
+        for_coords: _Array | None,
+        for_matrix: _Array | None,
+    ) -> None: ...

@@ -5,7 +5,7 @@ cdef class PointPlan:
     cdef Span data_span, values_span, coords_span, gradient_span
 
     def __cinit__(self, job, data, values, coords, gradient, axes, carried, points, fill,
-                  int matrix_rows, bint transposed):
+                  matrix, bint transposed):
         cdef library.PointProblem problem = library.PointProblem()
         cdef library.ArrayLayout layout
         cdef library.SampledAxis* sampled
@@ -38,7 +38,8 @@ cdef class PointPlan:
         for k, dim in enumerate(points):
             problem.points[k] = dim
 
-        problem.matrix_rows = matrix_rows
+        problem.matrix_rows = len(matrix)
+        problem.inner_column = matrix[axes[len(axes) - 1].component] if matrix else 0
         problem.filter = <library.Filter><int>FILTERS.index(job.filter)
         problem.cubic_a = job.cubic_a
         problem.fill[0], problem.fill[1] = wide_of(fill[0]), wide_of(fill[1])

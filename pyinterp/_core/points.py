@@ -1,4 +1,4 @@
-"""The point engine on NumPy arrays: `data` is what is sampled, and `values` what is read from it."""
+"""The point engine on NumPy arrays: `data` is what is sampled, `values` what is read from it."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ class Sampling(NamedTuple):
             and may_be_beyond_float64(data.dtype, out.dtype, self.fill)
             and is_beyond_float64(data, self.fill)
         )
-        plan = plan_for(job, source, _layout(out), _layout(coords), _rows(matrix), False)
+        plan = plan_for(job, source, _layout(out), _layout(coords), _outline(matrix), False)
         plan.sample(data, coords, matrix, out, wide)
         return out
 
@@ -75,7 +75,7 @@ class Sampling(NamedTuple):
         source = _layout(values)
         target = _sums_layout(self, source)
         sums = np.ndarray(target.shape, target.dtype, None, 0, target.strides)
-        plan = plan_for(self, target, source, _layout(coords), _rows(matrix), True)
+        plan = plan_for(self, target, source, _layout(coords), _outline(matrix), True)
         plan.splat(values, coords, _packed(matrix), sums)
         if sums.dtype == self.data_dtype:
             return sums
@@ -97,7 +97,7 @@ class Sampling(NamedTuple):
         if not is_flat:
             data, values = _with_kind_of(values.dtype, data), _with_kind_of(data.dtype, values)
             layouts = _layout(data), _layout(values), _layout(coords)
-            plan = plan_for(self, *layouts, _rows(matrix), True)
+            plan = plan_for(self, *layouts, _outline(matrix), True)
             plan.position_gradient(data, coords, _packed(matrix), values, for_coords, for_matrix)
         return for_coords, for_matrix
 
@@ -116,8 +116,9 @@ def _packed(matrix: Array | None) -> Array | None:
     return None if matrix is None else np.require(matrix, np.float64, "CA")
 
 
-def _rows(matrix: Array | None) -> int:
-    return 0 if matrix is None else len(matrix)
+def _outline(matrix: Array | None) -> tuple[int, ...]:
+    """Return all that a plan needs of a matrix: for each row, the column that weighs most."""
+    return () if matrix is None else tuple(np.abs(matrix[:, :-1]).argmax(axis=1).tolist())
 
 
 def _with_kind_of(dtype: np.dtype[Any], array: Array) -> Array:
@@ -166,7 +167,7 @@ def plan_for(
     data: Layout,
     values: Layout,
     coords: Layout | None,
-    matrix_rows: int,
+    matrix: tuple[int, ...],
     transposed: bool,
 ) -> native.PointPlan:
     point_shape = tuple(job.values_shape[axis] for axis in job.point_axes)
@@ -215,6 +216,6 @@ def plan_for(
         carried,
         points,
         fill,
-        matrix_rows,
+        matrix,
         transposed,
     )

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core import native
-from ..autograd import Tensor
+from ..autograd import Tensor, apply_linear
 from . import arguments, arrays
-from .arrays import ArrayOrTensor
-from .resize import resize
+from .arrays import Array, ArrayOrTensor
 
 
 def affine_grid(
@@ -25,7 +24,7 @@ def affine_grid(
     Parameters
     ----------
     theta
-        Matrices of the shape ``(N, d, d + 1)``, between positions from -1 to 1 in the order x, y, z.
+        Matrices of the shape ``(N, d, d + 1)``, on positions from -1 to 1 in the order x, y, z.
     size
         The shape ``(N, C, *spatial)`` of the output that the grid is for, with ``d`` spatial axes.
     align_corners
@@ -34,7 +33,7 @@ def affine_grid(
     Returns
     -------
     ndarray or Tensor
-        ``(N, *spatial, d)``, in the dtype of `theta` if that is a float. A Tensor if `theta` is one.
+        ``(N, *spatial, d)``, in `theta`'s dtype if that is a float. A Tensor if `theta` is one.
 
     Examples
     --------
@@ -42,7 +41,7 @@ def affine_grid(
     array([-0.75, -0.25,  0.25,  0.75])
     """
     theta = arrays.as_input("theta", theta)
-    matrices = arrays.as_positions("theta", theta).astype(np.float64)
+    arrays.check_real("theta", theta.dtype)
     dtype = np.dtype(np.float64) if arrays.is_integer(theta.dtype) else theta.dtype
     corners = align_corners is not None and arguments.flag("align_corners", align_corners)
     shape = arguments.integers("size", size)
@@ -61,10 +60,50 @@ def affine_grid(
     if 0 in lengths:
         raise ValueError(f"size={shape} has an empty spatial axis; each must be at least 1")
 
-    # An affine map is the linear interpolation of its values at the corners.
-    reaches = [1.0 if corners and n > 1 else (n - 1) / n for n in lengths]
-    points = itertools.product(*((-reach, reach) for reach in reaches))
-    homogeneous = np.array([(*reversed(point), 1.0) for point in points])
-    at_corners = (homogeneous @ np.swapaxes(matrices, 1, 2)).reshape(batch, *[2] * rank, rank)
-    spatial = range(1, rank + 1)
-    return resize(at_corners, lengths, axes=spatial, align="corners", antialias=False, dtype=dtype)
+    return apply_linear(_Grid(tuple(lengths), corners, dtype), theta)
+
+
+class _Grid(NamedTuple):
+    """The linear map from matrices to grids, or its transpose. Sums are made in float64."""
+
+    lengths: tuple[int, ...]
+    corners: bool
+    dtype: np.dtype[Any]
+    is_transposed: bool = False
+
+    def transposed(self, dtype: np.dtype[Any]) -> _Grid:
+        return _Grid(self.lengths, self.corners, dtype, not self.is_transposed)
+
+    def __call__(self, x: Array) -> Array:
+        with np.errstate(invalid="ignore", over="ignore"):
+            return self._to_matrices(x) if self.is_transposed else self._to_grid(x)
+
+    def _times_positions(self, factor: Array, axis: int) -> Array:
+        """Multiply by the positions on a spatial axis. A position of 0 hides even NaN."""
+        n = self.lengths[axis]
+        positions = (2 * np.arange(n) - (n - 1)) / max(n - self.corners, 1)
+        positions = positions.reshape(n, *[1] * (len(self.lengths) - 1 - axis))
+        return np.where(positions == 0, 0.0, factor * positions)
+
+    def _to_grid(self, theta: Array) -> Array:
+        rank = len(self.lengths)
+        grid = np.empty((len(theta), *self.lengths, rank), self.dtype)
+        entries = theta.astype(np.float64).reshape(*theta.shape, *[1] * rank)
+        for k in range(rank):
+            *outer, inner = (
+                self._times_positions(entries[:, k, rank - 1 - axis], axis) for axis in range(rank)
+            )
+            np.add(sum(outer, entries[:, k, rank]), inner, out=grid[..., k], casting="unsafe")
+        return grid
+
+    def _to_matrices(self, grid: Array) -> Array:
+        rank = len(self.lengths)
+        spatial = tuple(range(1, rank + 1))
+        theta = np.empty((len(grid), rank, rank + 1))
+        for k in range(rank):
+            for axis in range(rank):
+                others = spatial[:axis] + spatial[axis + 1 :]
+                sums = grid[..., k].sum(others, np.float64, keepdims=True)
+                theta[:, k, rank - 1 - axis] = self._times_positions(sums, axis).sum(spatial)
+            theta[:, k, rank] = sums.sum(spatial)
+        return theta.astype(self.dtype)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .._core import native
-from ..autograd import Tensor
+from ..autograd import Tensor, has_mask
 from .arguments import number
 
 Array = NDArray[Any]
@@ -18,17 +18,10 @@ ArrayOrTensor = Any
 _DTYPES = (*native.DTYPES, "complex64", "complex128")
 
 
-def _has_mask(value: Any) -> bool:
-    if isinstance(value, (list, tuple)):
-        # A list of plain numbers is settled by its types, without a call for each item.
-        return not set(map(type, value)) <= {int, float} and any(map(_has_mask, value))
-    return isinstance(value, np.ndarray) and hasattr(value, "mask")
-
-
 def as_input(name: str, value: Any) -> Array | Tensor:
     if type(value) is np.ndarray or isinstance(value, Tensor):
         return value
-    if _has_mask(value):
+    if has_mask(value):
         raise TypeError(
             f"{name} is a masked array, whose mask would be ignored;"
             f" pass {name}.filled(value), with NaN to keep the holes"
@@ -53,14 +46,18 @@ def is_integer(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "iub"
 
 
+def check_real(name: str, dtype: np.dtype[Any]) -> None:
+    if checked_dtype(f"the dtype of {name}", dtype).kind in "cb":
+        raise TypeError(f"{name} must hold real numbers, not {dtype}")
+
+
 def as_positions(name: str, value: Any) -> Array | Tensor:
     """Return positions as native float32 or float64, whichever holds them exactly."""
     array = as_input(name, value)
     dtype = array.dtype
     if dtype.char in "fd" and dtype.isnative:
         return array
-    if checked_dtype(f"the dtype of {name}", dtype).kind in "cb":
-        raise TypeError(f"{name} must hold real numbers, not {dtype}")
+    check_real(name, dtype)
     narrow = dtype.itemsize <= 2 or dtype.char == "f"
     return array.astype(np.float32 if narrow else np.float64)
 
@@ -86,7 +83,7 @@ def checked_fill(fill: Any, dtype: np.dtype[Any]) -> complex:
 
 
 def dtype_with_out(dtype: DTypeLike | None, out: Any) -> np.dtype[Any]:
-    if not isinstance(out, np.ndarray) or _has_mask(out):
+    if not isinstance(out, np.ndarray) or has_mask(out):
         raise TypeError(f"out must be a NumPy array without a mask, not {type(out).__name__}")
     if dtype is not None and checked_dtype("dtype", dtype) != out.dtype:
         raise TypeError(f"dtype={np.dtype(dtype)} differs from the dtype of out, {out.dtype}")

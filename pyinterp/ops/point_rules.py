@@ -66,7 +66,9 @@ def _position_gradient(
         return None, None
     is_first_order = not any(axis.derivative for axis in job.axes)
     if is_first_order and not _has_tensor(data, coords, matrix, values):
-        return job.position_gradient(data, coords, matrix, np.asarray(values), (needed[1], needed[2]))
+        return job.position_gradient(
+            data, coords, matrix, np.asarray(values), (needed[1], needed[2])
+        )
 
     # The same from differentiable operations, for derivatives of this gradient.
     slopes = np.stack(

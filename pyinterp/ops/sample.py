@@ -76,7 +76,11 @@ def sample(
 
 @arguments.memoized
 def describe(
-    shape: Shape, dtype: np.dtype[Any], coords_shape: Shape, axes: int | Shape | None, *settings: Any
+    shape: Shape,
+    dtype: np.dtype[Any],
+    coords_shape: Shape,
+    axes: int | Shape | None,
+    *settings: Any,
 ) -> Sampling:
     axes = point_arguments.sampled_axes(axes, shape)
     values_shape, point_axes = point_arguments.placed_points(shape, axes, coords_shape)

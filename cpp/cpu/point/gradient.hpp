@@ -14,50 +14,68 @@ PYINTERP_INLINE V add_product(V cotangent, V value, V sum) {
   return multiply_add(cotangent, cotangent != 0 ? value : V{}, sum);
 }
 
-template <class W>
-void add_window_moments(const Tile<typename W::Real>& tile, const WindowLoads<typename W::Real>& loads,
-                        const std::byte* data, Index count, typename W::V* moments) {
+// Of one plane, or of interleaved channels. `Loads` is as for sample_windows().
+template <class W, int Loads>
+void add_window_moments(const Tile<typename W::Real>& tile,
+                        const WindowLoads<typename W::Real>& loads, const std::byte* data,
+                        const typename W::V* cotangents, bool is_first, typename W::V* moments) {
   using V = typename W::V;
-  const int vectors = tile.vectors, load_count = loads.count;
+  const int vectors = tile.vectors, count = Loads ? Loads : loads.count;
   const Index* const shifts = loads.shifts;
-  const Index stride = tile.channels.data_stride;
-  for (int v = 0; v < vectors; ++v) {
-    if (tile.flags[v] & kIrregular) continue;
-    const LaneOffsets<typename W::Real> offsets(tile.windows[v]);
-    const V* const cotangents = tile.items + v;
-    for (int k = 0; k < load_count; ++k) {
-      V* const kept = moments + (v * load_count + k) * W::taps;
-      V sums[W::taps];
+  const Index ahead = loads.ahead;
+  const std::uint8_t* const flags = tile.flags;
+  const auto* const windows = tile.windows;
+  for (int v = 0; v < vectors; ++v, moments += count * W::taps) {
+    if (flags[v] & (kIrregular | kAllOutside)) {
+      for (int t = 0; is_first && t < count * W::taps; ++t) moments[t] = V{};
+      continue;
+    }
+    const LaneOffsets<typename W::Real> offsets(windows + v);
+    V factors[W::channels];
+    for (int j = 0; j < W::channels; ++j) factors[j] = cotangents[j * vectors + v];
+    _Pragma("GCC unroll 4") for (int k = 0; k < count; ++k) {
+      const std::byte* const base = opaque(data + shifts[k]);
+      if (k % W::taps == W::taps - 1) __builtin_prefetch(base + ahead + offsets.lanes[0], 0, 2);
+      const W window(base, offsets.lanes);
       PYINTERP_UNROLL
-      for (int t = 0; t < W::taps; ++t) sums[t] = kept[t];
-      for (Index c = 0; c < count; c += W::channels) {
-        const W window(opaque(data + c * stride + shifts[k]), offsets.lanes);
-        PYINTERP_UNROLL
-        for (int i = 0; i < W::taps * W::channels; ++i) {
-          const int t = i % W::taps, j = i / W::taps;
-          sums[t] = add_product(cotangents[(c + j) * vectors], window(t, j), sums[t]);
-        }
+      for (int t = 0; t < W::taps; ++t) {
+        V sum = is_first ? V{} : moments[k * W::taps + t];
+        for (int j = 0; j < W::channels; ++j) sum = add_product(factors[j], window(t, j), sum);
+        moments[k * W::taps + t] = sum;
       }
-      PYINTERP_UNROLL
-      for (int t = 0; t < W::taps; ++t) kept[t] = sums[t];
     }
   }
 }
 
 // `fill_moments` gets the moments that the fill value would have.
 template <class Real>
-void add_moments_across_points(Tile<Real>& tile, Vector<Real>* moments, Vector<Real>* fill_moments) {
+void add_moments_across_points(Tile<Real>& tile, Vector<Real>* moments,
+                               Vector<Real>* fill_moments) {
   const bool gathers = tile.schedule.access == plan::TapAccess::gathered ||
                        tile.schedule.access == plan::TapAccess::channels;
   const WindowLoads<Real> loads(tile);
-  const auto by_windows = with_window(tile, []<class W>(W*) { return &add_window_moments<W>; });
-  tile.for_each_group(tile.kGroup, [&](const std::byte* data, const std::byte* values, Index channel, Index count) {
+  const auto by_windows = with_window(tile, [&]<class W>(W*) {
+    constexpr bool kTuned = W::taps == 2 && W::channels == 1;
+    return loads.count == 2 ? add_window_moments < W,
+           kTuned ? 2 : 0 > : loads.count == 4 ? add_window_moments < W,
+           kTuned ? 4 : 0 >                    : add_window_moments<W, 0>;
+  });
+  const bool is_planar = tile.schedule.access == plan::TapAccess::planar;
+  const bool fills = tile.schedule.fill[0].high != 0 || tile.schedule.fill[1].high != 0;
+  const int amended = kIrregular | (fills ? kHasOutside : 0);
+  bool is_first = !gathers;
+  if (gathers) __builtin_memset(moments, 0, tile.vectors * tile.all_taps * kVectorBytes);
+  tile.for_each_group(tile.kGroup, [&](const std::byte* data, const std::byte* values,
+                                       Index channel, Index count) {
     read_items(tile, values, count);
-    if (!gathers) by_windows(tile, loads, data, count, moments);
-    for (int v = 0; (gathers || tile.any_flags) && v < tile.vectors; ++v) {
+    for (Index c = 0; !gathers && c < (is_planar ? count : 1); ++c, is_first = false) {
+      by_windows(tile, loads, data + c * tile.channels.data_stride, tile.items + c * tile.vectors,
+                 is_first, moments);
+    }
+    for (int v = 0; (gathers || (tile.any_flags & amended)) && v < tile.vectors; ++v) {
       const bool is_left = gathers || (tile.flags[v] & kIrregular);
-      if (is_left) tile.find_tap_offsets(v);
-      for (Index c = 0; c < count && (is_left || tile.flags[v]); ++c) {
+      if (is_left) tile.find_tap_offsets(tile.stencil(), v);
+      for (Index c = 0; c < count && (is_left || (tile.flags[v] & amended)); ++c) {
         const Vector<Real> cotangent = tile.items[c * tile.vectors + v];
         const auto fill = broadcast<Vector<Real>>(Real(tile.schedule.fill[(channel + c) & 1].high));
         fill_moments[v] = add_product(cotangent, fill, fill_moments[v]);
@@ -73,53 +91,91 @@ void add_moments_across_points(Tile<Real>& tile, Vector<Real>* moments, Vector<R
 }
 
 template <class Real>
-void add_moments_across_channels(const Tile<Real>& tile, Vector<Real>* moments, Vector<Real>* fill_moments) {
+void add_moments_across_channels(const Tile<Real>& tile, Vector<Real>* moments,
+                                 Vector<Real>* fill_moments) {
   using V = Vector<Real>;
+  __builtin_memset(moments, 0, tile.vectors * tile.all_taps * sizeof(V));
   V fills;
   for (int l = 0; l < tile.lanes; ++l) fills[l] = Real(tile.schedule.fill[l % 2].high);
   tile.for_each_vector([&](const TileRow& row, int column, int v) {
-    tile.find_tap_offsets(v);
-    tile.for_each_group(tile.channels.size, [&](const std::byte* data, const std::byte* values, Index, Index count) {
+    tile.find_tap_offsets(tile.stencil(), v);
+    tile.for_each_group(tile.channels.size, [&](const std::byte* data, const std::byte* values,
+                                                Index, Index count) {
       const Index last = (count - tile.lanes) * sizeof(Real);
       const auto is_new = lane_numbers<V>() >= Real((tile.lanes - count % tile.lanes) % tile.lanes);
       // The dot product of each point's cotangents with read(lane, offset), in that point's lane.
       const auto dots = [&](auto read) PYINTERP_LAMBDA {
         V sums[kLanes<Real>] = {}, total{};
         for (int l = 0; l < tile.points_in(column); ++l) {
-          const std::byte* const point = values + row.values + (column * tile.lanes + l) * tile.along.values_stride;
+          const std::byte* const point =
+              values + row.values + (column * tile.lanes + l) * tile.along.values_stride;
           V sum = add_product(is_new ? load<V>(point + last) : V{}, read(l, last), V{});
-          for (Index at = 0; at < last; at += kVectorBytes) sum = add_product(load<V>(point + at), read(l, at), sum);
+          for (Index at = 0; at < last; at += kVectorBytes)
+            sum = add_product(load<V>(point + at), read(l, at), sum);
           sums[l] = sum;
         }
         PYINTERP_UNROLL
         for (int piece = 0; piece < kPieces; ++piece) {
           V columns[kPieceLanes<Real>];
-          load_transposed<Real>([&](int l) { return reinterpret_cast<std::byte*>(sums + l) + piece * kPieceBytes; }, columns);
+          load_transposed<Real>(
+              [&](int l) { return reinterpret_cast<std::byte*>(sums + l) + piece * kPieceBytes; },
+              columns);
           for (const V part : columns) total += part;
         }
         return total;
       };
       for (int t = 0; t < tile.all_taps; ++t) {
-        moments[v * tile.all_taps + t] += dots([&](int l, Index at) { return load<V>(data + tile.tap_offsets[t][l] + at); });
+        moments[v * tile.all_taps + t] +=
+            dots([&](int l, Index at) { return load<V>(data + tile.tap_offsets[t][l] + at); });
       }
       if (tile.flags[v] & kHasOutside) fill_moments[v] += dots([&](int, Index) { return fills; });
     });
   });
 }
 
+// Whole vectors of points whose components are packed. Returns the points of a row that it wrote.
+template <int Axes>
+int write_packed_gradient(const Tile<float>& tile, const Floats* gradients) {
+  const Floats* components[Axes];
+  float scales[Axes];
+  for (int index = 0; index < Axes; ++index) {
+    const SampledAxis& axis = tile.schedule.axes[index];
+    components[axis.component] = gradients + index * tile.vectors;
+    scales[axis.component] = static_cast<float>(axis.scale);
+  }
+  const int columns = tile.job.width / tile.lanes;
+  for (int r = 0; r < tile.job.row_count; ++r) {
+    std::byte* points = tile.job.gradient + tile.job.rows[r].gradient;
+    for (int v = r * tile.per_row, end = v + columns; v < end; ++v, points += Axes * kVectorBytes) {
+      Floats scaled[Axes];
+      for (int k = 0; k < Axes; ++k) scaled[k] = components[k][v] * scales[k];
+      store_interleaved<Axes>(points, scaled);
+    }
+  }
+  return columns * tile.lanes;
+}
+
 template <class Real, class Coord>
 void write_coords_gradient(const Tile<Real>& tile, const Vector<Real>* gradients) {
-  const Index stride = tile.along.gradient_stride;
+  const Index stride = tile.along.gradient_stride,
+              component_stride = tile.schedule.gradient_component_stride;
+  int written = 0;
+  if constexpr (kSame<Real, float> && kSame<Coord, float>) {
+    if (component_stride == sizeof(float) && stride == tile.axes * component_stride) {
+      if (tile.axes == 2) written = write_packed_gradient<2>(tile, gradients);
+      if (tile.axes == 3) written = write_packed_gradient<3>(tile, gradients);
+    }
+  }
   for (int index = 0; index < tile.axes; ++index) {
     const SampledAxis& axis = tile.schedule.axes[index];
     const Real scale = Real(axis.scale);
-    std::byte* const component = tile.job.gradient + axis.component * tile.schedule.gradient_component_stride;
     for (int r = 0; r < tile.job.row_count; ++r) {
-      const auto* const row = reinterpret_cast<const Real*>(gradients + index * tile.vectors + r * tile.per_row);
-      std::byte* const first = component + tile.job.rows[r].gradient;
-      _Pragma("GCC unroll 4") for (int i = 0, width = tile.job.width; i < width; ++i) {
+      const auto* const row =
+          reinterpret_cast<const Real*>(gradients + index * tile.vectors + r * tile.per_row);
+      std::byte* const first =
+          tile.job.gradient + axis.component * component_stride + tile.job.rows[r].gradient;
+      for (int i = written, width = tile.job.width; i < width; ++i)
         store(first + i * stride, Coord(row[i] * scale));
-      }
     }
   }
 }
@@ -178,7 +234,7 @@ void differentiate_tile(const TileJob& job) {
   V* const gradients = tile.template take<V>(axes * vectors);
   V* const moments = tile.template take<V>(vectors * (tile.all_taps + 1));
   V* const fill_moments = moments + vectors * tile.all_taps;
-  __builtin_memset(moments, 0, vectors * (tile.all_taps + 1) * sizeof(V));
+  __builtin_memset(fill_moments, 0, vectors * sizeof(V));
   weigh_tile(tile, axes, slopes);
   if (tile.schedule.access == plan::TapAccess::channels && !job.read_data) {
     add_moments_across_channels(tile, moments, fill_moments);
@@ -186,23 +242,28 @@ void differentiate_tile(const TileJob& job) {
     add_moments_across_points(tile, moments, fill_moments);
   }
 
-  for (int v = 0; v < vectors; ++v) {
-    V* const moment = moments + v * tile.all_taps;
-    // The slopes of all the taps sum to zero, so measuring from the fill value drops those outside.
-    for (int t = 0; (tile.flags[v] & kHasOutside) && t < tile.all_taps; ++t) {
-      moment[t] -= choose(tile.reaches_out[v], fill_moments[v], V{});
+  tile.with_stencil([&](auto stencil) {
+    for (int v = 0; v < vectors; ++v) {
+      V* const moment = moments + v * stencil.size();
+      // The slopes of all taps sum to zero, so measuring from the fill value drops those outside.
+      for (int t = 0; (tile.flags[v] & kHasOutside) && t < stencil.size(); ++t) {
+        moment[t] -= choose(tile.reaches_out[v], fill_moments[v], V{});
+      }
+      const int last = stencil.axes() - 1;
+      for (int index = 0; index <= last; ++index) {
+        const auto factors = [&](int axis) {
+          return (axis == index ? slopes : tile.weights) + (axis * vectors + v) * stencil.taps();
+        };
+        multiply_out(stencil, last, factors, tile.tap_weights);
+        gradients[index * vectors + v] =
+            contract(moment, tile.tap_weights, stencil.rows(), factors(last), stencil.taps());
+      }
     }
-    for (int index = 0; index < axes; ++index) {
-      const auto factors = [&](int axis) {
-        return (axis == index ? slopes : tile.weights) + (axis * vectors + v) * taps;
-      };
-      tile.multiply_out(axes - 1, factors, tile.tap_weights);
-      gradients[index * vectors + v] = contract(moment, tile.tap_weights, tile.tap_rows, factors(axes - 1), taps);
-    }
-  }
+  });
   if (job.gradient) {
     const bool floats = tile.schedule.coords_dtype == DType::float32;
-    (floats ? write_coords_gradient<Real, float> : write_coords_gradient<Real, double>)(tile, gradients);
+    (floats ? write_coords_gradient<Real, float> : write_coords_gradient<Real, double>)(tile,
+                                                                                        gradients);
   }
   if (job.wants_sums) sum_matrix_gradient(tile, gradients);
 }

@@ -18,7 +18,8 @@ PYINTERP_INLINE void with_bits(DType dtype, Use use) {
 inline void swap_items(std::byte* items, Index count, DType dtype) {
   with_bits(dtype, [&]<class Bits>(Bits) {
     for (std::byte* item = items; item < items + count * sizeof(Bits); item += sizeof(Bits)) {
-      store(item, static_cast<Bits>(__builtin_bswap64(load<Bits>(item)) >> (64 - 8 * sizeof(Bits))));
+      store(item,
+            static_cast<Bits>(__builtin_bswap64(load<Bits>(item)) >> (64 - 8 * sizeof(Bits))));
     }
   });
 }
@@ -73,16 +74,24 @@ void write_raw(const Tile<Real>& tile, std::byte* raw, std::byte* values) {
   }
 }
 
+template <class Real>
+PYINTERP_INLINE bool has_byte_pixels(const Tile<Real>& tile, Index channels) {
+  return tile.schedule.values_dtype == DType::uint8 && channels >= 3 &&
+         tile.channels.values_stride == 1 && tile.along.values_stride == channels;
+}
+
 // Pixels of three or four bytes are put together in registers, from tile.items.
 template <int Channels>
 void write_byte_pixels(const Tile<float>& tile, std::byte* values) {
   const Floats* const items = tile.items;
   const int vectors = tile.vectors;
+  const Index ahead = tile.job.next_values;
   tile.for_each_vector([&](const TileRow& row, int column, int v) PYINTERP_LAMBDA {
     Floats channels[4];
     PYINTERP_UNROLL
     for (int c = 0; c < 4; ++c) channels[c] = items[min(c, Channels - 1) * vectors + v];
     std::byte* const first = values + row.values + column * tile.lanes * Channels;
+    __builtin_prefetch(first + ahead, 1, 2);
     const int count = tile.points_in(column);
     if (count == tile.lanes) return store_saturated_pixels<Channels>(first, channels);
     store_saturated_pixels<Channels>(tile.raw, channels);
@@ -94,8 +103,7 @@ void write_byte_pixels(const Tile<float>& tile, std::byte* values) {
 template <class Real>
 void write_items(const Tile<Real>& tile, std::byte* values, Index count) {
   if constexpr (kSame<Real, float>) {
-    if (tile.schedule.values_dtype == DType::uint8 && count >= 3 &&
-        tile.channels.values_stride == 1 && tile.along.values_stride == count) {
+    if (has_byte_pixels(tile, count)) {
       return (count == 3 ? write_byte_pixels<3> : write_byte_pixels<4>)(tile, values);
     }
   }
@@ -120,6 +128,9 @@ void read_items(const Tile<Real>& tile, const std::byte* values, Index count) {
     for (int r = 0; r < tile.job.row_count; ++r) {
       copy_items(values + tile.job.rows[r].values, tile.along.values_stride, raw + r * row_bytes,
                  item, tile.job.width, dtype);
+      for (Index at = 0; tile.along.values_stride == item && at < used; at += kCacheLine) {
+        __builtin_prefetch(values + tile.job.rows[r].values + tile.job.next_values + at, 0, 2);
+      }
       if (used < row_bytes) __builtin_memset(raw + r * row_bytes + used, 0, row_bytes - used);
     }
     if (tile.schedule.values_swapped) swap_items(raw, tile.vectors * tile.lanes, dtype);

@@ -34,6 +34,8 @@ struct TileJob {
   int width;
   std::int64_t first;  // the rows' first index on the last point dim
 
+  std::ptrdiff_t next_coords, next_values;  // from a point to its like in the next tile
+
   IndexRange planes, channels;
   IndexRange owned;  // the indices on the first sampled axis that splat may add to
 

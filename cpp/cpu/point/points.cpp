@@ -22,7 +22,9 @@ namespace {
 // The matrix's gradient is summed in at most this many runs of tiles, and then in their order.
 constexpr std::int64_t kMaxPartialSums = 1024;
 
-std::byte* bytes(const void* address) { return static_cast<std::byte*>(const_cast<void*>(address)); }
+std::byte* bytes(const void* address) {
+  return static_cast<std::byte*>(const_cast<void*>(address));
+}
 
 IndexRange part_of(std::int64_t size, std::int64_t part, std::int64_t parts) {
   const auto edge = [&](std::int64_t k) { return size / parts * k + std::min(k, size % parts); };
@@ -71,7 +73,8 @@ class PointPlan::Engine::Worker {
 
   const TileJob& at_tile(std::int64_t number) {
     job.data = data_;
-    job.row_count = 1;
+    job.next_coords = job.next_values = 0;
+    bool carry = true;
     for (int d = last_; d >= 0; --d) {
       const PointDim& dim = s_.points[d];
       const std::int64_t count = (dim.size + s_.tile[d] - 1) / s_.tile[d];
@@ -79,6 +82,10 @@ class PointPlan::Engine::Worker {
       number /= count;
       box_[d] = {first, std::min(first + s_.tile[d], dim.size)};
       job.data += first * dim.data_stride;
+      if (!carry) continue;
+      carry = box_[d].end == dim.size;
+      job.next_coords += (carry ? -first : s_.tile[d]) * dim.coords_stride;
+      job.next_values += (carry ? -first : s_.tile[d]) * dim.values_stride;
     }
     job.first = box_[last_].begin;
     job.width = static_cast<int>(box_[last_].end - job.first);
@@ -106,8 +113,10 @@ class PointPlan::Engine::Worker {
       return;
     }
     const std::int64_t channels = s_.carried[s_.carried_count - 1].size;
-    const IndexRange groups = part_of((channels + plan::kChannelGroup - 1) / plan::kChannelGroup, part, parts);
-    job.channels = {groups.begin * plan::kChannelGroup, std::min(groups.end * plan::kChannelGroup, channels)};
+    const IndexRange groups =
+        part_of((channels + plan::kChannelGroup - 1) / plan::kChannelGroup, part, parts);
+    job.channels = {groups.begin * plan::kChannelGroup,
+                    std::min(groups.end * plan::kChannelGroup, channels)};
   }
 
   void add_row_sums(double* gradient) {
@@ -185,19 +194,22 @@ std::int64_t PointPlan::Engine::carried_parts(std::int64_t wanted) const {
   return std::clamp<std::int64_t>(blank_job_.channels.end / plan::kChannelGroup, 1, wanted);
 }
 
-void PointPlan::Engine::sample(const void* data, PointSource points, void* values, bool wide) const {
+void PointPlan::Engine::sample(const void* data, PointSource points, void* values,
+                               bool wide) const {
   // A few points on many channels still make enough tasks for every thread.
   const std::int64_t parts = carried_parts((16 + schedule_.tiles - 1) / schedule_.tiles);
   const auto kernel = wide ? cpu::sample_wide_tile : points_.sample;
-  run(schedule_.tiles * parts, wide ? 100 : 1, data, points, values, [&](Worker& worker, std::int64_t task) {
-    worker.take_carried_part(task % parts, parts);
-    kernel(worker.at_tile(task / parts));
-  });
+  run(schedule_.tiles * parts, wide ? 100 : 1, data, points, values,
+      [&](Worker& worker, std::int64_t task) {
+        worker.take_carried_part(task % parts, parts);
+        kernel(worker.at_tile(task / parts));
+      });
 }
 
 void PointPlan::Engine::clear(void* data) const {
   constexpr std::int64_t kTaskBytes = 256 << 10;
-  std::int64_t size = item_size(schedule_.data_dtype) * schedule_.batches * schedule_.planes * blank_job_.channels.end;
+  std::int64_t size = item_size(schedule_.data_dtype) * schedule_.batches * schedule_.planes *
+                      blank_job_.channels.end;
   for (int axis = 0; axis < schedule_.axis_count; ++axis) size *= schedule_.axes[axis].size;
   const std::int64_t tasks = size / kTaskBytes + 1;
   cpu::share_tasks(tasks, static_cast<double>(size) / 16, [&](cpu::TaskQueue& queue) {
@@ -230,7 +242,8 @@ void PointPlan::Engine::splat(const void* values, PointSource points, void* data
     worker.take_carried_part(task / slabs % parts, parts);
     const IndexRange tiles = part_of(s.tiles, task / slabs / parts, s.batches);
     for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
-      if (slabs > 1 && (reaches[tile].end <= owned.begin || reaches[tile].begin >= owned.end)) continue;
+      if (slabs > 1 && (reaches[tile].end <= owned.begin || reaches[tile].begin >= owned.end))
+        continue;
       points_.splat(worker.at_tile(tile));
     }
   });
@@ -251,10 +264,12 @@ void PointPlan::Engine::position_gradient(const void* data, PointSource points, 
     }
   });
   std::fill_n(matrix_gradient, entries, 0);
-  for (std::size_t i = 0; i < partial_sums.size(); ++i) matrix_gradient[i % entries] += partial_sums[i];
+  for (std::size_t i = 0; i < partial_sums.size(); ++i)
+    matrix_gradient[i % entries] += partial_sums[i];
 }
 
-PointPlan::PointPlan(const PointProblem& problem) : engine_(std::make_unique<const Engine>(problem)) {}
+PointPlan::PointPlan(const PointProblem& problem)
+    : engine_(std::make_unique<const Engine>(problem)) {}
 
 PointPlan::~PointPlan() = default;
 

@@ -46,7 +46,8 @@ struct Precise {
   // The points' indices on the last point dim.
   PYINTERP_INLINE static Precise indices(const TileJob& job, int column) {
     const auto first = broadcast<Doubles>(static_cast<double>(job.first + column * kLanes<Real>));
-    return of([&](int p) { return first + (lane_numbers<Doubles>() + double(p * kLanes<double>)); });
+    return of(
+        [&](int p) { return first + (lane_numbers<Doubles>() + double(p * kLanes<double>)); });
   }
 
   PYINTERP_INLINE Precise scaled(double scale, double offset) const {
@@ -68,8 +69,8 @@ PYINTERP_INLINE Precise<Real> load_coords(const std::byte* point, Index stride, 
         const auto at = [&](int k) { return first + k * kPieceBytes; };
         const auto a = Floats(load_pieces([&](int piece) { return at(2 * piece); }));
         const auto b = Floats(load_pieces([&](int piece) { return at(2 * piece + 1); }));
-        if (component) return unzip<1>(a, b);
-        return unzip<0>(a, b);
+        if (component) return shuffle<1, 3, 1, 3>(a, b);
+        return shuffle<0, 2, 0, 2>(a, b);
       }
     }
     Vector<Coord> items;
@@ -80,7 +81,8 @@ PYINTERP_INLINE Precise<Real> load_coords(const std::byte* point, Index stride, 
   if (count == kLanes<Real> && sizeof(Coord) >= sizeof(Real)) {
     if constexpr (kSame<Coord, Real>) return Precise<Real>::widen(whole_vector(point));
     if constexpr (kItem == 8) {
-      return Precise<Real>::of([&](int p) PYINTERP_LAMBDA { return whole_vector(point + p * kLanes<double> * stride); });
+      return Precise<Real>::of(
+          [&](int p) PYINTERP_LAMBDA { return whole_vector(point + p * kLanes<double> * stride); });
     }
   }
   double items[kLanes<Real>];
@@ -90,8 +92,8 @@ PYINTERP_INLINE Precise<Real> load_coords(const std::byte* point, Index stride, 
   return load<Precise<Real>>(items);
 }
 
-// Sets tile.wholes and tile.fractions. For nearest the fraction is less a half, so that rounding
-// keeps its side of the tie. Coord is void where there are no coords.
+// Sets tile.wholes and tile.fractions. For nearest the fraction is rounded to a quarter, so
+// that it stays on its side of a tie. Coord is void where there are no coords.
 template <class Real, class Coord, bool HasMatrix>
 void locate_from(const Tile<Real>& tile, const SampledAxis& axis) {
   using P = Precise<Real>;
@@ -99,9 +101,11 @@ void locate_from(const Tile<Real>& tile, const SampledAxis& axis) {
   const int k = axis.component, divisor = tile.axes, per_row = tile.per_row, width = job.width;
   const bool is_projective = tile.schedule.matrix_rows > tile.axes;
   const double scale = axis.scale, offset = axis.offset, slope = job.slopes[k];
-  const double bias = tile.taps == 1 ? 0.5 : 0;
+  const bool is_nearest = tile.taps == 1;
   const double period = static_cast<double>(boundary_period(axis.boundary, axis.size));
-  const Index stride = tile.along.coords_stride, component = k * tile.schedule.coords_component_stride;
+  const Index stride = tile.along.coords_stride,
+              component = k * tile.schedule.coords_component_stride;
+  const Index ahead = job.next_coords;
   Vector<Real>*wholes = tile.wholes, *fractions = tile.fractions;
 
   for (const TileRow* row = job.rows; row < job.rows + job.row_count; ++row) {
@@ -119,20 +123,30 @@ void locate_from(const Tile<Real>& tile, const SampledAxis& axis) {
         indices = P::of([&](int p) { return indices.parts[p] + double{kLanes<Real>}; });
       }
       if constexpr (!kSame<Coord, void>) {
+        __builtin_prefetch(point + ahead + k * kVectorBytes * sizeof(Coord) / sizeof(Real), 0, 2);
         const int count = min(tile.lanes, width - column * tile.lanes);
-        const P coords = load_coords<Real, Coord>(point, stride, component, count).scaled(scale, offset);
-        position = P::of([&](int p) { return HasMatrix ? position.parts[p] + coords.parts[p] : coords.parts[p]; });
+        const P coords =
+            load_coords<Real, Coord>(point, stride, component, count).scaled(scale, offset);
+        position = P::of([&](int p) {
+          return HasMatrix ? position.parts[p] + coords.parts[p] : coords.parts[p];
+        });
       }
       if (period > 0) {  // Far positions come back to where Real holds their index exactly.
         PYINTERP_UNROLL
         for (Doubles& part : position.parts) {
-          if (!lane_bits(max(part, -part) > period + 0x1p20)) [[likely]] continue;
+          if (!lane_bits(max(part, -part) > period + 0x1p20)) [[likely]]
+            continue;
           for (int l = 0; l < kLanes<double>; ++l) part[l] = __builtin_fmod(part[l], 2 * period);
         }
       }
       const P whole = P::of([&](int p) { return round_down(position.parts[p]); });
       P fraction = P::of([&](int p) { return position.parts[p] - whole.parts[p]; });
-      if (bias != 0) fraction = fraction.scaled(1, -bias);
+      if (is_nearest) {
+        fraction = P::of([&](int p) {
+          const Doubles halves = round_down(fraction.parts[p] * 2) * 0.5;
+          return halves == fraction.parts[p] ? halves : halves + 0.25;
+        });
+      }
       *wholes++ = whole.narrow();
       *fractions++ = fraction.narrow();
     }

@@ -41,66 +41,121 @@ struct Results {
   std::byte* first;
   Index channel_stride;
   bool in_place;
+  bool as_pixels;  // in place, as packed uint8 pixels, which cannot be amended
 
-  PYINTERP_INLINE Results(const Tile<Real>& tile, std::byte* values)
-      : in_place(!tile.job.write_values && !tile.schedule.values_swapped &&
-                 tile.along.values_stride == sizeof(Real) && tile.job.width % tile.lanes == 0) {
+  PYINTERP_INLINE Results(const Tile<Real>& tile, std::byte* values, bool is_final) {
+    const plan::PointSchedule& schedule = tile.schedule;
+    const bool whole = tile.job.width % tile.lanes == 0;
+    as_pixels = is_final && whole && schedule.access == plan::TapAccess::interleaved &&
+                schedule.data_dtype == DType::uint8 && has_byte_pixels(tile, tile.channels.size);
+    in_place = as_pixels || (whole && !tile.job.write_values && !schedule.values_swapped &&
+                             tile.along.values_stride == sizeof(Real));
     first = in_place ? values : reinterpret_cast<std::byte*>(tile.items);
     channel_stride = in_place ? tile.channels.values_stride : tile.vectors * kVectorBytes;
   }
 
-  PYINTERP_INLINE std::byte* at(const TileRow& row, int column, int v) const {
-    return first + (in_place ? row.values + column * kVectorBytes : v * kVectorBytes);
+  PYINTERP_INLINE std::byte* row(const Tile<Real>& tile, int r) const {
+    return first + (in_place ? tile.job.rows[r].values : r * tile.per_row * kVectorBytes);
   }
 };
 
-// Returns whether all the results are finite. If not, a zero weight may have met a NaN. `Loads` is
-// their number for each point, or 0 if it is only known at run time.
-template <class W, int Loads>
+// Samples `Planes` planar channels, or one set of interleaved ones. Returns whether all the results
+// are finite; if not, a zero weight may have met a NaN. `Loads` is their number for each point and
+// plane, or 0 to count them at run time.
+template <class W, int Loads, int Planes = 1>
 bool sample_windows(const Tile<typename W::Real>& tile, const WindowLoads<typename W::Real>& loads,
-                    const typename W::V* row_weights, const std::byte* data, Index count,
-                    const Results<typename W::Real>& shared_results) {
+                    const typename W::V* row_weights, const std::byte* data,
+                    const Results<typename W::Real>& results, Index channel) {
   using V = typename W::V;
-  const auto results = shared_results;  // copies, which no store can alias
+  constexpr bool kHasPixels = W::channels >= 3 && W::bytes == W::taps * W::channels;
+  constexpr bool kIsFloat = W::bytes == W::taps * W::channels * sizeof(typename W::Real);
   const int rows = Loads ? Loads : tile.tap_rows, per_row = Loads ? 1 : tile.taps / W::taps;
+  const bool as_pixels = kHasPixels && results.as_pixels;
+  const Index step = as_pixels ? tile.lanes * W::channels : kVectorBytes,
+              stride = results.channel_stride;
+  const Index next_results = results.in_place ? tile.job.next_values : 0, ahead = loads.ahead;
   const Index* const shifts = loads.shifts;
-  const Index data_stride = tile.channels.data_stride;
+  const std::byte* bases[Planes * Loads + 1];
+  for (int i = 0; i < Planes * Loads; ++i) {
+    bases[i] = opaque(data + i / rows * tile.channels.data_stride + shifts[i % rows]);
+  }
   const V* weights = tile.weights_of(tile.axes - 1, 0);
-  const auto* const windows = tile.windows;
+  const auto* windows = tile.windows;
+  const std::uint8_t* flags = tile.flags;
   V not_finite{};
-  tile.for_each_vector([&](const TileRow& row, int column, int v) PYINTERP_LAMBDA {
-    const LaneOffsets<typename W::Real> offsets(windows[v]);
-    std::byte* result = results.at(row, column, v);
-    const std::byte* plane = data;
-    for (Index c = 0; c < count; c += W::channels, plane += data_stride) {
-      V totals[W::channels] = {};
-      _Pragma("GCC unroll 4") for (int r = 0; r < rows; ++r) {
-        V sums[W::channels] = {};
-        for (int k = 0; k < per_row; ++k) {
-          const W window(opaque(plane + shifts[r * per_row + k]), offsets.lanes);
-          PYINTERP_UNROLL
-          for (int i = 0; i < W::taps * W::channels; ++i) {
-            const int tap = i / W::channels, j = i % W::channels;
-            sums[j] = multiply_add(weights[k * W::taps + tap], window(tap, j), sums[j]);
-          }
-        }
+
+  const auto add_taps = [&](int plane, const std::size_t* offsets, V* totals) PYINTERP_LAMBDA {
+    _Pragma("GCC unroll 4") for (int r = 0; r < rows; ++r) {
+      V sums[W::channels] = {};
+      for (int k = 0; k < per_row; ++k) {
+        const std::byte* const base =
+            Loads ? bases[plane * Loads + r] : opaque(data + shifts[r * per_row + k]);
+        if (r % W::taps == W::taps - 1) __builtin_prefetch(base + ahead + offsets[0], 0, 2);
+        const W window(base, offsets);
         PYINTERP_UNROLL
-        for (int j = 0; j < W::channels; ++j) {
-          totals[j] = multiply_add(row_weights[r], sums[j], totals[j]);
+        for (int i = 0; i < W::taps * W::channels; ++i) {
+          const int tap = i / W::channels, j = i % W::channels;
+          const V weight = weights[k * W::taps + tap], item = window(tap, j);
+          sums[j] = Loads && tap == 0 ? weight * item : multiply_add(weight, item, sums[j]);
         }
       }
       PYINTERP_UNROLL
-      for (int j = 0; j < W::channels; ++j, result += results.channel_stride) {
-        store(result, totals[j]);
-        if (W::bytes == W::taps * W::channels * sizeof totals[0][0]) {
-          not_finite = V(Ints(not_finite) | Ints(totals[j] - totals[j]));
-        }
+      for (int j = 0; j < W::channels; ++j) {
+        totals[j] = Loads && r == 0 ? row_weights[r] * sums[j]
+                                    : multiply_add(row_weights[r], sums[j], totals[j]);
       }
     }
-    weights += per_row * W::taps;
-    row_weights += rows;
-  });
+  };
+
+  for (int row = 0; row < tile.job.row_count; ++row) {
+    std::byte* result = results.row(tile, row) + channel * stride;
+    for (const std::byte* const end = result + tile.per_row * step; result != end; result += step) {
+      V totals[plan::kChannelGroup] = {};
+      if (!(*flags++ & kAllOutside)) [[likely]] {
+        const LaneOffsets<typename W::Real> offsets(windows);
+        PYINTERP_UNROLL
+        for (int plane = 0; plane < Planes; ++plane) add_taps(plane, offsets.lanes, totals + plane);
+      }
+      ++windows, weights += per_row * W::taps, row_weights += rows;
+      if constexpr (kHasPixels) {
+        if (as_pixels) {
+          __builtin_prefetch(result + next_results, 1, 2);
+          store_saturated_pixels<W::channels>(result, totals);
+          continue;
+        }
+      }
+      PYINTERP_UNROLL
+      for (int j = 0; j < Planes * W::channels; ++j) {
+        if (W::channels == 1) __builtin_prefetch(result + j * stride + next_results, 1, 2);
+        store(result + j * stride, totals[j]);
+        if (kIsFloat) not_finite = V(Ints(not_finite) | Ints(totals[j] - totals[j]));
+      }
+    }
+  }
   return !lane_bits(not_finite != not_finite);
+}
+
+// Returns as sample_windows() does.
+template <class W>
+bool sample_group(const Tile<typename W::Real>& tile, const WindowLoads<typename W::Real>& loads,
+                  const typename W::V* row_weights, const std::byte* data,
+                  const Results<typename W::Real>& results, Index count) {
+  const int fixed_loads = tile.taps == W::taps ? tile.tap_rows : 0;
+  // Linear sampling of planar images does so little for each point that sharing its set-up pays.
+  if constexpr (kSame<W, Window<float, 2, 1>>) {
+    if (fixed_loads == 2 && count >= 3) {
+      return (count == 3 ? sample_windows<W, 2, 3>
+                         : sample_windows<W, 2, 4>)(tile, loads, row_weights, data, results, 0);
+    }
+  }
+  const auto kernel = fixed_loads == W::taps ? sample_windows<W, W::taps>
+                      : fixed_loads == 4     ? sample_windows<W, 4>
+                                             : sample_windows<W, 0>;
+  bool finite = true;
+  for (Index c = 0; c < count; c += W::channels) {
+    finite &= kernel(tile, loads, row_weights, data + c * tile.channels.data_stride, results, c);
+  }
+  return finite;
 }
 
 // With the points of a vector in its lanes.
@@ -109,62 +164,67 @@ void sample_across_points(Tile<Real>& tile) {
   using V = Vector<Real>;
   const int rows = tile.tap_rows;
   V* const row_weights = tile.axes == 2 ? tile.weights : tile.template take<V>(tile.vectors * rows);
-  for (int v = 0; tile.axes != 2 && v < tile.vectors; ++v) {
-    tile.multiply_out(tile.axes - 1, [&](int axis) { return tile.weights_of(axis, v); }, row_weights + v * rows);
-  }
+  tile.with_stencil([&](auto stencil) {
+    for (int v = 0; stencil.axes() != 2 && v < tile.vectors; ++v) {
+      multiply_out(
+          stencil, stencil.axes() - 1, [&](int axis) { return tile.weights_of(axis, v); },
+          row_weights + v * rows);
+    }
+  });
   const bool gathers = tile.schedule.access == plan::TapAccess::gathered;
   const WindowLoads<Real> loads(tile);
-  const auto by_windows = with_window(tile, [&]<class W>(W*) {
-    return (tile.taps == W::taps && rows == W::taps ? sample_windows<W, W::taps>
-        : tile.taps == W::taps && rows == 4           ? sample_windows<W, 4>
-                                                : sample_windows<W, 0>);
-  });
+  const auto by_windows = with_window(tile, []<class W>(W*) { return &sample_group<W>; });
   const Outside<Real> outside(tile);
   const bool fills = tile.schedule.fill[0].high != 0 || tile.schedule.fill[1].high != 0;
+  const int amended = kIrregular | kHasNan | (fills ? kHasOutside : 0);
 
-  tile.for_each_group(tile.kGroup, [&](const std::byte* data, std::byte* values, Index channel, Index count) {
-    const Results<Real> results(tile, values);
-    const bool finite = !gathers && by_windows(tile, loads, row_weights, data, count, results);
-    const auto amend = [&](const TileRow& row, int column, int v) {
-      const int flags = tile.flags[v];
-      if (finite && !flags) return;
-      std::byte* const first = results.at(row, column, v);
-      bool redoes = gathers || (flags & kIrregular);
-      for (Index c = 0; c < count && !finite && !redoes; ++c) {
-        const V result = load<V>(first + c * results.channel_stride);
-        redoes = lane_bits(result - result != 0);
-      }
-      const V inside = tile.inside[v];
-      const bool adds = (flags & kHasOutside) && (fills || lane_bits(inside != inside));
-      if (redoes) tile.find_tap_offsets(v);
-      for (Index c = 0; c < count && (redoes || adds); ++c) {
-        std::byte* const result = first + c * results.channel_stride;
-        if (redoes) {
-          gather_taps(tile, data + c * tile.channels.data_stride);
-          store(result, contract(tile.tap_values, row_weights + v * rows, rows,
-                                 tile.weights_of(tile.axes - 1, v), tile.taps));
-        }
-        if (adds) store(result, load<V>(result) + outside.addend(inside, channel + c));
-      }
-    };
-    if (!finite || tile.any_flags) tile.for_each_vector(amend);
-    if (!results.in_place) write_items(tile, values, count);
-  });
+  tile.for_each_group(
+      tile.kGroup, [&](const std::byte* data, std::byte* values, Index channel, Index count) {
+        const Results<Real> results(tile, values, !(tile.any_flags & amended));
+        const bool finite = !gathers && by_windows(tile, loads, row_weights, data, results, count);
+        const auto amend = [&](const TileRow& row, int column, int v) PYINTERP_LAMBDA {
+          const int flags = tile.flags[v];
+          if (finite && !(flags & amended)) return;
+          std::byte* const first =
+              results.row(tile, static_cast<int>(&row - tile.job.rows)) + column * kVectorBytes;
+          bool redoes = gathers || (flags & kIrregular);
+          for (Index c = 0; c < count && !finite && !redoes; ++c) {
+            const V result = load<V>(first + c * results.channel_stride);
+            redoes = lane_bits(result - result != 0);
+          }
+          const V inside = tile.inside[v];
+          const bool adds = flags & amended & ~kIrregular;
+          if (redoes) tile.find_tap_offsets(tile.stencil(), v);
+          for (Index c = 0; c < count && (redoes || adds); ++c) {
+            std::byte* const result = first + c * results.channel_stride;
+            if (redoes) {
+              gather_taps(tile, data + c * tile.channels.data_stride);
+              store(result, contract(tile.tap_values, row_weights + v * rows, rows,
+                                     tile.weights_of(tile.axes - 1, v), tile.taps));
+            }
+            if (adds) store(result, load<V>(result) + outside.addend(inside, channel + c));
+          }
+        };
+        if (!finite || (tile.any_flags & amended)) tile.for_each_vector(amend);
+        if (!results.in_place) write_items(tile, values, count);
+      });
 }
 
 // With the channels of one point in the lanes. Taps of zero weight are skipped.
-template <class Codec>
-void sample_across_channels(const Tile<typename Codec::Real>& tile) {
+template <class Codec, class S>
+void sample_across_channels(const Tile<typename Codec::Real>& tile, S stencil) {
   using Real = typename Codec::Real;
   using V = Vector<Real>;
   const Outside<Real> outside(tile);
-  const int taps = tile.all_taps;
-  const auto* const offsets = reinterpret_cast<const typename Tile<Real>::Offset*>(tile.tap_offsets);
+  const int taps = stencil.size();
+  const auto* const offsets =
+      reinterpret_cast<const typename Tile<Real>::Offset*>(tile.tap_offsets);
   const auto* const weights = reinterpret_cast<const Real*>(tile.tap_weights);
   tile.for_each_vector([&](const TileRow& row, int column, int v) {
-    tile.find_tap_offsets(v);
-    tile.find_tap_weights(v);
-    tile.for_each_group(tile.channels.size, [&](const std::byte* data, std::byte* values, Index, Index count) PYINTERP_LAMBDA {
+    tile.find_tap_offsets(stencil, v);
+    tile.find_tap_weights(stencil, v);
+    tile.for_each_group(tile.channels.size, [&](const std::byte* data, std::byte* values, Index,
+                                                Index count) PYINTERP_LAMBDA {
       for (int l = 0; l < tile.points_in(column); ++l) {
         V addend{};
         if (tile.flags[v] & kHasOutside) {
@@ -173,11 +233,13 @@ void sample_across_channels(const Tile<typename Codec::Real>& tile) {
           PYINTERP_UNROLL
           for (int j = 0; j < tile.lanes; ++j) addend[j] = parts[j % 2];
         }
-        std::byte* const point = values + row.values + (column * tile.lanes + l) * tile.along.values_stride;
+        std::byte* const point =
+            values + row.values + (column * tile.lanes + l) * tile.along.values_stride;
         write_row<Codec>(point, 0, count, [&]<int Count>(Index i, V(&sums)[Count]) PYINTERP_LAMBDA {
           PYINTERP_UNROLL
           for (int k = 0; k < Count; ++k) sums[k] = addend;
-          for (int at = l; at < taps * tile.lanes; at += tile.lanes) {
+          for (int t = 0; t < taps; ++t) {
+            const int at = t * kLanes<Real> + l;
             if (weights[at] == 0) continue;
             const std::byte* const tap = data + offsets[at] + i * Codec::item;
             PYINTERP_UNROLL
@@ -192,18 +254,59 @@ void sample_across_channels(const Tile<typename Codec::Real>& tile) {
   });
 }
 
+// Whether an affine matrix puts the whole tile beyond one end of a constant boundary.
+inline bool misses_data(const TileJob& job) {
+  const plan::PointSchedule& schedule = *job.schedule;
+  if (schedule.has_coords || schedule.matrix_rows != schedule.axis_count) return false;
+  for (int index = 0; index < schedule.axis_count; ++index) {
+    const SampledAxis& axis = schedule.axes[index];
+    const double slope = job.slopes[axis.component], margin = schedule.taps;
+    const double first = slope * double(job.first),
+                 last = slope * double(job.first + job.width - 1);
+    bool before = axis.boundary == Boundary::constant, after = before;
+    for (int r = 0; r < job.row_count && (before || after); ++r) {
+      const double origin = job.rows[r].origin[axis.component];
+      before &= origin + max(first, last) < -margin;
+      after &= origin + min(first, last) > double(axis.size) + margin;
+    }
+    if (before || after) return true;
+  }
+  return false;
+}
+
+// Returns false unless the fill value is zero and the tile's rows are contiguous.
+template <class Real>
+bool clear_tile(const Tile<Real>& tile) {
+  const TileJob& job = tile.job;
+  const Index item = kItemSizes[static_cast<int>(tile.schedule.values_dtype)],
+              stride = tile.along.values_stride;
+  const bool has_pixels = tile.channels.values_stride == item &&
+                          stride == (job.channels.end - job.channels.begin) * item;
+  if (tile.schedule.fill[0].high != 0 || tile.schedule.fill[1].high != 0 ||
+      !(has_pixels || stride == item))
+    return false;
+  tile.for_each_group(stride / item, [&](const std::byte*, std::byte* values, Index, Index) {
+    for (int r = 0; r < job.row_count; ++r)
+      __builtin_memset(values + job.rows[r].values, 0, job.width * stride);
+  });
+  return true;
+}
+
 template <class Real>
 void sample_tile(const TileJob& job) {
   Tile<Real> tile{job};
+  if (misses_data(job) && clear_tile(tile)) return;
   weigh_tile(tile, tile.axes);
   if (tile.schedule.copies) return select_points(tile);
   if (tile.schedule.access != plan::TapAccess::channels) return sample_across_points(tile);
   if constexpr (kSame<Real, float>) {
     if (job.read_data) {
-      return with_codec(tile.schedule.data_dtype, [&]<class Codec>(Codec) { sample_across_channels<Codec>(tile); });
+      return with_codec(tile.schedule.data_dtype, [&]<class Codec>(Codec) {
+        sample_across_channels<Codec>(tile, tile.stencil());
+      });
     }
   }
-  sample_across_channels<Plain<Real>>(tile);
+  tile.with_stencil([&](auto stencil) { sample_across_channels<Plain<Real>>(tile, stencil); });
 }
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -17,7 +17,8 @@ void select_pixels(const Tile<Real>& tile, const std::byte* data, std::byte* val
   const Index item = kItemSizes[static_cast<int>(dtype)];
   tile.for_each_vector([&](const TileRow& row, int column, int v) {
     for (int l = 0; l < tile.points_in(column); ++l) {
-      std::byte* const point = values + row.values + (column * tile.lanes + l) * tile.along.values_stride;
+      std::byte* const point =
+          values + row.values + (column * tile.lanes + l) * tile.along.values_stride;
       const Real inside = tile.inside[v][l];
       if (inside == 1) {
         __builtin_memcpy(point, data + tile.windows[v][l], count * item);
@@ -34,9 +35,10 @@ void select_pixels(const Tile<Real>& tile, const std::byte* data, std::byte* val
 template <class Real>
 void select_points(const Tile<Real>& tile) {
   if (tile.schedule.access == plan::TapAccess::channels) {
-    return tile.for_each_group(tile.channels.size, [&](const std::byte* data, std::byte* values, Index, Index count) {
-      select_pixels(tile, data, values, count);
-    });
+    return tile.for_each_group(tile.channels.size,
+                               [&](const std::byte* data, std::byte* values, Index, Index count) {
+                                 select_pixels(tile, data, values, count);
+                               });
   }
   tile.for_each_group(1, [&](const std::byte* data, std::byte* values, Index channel, Index) {
     gather_raw(tile, data, tile.windows, tile.vectors, tile.raw);

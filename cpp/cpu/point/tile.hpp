@@ -21,7 +21,43 @@ struct OffsetOf<float> {
 enum VectorFlag : std::uint8_t {
   kHasOutside = 1,  // `inside` and `reaches_out` are in use
   kIrregular = 2,   // a window goes round, or ends too near the array's end for wide loads
+  kAllOutside = 4,  // every weight is zero
+  kHasNan = 8,
 };
+
+// The numbers of axes and taps, as constants where that lets loops unroll. 0 leaves one to run
+// time.
+template <int Axes = 0, int Taps = 0>
+struct Stencil {
+  static constexpr int kRows = Axes == 3 ? Taps * Taps : Taps;
+  int runtime_axes, runtime_taps;
+
+  PYINTERP_INLINE int axes() const { return Axes ? Axes : runtime_axes; }
+  PYINTERP_INLINE int taps() const { return Taps ? Taps : runtime_taps; }
+  // The taps on the first `count` axes.
+  PYINTERP_INLINE int taps_on(int count) const {
+    int product = 1;
+    for (int axis = 0; axis < count; ++axis) product *= taps();
+    return product;
+  }
+  PYINTERP_INLINE int rows() const { return taps_on(axes() - 1); }
+  PYINTERP_INLINE int size() const { return taps_on(axes()); }
+};
+
+// The products of the weights of(axis) on the first `count` axes, the last axis changing fastest.
+template <class S, class WeightsOf, class V>
+PYINTERP_INLINE void multiply_out(S stencil, int count, WeightsOf of, V* __restrict products) {
+  const int taps = stencil.taps();
+  if (count == 0) products[0] = V{} + 1;
+  for (int t = 0; count > 0 && t < taps; ++t) products[t] = of(0)[t];
+  for (int axis = 1; axis < count; ++axis) {
+    const V* const factors = of(axis);
+    for (int i = stencil.taps_on(axis) - 1; i >= 0; --i) {
+      const V product = products[i];
+      for (int t = 0; t < taps; ++t) products[i * taps + t] = product * factors[t];
+    }
+  }
+}
 
 template <class Real>
 struct Tile {
@@ -76,7 +112,9 @@ struct Tile {
     return (count * per_vector + 8 * all) * kVectorBytes + 32 * kCacheLine;
   }
 
-  PYINTERP_INLINE V* weights_of(int axis, int v) const { return weights + (axis * vectors + v) * taps; }
+  PYINTERP_INLINE V* weights_of(int axis, int v) const {
+    return weights + (axis * vectors + v) * taps;
+  }
   PYINTERP_INLINE int points_in(int column) const { return min(lanes, job.width - column * lanes); }
 
   // Negative strides wrap around, and the sum over the axes comes out right.
@@ -87,6 +125,16 @@ struct Tile {
       const V magic = broadcast<V>(0x1.8p52);
       return Offsets(multiply_add(indices, broadcast<V>(Real(stride)), magic)) - Offsets(magic);
     }
+  }
+
+  PYINTERP_INLINE Stencil<> stencil() const { return {axes, taps}; }
+
+  // Calls `use` with the tile's stencil. Only the cheapest ones gain from being constants.
+  template <class Use>
+  PYINTERP_INLINE void with_stencil(Use use) const {
+    if (axes == 2 && taps == 2) return use(Stencil<2, 2>{});
+    if (axes == 3 && taps == 2) return use(Stencil<3, 2>{});
+    use(stencil());
   }
 
   // Calls visit(row, column, v) for each vector.
@@ -103,23 +151,12 @@ struct Tile {
   PYINTERP_INLINE void for_each_group(Index most, Visit visit) const {
     for (Index plane = job.planes.begin; plane < job.planes.end; ++plane) {
       const plan::PlaneOffsets offsets = plan::plane_offsets(schedule, plane);
-      std::byte *const data = job.data + schedule.lowest + offsets.data, *const values = job.values + offsets.values;
+      std::byte *const data = job.data + schedule.lowest + offsets.data, *const values =
+                                                                             job.values +
+                                                                             offsets.values;
       for (Index c = job.channels.begin; c < job.channels.end; c += most) {
         visit(data + c * channels.data_stride, values + c * channels.values_stride, c,
               min<Index>(most, job.channels.end - c));
-      }
-    }
-  }
-
-  // The products of the weights of(axis) on the first `count` axes, the last axis changing fastest.
-  template <class WeightsOf>
-  PYINTERP_INLINE void multiply_out(int count, WeightsOf of, V* products) const {
-    products[0] = broadcast<V>(Real(1));
-    for (int axis = 0, size = 1; axis < count; ++axis, size *= taps) {
-      const V* const factors = of(axis);
-      for (int i = size - 1; i >= 0; --i) {
-        const V product = products[i];
-        for (int t = 0; t < taps; ++t) products[i * taps + t] = product * factors[t];
       }
     }
   }
@@ -131,22 +168,27 @@ struct Tile {
     return index < size ? index : min(index - size, broadcast<V>(size - 1));
   }
 
-  PYINTERP_INLINE void find_tap_offsets(int v) const {
-    tap_offsets[0] = Offsets{} - static_cast<Offset>(schedule.lowest);
-    for (int axis = 0, size = 1; axis < axes; ++axis, size *= taps) {
+  template <class S>
+  PYINTERP_INLINE void find_tap_offsets(S stencil, int v) const {
+    Offsets* const offsets = tap_offsets;
+    offsets[0] = Offsets{} - static_cast<Offset>(schedule.lowest);
+    for (int axis = 0; axis < stencil.axes(); ++axis) {
       Offsets steps[plan::kMaxAxisTaps];
-      for (int t = 0; t < taps; ++t) {
+      for (int t = 0; t < stencil.taps(); ++t) {
         steps[t] = offsets_of(tap_index(axis, v, t), schedule.axes[axis].stride);
       }
-      for (int i = size - 1; i >= 0; --i) {
-        const Offsets offset = tap_offsets[i];
-        for (int t = 0; t < taps; ++t) tap_offsets[i * taps + t] = offset + steps[t];
+      for (int i = stencil.taps_on(axis) - 1; i >= 0; --i) {
+        const Offsets offset = offsets[i];
+        for (int t = 0; t < stencil.taps(); ++t)
+          offsets[i * stencil.taps() + t] = offset + steps[t];
       }
     }
   }
 
-  PYINTERP_INLINE void find_tap_weights(int v) const {
-    multiply_out(axes, [&](int axis) { return weights_of(axis, v); }, tap_weights);
+  template <class S>
+  PYINTERP_INLINE void find_tap_weights(S stencil, int v) const {
+    multiply_out(
+        stencil, stencil.axes(), [&](int axis) { return weights_of(axis, v); }, tap_weights);
   }
 };
 

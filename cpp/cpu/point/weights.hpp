@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/point/jet.hpp"
+#include "cpu/point/linear_weights.hpp"
 #include "cpu/point/positions.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
@@ -28,8 +29,9 @@ struct AxisTaps {
   J weights[kCapacity];
 
   PYINTERP_INLINE V fold(Boundary boundary, V index) const {
-    return fold_index<Real>(boundary, index, axis.size,
-                            [](V value, Real period) PYINTERP_LAMBDA { return floor_mod(value, period); });
+    return fold_index<Real>(boundary, index, axis.size, [](V value, Real period) PYINTERP_LAMBDA {
+      return floor_mod(value, period);
+    });
   }
 
   PYINTERP_INLINE J total() const {
@@ -45,20 +47,22 @@ struct AxisTaps {
   // As if the axis had no ends.
   PYINTERP_INLINE void weigh(V whole, V fraction, Real cubic_a) {
     if constexpr (Taps == 1) {
-      Mask up = fraction >= 0;
+      Mask up = fraction >= Real(0.5);
       if (schedule.follows_torch) {
         // Mirroring about a pixel's edge turns even samples into odd ones.
         const V lower = axis.boundary == Boundary::symmetric ? fold(axis.boundary, whole) : whole;
-        up &= (fraction > 0) | (round_down(lower * Real(0.5)) * 2 != lower);
+        up &= (fraction > Real(0.5)) | (round_down(lower * Real(0.5)) * 2 != lower);
       }
       start = choose(up, whole + 1, whole);
       weights[0] = J::constant(broadcast<V>(Real(1)));
     } else {
-      const Filter filter = Taps == 2 ? Filter::linear : Taps == 4 ? Filter::cubic : schedule.filter;
+      const Filter filter = Taps == 2   ? Filter::linear
+                            : Taps == 4 ? Filter::cubic
+                                        : schedule.filter;
       const int side = count / 2;
       J below = J::variable(fraction);
       if (Order > 0 && filter == Filter::linear && schedule.follows_torch &&
- axis.boundary != Boundary::constant && axis.boundary != Boundary::wrap) {
+          axis.boundary != Boundary::constant && axis.boundary != Boundary::wrap) {
         const Mask on_end = (fraction == 0) & ((whole == 0) | (whole == Real(axis.size - 1)));
         below = J::select(on_end, J::constant(fraction), below);
       }
@@ -118,10 +122,9 @@ struct AxisTaps {
       start = fold(boundary, start);
       if (lane_bits(start > size - Real(count))) tile.flags[v] |= kIrregular;
     } else if (boundary == Boundary::renormalize) {
-      const Real on_sample = Taps == 1 ? Real(-0.5) : 0;
       const Mask partial = fold_into_window(Taps == 1 ? Boundary::edge : boundary);
       const J sum = total();
-      lost = (whole < -1) | ((whole == -1) & (fraction == on_sample)) | (whole >= size);
+      lost = (whole < -1) | ((whole == -1) & (fraction == 0)) | (whole >= size);
       // Within rounding of a whole sample outside, only the limit is left: the end sample.
       const Mask vanishes = partial & (sum.terms[0] == 0);
       divide_by(J::select(partial & ~vanishes, sum, J::constant(V{} + 1)));
@@ -135,10 +138,11 @@ struct AxisTaps {
     }
     if (lane_bits(lost | is_nan)) {
       for (int t = 0; t < count; ++t) weights[t] = J::select(dropped, J{}, weights[t]);
-      const V share = choose(lost, total().derivative(axis.derivative), V{} + Real(axis.derivative == 0));
+      const V share =
+          choose(lost, total().derivative(axis.derivative), V{} + Real(axis.derivative == 0));
       tile.inside[v] *= is_nan ? V{} + Real(__builtin_nan("")) : share;
       tile.reaches_out[v] |= lost;
-      tile.flags[v] |= kHasOutside;
+      tile.flags[v] |= lane_bits(is_nan) ? kHasOutside | kHasNan : kHasOutside;
     } else if (axis.derivative > 0) {
       tile.inside[v] *= 0;
     }
@@ -157,6 +161,7 @@ void weigh_axis_as(Tile<Real>& tile, int index, Vector<Real>* slopes) {
   V* const starts = tile.starts + index * vectors;
   V* const weights = tile.weights_of(index, 0);
   auto* const windows = tile.windows;
+  const bool drops = axis.boundary == Boundary::constant || axis.boundary == Boundary::renormalize;
   for (int v = 0; v < vectors; ++v) {
     const V whole = wholes[v];
     const auto keep = [&](const AxisTaps<Real, Order, Taps>& taps) PYINTERP_LAMBDA {
@@ -172,6 +177,11 @@ void weigh_axis_as(Tile<Real>& tile, int index, Vector<Real>* slopes) {
       taps.weigh(whole, fractions[v], cubic_a);
       if (Order > 0 && axis.derivative > 0) tile.inside[v] *= 0;
       keep(taps);
+    } else if (drops && lane_bits((whole < lowest - Real(count + 1)) |
+                                  (whole > highest + Real(count + 1))) == tile.all_lanes) {
+      tile.inside[v] *= 0;
+      tile.any_flags |= tile.flags[v] |= kHasOutside | kAllOutside;
+      keep(taps);
     } else {
       taps.weigh_near_ends(tile, v, whole, fractions[v], cubic_a);
       keep(taps);
@@ -183,30 +193,39 @@ template <class Real, int Order>
 void weigh_axis_to_order(Tile<Real>& tile, int index, Vector<Real>* slopes) {
   const Filter filter = tile.schedule.filter;
   constexpr bool kTuned = Order <= 1;
-  (filter == Filter::nearest  ? weigh_axis_as<Real, Order, 1>
-   : filter == Filter::linear ? weigh_axis_as<Real, Order, kTuned ? 2 : 0>
-   : filter == Filter::cubic  ? weigh_axis_as<Real, Order, kTuned ? 4 : 0>
-                              : weigh_axis_as<Real, Order, 0>)(tile, index, slopes);
+  (filter == Filter::nearest ? weigh_axis_as<Real, Order, 1>
+                             : filter == Filter::linear
+       ? weigh_axis_as < Real,
+   Order, kTuned ? 2 : 0 > : filter == Filter::cubic ? weigh_axis_as < Real, Order,
+   kTuned ? 4 : 0 > : weigh_axis_as<Real, Order, 0>)(tile, index, slopes);
 }
 
 // Weighs the first `axes` axes. `slopes`, if given, gets the derivatives of tile.weights.
 template <class Real>
 void weigh_tile(Tile<Real>& tile, int axes, Vector<Real>* slopes = nullptr) {
   using T = Tile<Real>;
-  const auto first_window = typename T::Offsets{} - static_cast<typename T::Offset>(tile.schedule.lowest);
+  __builtin_memset(tile.flags, 0, tile.vectors);
+  if constexpr (kSame<Real, float>) {
+    if (axes == tile.axes && weigh_linear(tile, slopes)) return;
+    __builtin_memset(tile.flags, 0, tile.vectors);
+    tile.any_flags = 0;
+  }
+  const auto first_window =
+      typename T::Offsets{} - static_cast<typename T::Offset>(tile.schedule.lowest);
   for (int v = 0, vectors = tile.vectors; v < vectors; ++v) {
     tile.windows[v] = first_window;
     tile.inside[v] = typename T::V{} + 1;
     tile.reaches_out[v] = typename T::Mask{};
   }
-  __builtin_memset(tile.flags, 0, tile.vectors);
   for (int index = 0; index < axes; ++index) {
     const SampledAxis& axis = tile.schedule.axes[index];
     locate(tile, axis);
-    (axis.derivative > 1             ? weigh_axis_to_order<Real, kMaxDerivative>
-     : axis.derivative > 0 || slopes ? weigh_axis_to_order<Real, 1>
-                                     : weigh_axis_to_order<Real, 0>)(
-        tile, index, slopes ? slopes + index * tile.vectors * tile.taps : nullptr);
+    (axis.derivative > 1 ? weigh_axis_to_order<Real, kMaxDerivative>
+     : axis.derivative > 0 || slopes
+         ? weigh_axis_to_order<Real, 1>
+         : weigh_axis_to_order<Real, 0>)(tile, index,
+                                         slopes ? slopes + index * tile.vectors * tile.taps
+                                                : nullptr);
   }
 }
 

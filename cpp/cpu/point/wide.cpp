@@ -27,7 +27,8 @@ double position_of(const TileJob& job, const TileRow& row, int point, const Samp
                                 point * s.points[s.point_dim_count - 1].coords_stride +
                                 axis.component * s.coords_component_stride;
   double coord;
-  current_kernels().conversions[static_cast<int>(s.coords_dtype)].to_double(item, reinterpret_cast<std::byte*>(&coord), 1);
+  current_kernels().conversions[static_cast<int>(s.coords_dtype)].to_double(
+      item, reinterpret_cast<std::byte*>(&coord), 1);
   return position + std::fma(coord, axis.scale, axis.offset);
 }
 
@@ -63,7 +64,8 @@ std::vector<Tap> taps_of_point(const TileJob& job, const TileRow& row, int point
     const SampledAxis& axis = job.schedule->axes[index];
     std::vector<Tap> longer;
     for (const Tap& next : taps_at(*job.schedule, axis, position_of(job, row, point, axis))) {
-      for (const Tap& tap : taps) longer.push_back({tap.offset + next.offset, tap.weight * next.weight});
+      for (const Tap& tap : taps)
+        longer.push_back({tap.offset + next.offset, tap.weight * next.weight});
     }
     taps = std::move(longer);
   }
@@ -74,7 +76,8 @@ std::vector<Tap> taps_of_point(const TileJob& job, const TileRow& row, int point
 
 void sample_wide_tile(const TileJob& job) {
   const plan::PointSchedule& s = *job.schedule;
-  const Convert read = conversion_to_wide(s.data_dtype), write = conversion_from_wide(s.values_dtype);
+  const Convert read = conversion_to_wide(s.data_dtype),
+                write = conversion_from_wide(s.values_dtype);
   const int data_item = item_size(s.data_dtype), values_item = item_size(s.values_dtype);
   const auto sample = [&](const std::vector<Tap>& taps, const std::byte* data, std::byte* value) {
     Wide sum = 0, outside = 1;
@@ -96,11 +99,13 @@ void sample_wide_tile(const TileJob& job) {
   for (const TileRow* row = job.rows; row < job.rows + job.row_count; ++row) {
     for (int point = 0; point < job.width; ++point) {
       const std::vector<Tap> taps = taps_of_point(job, *row, point);
-      std::byte* const values = job.values + row->values + point * s.points[s.point_dim_count - 1].values_stride;
+      std::byte* const values =
+          job.values + row->values + point * s.points[s.point_dim_count - 1].values_stride;
       for (std::int64_t index = job.planes.begin; index < job.planes.end; ++index) {
         const plan::PlaneOffsets plane = plan::plane_offsets(s, index);
         for (std::int64_t c = job.channels.begin; c < job.channels.end; ++c) {
-          sample(taps, job.data + plane.data + c * channels.data_stride, values + plane.values + c * channels.values_stride);
+          sample(taps, job.data + plane.data + c * channels.data_stride,
+                 values + plane.values + c * channels.values_stride);
         }
       }
     }

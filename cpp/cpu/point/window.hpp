@@ -51,6 +51,9 @@ struct WindowLoads {
   using V = Vector<Real>;
   int count;
   Index* shifts;  // from the point's first tap, in the order of the taps
+  // From a window to memory that later tiles will read, if the positions are smooth: some rows on
+  // in the direction of travel. Prefetching only there covers it all, whatever the speed.
+  Index ahead;
 
   // Marks the vectors that these loads cannot serve, and aims them at the first window instead.
   PYINTERP_INLINE explicit WindowLoads(Tile<Real>& tile) {
@@ -64,19 +67,34 @@ struct WindowLoads {
         shifts[k] += rest % tile.taps * tile.schedule.axes[axis].stride;
       }
     }
+    const int outer = max(tile.axes - 2, 0);
+    const Index stride = tile.schedule.axes[outer].stride;
+    const V* const starts = tile.starts + outer * tile.vectors;
+    const bool retreats = starts[tile.vectors - tile.per_row][0] < starts[0][0];
+    constexpr Index kLead = 4096;
+    ahead = stride * (retreats ? -1 : 1) *
+            (tile.job.row_count + kLead / max<Index>(max(stride, -stride), 1) + 1);
+
     const auto last = static_cast<typename T::Offset>(tile.schedule.last_window);
     const bool overreads = width * tile.schedule.axes[tile.axes - 1].stride % 8 != 0 ||
                            tile.schedule.access == plan::TapAccess::interleaved;
     if (!overreads && !(tile.any_flags & kIrregular)) return;
+    typename T::Offsets highest{};
+    const auto* const windows = tile.windows;
+    for (int v = 0, vectors = tile.vectors; v < vectors; ++v) highest = max(highest, windows[v]);
+    if (!(tile.any_flags & kIrregular) && !lane_bits(highest > last)) return;
     for (int v = 0; v < tile.vectors; ++v) {
-      if (!(tile.flags[v] & kIrregular) && !lane_bits(tile.windows[v] > last)) [[likely]] continue;
+      if (!(tile.flags[v] & kIrregular) && !lane_bits(tile.windows[v] > last)) [[likely]]
+        continue;
       tile.any_flags |= tile.flags[v] |= kIrregular;
-      tile.windows[v] = typename T::Offsets{} - static_cast<typename T::Offset>(tile.schedule.lowest);
+      tile.windows[v] =
+          typename T::Offsets{} - static_cast<typename T::Offset>(tile.schedule.lowest);
     }
   }
 };
 
-// Calls `use` with a null pointer to the Window for the tile. The schedule has checked there is one.
+// Calls `use` with a null pointer to the Window for the tile. The schedule has checked there is
+// one.
 template <class Real, class Use>
 PYINTERP_INLINE auto with_window(const Tile<Real>& tile, Use use) {
   const Index channels = tile.schedule.access == plan::TapAccess::planar ? 1 : tile.channels.size;
@@ -108,9 +126,9 @@ template <class Real>
 struct LaneOffsets {
   std::size_t lanes[kLanes<Real>];
 
-  PYINTERP_INLINE explicit LaneOffsets(const typename Tile<Real>::Offsets& offsets) {
-    // Read from memory, since extracting lanes would compete with the shuffles.
-    const auto* const scalars = opaque(reinterpret_cast<const typename Tile<Real>::Offset*>(&offsets));
+  // They are read from memory, since extracting lanes would compete with the shuffles.
+  PYINTERP_INLINE explicit LaneOffsets(const void* offsets) {
+    const auto* const scalars = opaque(static_cast<const typename Tile<Real>::Offset*>(offsets));
     PYINTERP_UNROLL
     for (int l = 0; l < kLanes<Real>; ++l) lanes[l] = scalars[l];
   }

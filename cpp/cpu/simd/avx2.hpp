@@ -44,17 +44,24 @@ PYINTERP_INLINE Floats zip_high(Floats a, Floats b) {
 PYINTERP_INLINE Doubles zip_low(Doubles a, Doubles b) { return _mm256_unpacklo_pd(a, b); }
 PYINTERP_INLINE Doubles zip_high(Doubles a, Doubles b) { return _mm256_unpackhi_pd(a, b); }
 
-template <int Odd>
-PYINTERP_INLINE Floats unzip(Floats a, Floats b) {
-  return _mm256_shuffle_ps(a, b, Odd ? 0xdd : 0x88);
+template <int I, int J, int K, int L>
+PYINTERP_INLINE Floats shuffle(Floats a, Floats b) {
+  return _mm256_shuffle_ps(a, b, _MM_SHUFFLE(L, K, J, I));
 }
 
-// Broadcasts need no shuffle port, and blends run on any.
+template <int High>
+PYINTERP_INLINE Floats words_of(Floats a, Floats b) {
+  return Floats(
+      _mm256_permute4x64_pd(Doubles(shuffle<High, High + 2, High, High + 2>(a, b)), 0xd8));
+}
+
 template <class Address>
 PYINTERP_INLINE Floats load_pairs(Address address) {
-  const auto pair = [&](int k) PYINTERP_LAMBDA { return __m256i(_mm256_set1_pd(load<double>(address(k)))); };
-  return Floats(_mm256_blend_epi32(_mm256_blend_epi32(pair(0), pair(1), 0x0c),
-                                   _mm256_blend_epi32(pair(2), pair(3), 0xc0), 0xf0));
+  const auto piece = [&](int k) PYINTERP_LAMBDA {
+    const __m128i low = _mm_loadl_epi64(reinterpret_cast<const __m128i*>(address(k)));
+    return _mm_loadh_pi(__m128(low), reinterpret_cast<const __m64*>(address(k + 1)));
+  };
+  return _mm256_set_m128(piece(2), piece(0));
 }
 
 template <class Mask>
@@ -106,7 +113,8 @@ PYINTERP_INLINE __m256i saturated_bytes(const Floats* values) {
   const auto ints = [&](int k) {
     return _mm256_cvtps_epi32(_mm256_min_ps(_mm256_set1_ps(255), values[k]));
   };
-  return _mm256_packus_epi16(_mm256_packs_epi32(ints(0), ints(1)), _mm256_packs_epi32(ints(2), ints(3)));
+  return _mm256_packus_epi16(_mm256_packs_epi32(ints(0), ints(1)),
+                             _mm256_packs_epi32(ints(2), ints(3)));
 }
 
 PYINTERP_INLINE void store_saturated_bytes(void* address, const Floats* values) {
@@ -116,11 +124,14 @@ PYINTERP_INLINE void store_saturated_bytes(void* address, const Floats* values) 
 
 template <int Channels>
 PYINTERP_INLINE void store_saturated_pixels(std::byte* address, const Floats* channels) {
-  const __m128i order = Channels == 4 ? _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15)
-                                      : _mm_setr_epi8(0, 4, 8, 1, 5, 9, 2, 6, 10, 3, 7, 11, 0, 0, 0, 0);
-  const __m256i pixels = _mm256_shuffle_epi8(saturated_bytes(channels), _mm256_set_m128i(order, order));
+  const __m128i order = Channels == 4
+                            ? _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15)
+                            : _mm_setr_epi8(0, 4, 8, 1, 5, 9, 2, 6, 10, 3, 7, 11, 0, 0, 0, 0);
+  const __m256i pixels =
+      _mm256_shuffle_epi8(saturated_bytes(channels), _mm256_set_m128i(order, order));
   if constexpr (Channels == 4) return store(address, pixels);
-  const __m256i packed = _mm256_permutevar8x32_epi32(pixels, _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 0, 0));
+  const __m256i packed =
+      _mm256_permutevar8x32_epi32(pixels, _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 0, 0));
   store(address, _mm256_castsi256_si128(packed));
   store(address + 16, _mm256_extracti128_si256(packed, 1)[0]);
 }

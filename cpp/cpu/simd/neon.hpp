@@ -25,9 +25,14 @@ PYINTERP_INLINE Floats zip_high(Floats a, Floats b) { return vzip2q_f32(a, b); }
 PYINTERP_INLINE Doubles zip_low(Doubles a, Doubles b) { return vzip1q_f64(a, b); }
 PYINTERP_INLINE Doubles zip_high(Doubles a, Doubles b) { return vzip2q_f64(a, b); }
 
-template <int Odd>
-PYINTERP_INLINE Floats unzip(Floats a, Floats b) {
-  return Odd ? vuzp2q_f32(a, b) : vuzp1q_f32(a, b);
+template <int I, int J, int K, int L>
+PYINTERP_INLINE Floats shuffle(Floats a, Floats b) {
+  return Floats{a[I], a[J], b[K], b[L]};
+}
+
+template <int High>
+PYINTERP_INLINE Floats words_of(Floats a, Floats b) {
+  return shuffle<High, High + 2, High, High + 2>(a, b);
 }
 
 template <class Address>

@@ -27,9 +27,14 @@ PYINTERP_INLINE Floats zip_high(Floats a, Floats b) { return _mm_unpackhi_ps(a, 
 PYINTERP_INLINE Doubles zip_low(Doubles a, Doubles b) { return _mm_unpacklo_pd(a, b); }
 PYINTERP_INLINE Doubles zip_high(Doubles a, Doubles b) { return _mm_unpackhi_pd(a, b); }
 
-template <int Odd>
-PYINTERP_INLINE Floats unzip(Floats a, Floats b) {
-  return _mm_shuffle_ps(a, b, Odd ? 0xdd : 0x88);
+template <int I, int J, int K, int L>
+PYINTERP_INLINE Floats shuffle(Floats a, Floats b) {
+  return _mm_shuffle_ps(a, b, _MM_SHUFFLE(L, K, J, I));
+}
+
+template <int High>
+PYINTERP_INLINE Floats words_of(Floats a, Floats b) {
+  return shuffle<High, High + 2, High, High + 2>(a, b);
 }
 
 template <class Address>
@@ -94,9 +99,11 @@ template <int Channels>
 PYINTERP_INLINE void store_saturated_pixels(std::byte* address, const Floats* channels) {
   __m128i bytes;
   store_saturated_bytes(&bytes, channels);
-  for (int round = 0; round < 2; ++round) bytes = _mm_unpacklo_epi8(bytes, _mm_srli_si128(bytes, 8));
+  for (int round = 0; round < 2; ++round)
+    bytes = _mm_unpacklo_epi8(bytes, _mm_srli_si128(bytes, 8));
   for (int l = 0; l < 4; ++l) {
-    __builtin_memcpy(address + l * Channels, reinterpret_cast<std::byte*>(&bytes) + 4 * l, Channels);
+    __builtin_memcpy(address + l * Channels, reinterpret_cast<std::byte*>(&bytes) + 4 * l,
+                     Channels);
   }
 }
 

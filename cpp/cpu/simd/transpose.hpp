@@ -1,4 +1,4 @@
-// Loading a short run of items for each lane, in place of a hardware gather.
+// Moves short runs of items between memory and lanes, in place of a hardware gather.
 #pragma once
 
 #include "cpu/simd/vector.hpp"
@@ -35,8 +35,46 @@ template <class Address>
 PYINTERP_INLINE void load_transposed_pair(Address address, Floats* items) {
   const Floats a = load_pairs([&](int k) { return address(k / 2 * 4 + k % 2); });
   const Floats b = load_pairs([&](int k) { return address(k / 2 * 4 + k % 2 + 2); });
-  items[0] = unzip<0>(a, b);
-  items[1] = unzip<1>(a, b);
+  items[0] = shuffle<0, 2, 0, 2>(a, b);
+  items[1] = shuffle<1, 3, 1, 3>(a, b);
+}
+
+// A vector of points of two or three packed floats, as a vector for each component.
+template <int Axes>
+PYINTERP_INLINE void load_interleaved(const std::byte* points, Floats* components) {
+  const auto part = [&](int k) PYINTERP_LAMBDA {
+    return Floats(
+        load_pieces([&](int piece) { return points + (piece * Axes + k) * kPieceBytes; }));
+  };
+  const Floats a = part(0), b = part(1);
+  if constexpr (Axes == 2) {
+    components[0] = shuffle<0, 2, 0, 2>(a, b);
+    components[1] = shuffle<1, 3, 1, 3>(a, b);
+  } else {
+    const Floats c = part(2), xy = shuffle<2, 3, 1, 2>(b, c), yz = shuffle<1, 2, 0, 1>(a, b);
+    components[0] = shuffle<0, 3, 0, 2>(a, xy);
+    components[1] = shuffle<0, 2, 1, 3>(yz, xy);
+    components[2] = shuffle<1, 3, 0, 3>(yz, c);
+  }
+}
+
+template <int Axes>
+PYINTERP_INLINE void store_interleaved(std::byte* points, const Floats* components) {
+  const Floats x = components[0], y = components[1], z = components[Axes - 1];
+  Floats parts[3] = {zip_low(x, y), zip_high(x, y)};
+  if constexpr (Axes == 3) {
+    const Floats xy = shuffle<0, 2, 0, 2>(x, y), yz = shuffle<1, 3, 1, 3>(y, z),
+                 zx = shuffle<0, 2, 1, 3>(z, x);
+    parts[0] = shuffle<0, 2, 0, 2>(xy, zx);
+    parts[1] = shuffle<0, 2, 1, 3>(yz, xy);
+    parts[2] = shuffle<1, 3, 1, 3>(zx, yz);
+  }
+  PYINTERP_UNROLL
+  for (int at = 0; at < Axes * kPieces; ++at) {
+    const auto* const piece =
+        reinterpret_cast<const std::byte*>(parts + at % Axes) + at / Axes * kPieceBytes;
+    __builtin_memcpy(points + at * kPieceBytes, piece, kPieceBytes);
+  }
 }
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

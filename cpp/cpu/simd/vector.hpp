@@ -108,7 +108,8 @@ PYINTERP_INLINE T max(T a, T b) {
 //   finish_streaming()         makes those stores visible to other threads
 //   kPicksBytes, pick(v, i)    v's bytes by index within each piece; an index of 0x80 gives zero
 //   zip_low, zip_high          interleave two vectors within each piece
-//   unzip<Odd>(a, b)           a's even or odd floats, then b's, within each piece
+//   shuffle<I, J, K, L>(a, b)  a[I], a[J], b[K], b[L] within each piece
+//   words_of<High>(a, b)       the low or high words of a's doubles, then of b's
 //   load_pairs(address)        the two floats at address(k), for each k
 //   lane_bits(mask)            a bit for each lane of a comparison's result
 //   round_down(reals)          floor, for Floats and Doubles

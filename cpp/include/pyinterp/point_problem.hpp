@@ -51,6 +51,9 @@ struct PointProblem {
   std::int64_t coords_component_stride, gradient_component_stride;
   int matrix_rows;  // 0, axis_count, or one more if projective
 
+  // For speed only: the matrix column that mostly moves along the last sampled axis.
+  int inner_column;
+
   Filter filter;
   double cubic_a;
   // For even and odd indices of the last carried dim: the parts of a complex item, or equal.
