@@ -15,7 +15,7 @@ constexpr double kMaxTapsPerPoint = 100000;
 // A tile's weights, offsets and results then fit in L1 beside the data.
 constexpr std::int64_t kTilePoints = 512;
 constexpr std::int64_t kTileWidth = 256;
-constexpr std::int64_t kTurnedTileWidth = 64;
+constexpr std::int64_t kTurnedTileWidth = 128;
 constexpr std::int64_t kTileTaps = 64 * kTilePoints;
 
 void merge_carried_dims(PointSchedule& s) {
@@ -119,7 +119,7 @@ void choose_tiles(PointSchedule& s) {
     if (s.points[d].column == s.inner_column) deep = d;
   }
   const std::int64_t budget =
-      std::clamp<std::int64_t>(kTileTaps / (s.taps * s.tap_rows), 16, kTilePoints);
+      std::clamp<std::int64_t>(kTileTaps / (s.taps * s.tap_rows), 16, deep == last ? kTilePoints : 2 * kTilePoints);
   const bool is_flat = last == 0 || s.points[last - 1].is_batch;
   const std::int64_t widest = std::min(budget, is_flat        ? budget
                                                : deep == last ? kTileWidth
@@ -135,7 +135,8 @@ void choose_tiles(PointSchedule& s) {
     s.tile[d] = s.points[d].is_batch ? 1 : even_part(s.points[d].size, rows, 1);
     rows /= s.tile[d];
   };
-  if (deep != last) take_rows(deep);
+  s.is_turned = deep != last;
+  if (s.is_turned) take_rows(deep);
   s.tiles = s.batches = 1;
   for (int d = last; d >= 0; --d) {
     if (d != last && d != deep) take_rows(d);

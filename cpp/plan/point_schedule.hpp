@@ -30,6 +30,7 @@ struct PointSchedule : PointProblem {
   std::int64_t lowest;       // the lowest address among the sampled axes, relative to index 0
   std::int64_t last_window;  // the highest offset from there at which wide loads stay inside
   std::int64_t planes;
+  bool is_turned;  // the rows of points cross the rows of the data
   std::int64_t tile[kMaxPointDims];
   std::int64_t tiles, batches;
   double cycles;  // a rough cost of sampling

@@ -113,7 +113,7 @@ def _layout(array: Array | None) -> Any:
 
 
 def _packed(matrix: Array | None) -> Array | None:
-    return None if matrix is None else np.require(matrix, np.float64, "CA")
+    return None if matrix is None else np.array(matrix, np.float64, order="C")
 
 
 def _outline(matrix: Array | None) -> tuple[int, ...]:

@@ -162,7 +162,7 @@ def test_an_empty_axis_cannot_be_sampled(call):
 
 def test_a_filter_with_too_many_taps_a_point_is_refused():
     with pytest.raises(ValueError, match=r"mode.*taps"):
-        pyinterp.sample(np.ones((2,) * 5), np.ones(5), mode="lanczos5")
+        pyinterp.sample(np.ones((2,) * 6), np.ones(6), mode="lanczos5")
 
 
 def test_a_nan_fill_is_refused_for_an_integer_result():

@@ -93,8 +93,8 @@ void write_byte_pixels(const Tile<float>& tile, std::byte* values) {
     std::byte* const first = values + row.values + column * tile.lanes * Channels;
     __builtin_prefetch(first + ahead, 1, 2);
     const int count = tile.points_in(column);
-    if (count == tile.lanes) return store_saturated_pixels<Channels>(first, channels);
-    store_saturated_pixels<Channels>(tile.raw, channels);
+    if (count == tile.lanes) return store_pixels<Channels>(first, Levels(channels).ints);
+    store_pixels<Channels>(tile.raw, Levels(channels).ints);
     __builtin_memcpy(first, tile.raw, count * Channels);
   });
 }

@@ -90,17 +90,20 @@ class PointPlan::Engine::Worker {
     job.first = box_[last_].begin;
     job.width = static_cast<int>(box_[last_].end - job.first);
     job.row_count = for_each_row([&](cpu::TileRow& row, const std::int64_t* index) {
-      row.values = row.coords = row.gradient = 0;
+      std::int64_t values = 0, coords = 0, gradient = 0;
       for (int d = 0; d <= last_; ++d) {
-        row.values += index[d] * s_.points[d].values_stride;
-        row.coords += index[d] * s_.points[d].coords_stride;
-        row.gradient += index[d] * s_.points[d].gradient_stride;
+        const PointDim& dim = s_.points[d];
+        values += index[d] * dim.values_stride;
+        coords += index[d] * dim.coords_stride;
+        gradient += index[d] * dim.gradient_stride;
       }
+      row.values = values, row.coords = coords, row.gradient = gradient;
       for (int k = 0; k < s_.matrix_rows; ++k) {
-        row.origin[k] = entry(k, s_.axis_count);
+        double origin = entry(k, s_.axis_count);
         for (int d = 0; d < last_; ++d) {
-          row.origin[k] += entry(k, s_.points[d].column) * static_cast<double>(index[d]);
+          origin += entry(k, s_.points[d].column) * static_cast<double>(index[d]);
         }
+        row.origin[k] = origin;
       }
     });
     return job;

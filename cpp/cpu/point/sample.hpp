@@ -1,6 +1,7 @@
 // Sampling a tile of points.
 #pragma once
 
+#include "cpu/point/byte_pixels.hpp"
 #include "cpu/point/items.hpp"
 #include "cpu/point/select.hpp"
 #include "cpu/point/weights.hpp"
@@ -84,13 +85,13 @@ bool sample_windows(const Tile<typename W::Real>& tile, const WindowLoads<typena
   const std::uint8_t* flags = tile.flags;
   V not_finite{};
 
-  const auto add_taps = [&](int plane, const std::size_t* offsets, V* totals) PYINTERP_LAMBDA {
+  const auto add_taps = [&](int plane, const std::size_t* offsets, Index later, V* totals) PYINTERP_LAMBDA {
     _Pragma("GCC unroll 4") for (int r = 0; r < rows; ++r) {
       V sums[W::channels] = {};
       for (int k = 0; k < per_row; ++k) {
         const std::byte* const base =
             Loads ? bases[plane * Loads + r] : opaque(data + shifts[r * per_row + k]);
-        if (r % W::taps == W::taps - 1) __builtin_prefetch(base + ahead + offsets[0], 0, 2);
+        if (r % W::taps == W::taps - 1) __builtin_prefetch(base + later, 0, 2);
         const W window(base, offsets);
         PYINTERP_UNROLL
         for (int i = 0; i < W::taps * W::channels; ++i) {
@@ -114,13 +115,13 @@ bool sample_windows(const Tile<typename W::Real>& tile, const WindowLoads<typena
       if (!(*flags++ & kAllOutside)) [[likely]] {
         const LaneOffsets<typename W::Real> offsets(windows);
         PYINTERP_UNROLL
-        for (int plane = 0; plane < Planes; ++plane) add_taps(plane, offsets.lanes, totals + plane);
+        for (int plane = 0; plane < Planes; ++plane) add_taps(plane, offsets.lanes, ahead + (*windows)[row % tile.lanes], totals + plane);
       }
       ++windows, weights += per_row * W::taps, row_weights += rows;
       if constexpr (kHasPixels) {
         if (as_pixels) {
           __builtin_prefetch(result + next_results, 1, 2);
-          store_saturated_pixels<W::channels>(result, totals);
+          store_pixels<W::channels>(result, Levels(totals).ints);
           continue;
         }
       }
@@ -146,6 +147,12 @@ bool sample_group(const Tile<typename W::Real>& tile, const WindowLoads<typename
     if (fixed_loads == 2 && count >= 3) {
       return (count == 3 ? sample_windows<W, 2, 3>
                          : sample_windows<W, 2, 4>)(tile, loads, row_weights, data, results, 0);
+    }
+  }
+  if constexpr (kPicksBytes && W::channels >= 3 && W::taps == 2 && W::bytes == 2 * W::channels) {
+    if (fixed_loads == 2 && results.as_pixels) {
+      sample_byte_pixels<W::channels>(tile, loads, data, results.first);
+      return true;
     }
   }
   const auto kernel = fixed_loads == W::taps ? sample_windows<W, W::taps>

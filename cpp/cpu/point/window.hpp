@@ -75,6 +75,16 @@ struct WindowLoads {
     ahead = stride * (retreats ? -1 : 1) *
             (tile.job.row_count + kLead / max<Index>(max(stride, -stride), 1) + 1);
 
+    // Under a quarter turn, the next tile along the row is what reads new memory.
+    if (tile.schedule.is_turned) {
+      ahead = 0;
+      for (int index = 0; index < tile.axes; ++index) {
+        const SampledAxis& axis = tile.schedule.axes[index];
+        const double samples = tile.job.slopes[axis.component] * tile.job.width;
+        if (max(samples, -samples) < double(axis.size)) ahead += Index(samples) * axis.stride;
+      }
+    }
+
     const auto last = static_cast<typename T::Offset>(tile.schedule.last_window);
     const bool overreads = width * tile.schedule.axes[tile.axes - 1].stride % 8 != 0 ||
                            tile.schedule.access == plan::TapAccess::interleaved;

@@ -108,22 +108,18 @@ PYINTERP_INLINE void narrow(void* address, Ints values) {
 }
 
 // Each piece gets its four lanes of each of the four vectors in turn.
-PYINTERP_INLINE __m256i saturated_bytes(const Floats* values) {
-  // NaN passes through this minimum and converts to the lowest int, which packs to 0.
-  const auto ints = [&](int k) {
-    return _mm256_cvtps_epi32(_mm256_min_ps(_mm256_set1_ps(255), values[k]));
-  };
-  return _mm256_packus_epi16(_mm256_packs_epi32(ints(0), ints(1)),
-                             _mm256_packs_epi32(ints(2), ints(3)));
+PYINTERP_INLINE __m256i saturated_bytes(const Ints* values) {
+  return _mm256_packus_epi16(_mm256_packs_epi32(__m256i(values[0]), __m256i(values[1])),
+                             _mm256_packs_epi32(__m256i(values[2]), __m256i(values[3])));
 }
 
-PYINTERP_INLINE void store_saturated_bytes(void* address, const Floats* values) {
+PYINTERP_INLINE void store_bytes(void* address, const Ints* values) {
   const __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
   store(address, _mm256_permutevar8x32_epi32(saturated_bytes(values), order));
 }
 
 template <int Channels>
-PYINTERP_INLINE void store_saturated_pixels(std::byte* address, const Floats* channels) {
+PYINTERP_INLINE void store_pixels(std::byte* address, const Ints* channels) {
   const __m128i order = Channels == 4
                             ? _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15)
                             : _mm_setr_epi8(0, 4, 8, 1, 5, 9, 2, 6, 10, 3, 7, 11, 0, 0, 0, 0);
@@ -143,6 +139,8 @@ PYINTERP_INLINE Floats load_halves(const void* address) {
 PYINTERP_INLINE void store_halves(void* address, Floats values) {
   store(address, _mm256_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT));
 }
+
+PYINTERP_INLINE Ints multiply_pairs(Ints a, Ints b) { return Ints(_mm256_madd_epi16(__m256i(a), __m256i(b))); }
 
 class ByteSums {
  public:

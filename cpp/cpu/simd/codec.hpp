@@ -83,10 +83,21 @@ inline constexpr bool kSame = false;
 template <class A>
 inline constexpr bool kSame<A, A> = true;
 
+// Four vectors rounded for store_bytes() or store_pixels(), which saturate. NaN passes through the
+// minimum and converts to an int that they make 0.
+struct Levels {
+  Ints ints[4];
+
+  PYINTERP_INLINE explicit Levels(const Floats* values) {
+    PYINTERP_UNROLL
+    for (int k = 0; k < 4; ++k) ints[k] = round_to_ints(min(Floats{} + 255, values[k]));
+  }
+};
+
 template <class Codec, int Count>
 PYINTERP_INLINE void write_vectors(std::byte* address, const typename Codec::Value* values) {
   if constexpr (kSame<Codec, UInt8> && Count == 4) {
-    store_saturated_bytes(address, values);
+    store_bytes(address, Levels(values).ints);
   } else {
     PYINTERP_UNROLL
     for (int k = 0; k < Count; ++k)

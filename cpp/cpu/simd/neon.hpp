@@ -80,16 +80,16 @@ PYINTERP_INLINE void narrow(void* address, Ints values) {
   }
 }
 
-PYINTERP_INLINE void store_saturated_bytes(void* address, const Floats* values) {
-  const auto shorts = [&](int k) { return vqmovn_u32(vcvtnq_u32_f32(values[k])); };
+PYINTERP_INLINE void store_bytes(void* address, const Ints* values) {
+  const auto shorts = [&](int k) { return vqmovun_s32(values[k]); };
   store(address, vcombine_u8(vqmovn_u16(vcombine_u16(shorts(0), shorts(1))),
                              vqmovn_u16(vcombine_u16(shorts(2), shorts(3)))));
 }
 
 template <int Channels>
-PYINTERP_INLINE void store_saturated_pixels(std::byte* address, const Floats* channels) {
+PYINTERP_INLINE void store_pixels(std::byte* address, const Ints* channels) {
   Bytes bytes;
-  store_saturated_bytes(&bytes, channels);
+  store_bytes(&bytes, channels);
   bytes = pick(bytes, Channels == 4 ? Bytes{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}
                                     : Bytes{0, 4, 8, 1, 5, 9, 2, 6, 10, 3, 7, 11});
   __builtin_memcpy(address, &bytes, 4 * Channels);
@@ -102,6 +102,8 @@ PYINTERP_INLINE Floats load_halves(const void* address) {
 PYINTERP_INLINE void store_halves(void* address, Floats values) {
   store(address, vcvt_f16_f32(values));
 }
+
+PYINTERP_INLINE Ints multiply_pairs(Ints a, Ints b) { return vpaddq_s32(vmull_s16(vget_low_s16(int16x8_t(a)), vget_low_s16(int16x8_t(b))), vmull_high_s16(int16x8_t(a), int16x8_t(b))); }
 
 class ByteSums {
  public:

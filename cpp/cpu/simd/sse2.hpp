@@ -88,17 +88,15 @@ PYINTERP_INLINE void narrow(void* address, Ints values) {
   }
 }
 
-PYINTERP_INLINE void store_saturated_bytes(void* address, const Floats* values) {
-  // NaN passes through this minimum and converts to the lowest int, which packs to 0.
-  const auto ints = [&](int k) { return _mm_cvtps_epi32(_mm_min_ps(_mm_set1_ps(255), values[k])); };
-  store(address,
-        _mm_packus_epi16(_mm_packs_epi32(ints(0), ints(1)), _mm_packs_epi32(ints(2), ints(3))));
+PYINTERP_INLINE void store_bytes(void* address, const Ints* values) {
+  store(address, _mm_packus_epi16(_mm_packs_epi32(__m128i(values[0]), __m128i(values[1])),
+                                  _mm_packs_epi32(__m128i(values[2]), __m128i(values[3]))));
 }
 
 template <int Channels>
-PYINTERP_INLINE void store_saturated_pixels(std::byte* address, const Floats* channels) {
+PYINTERP_INLINE void store_pixels(std::byte* address, const Ints* channels) {
   __m128i bytes;
-  store_saturated_bytes(&bytes, channels);
+  store_bytes(&bytes, channels);
   for (int round = 0; round < 2; ++round)
     bytes = _mm_unpacklo_epi8(bytes, _mm_srli_si128(bytes, 8));
   for (int l = 0; l < 4; ++l) {
@@ -128,6 +126,8 @@ PYINTERP_INLINE void store_halves(void* address, Floats values) {
   const Ints bits = size < 0x1p16f ? finite : (Ints(size != size) & 0x200) | 0x7c00;
   narrow<std::uint16_t>(address, bits | Ints(Words(values) >> 16 & 0x8000));
 }
+
+PYINTERP_INLINE Ints multiply_pairs(Ints a, Ints b) { return Ints(_mm_madd_epi16(__m128i(a), __m128i(b))); }
 
 class ByteSums {
  public:

@@ -116,8 +116,9 @@ PYINTERP_INLINE T max(T a, T b) {
 //   to_floats, to_doubles      between one Floats and two Doubles
 //   round_to_ints(floats)      to nearest, ties to even
 //   widen<T>, narrow<T>        between Ints and 8- or 16-bit integers in memory; the values fit
-//   store_saturated_bytes      four Floats to uint8; NaN gives 0
-//   store_saturated_pixels<C>  the same, from four channels to pixels of the first C = 3 or 4
+//   store_bytes                four Ints to uint8, saturated
+//   store_pixels<C>            the same, from four channels to pixels of the first C = 3 or 4
+//   multiply_pairs(a, b)       the sum of the products of each lane's two int16
 //   load_halves, store_halves  between Floats and float16 in memory
 //   ByteSums                   sums of uint8 times int16, two rows at a time
 #include PYINTERP_PRIMITIVES
