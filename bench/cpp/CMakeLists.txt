@@ -1,2 +1,3 @@
 add_executable(bench_kernels kernels.cpp)
+target_include_directories(bench_kernels PRIVATE ../../cpp/tests)
 target_link_libraries(bench_kernels PRIVATE pyinterp pyinterp_options)

@@ -1,15 +1,17 @@
-// Times each kernel alone and in whole resizes, with no Python and no allocation.
+// Times each kernel alone and in whole operations, with no Python and no allocation.
 // Usage: bench_kernels [part of a name]. OMP_NUM_THREADS and PYINTERP_ISA apply.
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <cstring>
 #include <random>
 #include <string>
 #include <vector>
 
+#include "image_problem.hpp"
 #include "pyinterp/resize.hpp"
 #include "pyinterp/runtime.hpp"
 
@@ -102,20 +104,100 @@ double milliseconds(double seconds_per_round, Call call) {
   return best;
 }
 
+void report(const std::string& name, double running, std::size_t bytes, double planning,
+            const std::string& schedule = "") {
+  std::printf("%-24s %8.4f %7.1f %8.3f  %s\n", name.c_str(), running, bytes / running / 1e6,
+              planning, schedule.c_str());
+}
+
+void time_resize(const Workload& job) {
+  const ResizeProblem problem = problem_of(job);
+  const std::vector<std::uint8_t> source = random_array(problem.source);
+  std::vector<std::uint8_t> target = random_array(problem.target);
+  const double planning = milliseconds(0.002, [&] { ResizePlan{problem}; });
+  const ResizePlan plan(problem);
+  const double running = milliseconds(0.06, [&] { plan.run(source.data(), target.data()); });
+  report(job.name, running, source.size() + target.size(), planning, plan.describe());
+}
+
+enum class PointKernel { sample, warp, splat, gradient };
+
+struct PointWorkload {
+  std::string name;
+  PointKernel kernel;
+  DType dtype;
+  Shape shape;
+  std::int64_t channels;
+  bool channels_last = false;
+  Filter filter = Filter::linear;
+};
+
+std::vector<PointWorkload> point_workloads() {
+  using enum PointKernel;
+  constexpr DType f32 = DType::float32;
+  const Shape image{720, 720}, volume{128, 128, 128};
+  return {
+      {"sample-image", sample, f32, image, 3},
+      {"sample-features", sample, f32, {96, 96}, 128},
+      {"sample-features-nhwc", sample, f32, {136, 136}, 64, true},
+      {"sample-nearest", sample, f32, image, 3, false, Filter::nearest},
+      {"sample-cubic", sample, f32, {720, 1280}, 3, false, Filter::cubic},
+      {"sample-lanczos", sample, f32, image, 1, false, Filter::lanczos3},
+      {"sample-halves", sample, DType::float16, image, 3},
+      {"sample-volume", sample, f32, volume, 1},
+      {"splat-image", splat, f32, image, 3},
+      {"splat-volume", splat, f32, volume, 1},
+      {"gradient-image", gradient, f32, image, 3},
+      {"gradient-volume", gradient, f32, volume, 1},
+      {"warp-image", warp, DType::uint8, {1080, 1920}, 3, true},
+      {"warp-volume", warp, f32, volume, 1},
+  };
+}
+
+// The positions are those of a slight shear, as a matrix or as coords.
+void time_points(const PointWorkload& job) {
+  const int rank = job.shape.size();
+  std::vector<double> matrix(rank * (rank + 1), 0.05);
+  for (int d = 0; d < rank; ++d) matrix[d * (rank + 2)] = 0.95;
+  const ArrayLayout indices = ArrayLayout::packed(DType::uint8, job.shape);
+  const std::int64_t points = indices.shape[0] * indices.strides[0];
+  const bool by_matrix = job.kernel == PointKernel::warp;
+  std::vector<float> coords(by_matrix ? 0 : points * rank), slopes(coords.size());
+  for (std::size_t i = 0; i < coords.size(); ++i) {
+    for (int d = 0; d < rank; ++d) {
+      coords[i] +=
+          matrix[i % rank * (rank + 1) + d] * (i / rank / indices.strides[d] % job.shape[d]);
+    }
+  }
+  const ArrayLayout layout = ArrayLayout::packed(job.dtype, {points * job.channels});
+  std::vector<std::uint8_t> data = random_array(layout), values = random_array(layout);
+  PointProblem problem =
+      image_problem(job.dtype, job.shape, job.shape, job.channels, job.channels_last, job.filter,
+                    Boundary::constant, by_matrix);
+  problem.transposed = job.kernel >= PointKernel::splat;
+  const PointPlan plan(problem);
+  const PointSource source{coords.data(), matrix.data()};
+  const double running = milliseconds(0.06, [&] {
+    if (!problem.transposed) return plan.sample(data.data(), source, values.data());
+    if (job.kernel == PointKernel::splat) return plan.splat(values.data(), source, data.data());
+    plan.position_gradient(data.data(), source, values.data(), slopes.data(), nullptr);
+  });
+  report(job.name, running, data.size() + values.size() + coords.size() * sizeof(float),
+         milliseconds(0.002, [&] { PointPlan{problem}; }));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   std::printf("%s, %d threads\n%-24s %8s %7s %8s  %s\n", current_isa().c_str(), num_threads(),
               "workload", "ms", "GB/s", "plan ms", "schedule");
+  const auto is_chosen = [&](const std::string& name) {
+    return argc < 2 || name.find(argv[1]) != name.npos;
+  };
   for (const Workload& job : workloads()) {
-    if (argc > 1 && job.name.find(argv[1]) == std::string::npos) continue;
-    const ResizeProblem problem = problem_of(job);
-    const std::vector<std::uint8_t> source = random_array(problem.source);
-    std::vector<std::uint8_t> target = random_array(problem.target);
-    const double planning = milliseconds(0.002, [&] { ResizePlan{problem}; });
-    const ResizePlan plan(problem);
-    const double running = milliseconds(0.06, [&] { plan.run(source.data(), target.data()); });
-    std::printf("%-24s %8.4f %7.1f %8.3f  %s\n", job.name.c_str(), running,
-                (source.size() + target.size()) / running / 1e6, planning, plan.describe().c_str());
+    if (is_chosen(job.name)) time_resize(job);
+  }
+  for (const PointWorkload& job : point_workloads()) {
+    if (is_chosen(job.name)) time_points(job);
   }
 }

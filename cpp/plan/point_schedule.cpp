@@ -118,8 +118,8 @@ void choose_tiles(PointSchedule& s) {
   for (int d = 0; s.matrix_rows > 0 && d < last; ++d) {
     if (s.points[d].column == s.inner_column) deep = d;
   }
-  const std::int64_t budget =
-      std::clamp<std::int64_t>(kTileTaps / (s.taps * s.tap_rows), 16, deep == last ? kTilePoints : 2 * kTilePoints);
+  const std::int64_t budget = std::clamp<std::int64_t>(
+      kTileTaps / (s.taps * s.tap_rows), 16, deep == last ? kTilePoints : 2 * kTilePoints);
   const bool is_flat = last == 0 || s.points[last - 1].is_batch;
   const std::int64_t widest = std::min(budget, is_flat        ? budget
                                                : deep == last ? kTileWidth

@@ -1,3 +1,5 @@
-add_executable(test_resize test_resize.cpp)
-target_link_libraries(test_resize PRIVATE pyinterp pyinterp_options)
-add_test(NAME resize COMMAND test_resize)
+foreach(name points resize)
+  add_executable(test_${name} test_${name}.cpp)
+  target_link_libraries(test_${name} PRIVATE pyinterp pyinterp_options)
+  add_test(NAME ${name} COMMAND test_${name})
+endforeach()

@@ -1,61 +1,10 @@
 // Checks every instruction set of this CPU without Python, so that it also runs under an emulator.
-#include <array>
-#include <cstdio>
-#include <random>
-#include <string>
-
-#include "pyinterp/runtime.hpp"
-#include "reference.hpp"
+#include "checks.hpp"
 
 namespace {
 
-using namespace pyinterp;
+using namespace checks;
 using reference::Shape;
-using Bytes = std::vector<std::uint8_t>;
-
-int passed = 0, failed = 0;
-
-void check(bool holds, const std::string& claim) {
-  ++(holds ? passed : failed);
-  if (!holds) std::printf("FAILED on %s: %s\n", current_isa().c_str(), claim.c_str());
-}
-
-struct Kind {
-  DType dtype;
-  double lowest, highest;  // of the data, which for integers spans the whole type
-  double tolerance;        // in levels for integers, else relative to the largest result or 1
-};
-
-constexpr Kind kKinds[] = {
-    {DType::boolean, 0, 1, 0.501},         {DType::int8, -128, 127, 0.501},
-    {DType::uint8, 0, 255, 0.75},          {DType::int16, -32768, 32767, 0.55},
-    {DType::uint16, 0, 65535, 0.55},       {DType::int32, -0x1p31, 0x1p31 - 1, 0.501},
-    {DType::uint32, 0, 0x1p32 - 1, 0.501}, {DType::float16, -2, 2, 5e-4},
-    {DType::bfloat16, -2, 2, 4e-3},        {DType::float32, -2, 2, 2e-6},
-    {DType::float64, -2, 2, 1e-12},
-};
-
-// Random bits, drawn again until they make a value in range.
-Bytes random_array(const Kind& kind, const ArrayLayout& layout, std::mt19937_64& random) {
-  const int size = item_size(kind.dtype);
-  Bytes bytes(layout.shape[0] * layout.strides[0]);
-  for (std::size_t at = 0; at < bytes.size();) {
-    std::uint64_t bits = kind.dtype == DType::boolean ? random() % 2 : random();
-    if (size > 2 && !is_integer(kind.dtype)) bits |= std::uint64_t{0x3f} << (8 * size - 8);
-    std::memcpy(&bytes[at], &bits, size);
-    const double value = reference::decode(kind.dtype, &bytes[at]);
-    if (kind.lowest <= value && value <= kind.highest) at += size;
-  }
-  return bytes;
-}
-
-std::vector<double> decoded(DType dtype, const Bytes& bytes) {
-  std::vector<double> values;
-  for (std::size_t at = 0; at < bytes.size(); at += item_size(dtype)) {
-    values.push_back(reference::decode(dtype, &bytes[at]));
-  }
-  return values;
-}
 
 // Resizes the first axes of `input` to `sizes`.
 ResizeProblem problem_of(DType dtype, const Shape& input, const Shape& sizes, Filter filter,
@@ -104,20 +53,11 @@ void a_random_problem_matches_the_reference(int seed) {
     const auto matrix = reference::weights(filter, boundary, input[d], sizes[d]);
     expected = reference::multiply(matrix, problem.transposed, d, shape, expected);
   }
-  double scale = 1;
-  for (double& value : expected) {
-    if (is_integer(kind.dtype)) {
-      value = std::clamp(value, kind.lowest, kind.highest);
-    } else {
-      scale = std::max(scale, std::abs(value));
-    }
-  }
 
   set_num_threads(1);
   const Bytes target = run(problem, source);
-  const auto close = [&](double a, double b) { return std::abs(a - b) <= kind.tolerance * scale; };
   const std::string name = "seed " + std::to_string(seed) + ", " + ResizePlan(problem).describe();
-  check(std::ranges::equal(decoded(kind.dtype, target), expected, close), name + ": values");
+  check(holds(kind, target, expected), name + ": values");
   set_num_threads(3);
   check(run(problem, source) == target, name + ": same bits on three threads");
 }
@@ -150,13 +90,9 @@ void common_layouts_get_their_tuned_kernels() {
 }  // namespace
 
 int main() {
-  for (const std::string& isa : available_isas()) {
-    std::printf("testing %s\n", isa.c_str());
-    set_isa(isa);
+  return run_on_every_isa([] {
     for (int seed = 0; seed < 1500; ++seed) a_random_problem_matches_the_reference(seed);
     a_nan_reaches_only_the_outputs_that_weigh_it();
     common_layouts_get_their_tuned_kernels();
-  }
-  std::printf("%d passed, %d failed\n", passed, failed);
-  return failed != 0;
+  });
 }

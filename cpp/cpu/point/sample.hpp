@@ -85,7 +85,8 @@ bool sample_windows(const Tile<typename W::Real>& tile, const WindowLoads<typena
   const std::uint8_t* flags = tile.flags;
   V not_finite{};
 
-  const auto add_taps = [&](int plane, const std::size_t* offsets, Index later, V* totals) PYINTERP_LAMBDA {
+  const auto add_taps = [&](int plane, const std::size_t* offsets, Index later,
+                            V* totals) PYINTERP_LAMBDA {
     _Pragma("GCC unroll 4") for (int r = 0; r < rows; ++r) {
       V sums[W::channels] = {};
       for (int k = 0; k < per_row; ++k) {
@@ -115,7 +116,8 @@ bool sample_windows(const Tile<typename W::Real>& tile, const WindowLoads<typena
       if (!(*flags++ & kAllOutside)) [[likely]] {
         const LaneOffsets<typename W::Real> offsets(windows);
         PYINTERP_UNROLL
-        for (int plane = 0; plane < Planes; ++plane) add_taps(plane, offsets.lanes, ahead + (*windows)[row % tile.lanes], totals + plane);
+        for (int plane = 0; plane < Planes; ++plane)
+          add_taps(plane, offsets.lanes, ahead + (*windows)[row % tile.lanes], totals + plane);
       }
       ++windows, weights += per_row * W::taps, row_weights += rows;
       if constexpr (kHasPixels) {

@@ -17,17 +17,15 @@ struct Window {
 
   template <class Offset>
   PYINTERP_INLINE Window(const std::byte* base, const Offset* offsets) {
+    constexpr bool kEndsInPair = bytes % kPieceBytes != 0 && bytes % kPieceBytes <= 8;
+    constexpr int kWhole = (bytes + kPieceBytes - 1) / kPieceBytes - kEndsInPair;
+    const auto piece = [&](int p) PYINTERP_LAMBDA {
+      return [=](int lane) PYINTERP_LAMBDA { return base + offsets[lane] + p * kPieceBytes; };
+    };
     PYINTERP_UNROLL
-    for (int at = 0; at < bytes; at += kPieceBytes) {
-      const auto address = [&](int lane) PYINTERP_LAMBDA { return base + offsets[lane] + at; };
-      if constexpr (sizeof(Real) == 4) {
-        if (bytes - at <= 8) {
-          load_transposed_pair(address, words + at / sizeof(Real));
-          continue;
-        }
-      }
-      load_transposed<Real>(address, words + at / sizeof(Real));
-    }
+    for (int p = 0; p < kWhole; ++p) load_transposed<Real>(piece(p), words + p * kPieceLanes<Real>);
+    if constexpr (kEndsInPair)
+      load_transposed_pair(piece(kWhole), words + kWhole * kPieceLanes<Real>);
   }
 
   PYINTERP_INLINE V operator()(int tap, int channel) const {

@@ -140,7 +140,9 @@ PYINTERP_INLINE void store_halves(void* address, Floats values) {
   store(address, _mm256_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT));
 }
 
-PYINTERP_INLINE Ints multiply_pairs(Ints a, Ints b) { return Ints(_mm256_madd_epi16(__m256i(a), __m256i(b))); }
+PYINTERP_INLINE Ints multiply_pairs(Ints a, Ints b) {
+  return Ints(_mm256_madd_epi16(__m256i(a), __m256i(b)));
+}
 
 class ByteSums {
  public:

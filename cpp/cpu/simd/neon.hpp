@@ -103,7 +103,10 @@ PYINTERP_INLINE void store_halves(void* address, Floats values) {
   store(address, vcvt_f16_f32(values));
 }
 
-PYINTERP_INLINE Ints multiply_pairs(Ints a, Ints b) { return vpaddq_s32(vmull_s16(vget_low_s16(int16x8_t(a)), vget_low_s16(int16x8_t(b))), vmull_high_s16(int16x8_t(a), int16x8_t(b))); }
+PYINTERP_INLINE Ints multiply_pairs(Ints a, Ints b) {
+  return vpaddq_s32(vmull_s16(vget_low_s16(int16x8_t(a)), vget_low_s16(int16x8_t(b))),
+                    vmull_high_s16(int16x8_t(a), int16x8_t(b)));
+}
 
 class ByteSums {
  public:

@@ -127,7 +127,9 @@ PYINTERP_INLINE void store_halves(void* address, Floats values) {
   narrow<std::uint16_t>(address, bits | Ints(Words(values) >> 16 & 0x8000));
 }
 
-PYINTERP_INLINE Ints multiply_pairs(Ints a, Ints b) { return Ints(_mm_madd_epi16(__m128i(a), __m128i(b))); }
+PYINTERP_INLINE Ints multiply_pairs(Ints a, Ints b) {
+  return Ints(_mm_madd_epi16(__m128i(a), __m128i(b)));
+}
 
 class ByteSums {
  public:
