@@ -71,6 +71,11 @@ class Sampling(NamedTuple):
     def splat(self, values: Array, coords: Array | None, matrix: Array | None) -> Array:
         if values.size == 0:
             return np.zeros(self.data_shape, self.data_dtype)
+        if may_be_beyond_float64(values.dtype, self.data_dtype, 0) and is_beyond_float64(values, 0):
+            raise ValueError(
+                "values has integers beyond 2**40, whose sums would not be exact to one level;"
+                " convert them to float64"
+            )
         values = _with_kind_of(self.data_dtype, values)
         source = _layout(values)
         target = _sums_layout(self, source)

@@ -62,8 +62,17 @@ def as_positions(name: str, value: Any) -> Array | Tensor:
     return array.astype(np.float32 if narrow else np.float64)
 
 
-def result_dtype(name: str, source: np.dtype[Any], dtype: DTypeLike | None) -> np.dtype[Any]:
-    checked_dtype(f"the dtype of {name}", source)
+def check_batch_of_channels(shape: tuple[int, ...], dtype: np.dtype[Any], alternative: str) -> None:
+    """Check the `input` of an operation that has PyTorch's signature."""
+    checked_dtype("the dtype of input", dtype)
+    if len(shape) < 3:
+        raise ValueError(
+            f"input must have the shape (N, C, *spatial), not {shape}; {alternative} takes any axes"
+        )
+
+
+def result_dtype(source: np.dtype[Any], dtype: DTypeLike | None) -> np.dtype[Any]:
+    checked_dtype("the dtype of x", source)
     result = source if dtype is None else checked_dtype("dtype", dtype)
     if source.kind == "c" and result.kind != "c":
         raise TypeError(f"dtype={result} would drop the imaginary part of {source} data")

@@ -81,11 +81,7 @@ def _describe(
     padding_mode: Any,
     align_corners: Any,
 ) -> Sampling:
-    arrays.result_dtype("input", dtype, None)
-    if len(shape) < 3:
-        raise ValueError(
-            f"input must have the shape (N, C, *spatial), not {shape}; sample takes any axes"
-        )
+    arrays.check_batch_of_channels(shape, dtype, "sample")
     spatial = point_arguments.sampled_axes(tuple(range(2, len(shape))), shape)
     batch, rank = shape[0], len(spatial)
     if (

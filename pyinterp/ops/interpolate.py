@@ -87,11 +87,7 @@ def _describe(
     recompute_scale_factor: Any,
     antialias: Any,
 ) -> Separable:
-    arrays.result_dtype("input", dtype, None)
-    if len(shape) < 3:
-        raise ValueError(
-            f"input must have the shape (N, C, *spatial), not {shape}; resize takes any axes"
-        )
+    arrays.check_batch_of_channels(shape, dtype, "resize")
     name = _FILTERS[arguments.choice("mode", mode, _FILTERS)]
     antialias = arguments.flag("antialias", antialias)
     corners = align_corners is not None and arguments.flag("align_corners", align_corners)

@@ -57,7 +57,7 @@ def describe(
     nan: Any,
     dtype: Any,
 ) -> Sampling:
-    values_dtype = arrays.result_dtype("x", data_dtype, dtype)
+    values_dtype = arrays.result_dtype(data_dtype, dtype)
     boundaries = arguments.choices("boundary", boundary, native.BOUNDARIES, len(axes))
     arguments.choice("nan", nan, ("propagate",))
     check_has_samples(shape, axes, values_shape)

@@ -117,7 +117,7 @@ def _describe(
     nan: Any,
     dtype: Any,
 ) -> Separable:
-    target_dtype = arrays.result_dtype("x", source_dtype, dtype)
+    target_dtype = arrays.result_dtype(source_dtype, dtype)
     axes = arguments.checked_axes(axes, len(shape))
     modes = arguments.choices("mode", mode, _MODES, len(axes))
     boundaries = arguments.choices("boundary", boundary, native.BOUNDARIES, len(axes))

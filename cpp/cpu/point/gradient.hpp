@@ -61,8 +61,7 @@ void add_moments_across_points(Tile<Real>& tile, Vector<Real>* moments,
            kTuned ? 4 : 0 >                    : add_window_moments<W, 0>;
   });
   const bool is_planar = tile.schedule.access == plan::TapAccess::planar;
-  const bool fills = tile.schedule.fill[0].high != 0 || tile.schedule.fill[1].high != 0;
-  const int amended = kIrregular | (fills ? kHasOutside : 0);
+  const int amended = kIrregular | (tile.has_fill() ? kHasOutside : 0);
   bool is_first = !gathers;
   if (gathers) __builtin_memset(moments, 0, tile.vectors * tile.all_taps * kVectorBytes);
   tile.for_each_group(tile.kGroup, [&](const std::byte* data, const std::byte* values,
@@ -131,6 +130,24 @@ void add_moments_across_channels(const Tile<Real>& tile, Vector<Real>* moments,
       if (tile.flags[v] & kHasOutside) fill_moments[v] += dots([&](int, Index) { return fills; });
     });
   });
+}
+
+// Moving along an axis trades weight with the fill value, as far as the other axes are inside.
+template <class Real>
+void add_fill_gradients(const Tile<Real>& tile, const Vector<Real>* fill_moments,
+                        Vector<Real>* gradients) {
+  for (int v = 0; v < tile.vectors; ++v) {
+    for (int index = 0; (tile.flags[v] & kHasOutside) && index < tile.axes; ++index) {
+      Vector<Real> slope = tile.outside_slopes[index * tile.vectors + v];
+      for (int axis = 0; axis < tile.axes; ++axis) {
+        Vector<Real> inside{};
+        for (int t = 0; t < tile.taps; ++t) inside += tile.weights_of(axis, v)[t];
+        if (axis != index) slope *= inside;
+      }
+      Vector<Real>& gradient = gradients[index * tile.vectors + v];
+      gradient = add_product(slope, fill_moments[v], gradient);
+    }
+  }
 }
 
 // Whole vectors of points whose components are packed. Returns the points of a row that it wrote.
@@ -235,6 +252,10 @@ void differentiate_tile(const TileJob& job) {
   V* const moments = tile.template take<V>(vectors * (tile.all_taps + 1));
   V* const fill_moments = moments + vectors * tile.all_taps;
   __builtin_memset(fill_moments, 0, vectors * sizeof(V));
+  if (tile.has_fill()) {
+    tile.outside_slopes = tile.template take<V>(axes * vectors);
+    __builtin_memset(tile.outside_slopes, 0, axes * vectors * sizeof(V));
+  }
   weigh_tile(tile, axes, slopes);
   if (tile.schedule.access == plan::TapAccess::channels && !job.read_data) {
     add_moments_across_channels(tile, moments, fill_moments);
@@ -245,10 +266,6 @@ void differentiate_tile(const TileJob& job) {
   tile.with_stencil([&](auto stencil) {
     for (int v = 0; v < vectors; ++v) {
       V* const moment = moments + v * stencil.size();
-      // The slopes of all taps sum to zero, so measuring from the fill value drops those outside.
-      for (int t = 0; (tile.flags[v] & kHasOutside) && t < stencil.size(); ++t) {
-        moment[t] -= choose(tile.reaches_out[v], fill_moments[v], V{});
-      }
       const int last = stencil.axes() - 1;
       for (int index = 0; index <= last; ++index) {
         const auto factors = [&](int axis) {
@@ -260,6 +277,7 @@ void differentiate_tile(const TileJob& job) {
       }
     }
   });
+  if (tile.has_fill()) add_fill_gradients(tile, fill_moments, gradients);
   if (job.gradient) {
     const bool floats = tile.schedule.coords_dtype == DType::float32;
     (floats ? write_coords_gradient<Real, float> : write_coords_gradient<Real, double>)(tile,

@@ -82,7 +82,7 @@ class LinearWeigher {
   PYINTERP_INLINE bool weigh_near_ends(int v, const Ints* wholes, const Floats* fractions) const {
     const Floats one = Floats{} + 1, zero{};
     Words window = origin_;
-    Floats inside = one;
+    Floats inside = one, outside = zero;
     Ints reaches_out{}, is_gone{}, is_wild{};
     PYINTERP_UNROLL
     for (int k = 0; k < Axes; ++k) {
@@ -96,7 +96,7 @@ class LinearWeigher {
       for (int k = 0; k < Axes; ++k) parts_[k].keep(v, Ints{}, zero, zero, zero, zero);
       windows_[v] = origin_;
       tile_.inside[v] = zero;
-      tile_.reaches_out[v] = is_gone;
+      tile_.outside[v] = one;
       tile_.any_flags |= tile_.flags[v] = kHasOutside | kAllOutside;
       return true;
     }
@@ -114,6 +114,7 @@ class LinearWeigher {
         window += part.keep(v, start & ~gone, first, second,
                             choose(within, -one, choose(before, one, zero)),
                             choose(within, one, choose(after, -one, zero)));
+        outside += inside * choose(within, zero, choose(before, lower, choose(after, upper, one)));
         inside *= choose(within, one, first + second);
         reaches_out |= ~within;
       } else if (part.boundary == Boundary::edge || lane_bits(within) == tile_.all_lanes) {
@@ -126,8 +127,9 @@ class LinearWeigher {
     }
     windows_[v] = window;
     if (lane_bits(reaches_out)) {
+      if (HasSlopes && tile_.outside_slopes) return false;
       tile_.inside[v] = inside;
-      tile_.reaches_out[v] = reaches_out;
+      tile_.outside[v] = outside;
       tile_.any_flags |= tile_.flags[v] = kHasOutside;
     }
     return true;
@@ -208,7 +210,7 @@ PYINTERP_INLINE bool weigh_linear_on(Tile<float>& tile, Floats* slopes) {
   return weigh_linear_from<Axes, HasSlopes, true, true>(tile, slopes);
 }
 
-// Sets `inside` and `reaches_out` only for the vectors that it flags.
+// Sets `inside` and `outside` only for the vectors that it flags.
 inline bool weigh_linear(Tile<float>& tile, Floats* slopes) {
   if (tile.taps != 2 || tile.axes < 2 || tile.axes > 3 || tile.schedule.matrix_rows > tile.axes)
     return false;

@@ -25,8 +25,8 @@ class Outside {
   }
 
   template <class V>
-  PYINTERP_INLINE V addend(V inside, Index channel) const {
-    const V weight = total_ - inside;
+  PYINTERP_INLINE V addend(V inside, V outside, Index channel) const {
+    const V weight = inside == 0 ? total_ - V{} : outside;
     return inside != inside ? nan_ - V{} : weight != 0 ? weight * fill_[channel & 1] : V{};
   }
 
@@ -184,8 +184,7 @@ void sample_across_points(Tile<Real>& tile) {
   const WindowLoads<Real> loads(tile);
   const auto by_windows = with_window(tile, []<class W>(W*) { return &sample_group<W>; });
   const Outside<Real> outside(tile);
-  const bool fills = tile.schedule.fill[0].high != 0 || tile.schedule.fill[1].high != 0;
-  const int amended = kIrregular | kHasNan | (fills ? kHasOutside : 0);
+  const int amended = kIrregular | kHasNan | (tile.has_fill() ? kHasOutside : 0);
 
   tile.for_each_group(
       tile.kGroup, [&](const std::byte* data, std::byte* values, Index channel, Index count) {
@@ -211,7 +210,8 @@ void sample_across_points(Tile<Real>& tile) {
               store(result, contract(tile.tap_values, row_weights + v * rows, rows,
                                      tile.weights_of(tile.axes - 1, v), tile.taps));
             }
-            if (adds) store(result, load<V>(result) + outside.addend(inside, channel + c));
+            if (adds)
+              store(result, load<V>(result) + outside.addend(inside, tile.outside[v], channel + c));
           }
         };
         if (!finite || (tile.any_flags & amended)) tile.for_each_vector(amend);
@@ -237,8 +237,9 @@ void sample_across_channels(const Tile<typename Codec::Real>& tile, S stencil) {
       for (int l = 0; l < tile.points_in(column); ++l) {
         V addend{};
         if (tile.flags[v] & kHasOutside) {
-          const Real inside = tile.inside[v][l];
-          const Real parts[2] = {outside.addend(inside, 0), outside.addend(inside, 1)};
+          const Real inside = tile.inside[v][l], weight = tile.outside[v][l];
+          const Real parts[2] = {outside.addend(inside, weight, 0),
+                                 outside.addend(inside, weight, 1)};
           PYINTERP_UNROLL
           for (int j = 0; j < tile.lanes; ++j) addend[j] = parts[j % 2];
         }
@@ -291,9 +292,7 @@ bool clear_tile(const Tile<Real>& tile) {
               stride = tile.along.values_stride;
   const bool has_pixels = tile.channels.values_stride == item &&
                           stride == (job.channels.end - job.channels.begin) * item;
-  if (tile.schedule.fill[0].high != 0 || tile.schedule.fill[1].high != 0 ||
-      !(has_pixels || stride == item))
-    return false;
+  if (tile.has_fill() || !(has_pixels || stride == item)) return false;
   tile.for_each_group(stride / item, [&](const std::byte*, std::byte* values, Index, Index) {
     for (int r = 0; r < job.row_count; ++r)
       __builtin_memset(values + job.rows[r].values, 0, job.width * stride);

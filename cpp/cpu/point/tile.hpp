@@ -19,7 +19,7 @@ struct OffsetOf<float> {
 };
 
 enum VectorFlag : std::uint8_t {
-  kHasOutside = 1,  // `inside` and `reaches_out` are in use
+  kHasOutside = 1,  // `inside` and `outside` are in use
   kIrregular = 2,   // a window goes round, or ends too near the array's end for wide loads
   kAllOutside = 4,  // every weight is zero
   kHasNan = 8,
@@ -87,7 +87,8 @@ struct Tile {
   V* const weights = take<V>(axes * vectors * taps);  // [axis][vector][tap]
   Offsets* const windows = take<Offsets>(vectors);    // of the first tap, from schedule.lowest
   V* const inside = take<V>(vectors);                 // the weight on the data; NaN for a NaN point
-  Mask* const reaches_out = take<Mask>(vectors);
+  V* const outside = take<V>(vectors);  // the weight on the fill value, free of cancellation
+  V* outside_slopes = nullptr;  // [axis][vector], if wanted: the summed slopes of the taps outside
   std::uint8_t* const flags = take<std::uint8_t>(vectors);
   V* const items = take<V>(kGroup * vectors);  // [channel][vector]: results or cotangents
   std::byte* const raw = take<std::byte>(8 * lanes * max(vectors, all_taps));
@@ -108,7 +109,7 @@ struct Tile {
     Index count = (s.tile[s.point_dim_count - 1] + lanes - 1) / lanes;
     for (int d = 0; d < s.point_dim_count - 1; ++d) count *= s.tile[d];
     const Index all = s.taps * s.tap_rows;
-    const Index per_vector = 12 + kGroup + 2 * s.axis_count * (s.taps + 1) + all;
+    const Index per_vector = 12 + kGroup + s.axis_count * (2 * s.taps + 3) + all;
     return (count * per_vector + 8 * all) * kVectorBytes + 32 * kCacheLine;
   }
 
@@ -127,6 +128,9 @@ struct Tile {
     }
   }
 
+  PYINTERP_INLINE bool has_fill() const {
+    return schedule.fill[0].high != 0 || schedule.fill[1].high != 0;
+  }
   PYINTERP_INLINE Stencil<> stencil() const { return {axes, taps}; }
 
   // Calls `use` with the tile's stencil. Only the cheapest ones gain from being constants.

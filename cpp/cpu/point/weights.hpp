@@ -27,6 +27,7 @@ struct AxisTaps {
   const int count = Taps ? Taps : schedule.taps;
   V start{};
   J weights[kCapacity];
+  J lost_weight{};  // of the taps that lie outside
 
   PYINTERP_INLINE V fold(Boundary boundary, V index) const {
     return fold_index<Real>(boundary, index, axis.size, [](V value, Real period) PYINTERP_LAMBDA {
@@ -84,10 +85,12 @@ struct AxisTaps {
     for (int t = 0; t < count; ++t) {
       samples[t] = fold(boundary, start + Real(t));
       lost |= samples[t] < 0;
+      lost_weight = lost_weight + J::select(samples[t] < 0, weights[t], J{});
       lowest = samples[t] < 0 ? lowest : min(lowest, samples[t]);
       highest = max(highest, samples[t]);
     }
     const V last_start = broadcast<V>(Real(max<std::int64_t>(axis.size - count, 0)));
+    lost_weight = J::select(highest < 0, J::constant(V{} + 1), lost_weight);
     start = highest < 0 ? V{} : min(lowest, last_start);
     // Where all the taps meet, the weight is exactly one and its slope exactly zero.
     const Mask meet = (lowest == highest) & ~lost;
@@ -133,15 +136,18 @@ struct AxisTaps {
         weights[t] = J::select(vanishes, J::constant(is_end ? V{} + 1 : V{}), weights[t]);
       }
       dropped |= lost;
+      lost_weight = J::select(lost, J::constant(V{} + 1), J{});
     } else {
       lost = fold_into_window(boundary);
     }
+    if (axis.derivative > 0) tile.outside[v] = V{};
     if (lane_bits(lost | is_nan)) {
+      lost_weight = J::select(is_nan, J{}, lost_weight);
+      tile.outside[v] += tile.inside[v] * lost_weight.derivative(axis.derivative);
       for (int t = 0; t < count; ++t) weights[t] = J::select(dropped, J{}, weights[t]);
       const V share =
           choose(lost, total().derivative(axis.derivative), V{} + Real(axis.derivative == 0));
       tile.inside[v] *= is_nan ? V{} + Real(__builtin_nan("")) : share;
-      tile.reaches_out[v] |= lost;
       tile.flags[v] |= lane_bits(is_nan) ? kHasOutside | kHasNan : kHasOutside;
     } else if (axis.derivative > 0) {
       tile.inside[v] *= 0;
@@ -172,7 +178,7 @@ void weigh_axis_as(Tile<Real>& tile, int index, Vector<Real>* slopes) {
         if (Order > 0 && slopes) slopes[v * count + t] = taps.weights[t].derivative(1);
       }
     };
-    AxisTaps<Real, Order, Taps> taps{tile.schedule, axis, count, {}, {}};
+    AxisTaps<Real, Order, Taps> taps{tile.schedule, axis, count, {}, {}, {}};
     if (lane_bits((whole >= lowest) & (whole <= highest)) == tile.all_lanes) [[likely]] {
       taps.weigh(whole, fractions[v], cubic_a);
       if (Order > 0 && axis.derivative > 0) tile.inside[v] *= 0;
@@ -184,6 +190,8 @@ void weigh_axis_as(Tile<Real>& tile, int index, Vector<Real>* slopes) {
       keep(taps);
     } else {
       taps.weigh_near_ends(tile, v, whole, fractions[v], cubic_a);
+      if (tile.outside_slopes)
+        tile.outside_slopes[index * vectors + v] = taps.lost_weight.derivative(1);
       keep(taps);
     }
   }
@@ -215,7 +223,7 @@ void weigh_tile(Tile<Real>& tile, int axes, Vector<Real>* slopes = nullptr) {
   for (int v = 0, vectors = tile.vectors; v < vectors; ++v) {
     tile.windows[v] = first_window;
     tile.inside[v] = typename T::V{} + 1;
-    tile.reaches_out[v] = typename T::Mask{};
+    tile.outside[v] = typename T::V{};
   }
   for (int index = 0; index < axes; ++index) {
     const SampledAxis& axis = tile.schedule.axes[index];

@@ -46,7 +46,7 @@ void shuffle_some_lines(const PassJob& job, Index first_line) {
     const auto take_step = [&]() PYINTERP_LAMBDA {
       const Bytes picks = load<Bytes>(table.picks + step * kVectorBytes);
       const Value weights = Combine::weights(table, step);
-      const std::int32_t* const windows = table.windows + step++ * kPieces;
+      const std::int32_t* const windows = table.windows + step * kPieces;
       PYINTERP_UNROLL
       for (int line = 0; line < Lines; ++line) {
         const Bytes pieces = load_pieces([&](int piece) { return sources[line] + windows[piece]; });
@@ -55,9 +55,9 @@ void shuffle_some_lines(const PassJob& job, Index first_line) {
     };
     if constexpr (Steps > 0) {
       PYINTERP_UNROLL
-      for (int s = 0; s < Steps; ++s) take_step();
+      for (int s = 0; s < Steps; ++s, ++step) take_step();
     } else {
-      for (const Index end = table.begin[v + 1]; step < end;) take_step();
+      for (const Index end = table.begin[v + 1]; step < end; ++step) take_step();
     }
     std::byte* const column = target + min(v * kVectorBytes, last_offset);
     PYINTERP_UNROLL
