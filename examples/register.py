@@ -43,20 +43,20 @@ def minimise(loss: Callable[[Values], Values], start: np.ndarray, label: str) ->
     return result.x.reshape(start.shape)
 
 
-def affine_matrix(change: Values, shape: tuple[int, ...]) -> Values:
-    """The matrix for `warp` that adds `change` to the identity.
+warp_about_centre = partial(pyinterp.warp, centered=True, boundary="edge")
 
-    `change` works about the centre and in units of half the width. So it means the same at
-    every level of a pyramid, and its six numbers are of like size, which the optimiser needs.
+
+def affine_matrix(change: Values, shape: tuple[int, ...]) -> Values:
+    """The centred matrix that adds `change` to the identity.
+
+    `change` has its shift in units of half the width. So it means the same at every level of a
+    pyramid, and its six numbers are of like size, which the optimiser needs.
     """
-    centre, radius = (np.array(shape) - 1) / 2, shape[1] / 2
-    to_unit = np.eye(3)
-    to_unit[:2] = np.column_stack([np.eye(2), -centre]) / radius
-    return np.eye(2, 3) + radius * change @ to_unit
+    return np.eye(2, 3) + change * np.array([1, 1, shape[1] / 2])
 
 
 def affine_loss(change: Values, moving: np.ndarray, fixed: np.ndarray) -> Values:
-    warped = pyinterp.warp(moving, affine_matrix(change, fixed.shape), boundary="edge")
+    warped = warp_about_centre(moving, affine_matrix(change, fixed.shape))
     return np.mean((warped - fixed) ** 2)
 
 
@@ -115,16 +115,17 @@ def photograph_demo(rng: np.random.Generator) -> dict[str, np.ndarray]:
     # A turn of about 12 degrees, with some zoom, shear and shift.
     true_change = np.array([[-0.10, -0.17, 0.06], [0.21, -0.06, -0.08]])
     true_matrix = affine_matrix(true_change, photograph.shape)
-    fixed = with_noise(pyinterp.warp(photograph, true_matrix, mode="cubic", boundary="edge"), rng)
+    fixed = with_noise(warp_about_centre(photograph, true_matrix, mode="cubic"), rng)
     moving = with_noise(photograph, rng)
 
     print("Affine registration of a photograph")
     matrix = register_affine(moving, fixed)
     pixels = np.stack([*np.indices(fixed.shape), np.ones(fixed.shape)], axis=-1)
+    pixels[..., :2] -= (np.array(fixed.shape) - 1) / 2
     before, after = (mean_length(pixels @ (m - true_matrix).T) for m in (np.eye(2, 3), matrix))
     print(f"Mean error: {before:.2f} pixels before, {after:.3f} after")
 
-    registered = pyinterp.warp(moving, matrix, boundary="edge")
+    registered = warp_about_centre(moving, matrix)
     return {
         f"Photograph, before: {before:.2f} pixels off": overlay(moving, fixed),
         f"After: {after:.3f} pixels off": overlay(registered, fixed),

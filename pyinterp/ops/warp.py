@@ -22,6 +22,7 @@ def warp(
     shape: int | Sequence[int] | None = None,
     *,
     displacement: ArrayLike | Tensor | None = None,
+    centered: bool = False,
     axes: int | Sequence[int] | None = None,
     mode: str = "linear",
     boundary: str | Sequence[str] = "constant",
@@ -44,6 +45,8 @@ def warp(
         The output's length on each of `axes`; by default that of `displacement`, or else of `x`.
     displacement
         Offsets in pixels, of the shape ``(*shape, d)``.
+    centered
+        Whether `matrix` works on indices measured from the centres of the output and of `x`.
     axes, mode, boundary, fill, cubic_a, nan, dtype, out
         As for `sample`.
 
@@ -76,7 +79,19 @@ def warp(
     entries = matrix.numpy() if isinstance(matrix, Tensor) else np.asarray(matrix)
     if not np.isfinite(entries).all():
         raise ValueError(f"matrix must be finite, not {entries.tolist()}")
+    if arguments.flag("centered", centered):
+        matrix = _about_centres(matrix, job)
     return apply_sampling(job, x, displacement, matrix, out)
+
+
+def _about_centres(matrix: Any, job: Sampling) -> Any:
+    rank = len(job.axes)
+    from_output, to_input = np.eye(rank + 1), np.eye(rank + 1)
+    from_output[:rank, rank] = [(1 - job.values_shape[axis]) / 2 for axis in job.point_axes]
+    to_input[:rank, rank] = [(job.data_shape[axis] - 1) / 2 for axis in job.point_axes]
+    if len(matrix) > rank:
+        return to_input @ matrix @ from_output
+    return matrix @ from_output + (to_input - np.eye(rank + 1))[:rank]
 
 
 @arguments.memoized
