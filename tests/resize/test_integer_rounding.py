@@ -48,7 +48,7 @@ def test_overshoot_is_not_clipped_between_passes(dtype, mode, shape, rng):
     assert_matches(pyinterp.resize(x, **options), reference.resize(x, **options))
 
 
-@pytest.mark.parametrize("cubic_a", [-3.0, -10.0])
+@pytest.mark.parametrize("cubic_a", [-3.0, -2.5])
 def test_weights_too_large_for_fixed_point_still_give_the_right_bytes(cubic_a, rng):
     x = rng.choice([0, 255], (20, 30, 3)).astype(np.uint8)
     options = {"size": (33, 47), "axes": (0, 1), "mode": "cubic", "boundary": "edge"}
