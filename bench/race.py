@@ -2,7 +2,8 @@
 
 Each library runs in its own process, in alternating rounds, and keeps its best median. Times
 are of the public call, output allocation included. Every peer's result is compared with ours,
-and a mismatch fails the run. The floor is a plain copy of the same bytes.
+and a mismatch fails the run. The floor is a plain copy of the same bytes, or the same FLOPs at the
+speed of a large float32 matrix product, whichever takes longer.
 
 Needs Linux and: pip install torch opencv-python-headless onnx onnxruntime pillow
 cykooz.resizer scipy

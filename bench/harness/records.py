@@ -23,6 +23,8 @@ class Form:
     """Brings the result of `call` to the layout in which libraries are compared. Not timed."""
     tolerance: float | None = None
     """Replaces the workload's, for a form that trades accuracy for speed."""
+    share: float = 1
+    """The job's work as a multiple of the call's, for a floor that is measured at another size."""
 
 
 Entrant = Callable[[Any, int], Iterable[Form]]
@@ -41,14 +43,16 @@ class Workload:
     job: Any
     """Opaque to the harness: only the entrants read it."""
     entrants: Mapping[str, Entrant]
-    target: float
+    target: float | None
     """The speed to reach, as a multiple of the fastest peer's."""
     bytes_moved: int
     """Input plus output."""
     tolerance: float
     """The largest difference from a peer, relative to the largest value of our result."""
     in_mean: bool = True
-    """False for a worst case, which is watched but is no sample of what users run."""
+    """False for a row that is only watched, such as a worst case."""
+    flops: int = 0
+    """In float32, if there are enough for the floor to depend on them."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 from importlib import metadata
 
-from .floor import FLOOR
+from .floor import FLOORS
 from .records import OURS, Times, Workload
 from .rounds import fastest_peer
 from .tables import markdown_table
@@ -34,8 +34,8 @@ def standings(workloads: Sequence[Workload], times: Times) -> str:
                 peer.library,
                 milliseconds(times[peer]),
                 f"{ratio:.2f}x",
-                f"{workload.target:g}x",
-                milliseconds(best_seconds(workload, FLOOR, times)),
+                "" if workload.target is None else f"{workload.target:g}x",
+                milliseconds(floor_seconds(workload, times)),
             ]
         )
     header = ["Workload", "Ours, ms", "Fastest peer", "Peer, ms", "Ratio", "Target", "Floor, ms"]
@@ -46,8 +46,8 @@ def standings(workloads: Sequence[Workload], times: Times) -> str:
 
 def family_summary(family: str, workloads: Sequence[Workload], ratios: Mapping[str, float]) -> str:
     members = [workload for workload in workloads if workload.family == family]
-    targets_met = sum(ratios[member.name] >= member.target for member in members)
-    summary = f"{family}: {targets_met} of {len(members)} targets met"
+    met = [ratios[member.name] >= member.target for member in members if member.target is not None]
+    summary = f"{family}: {sum(met)} of {len(met)} targets met"
     if averaged := [ratios[member.name] for member in members if member.in_mean]:
         summary += f", geometric mean {statistics.geometric_mean(averaged):.2f}x"
         if left_out := [member.name for member in members if not member.in_mean]:
@@ -81,6 +81,11 @@ def peer_versions() -> str:
 
 def best_seconds(workload: Workload, library: str, times: Times) -> float:
     return min(t for e, t in times.items() if (e.workload, e.library) == (workload.name, library))
+
+
+def floor_seconds(workload: Workload, times: Times) -> float:
+    floors = {e.library for e in times if e.workload == workload.name and e.library in FLOORS}
+    return max(best_seconds(workload, floor, times) for floor in floors)
 
 
 def milliseconds(seconds: float) -> str:

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from .floor import FLOOR
+from .floor import FLOORS
 from .processes import in_fresh_process
 from .records import OURS, Entry, Times, Workload
 from .turn import qualify, repeat
@@ -16,9 +16,9 @@ HOPELESS_FACTOR = 3.0
 
 
 def all_libraries(workloads: Sequence[Workload]) -> list[str]:
-    """Ours, the peers, then the floor."""
+    """Ours, the peers, then the floors."""
     entrants = [library for workload in workloads for library in workload.entrants]
-    return list(dict.fromkeys([OURS, *entrants, FLOOR]))
+    return list(dict.fromkeys([OURS, *entrants, *FLOORS]))
 
 
 def run_rounds(
@@ -42,11 +42,11 @@ def run_rounds(
 
 
 def fastest_peer(workload: str, times: Times) -> Entry:
-    peers = (e for e in times if e.workload == workload and e.library not in (OURS, FLOOR))
+    peers = (e for e in times if e.workload == workload and e.library not in (OURS, *FLOORS))
     return min(peers, key=times.__getitem__)
 
 
 def is_contender(entry: Entry, times: Times) -> bool:
-    if entry.library in (OURS, FLOOR):
+    if entry.library in (OURS, *FLOORS):
         return True
     return times[entry] <= HOPELESS_FACTOR * times[fastest_peer(entry.workload, times)]

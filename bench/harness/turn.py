@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .floor import FLOOR, copy_forms
+from .floor import FLOORS
 from .records import OURS, Array, Entry, Form, Times, Workload
 from .timing import median_seconds
 
@@ -22,10 +22,10 @@ def qualify(library: str, workloads: Sequence[Workload], threads: int, results: 
         our_result = results / f"{workload.name}.npy"
         for form in forms_of(library, workload, threads):
             entry = Entry(workload.name, library, form.name)
-            times[entry] = median_seconds(form.call)
+            times[entry] = form.share * median_seconds(form.call)
             if library == OURS:
                 np.save(our_result, form.to_array(form.call()))
-            elif library != FLOOR:
+            elif library not in FLOORS:
                 tolerance = workload.tolerance if form.tolerance is None else form.tolerance
                 check(entry, np.load(our_result), form.to_array(form.call()), tolerance)
             # A form may own a thread pool, which must be gone before the next is timed.
@@ -44,14 +44,14 @@ def repeat(
         for form in forms_of(library, workload, threads):
             entry = Entry(workload.name, library, form.name)
             if entry in entries:
-                times[entry] = median_seconds(form.call)
+                times[entry] = form.share * median_seconds(form.call)
             del form
     return times
 
 
 def forms_of(library: str, workload: Workload, threads: int) -> Iterable[Form]:
-    if library == FLOOR:
-        return copy_forms(workload.bytes_moved, threads)
+    if library in FLOORS:
+        return FLOORS[library](workload, threads)
     if library not in workload.entrants:
         return ()
     return workload.entrants[library](workload.job, threads)

@@ -1,0 +1,90 @@
+"""The peers that run a transposed convolution."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from harness.records import Array, Form
+
+from ..arrays import channels_first, channels_last
+from ..onnx_session import session_call
+from .job import DeconvJob
+
+
+def pytorch(job: DeconvJob, threads: int) -> Iterator[Form]:
+    for name, store, convolve in _pytorch_setups(job, threads):
+        yield Form(name, partial(convolve, *map(store, job.inputs())))
+
+
+def pytorch_pullback(job: DeconvJob, threads: int) -> Iterator[Form]:
+    import torch
+
+    for name, store, convolve in _pytorch_setups(job, threads):
+        inputs = [store(array).requires_grad_() for array in job.inputs()]
+        y, output_gradient = convolve(*inputs), store(job.output_gradient())
+        call = partial(torch.autograd.grad, y, inputs, output_gradient, retain_graph=True)
+        yield Form(name, call, job.join_gradients)
+
+
+def onnx_runtime(job: DeconvJob, threads: int) -> Iterator[Form]:
+    from onnx import helper, numpy_helper
+
+    if job.dtype == "float64":
+        return
+    x, *parameters = job.inputs()
+    # As constants they are packed once, when the session is built.
+    constants = [*map(numpy_helper.from_array, parameters, ["weight", "bias"])]
+    nodes, planes = [], "x"
+    if job.channels_last:
+        # ConvTranspose takes planes only, and its result may stay in planes.
+        x, planes = channels_last(x), "planes"
+        to_planes = [0, job.rank + 1, *range(1, job.rank + 1)]
+        nodes.append(helper.make_node("Transpose", ["x"], [planes], perm=to_planes))
+    nodes.append(
+        helper.make_node(
+            "ConvTranspose",
+            [planes, *(constant.name for constant in constants)],
+            ["y"],
+            strides=[job.stride] * job.rank,
+            pads=[job.padding] * 2 * job.rank,
+            group=job.groups,
+        )
+    )
+    call = session_call(nodes, {"x": x}, job.output_shape, 20, threads, constants)
+    yield Form("ConvTranspose", call)
+
+
+def _pytorch_setups(
+    job: DeconvJob, threads: int
+) -> Iterator[tuple[str, Callable[[Array], Any], Callable[..., Any]]]:
+    """Each backend and memory order: its name, a function that makes tensors, and the operation.
+
+    The backend stays selected until the next setup is asked for. Tensors are reordered beforehand,
+    as in a network that runs in that order throughout.
+    """
+    import torch
+
+    def in_planes(array: Array) -> Any:
+        return torch.from_numpy(np.ascontiguousarray(array))
+
+    def interleaved(array: Array) -> Any:
+        is_bias = array.ndim == 1
+        return torch.from_numpy(array if is_bias else channels_first(channels_last(array).copy()))
+
+    def signals_as_rows(x: Any, weight: Any, *bias: Any) -> Any:
+        # conv_transpose1d copies its input to planes.
+        rows = (x[:, :, None], weight[:, :, None], *bias)
+        y = torch.conv_transpose2d(
+            *rows, stride=(1, job.stride), padding=(0, job.padding), groups=job.groups
+        )
+        return y.squeeze(2)
+
+    torch.set_num_threads(threads)
+    convolve = partial(getattr(torch, job.function_name), **job.options)
+    convolve_interleaved = signals_as_rows if job.rank == 1 else convolve
+    for backend in ["native"] if job.dtype == "float64" else ["oneDNN", "native"]:
+        torch.backends.mkldnn.enabled = backend == "oneDNN"
+        yield f"{backend}, contiguous", in_planes, convolve
+        yield f"{backend}, channels last", interleaved, convolve_interleaved
+    torch.backends.mkldnn.enabled = True
