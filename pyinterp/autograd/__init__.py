@@ -7,6 +7,7 @@ from . import rules as rules  # Importing the rules registers them.
 from .linear import LinearMap, apply_linear
 from .masks import has_mask
 from .operation import RESULT, apply_operation
+from .parameter import Parameter
 from .tape import Tape
 from .tensor import Tensor
 from .transforms import grad, jvp, value_and_grad, vjp
@@ -14,6 +15,7 @@ from .transforms import grad, jvp, value_and_grad, vjp
 __all__ = [
     "RESULT",
     "LinearMap",
+    "Parameter",
     "Tape",
     "Tensor",
     "apply_linear",

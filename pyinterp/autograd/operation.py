@@ -46,7 +46,7 @@ def apply_operation(
     Returns
     -------
     Tensor or ndarray
-        A Tensor if any input is one.
+        A Tensor if any input is one. A Parameter counts only while a tape is open.
 
     Examples
     --------
@@ -63,6 +63,8 @@ def apply_operation(
         return forward(*inputs)
     operands = [as_operand(x) for x in inputs]
     parents_by_trace = _find_parents(operands)
+    if not parents_by_trace and not any(isinstance(x, Tensor) for x in operands):
+        return forward(*operands)  # They were Parameters, and no tape is open.
     value = np.asarray(forward(*map(values_of, operands)))
     if not is_differentiable(value.dtype):
         raise TypeError(

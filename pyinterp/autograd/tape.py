@@ -12,6 +12,7 @@ from .backward import BackwardPass, as_cotangent, unit_cotangent
 from .dtypes import Value, is_differentiable
 from .memory import Memory
 from .operation import apply_unary, identity
+from .parameter import Parameter
 from .tensor import Tensor, as_array_or_tensor
 from .trace import MISSED, Node, Origin, Trace
 
@@ -45,7 +46,7 @@ class Tape:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._started_trace().is_open = False
+        self._started_trace().close()
 
     def watch(self, array: ArrayLike | Tensor) -> Tensor:
         """Return a Tensor with the values of `array`, whose uses this tape records.
@@ -54,7 +55,7 @@ class Tape:
         ----------
         array
             Float or complex values, which are not copied. A Tensor of an outer tape stays known
-            to that tape.
+            to that tape. A Parameter is watched already, and is returned as it is.
 
         Returns
         -------
@@ -70,6 +71,8 @@ class Tape:
         trace = self._started_trace()
         if not trace.is_open:
             raise RuntimeError("this Tape has closed; call watch inside its `with` block")
+        if isinstance(array, Parameter):
+            return array
         x = as_array_or_tensor(array)
         if not is_differentiable(x.dtype):
             raise TypeError(
@@ -104,7 +107,7 @@ class Tape:
         target
             A Tensor computed inside the block: a real scalar, unless `cotangent` is given.
         sources
-            Tensors that this tape watched or recorded, or just one.
+            Parameters, or Tensors that this tape watched or recorded, or just one.
         cotangent
             The gradient of some loss with respect to `target`, in the shape of `target`.
 
@@ -127,8 +130,10 @@ class Tape:
         """
         if isinstance(sources, Tensor):
             return self.gradient(target, [sources], cotangent)[0]
-        sources = list(sources)
         trace = self._started_trace()
+        target, *sources = (
+            x._leaf_of(trace) if isinstance(x, Parameter) else x for x in (target, *sources)
+        )
         _check_recorded(trace, target, "target")
         for index, source in enumerate(sources):
             _check_recorded(trace, source, f"sources[{index}]")

@@ -85,6 +85,14 @@ class Tensor:
     def __len__(self) -> int:
         return len(self._value)
 
+    # A Parameter has no links of its own, and answers these from the tapes that are open.
+
+    def _as_operand(self) -> Value:
+        return self
+
+    def _is_recorded(self) -> bool:
+        return is_recording(self._links)
+
     # Ways out of the tape.
 
     def numpy(self) -> Array:
@@ -111,7 +119,7 @@ class Tensor:
         return self._value.item(*index)
 
     def _refuse_while_recording(self, target: str, remedy: str) -> None:
-        if is_recording(self._links):
+        if self._is_recorded():
             raise TypeError(
                 f"converting a Tensor to {target} while a tape records it would drop its "
                 f"gradient; {remedy}"
@@ -141,8 +149,9 @@ class Tensor:
         return format(self.item(), spec) if spec else str(self)
 
     def __repr__(self) -> str:
-        values = np.array2string(self._value, separator=", ", prefix="Tensor(")
-        return f"Tensor({values}, dtype={self.dtype})"
+        prefix = f"{type(self).__name__}("
+        values = np.array2string(self._value, separator=", ", prefix=prefix)
+        return f"{prefix}{values}, dtype={self.dtype})"
 
     def __reduce__(self) -> NoReturn:
         raise TypeError(
@@ -249,8 +258,11 @@ def values_of(x: Value) -> Value:
 
 
 def as_array_or_tensor(x: Value) -> Value:
-    if isinstance(x, Tensor) or type(x) is np.ndarray:
+    """Convert an array-like. A Parameter gives its present values: a Tensor only under a tape."""
+    if type(x) is np.ndarray:
         return x
+    if isinstance(x, Tensor):
+        return x._as_operand()
     if has_mask(x):
         raise TypeError(
             "a masked array can't take part in differentiation, which would ignore its mask; "

@@ -46,6 +46,18 @@ class Node(NamedTuple):
     origin: Origin | None = None
 
 
+class _OpenTraces(threading.local):
+    keys: tuple[weakref.ref[Trace], ...] = ()
+
+
+_open = _OpenTraces()
+
+
+def open_traces() -> list[Trace]:
+    """Return the traces that are recording in this thread."""
+    return [trace for key in _open.keys if (trace := key()) is not None]
+
+
 class Trace:
     """Nodes in the order in which they ran, so parents always come first."""
 
@@ -54,6 +66,22 @@ class Trace:
         self.key = weakref.ref(self)
         self.is_open = True
         self._thread = threading.current_thread()
+        self._parameters: dict[Value, int] = {}
+        self._parameters_lock = threading.Lock()  # Any thread may ask a closed trace.
+        _open.keys += (self.key,)
+
+    def close(self) -> None:
+        self.is_open = False
+        _open.keys = tuple([key for key in _open.keys if key is not self.key])
+
+    def position_of(self, parameter: Value) -> int:
+        """Return the leaf of a Parameter. It has one even if the trace closed without using it."""
+        with self._parameters_lock:
+            if parameter not in self._parameters:
+                origin = Origin(weakref.ref(parameter), {})
+                self._parameters[parameter] = len(self.nodes)
+                self.nodes.append(Node(parameter.shape, parameter.dtype, origin=origin))
+            return self._parameters[parameter]
 
     def add(self, node: Node) -> int:
         """Append a node and return its position, or MISSED if the trace has closed."""

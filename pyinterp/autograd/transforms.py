@@ -175,7 +175,8 @@ def jvp(f: Callable[..., Any], arrays: Sequence[Any], tangents: Sequence[Any]) -
 
 def _record(f: Callable[..., Any], arrays: Sequence[Any]) -> tuple[Value, BackwardPass]:
     with Tape() as tape:
-        sources = [tape.watch(array) for array in arrays]
+        # As an operand, a Parameter gets a Tensor apart from its other uses, like any argument.
+        sources = [tape.watch(x._as_operand() if isinstance(x, Tensor) else x) for x in arrays]
         result = f(*sources)
     if isinstance(result, tuple | list):
         raise TypeError(
