@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.25...4.5)
 project(pyinterp LANGUAGES CXX)
 
 option(PYINTERP_WERROR "Treat compiler warnings as errors" OFF)
+option(PYINTERP_CUDA "Build the CUDA backend, with nvcc" OFF)
+option(PYINTERP_SYCL "Build the SYCL backend, with icpx" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)

@@ -40,3 +40,5 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|amd64|AMD64")
 else()
   add_instruction_set(neon)
 endif()
+
+add_subdirectory(device)

@@ -1,0 +1,146 @@
+// Loads backends, and turns their failures into exceptions.
+#include "pyinterp/device.hpp"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include <atomic>
+#include <map>
+#include <mutex>
+
+#include "device/backend.hpp"
+#include "device/host/memory_pool.hpp"
+
+namespace pyinterp::device {
+namespace {
+
+// Since the first backend was loaded. A runtime's threads and handles do not survive a fork.
+std::atomic<int> forks = 0;
+
+void refuse_forked_child() {
+  if (forks == 0) return;
+  throw DeviceError(
+      "devices cannot be used in a process that was forked after its parent used one; start it "
+      "with the 'spawn' or 'forkserver' method");
+}
+
+const Backend& open_backend(const std::string& path) {
+  void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!library) throw DeviceError(std::string("the backend cannot be loaded: ") + dlerror());
+  const auto entry = reinterpret_cast<BackendEntry>(dlsym(library, kBackendEntryName));
+  const Backend* const backend = entry ? entry(kBackendVersion) : nullptr;
+  if (!backend) throw DeviceError(path + " is no backend for this version of pyinterp");
+  return *backend;
+}
+
+}  // namespace
+
+std::vector<const Device*> load_devices(const std::string& library_path) {
+  refuse_forked_child();
+  static std::mutex mutex;
+  static auto& loaded = *new std::map<std::string, std::vector<const Device*>>;
+  const std::lock_guard lock(mutex);
+  if (const auto found = loaded.find(library_path); found != loaded.end()) return found->second;
+
+  const Backend& backend = open_backend(library_path);
+  const std::string none = std::string("there is no ") + backend.name + " device: ";
+  int count = 0;
+  if (const Failure failure = backend.count_devices(&count)) throw DeviceError(none + failure);
+  if (count == 0) throw DeviceError(none + "the runtime finds no driver that has one");
+  if (loaded.empty()) pthread_atfork(nullptr, nullptr, [] { ++forks; });
+  std::vector<const Device*> devices;
+  for (int ordinal = 0; ordinal < count; ++ordinal) devices.push_back(new Device(backend, ordinal));
+  return loaded[library_path] = devices;
+}
+
+template <class Function, class... Arguments>
+void Device::call(Function function, Arguments... arguments) const {
+  refuse_forked_child();
+  if (const Failure failure = function(info_.ordinal, arguments...)) {
+    throw DeviceError(info_.name + ": " + failure);
+  }
+}
+
+Device::Device(const Backend& backend, int ordinal)
+    : backend_(backend),
+      info_{std::string(backend.name) + ":" + std::to_string(ordinal), "", ordinal, 0, false},
+      pool_(std::make_unique<MemoryPool>(*this)) {
+  DeviceFacts facts{};
+  call(backend_.describe, &facts);
+  info_.model = facts.model;
+  info_.memory_bytes = facts.memory_bytes;
+  info_.has_float64 = facts.has_float64;
+}
+
+Device::~Device() = default;
+
+bool Device::is_inherited() { return forks > 0; }
+
+void Device::require_float64(const std::string& purpose) const {
+  if (info_.has_float64) return;
+  throw UnsupportedDType(info_.name + " (" + info_.model + ") has no float64, which " + purpose +
+                         " needs");
+}
+
+void Buffer::GiveBack::operator()(void* memory) const noexcept { pool->give_back(memory, bytes); }
+
+Buffer Device::allocate(std::size_t bytes) const {
+  refuse_forked_child();
+  return {pool_->take(bytes), {pool_.get(), bytes}};
+}
+
+MemoryUse Device::memory_use() const {
+  refuse_forked_child();
+  return pool_->use();
+}
+
+void Device::empty_pool() const {
+  refuse_forked_child();
+  pool_->empty();
+}
+
+void Device::upload(void* target, const void* host_source, std::size_t bytes) const {
+  if (bytes > 0) call(backend_.upload, target, host_source, bytes);
+}
+
+void Device::download(void* host_target, const void* source, std::size_t bytes) const {
+  if (bytes > 0) call(backend_.download, host_target, source, bytes);
+}
+
+void Device::clear(void* target, std::size_t bytes) const {
+  if (bytes > 0) call(backend_.clear, target, bytes);
+}
+
+void Device::submit(const char* name, const void* job, std::size_t bytes) const {
+  call(backend_.submit, name, job, bytes);
+}
+
+void Device::synchronize() const { call(backend_.synchronize, false); }
+
+void Device::synchronize_all_streams() const { call(backend_.synchronize, true); }
+
+std::uintptr_t Device::stream() const {
+  std::uintptr_t handle = 0;
+  call(backend_.stream, &handle);
+  return handle;
+}
+
+void Device::make_wait(std::uintptr_t other_stream) const {
+  call(backend_.make_wait, other_stream);
+}
+
+Fence::Fence(const Device& device) : device_(device) {
+  device_.call(device_.backend_.record_event, &event_);
+}
+
+Fence::~Fence() {
+  if (!Device::is_inherited()) device_.backend_.destroy_event(device_.info_.ordinal, event_);
+}
+
+bool Fence::is_passed() const {
+  bool is_passed = false;
+  device_.call(device_.backend_.query_event, event_, &is_passed);
+  return is_passed;
+}
+
+}  // namespace pyinterp::device

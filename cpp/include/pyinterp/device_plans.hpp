@@ -1,0 +1,63 @@
+// The three engines on a device. They take the CPU plans' problems and have their methods, which
+// here only queue the work.
+//
+// Pointers are to device memory, unless they are said to be the host's. Items are aligned and in
+// native byte order, and strides are multiples of the item's size. A plan owns its tables on the
+// device, and many threads may run it at once. Constructors throw std::invalid_argument, and
+// UnsupportedDType for arithmetic on 64-bit integers or in a float64 that the device lacks.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "pyinterp/convolution_problem.hpp"
+#include "pyinterp/device.hpp"
+#include "pyinterp/points.hpp"
+#include "pyinterp/resize.hpp"
+
+namespace pyinterp::device {
+
+class ResizePlan {
+ public:
+  ResizePlan(const Device& device, const ResizeProblem& problem);
+  ~ResizePlan();
+
+  void run(const void* source, void* target) const;
+  std::string describe() const;
+
+ private:
+  class Engine;
+  std::unique_ptr<const Engine> engine_;
+};
+
+// Positions are float64, so the device must have it. PointSource::matrix is the host's.
+class PointPlan {
+ public:
+  PointPlan(const Device& device, const PointProblem& problem);
+  ~PointPlan();
+
+  void sample(const void* data, PointSource points, void* values) const;
+  // It adds atomically, so its last bits vary from run to run.
+  void splat(const void* values, PointSource points, void* data) const;
+  void position_gradient(const void* data, PointSource points, const void* values,
+                         void* coords_gradient, double* matrix_gradient) const;
+
+ private:
+  class Engine;
+  std::unique_ptr<const Engine> engine_;
+};
+
+class ConvolutionPlan {
+ public:
+  ConvolutionPlan(const Device& device, const ConvolutionProblem& problem);
+  ~ConvolutionPlan();
+
+  void run(const void* first, const void* second, const void* bias, void* result) const;
+  std::string describe() const;
+
+ private:
+  class Engine;
+  std::unique_ptr<const Engine> engine_;
+};
+
+}  // namespace pyinterp::device
