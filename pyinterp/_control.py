@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TypedDict
 
 from ._core import native
+from ._core.device import HOST, dlpack, registry
 from .ops.arguments import integer
 
 __version__ = native.VERSION
@@ -60,12 +61,39 @@ def get_num_threads() -> int:
 def devices() -> list[str]:
     """Return the names of the devices that operations can run on.
 
+    "cpu" comes first, then "cuda:N" and "sycl:N". This loads the backends that were built. One
+    with no driver or no device is left out: `to_device` with its name says why.
+
     Examples
     --------
     >>> devices()[0]
     'cpu'
     """
-    return ["cpu"]
+    return registry.device_names()
+
+
+def synchronize(name: str) -> None:
+    """Wait until a device has done all the work that was queued, as a timing must.
+
+    Examples
+    --------
+    >>> synchronize(devices()[-1])
+    """
+    if registry.full_name(name) != HOST:
+        registry.open_device(name).synchronize()
+        dlpack.return_unused()
+
+
+def release_memory(name: str) -> None:
+    """Free the memory that is kept on a device for later arrays, so that others can use it.
+
+    Examples
+    --------
+    >>> release_memory(devices()[-1])
+    """
+    synchronize(name)
+    if name != HOST:
+        registry.open_device(name).empty_pool()
 
 
 def info() -> Info:

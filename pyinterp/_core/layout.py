@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +15,14 @@ class Layout(NamedTuple):
     shape: Shape
     strides: Shape
     dtype: np.dtype[Any]
+
+    @classmethod
+    def packed(cls, shape: Shape, dtype: np.dtype[Any], order: Sequence[int]) -> Layout:
+        return cls(shape, packed_strides(shape, dtype.itemsize, order), dtype)
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
 
     def for_kernels(self, order: Sequence[int]) -> Layout:
         """Return it with the axes in `order`, and a complex item as a last axis of two reals."""

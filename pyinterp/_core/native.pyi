@@ -3,6 +3,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from .device import DeviceArray
 from .layout import Layout
 from .points import SampledAxis, Sampling
 from .separable import ResizeAxis
@@ -23,6 +24,73 @@ def has_openmp() -> bool: ...
 def num_threads() -> int: ...
 def set_num_threads(count: int) -> None: ...
 
+# An array's address and layout. A scalar is its bits in the compute type.
+_Operand = tuple[int, Layout] | int
+
+class Device:
+    name: str
+    model: str
+    ordinal: int
+    memory_bytes: int
+    has_float64: bool
+    stream: int
+    def make_wait(self, other_stream: int) -> None: ...
+    def synchronize(self) -> None: ...
+    def synchronize_all_streams(self) -> None: ...
+    def memory_use(self) -> tuple[int, int]:
+        """Return the bytes in arrays and tables, and those that are kept for later ones."""
+    def empty_pool(self) -> None: ...
+    def upload(self, source: NDArray[Any], address: int) -> None:
+        """Copy the bytes of a dense array with no negative stride, as `download` does."""
+    def download(self, address: int, target: NDArray[Any]) -> None: ...
+    def apply(
+        self, function: str, compute: str, result: _Operand, inputs: Sequence[_Operand]
+    ) -> None: ...
+    def reduce(
+        self,
+        reduction: str,
+        compute: str,
+        result: _Operand,
+        factors: Sequence[_Operand],
+        divisor: int,
+    ) -> None: ...
+
+def load_devices(library_path: bytes) -> list[Device]: ...
+
+class Storage:
+    """Memory from the pool or, with no size, the stand-in for another library's."""
+
+    device: Device
+    address: int
+    is_borrowed: bool
+    def __init__(self, device: Device, size: int | None) -> None: ...
+
+class Fence:
+    def __init__(self, device: Device) -> None: ...
+    def is_passed(self) -> bool: ...
+
+def to_capsule(
+    keeper: object,
+    address: int,
+    device: tuple[int, int],
+    item: tuple[int, int],
+    shape: Sequence[int],
+    strides: Sequence[int],
+    *,
+    is_versioned: bool,
+    is_read_only: bool,
+    is_copy: bool,
+) -> object: ...
+
+class Import:
+    address: int
+    device: tuple[int, int]
+    item: tuple[int, int, int]
+    shape: tuple[int, ...]
+    strides: tuple[int, ...] | None
+    is_read_only: bool
+    def __init__(self, capsule: object) -> None: ...
+
 class ResizePlan:
     def __init__(
         self,
@@ -33,14 +101,17 @@ class ResizePlan:
         fill: float,
         wide: bool,
         result: Layout,
+        device: Device | None,
     ) -> None: ...
     def run(self, source: NDArray[Any], target: NDArray[Any] | None) -> NDArray[Any]:
         """Resize between non-empty arrays with the plan's layouts. None makes a new `result`."""
+    def queue(self, source: DeviceArray, target: DeviceArray) -> None:
+        """The same, for a plan on a device."""
 
 _Array = NDArray[Any]
 
 class PointPlan:
-    """Its methods take non-empty arrays with the plan's layouts, and a packed float64 matrix."""
+    """It takes non-empty arrays of its layouts and device, and a packed float64 host matrix."""
 
     def __init__(
         self,
@@ -55,6 +126,7 @@ class PointPlan:
         fill: tuple[float, float],
         matrix: tuple[int, ...],
         transposed: bool,
+        device: Device | None,
     ) -> None: ...
     def sample(
         self, data: _Array, coords: _Array | None, matrix: _Array | None, values: _Array, wide: bool

@@ -7,16 +7,22 @@ cimport numpy as cnp
 from cpython.buffer cimport PyBUF_READ, PyBUF_WRITE
 from cpython.memoryview cimport PyMemoryView_FromMemory
 from cpython.object cimport PyObject, PyTypeObject
-from cpython.ref cimport Py_INCREF
+from cpython.pycapsule cimport (PyCapsule_GetPointer, PyCapsule_IsValid, PyCapsule_New,
+                                PyCapsule_SetName)
+from cpython.ref cimport Py_DECREF, Py_INCREF
+from libc.stdint cimport (SIZE_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t,
+                          uintptr_t)
 from libcpp.memory cimport unique_ptr
+from libcpp.string cimport string
 from libcpp.vector cimport vector
 
-from . cimport library
+from . cimport device_library, library
 
 cnp.import_array()
 
 cdef extern from *:
     const char* PYINTERP_VERSION
+    bint Py_IsInitialized() nogil
     object PyArray_NewFromDescr(PyTypeObject* type, cnp.dtype dtype, int rank, cnp.npy_intp* shape,
                                 cnp.npy_intp* strides, void* data, int flags, PyObject* parent)
 
@@ -59,5 +65,7 @@ def set_num_threads(count):
 
 
 include "arrays.pxi"
+include "devices.pxi"
+include "capsules.pxi"
 include "separable.pxi"
 include "points.pxi"

@@ -2,10 +2,11 @@
 
 cdef class PointPlan:
     cdef unique_ptr[library.PointPlan] plan
+    cdef unique_ptr[device_library.PointPlan] device_plan
     cdef Span data_span, values_span, coords_span, gradient_span
 
     def __cinit__(self, job, data, values, coords, gradient, axes, carried, points, fill,
-                  matrix, bint transposed):
+                  matrix, bint transposed, Device device):
         cdef library.PointProblem problem = library.PointProblem()
         cdef library.ArrayLayout layout
         cdef library.SampledAxis* sampled
@@ -45,35 +46,55 @@ cdef class PointPlan:
         problem.fill[0], problem.fill[1] = wide_of(fill[0]), wide_of(fill[1])
         problem.follows_torch = job.follows_torch
         problem.transposed = transposed
-        self.plan.reset(new library.PointPlan(problem))
+        if device is None:
+            self.plan.reset(new library.PointPlan(problem))
+        else:
+            self.device_plan.reset(new device_library.PointPlan(device.handle[0], problem))
 
-    cdef library.PointSource source(self, cnp.ndarray coords, const double[:, ::1] matrix) except *:
+    cdef const void* readable(self, array, Span span) except? NULL:
+        return <const void*>address_of(array) if self.device_plan else readable(array, span)
+
+    cdef void* writable(self, array, Span span) except? NULL:
+        return address_of(array) if self.device_plan else writable(array, span)
+
+    cdef library.PointSource source(self, coords, const double[:, ::1] matrix) except *:
         cdef library.PointSource points
-        points.coords = readable(coords, self.coords_span)
+        points.coords = self.readable(coords, self.coords_span)
         points.matrix = <const double*>NULL if matrix is None else &matrix[0, 0]
         return points
 
-    def sample(self, cnp.ndarray data, coords, matrix, cnp.ndarray values, bint wide):
+    def sample(self, data, coords, matrix, values, bint wide):
         cdef library.PointSource points = self.source(coords, matrix)
-        cdef const void* data_items = readable(data, self.data_span)
-        cdef void* values_items = writable(values, self.values_span)
+        cdef const void* data_items = self.readable(data, self.data_span)
+        cdef void* values_items = self.writable(values, self.values_span)
         with nogil:
-            self.plan.get().sample(data_items, points, values_items, wide)
+            if self.device_plan:
+                self.device_plan.get().sample(data_items, points, values_items)
+            else:
+                self.plan.get().sample(data_items, points, values_items, wide)
 
-    def splat(self, cnp.ndarray values, coords, matrix, cnp.ndarray data):
+    def splat(self, values, coords, matrix, data):
         cdef library.PointSource points = self.source(coords, matrix)
-        cdef const void* values_items = readable(values, self.values_span)
-        cdef void* data_items = writable(data, self.data_span)
+        cdef const void* values_items = self.readable(values, self.values_span)
+        cdef void* data_items = self.writable(data, self.data_span)
         with nogil:
-            self.plan.get().splat(values_items, points, data_items)
+            if self.device_plan:
+                self.device_plan.get().splat(values_items, points, data_items)
+            else:
+                self.plan.get().splat(values_items, points, data_items)
 
-    def position_gradient(self, cnp.ndarray data, coords, matrix, cnp.ndarray values,
-                          cnp.ndarray for_coords, double[:, ::1] for_matrix):
+    def position_gradient(self, data, coords, matrix, values, for_coords, for_matrix):
         cdef library.PointSource points = self.source(coords, matrix)
-        cdef const void* data_items = readable(data, self.data_span)
-        cdef const void* values_items = readable(values, self.values_span)
-        cdef void* coords_items = writable(for_coords, self.gradient_span)
-        cdef double* matrix_items = <double*>NULL if for_matrix is None else &for_matrix[0, 0]
+        cdef const void* data_items = self.readable(data, self.data_span)
+        cdef const void* values_items = self.readable(values, self.values_span)
+        cdef void* coords_items = self.writable(for_coords, self.gradient_span)
+        cdef double* matrix_items = NULL
+        if for_matrix is not None:
+            matrix_items = <double*>self.writable(for_matrix, Span(0, for_matrix.nbytes))
         with nogil:
-            self.plan.get().position_gradient(data_items, points, values_items, coords_items,
-                                              matrix_items)
+            if self.device_plan:
+                self.device_plan.get().position_gradient(data_items, points, values_items,
+                                                         coords_items, matrix_items)
+            else:
+                self.plan.get().position_gradient(data_items, points, values_items, coords_items,
+                                                  matrix_items)

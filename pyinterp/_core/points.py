@@ -1,4 +1,7 @@
-"""The point engine on NumPy arrays: `data` is what is sampled, `values` what is read from it."""
+"""The point engine: `data` is what is sampled, `values` what is read from it.
+
+It runs on the device of its arrays. A matrix and its gradient are always on the host.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import native
+from .device import HOST, common_device, empty, empty_with, moved, registry, zeros
 from .layout import Layout, Shape, packed_strides
 from .precision import is_beyond_float64, may_be_beyond_float64
 from .separable import Separable
@@ -48,29 +52,30 @@ class Sampling(NamedTuple):
     def sample(
         self, data: Array, coords: Array | None, matrix: Array | None, out: Array | None = None
     ) -> Array:
+        device = common_device(data, coords, out)
         if 0 in self.values_shape:
-            return np.empty(self.values_shape, self.values_dtype) if out is None else out
+            return empty(self.values_shape, self.values_dtype, device) if out is None else out
         job, matrix = self, _packed(matrix)
         if coords is None and self._lands_on_samples(matrix):
             job = self._replace(filter="nearest")
         data = _with_kind_of(self.values_dtype, data)
         source = _layout(data)
-        if out is None:
-            strides = _values_strides(self, source)
-            out = np.ndarray(self.values_shape, self.values_dtype, None, 0, strides)
-        copies = job.filter == "nearest" and data.dtype.name == out.dtype.name
+        target = _values_layout(self, source) if out is None else _layout(out)
+        out = empty_with(target, device) if out is None else out
+        plan = plan_for(job, source, target, _layout(coords), _outline(matrix), False, device)
         wide = (
-            not copies
-            and may_be_beyond_float64(data.dtype, out.dtype, self.fill)
+            may_be_beyond_float64(data.dtype, out.dtype, self.fill)
+            and not (job.filter == "nearest" and data.dtype.name == out.dtype.name)
             and is_beyond_float64(data, self.fill)
         )
-        plan = plan_for(job, source, _layout(out), _layout(coords), _outline(matrix), False)
         plan.sample(data, coords, matrix, out, wide)
         return out
 
     def splat(self, values: Array, coords: Array | None, matrix: Array | None) -> Array:
+        device = common_device(values, coords)
         if values.size == 0:
-            return np.zeros(self.data_shape, self.data_dtype)
+            nothing: Array = zeros(self.data_shape, self.data_dtype, device)
+            return nothing
         if may_be_beyond_float64(values.dtype, self.data_dtype, 0) and is_beyond_float64(values, 0):
             raise ValueError(
                 "values has integers beyond 2**40, whose sums would not be exact to one level;"
@@ -79,8 +84,8 @@ class Sampling(NamedTuple):
         values = _with_kind_of(self.data_dtype, values)
         source = _layout(values)
         target = _sums_layout(self, source)
-        sums = np.ndarray(target.shape, target.dtype, None, 0, target.strides)
-        plan = plan_for(self, target, source, _layout(coords), _outline(matrix), True)
+        sums: Array = empty_with(target, device)
+        plan = plan_for(self, target, source, _layout(coords), _outline(matrix), True, device)
         plan.splat(values, coords, _packed(matrix), sums)
         if sums.dtype == self.data_dtype:
             return sums
@@ -96,15 +101,19 @@ class Sampling(NamedTuple):
     ) -> tuple[Array | None, Array | None]:
         """Return the gradients of `sum(values * sample(data))` for the coords and the matrix."""
         is_flat = values.size == 0 or self.filter == "nearest"
-        make = np.zeros if is_flat else np.empty
-        for_coords = make(coords.shape, coords.dtype) if coords is not None and wanted[0] else None
-        for_matrix = make(matrix.shape) if matrix is not None and wanted[1] else None
+        device = common_device(data, coords, values)
+        make = zeros if is_flat else empty
+        for_coords = for_matrix = None
+        if coords is not None and wanted[0]:
+            for_coords = make(coords.shape, coords.dtype, device)
+        if matrix is not None and wanted[1]:
+            for_matrix = make(matrix.shape, np.float64, device)
         if not is_flat:
             data, values = _with_kind_of(values.dtype, data), _with_kind_of(data.dtype, values)
             layouts = _layout(data), _layout(values), _layout(coords)
-            plan = plan_for(self, *layouts, _outline(matrix), True)
+            plan = plan_for(self, *layouts, _outline(matrix), True, device)
             plan.position_gradient(data, coords, _packed(matrix), values, for_coords, for_matrix)
-        return for_coords, for_matrix
+        return for_coords, None if for_matrix is None else moved(for_matrix, HOST)
 
     def _lands_on_samples(self, matrix: Array | None) -> bool:
         """Whether a warp only moves samples, so that it can copy them bit for bit."""
@@ -149,11 +158,11 @@ def _partners(job: Sampling) -> list[tuple[int, int]]:
 
 
 @functools.lru_cache(maxsize=64)
-def _values_strides(job: Sampling, data: Layout) -> Shape:
+def _values_layout(job: Sampling, data: Layout) -> Layout:
     partners = {values_axis: data_axis for data_axis, values_axis in _partners(job)}
     outermost = min((axis.axis for axis in job.axes), key=data.memory_order().index)
     order = _order_like(data, len(job.values_shape), partners, outermost)
-    return packed_strides(job.values_shape, job.values_dtype.itemsize, order)
+    return Layout.packed(job.values_shape, job.values_dtype, order)
 
 
 @functools.lru_cache(maxsize=64)
@@ -163,7 +172,7 @@ def _sums_layout(job: Sampling, values: Layout) -> Layout:
         dtype = np.dtype(np.float64)
     dtype = np.dtype(np.float32) if dtype.itemsize == 2 else dtype.newbyteorder("=")
     order = _order_like(values, len(job.data_shape), dict(_partners(job)), [*job.point_axes, 0][0])
-    return Layout(job.data_shape, packed_strides(job.data_shape, dtype.itemsize, order), dtype)
+    return Layout.packed(job.data_shape, dtype, order)
 
 
 @functools.lru_cache(maxsize=64)
@@ -174,6 +183,7 @@ def plan_for(
     coords: Layout | None,
     matrix: tuple[int, ...],
     transposed: bool,
+    device: str,
 ) -> native.PointPlan:
     point_shape = tuple(job.values_shape[axis] for axis in job.point_axes)
     coords_shape = (*point_shape, len(job.axes))
@@ -223,4 +233,5 @@ def plan_for(
         fill,
         matrix,
         transposed,
+        registry.planning_target(device),
     )

@@ -2,10 +2,12 @@
 
 cdef class ResizePlan:
     cdef unique_ptr[library.ResizePlan] plan
+    cdef unique_ptr[device_library.ResizePlan] device_plan
     cdef Span source_span, target_span
     cdef Allocator allocator
 
-    def __cinit__(self, source, target, axes, bint transposed, fill, bint wide, result):
+    def __cinit__(self, source, target, axes, bint transposed, fill, bint wide, result,
+                  Device device):
         cdef library.ResizeProblem problem
         cdef library.ResizeAxis spec
         self.allocator = Allocator(result)
@@ -25,7 +27,10 @@ cdef class ResizePlan:
         problem.fill = wide_of(fill)
         problem.wide = wide
         with nogil:
-            self.plan.reset(new library.ResizePlan(problem))
+            if device is None:
+                self.plan.reset(new library.ResizePlan(problem))
+            else:
+                self.device_plan.reset(new device_library.ResizePlan(device.handle[0], problem))
 
     def run(self, cnp.ndarray source not None, cnp.ndarray target):
         if target is None:
@@ -35,3 +40,9 @@ cdef class ResizePlan:
         with nogil:
             self.plan.get().run(source_items, target_items)
         return target
+
+    def queue(self, source, target):
+        cdef const void* source_items = address_of(source)
+        cdef void* target_items = address_of(target)
+        with nogil:
+            self.device_plan.get().run(source_items, target_items)

@@ -1,4 +1,4 @@
-"""The separable engine on NumPy arrays."""
+"""The separable engine, on the device of its input."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import native
+from .device import HOST, common_device, empty, empty_with, registry
 from .layout import Layout, Shape, packed_strides
 from .precision import is_beyond_float64, may_be_beyond_float64
 
@@ -46,8 +47,11 @@ class Separable(NamedTuple):
         )
 
     def __call__(self, x: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
+        if out is None and type(x) is np.ndarray:  # The common case skips a function call.
+            return runner_for(self, x.shape, x.strides, x.dtype, None, HOST)(x, None)
         out_strides = None if out is None else out.strides
-        return runner_for(self, x.shape, x.strides, x.dtype, out_strides)(x, out)
+        device = common_device(x, out)
+        return runner_for(self, x.shape, x.strides, x.dtype, out_strides, device)(x, out)
 
 
 _Runner = Callable[[NDArray[Any], NDArray[Any] | None], NDArray[Any]]
@@ -56,7 +60,12 @@ _Runner = Callable[[NDArray[Any], NDArray[Any] | None], NDArray[Any]]
 # A plan keeps about 2 MB of tables for each axis at most, and usually a few KB.
 @functools.lru_cache(maxsize=32)
 def runner_for(
-    job: Separable, shape: Shape, strides: Shape, dtype: np.dtype[Any], out_strides: Shape | None
+    job: Separable,
+    shape: Shape,
+    strides: Shape,
+    dtype: np.dtype[Any],
+    out_strides: Shape | None,
+    device: str,
 ) -> _Runner:
     """Settle all that does not depend on the values, and return what is left to do."""
     if shape != job.source_shape:
@@ -68,20 +77,33 @@ def runner_for(
     target = Layout(job.target_shape, out_strides, job.target_dtype)
     kinds = {dtype.kind, target.dtype.kind}
     if 0 in shape:
-        return lambda x, out: np.empty(target.shape, target.dtype) if out is None else out
+        return lambda x, out: empty(target.shape, target.dtype, device) if out is None else out
+    if device != HOST:
+        registry.check_holds(registry.open_device(device), target.dtype)
     if "c" in kinds and (len(kinds) > 1 or job.fill):
         return functools.partial(_run_on_parts, job, target)
 
     @functools.cache
-    def plan(wide: bool) -> _Runner:
+    def plan(wide: bool) -> native.ResizePlan:
         axes = [axis._replace(axis=order.index(axis.axis)) for axis in job.axes]
         layouts = source.for_kernels(order), target.for_kernels(order)
-        return native.ResizePlan(*layouts, axes, job.is_transposed, job.fill.real, wide, target).run
+        where = registry.planning_target(device)
+        return native.ResizePlan(
+            *layouts, axes, job.is_transposed, job.fill.real, wide, target, where
+        )
 
+    if device != HOST:
+        return functools.partial(_queue, plan(False), target)
     copies = dtype == target.dtype and all(axis.filter == "nearest" for axis in job.axes)
     if copies or not may_be_beyond_float64(dtype, target.dtype, job.fill):
-        return plan(False)
-    return lambda x, out: plan(is_beyond_float64(x, job.fill))(x, out)
+        return plan(False).run
+    return lambda x, out: plan(is_beyond_float64(x, job.fill)).run(x, out)
+
+
+def _queue(plan: native.ResizePlan, target: Layout, x: Any, out: Any) -> Any:
+    out = empty_with(target, x.device) if out is None else out
+    plan.queue(x, out)
+    return out
 
 
 def _run_on_parts(

@@ -1,4 +1,4 @@
-"""Tape autograd over NumPy arrays. It knows NumPy's functions, and no operation of ours.
+"""Tape autograd, on any device. It knows NumPy's functions, and no operation of ours.
 
 Operations join it through `apply_linear`, or through `apply_operation` if they have several inputs.
 """
@@ -9,7 +9,8 @@ from .masks import has_mask
 from .operation import RESULT, apply_operation
 from .parameter import Parameter
 from .tape import Tape
-from .tensor import Tensor
+from .tensor import Tensor, device_of
+from .transfer import move
 from .transforms import grad, jvp, value_and_grad, vjp
 
 __all__ = [
@@ -20,9 +21,11 @@ __all__ = [
     "Tensor",
     "apply_linear",
     "apply_operation",
+    "device_of",
     "grad",
     "has_mask",
     "jvp",
+    "move",
     "value_and_grad",
     "vjp",
 ]

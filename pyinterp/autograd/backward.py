@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import numpy as np
-
+from .._core.device import as_array, full, mixed_devices, zeros
 from .dtypes import DType, Value, accumulator, cast, is_differentiable, widen
 from .linear import LinearBackward
 from .memory import Array, Memory, owner
-from .tensor import Tensor, as_array_or_tensor, values_of
+from .tensor import Tensor, as_array_or_tensor, device_of, values_of
 from .trace import Links, Node, Trace, is_recording
+from .transfer import move
 
 
 class BackwardPass:
@@ -19,7 +19,7 @@ class BackwardPass:
     def __init__(self, trace: Trace, targets: Sequence[Value], sources: Sequence[Tensor]) -> None:
         self._key = trace.key
         self._sources = [x._links[trace.key] for x in sources]
-        self._source_layouts = [(x.shape, x.dtype) for x in sources]
+        self._source_layouts = [(x.shape, x.dtype, device_of(x)) for x in sources]
         self._targets = [
             y._links.get(trace.key) if isinstance(y, Tensor) else None for y in targets
         ]
@@ -38,7 +38,7 @@ class BackwardPass:
 
     def run(self, cotangents: Sequence[Value]) -> tuple[Value, ...]:
         """Return the sources' gradients: Tensors if another tape is recording them, else arrays."""
-        if self._is_lone_linear_step and type(cotangents[0]) is np.ndarray:
+        if self._is_lone_linear_step and not isinstance(cotangents[0], Tensor):
             return (self._run_lone_step(cotangents[0]),)
         links = self._links
         for cotangent in cotangents:
@@ -56,28 +56,29 @@ class BackwardPass:
         self._sweep(gradients, recorded)
 
         results = []
-        for source, (shape, dtype) in zip(self._sources, self._source_layouts, strict=True):
+        for source, layout in zip(self._sources, self._source_layouts, strict=True):
+            shape, dtype, device = layout
             gradient = gradients.get(source)
-            gradient = np.zeros(shape, dtype) if gradient is None else cast(gradient, dtype)
+            gradient = zeros(shape, dtype, device) if gradient is None else cast(gradient, dtype)
             if not isinstance(gradient, Tensor):
-                gradient = _unshared(np.asarray(gradient), taken)
+                gradient = _unshared(as_array(gradient), taken)
             results.append(_linked(gradient, links) if recorded else gradient)
         return tuple(results)
 
-    def _run_lone_step(self, cotangent: Array) -> Array:
+    def _run_lone_step(self, cotangent: Array) -> Value:
         """Pull back through one linear operation: bookkeeping would outweigh a small kernel."""
         _, node, needed, _ = self._steps[0]
-        shape, dtype = self._source_layouts[0]
+        shape, dtype, device = self._source_layouts[0]
         if isinstance(node.backward, LinearBackward):
             # Nothing more is added to this gradient, so a half needs no float32 copy.
             gradient = node.backward.linear_map.transposed(dtype)(cotangent)
         else:
             (gradient,) = node.backward(cotangent, needed, ())
         if gradient is None:
-            return np.zeros(shape, dtype)
+            return zeros(shape, dtype, device)
         if gradient.shape != shape or gradient.dtype != dtype:
             gradient = cast(_conform(gradient, shape, dtype), dtype)
-        return _unshared(np.asarray(gradient), {id(owner(cotangent))})
+        return _unshared(as_array(gradient), {id(owner(cotangent))})
 
     def _sweep(self, gradients: dict[int, Value], recorded: bool) -> None:
         for position, node, needed, receivers in self._steps:
@@ -159,7 +160,7 @@ def _unshared(gradient: Array, taken: set[int]) -> Array:
     buffer = id(owner(gradient))
     if buffer in taken or not gradient.flags.writeable:
         gradient = gradient.copy()
-        buffer = id(gradient)
+        buffer = id(owner(gradient))
     taken.add(buffer)
     return gradient
 
@@ -177,11 +178,15 @@ def _linked(gradient: Value, links: Links) -> Tensor:
     return result
 
 
-def as_cotangent(x: Value, shape: tuple[int, ...], dtype: DType, name: str) -> Value:
-    """Check a cotangent or tangent that the user gave for a value of this shape and dtype."""
+def as_cotangent(x: Value, shape: tuple[int, ...], dtype: DType, device: str, name: str) -> Value:
+    """Check a cotangent or tangent that the user gave for a value with these properties."""
     x = as_array_or_tensor(x)
     if x.shape != shape:
         raise ValueError(f"{name} has shape {x.shape}, but must have shape {shape}")
+    if device_of(x) != device:
+        if shape:
+            raise mixed_devices(device, device_of(x))
+        x = move(x, device)
     if x.dtype == dtype:
         return x
     is_float = is_differentiable(x.dtype)
@@ -192,7 +197,7 @@ def as_cotangent(x: Value, shape: tuple[int, ...], dtype: DType, name: str) -> V
     return x.astype(accumulator(dtype))
 
 
-def unit_cotangent(loss: Value, name: str) -> Array:
+def unit_cotangent(loss: Value, name: str) -> Value:
     """Return the cotangent that starts the backward pass of a loss."""
     if loss.size != 1:
         raise ValueError(
@@ -201,4 +206,4 @@ def unit_cotangent(loss: Value, name: str) -> Array:
         )
     if loss.dtype.kind == "c":
         raise TypeError(f"{name} must be real, but has dtype {loss.dtype}; take its abs or real")
-    return np.ones(loss.shape, accumulator(loss.dtype))
+    return full(loss.shape, 1, accumulator(loss.dtype), device_of(loss))

@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._core.device import DeviceArray
+
 Array: TypeAlias = np.ndarray[tuple[int, ...], np.dtype[Any]]
 
 # A rule borrows an array of more distinct bytes than this, and copies a smaller one.
@@ -29,8 +31,10 @@ class Memory:
         self.saved = saved  # A backward rule will read it.
 
 
-def owner(array: Array) -> Array:
-    """Return the array that `array` is a view of, or else `array` itself."""
+def owner(array: Array) -> object:
+    """Return what holds the memory that `array` is a view of, or else `array` itself."""
+    if isinstance(array, DeviceArray):
+        return array._storage
     while isinstance(array.base, np.ndarray):
         array = array.base
     return array
@@ -47,6 +51,8 @@ def should_borrow(array: Array) -> bool:
     """Tell whether a `snapshot` would take too much memory."""
     if array.nbytes <= COPY_LIMIT or array.dtype.hasobject:
         return False
+    if isinstance(array, DeviceArray):
+        return False  # To compare checksums, the host would have to wait for the device.
     return _distinct(array).nbytes > COPY_LIMIT
 
 

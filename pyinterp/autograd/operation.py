@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
+from .._core.device import HOST, DeviceArray, as_array, mixed_devices
 from .dtypes import Value, is_differentiable
 from .memory import Array, Borrowed, Memory, owner, should_borrow, snapshot
 from .tensor import Tensor, as_array_or_tensor, values_of
@@ -13,6 +15,8 @@ from .trace import Backward, Node, Trace
 
 # Stands for the operation's result in `reads`, and is its index in `saved`.
 RESULT = -1
+
+_ARRAYS: Any = (np.ndarray, DeviceArray)
 
 # What a rule reads in place of a value, and the check that it needs if it was not copied.
 _Protected = tuple[Value, Borrowed | None]
@@ -41,7 +45,7 @@ def apply_operation(
     reads
         For each input, the positions of the inputs that its gradient reads, and `RESULT` if it
         reads the result. Only those are kept, as ``saved[position]``; the rest are None. One
-        that the user can write to is copied or, over 32 MB, checked for changes before `backward`.
+        that the user can write to is copied or, over 32 MB on the host, checked for changes.
 
     Returns
     -------
@@ -65,7 +69,10 @@ def apply_operation(
     parents_by_trace = _find_parents(operands)
     if not parents_by_trace and not any(isinstance(x, Tensor) for x in operands):
         return forward(*operands)  # They were Parameters, and no tape is open.
-    value = np.asarray(forward(*map(values_of, operands)))
+    value = forward(*map(values_of, operands))
+    if type(value) is not np.ndarray:
+        value = as_array(value)
+        _check_scalars_stay_constant(value, operands)
     if not is_differentiable(value.dtype):
         raise TypeError(
             f"a result of dtype {value.dtype} can't carry a Tensor's gradient; "
@@ -115,11 +122,19 @@ def _find_parents(operands: Sequence[Value]) -> dict[Trace, list[int | None]]:
     return parents
 
 
+def _check_scalars_stay_constant(result: Value, operands: Sequence[Value]) -> None:
+    """A device takes scalars from the host, but a gradient would not find its way back."""
+    if type(result) is DeviceArray and len(operands) > 1:
+        for x in operands:
+            if isinstance(x, Tensor) and x.ndim == 0 and x.device == HOST:
+                raise mixed_devices(result.device, HOST)
+
+
 def _memory_of(result: Array, operands: Sequence[Value]) -> Memory:
     buffer = owner(result)
     for operand in operands:
         value = values_of(operand)
-        if isinstance(value, np.ndarray) and owner(value) is buffer:
+        if isinstance(value, _ARRAYS) and owner(value) is buffer:
             return operand._memory if isinstance(operand, Tensor) else Memory(exposed=True)
     return Memory(exposed=False)
 
@@ -155,7 +170,7 @@ def _protect(x: Value) -> _Protected:
         value, borrowed = _protect(x._value)
         memory = Memory(exposed=False, saved=True) if borrowed is None else x._memory
         return Tensor(value, x._links, memory), borrowed
-    if not isinstance(x, np.ndarray):
+    if not isinstance(x, _ARRAYS):
         return x, None
     if not should_borrow(x):
         return snapshot(x), None

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
+from .._core.device import DeviceArray, as_array, moved, registry
 from .dtypes import DType, Value, is_differentiable
 from .masks import has_mask
 from .memory import Array, Memory
-from .tensor import Tensor
+from .tensor import Tensor, device_of
 from .trace import Trace, open_traces
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ class Parameter(Tensor):
     Parameters
     ----------
     values
-        Real floats, which are copied. They fix the shape and the dtype.
+        Real floats, which are copied. They fix the shape and the dtype, and give the device.
 
     Examples
     --------
@@ -57,7 +58,8 @@ class Parameter(Tensor):
         Parameters
         ----------
         values
-            Real numbers in this Parameter's shape. They are copied, and rounded to its dtype.
+            Real numbers in this Parameter's shape. They are copied to its device, and rounded to
+            its dtype.
 
         Examples
         --------
@@ -72,8 +74,22 @@ class Parameter(Tensor):
         if not (is_real_float(array.dtype) or array.dtype.kind in "iu"):
             raise TypeError(f"values must be real numbers, not {array.dtype}")
         value = np.empty_like(self._value)
+        if self.device != device_of(array):
+            array = moved(array.astype(self.dtype), self.device)
         value[...] = array
         self._value = _read_only(value)
+
+    def move_to(self, device: str) -> None:
+        """Keep the values on `device` from now on.
+
+        Examples
+        --------
+        >>> gain = Parameter([1.0, 2.0])
+        >>> gain.move_to("cpu")
+        >>> gain.device
+        'cpu'
+        """
+        self._value = _read_only(moved(self._value, registry.full_name(device)))
 
     def _as_operand(self) -> Value:
         traces = open_traces()
@@ -111,9 +127,15 @@ def is_real_float(dtype: DType) -> bool:
 def _as_array(values: Value) -> Array:
     if has_mask(values):
         raise TypeError("values is a masked array, whose mask would be ignored; fill it first")
-    return np.asarray(values)
+    if isinstance(values, Tensor):
+        values._refuse_while_recording("a Parameter's values", "pass tensor.numpy()")
+        return values._value
+    array: Array = as_array(values)
+    return array
 
 
 def _read_only(array: Array) -> Array:
+    if isinstance(array, DeviceArray):
+        return np.broadcast_to(array, array.shape)
     array.flags.writeable = False
     return array

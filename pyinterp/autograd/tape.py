@@ -84,7 +84,7 @@ class Tape:
         if isinstance(x, Tensor):
             tensor = apply_unary(identity, identity, x)
         else:
-            tensor = Tensor(x.view(), {}, Memory(exposed=True))
+            tensor = Tensor(x[...], {}, Memory(exposed=True))
         if trace.key not in tensor._links:
             given = array if isinstance(array, np.ndarray) else x
             origin = Origin(weakref.ref(given), dict(x._links) if isinstance(x, Tensor) else {})
@@ -147,7 +147,8 @@ class Tape:
         if cotangent is None:
             cotangent = unit_cotangent(target, "target")
         else:
-            cotangent = as_cotangent(cotangent, target.shape, target.dtype, "cotangent")
+            properties = target.shape, target.dtype, target.device
+            cotangent = as_cotangent(cotangent, *properties, "cotangent")
         return BackwardPass(trace, [target], sources).run([cotangent])
 
     def _started_trace(self) -> Trace:

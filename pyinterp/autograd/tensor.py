@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
+from .._core.device import HOST, DeviceArray, as_array, moved
 from .dispatch import RULES, unsupported
 from .dtypes import DType, Value
 from .masks import has_mask
@@ -82,6 +83,11 @@ class Tensor:
     def size(self) -> int:
         return self._value.size
 
+    @property
+    def device(self) -> str:
+        """Where the values are, as `devices` names it."""
+        return device_of(self._value)
+
     def __len__(self) -> int:
         return len(self._value)
 
@@ -96,7 +102,7 @@ class Tensor:
     # Ways out of the tape.
 
     def numpy(self) -> Array:
-        """Return a copy of the values, through which no gradient flows.
+        """Return a copy of the values on the host, through which no gradient flows.
 
         Examples
         --------
@@ -104,7 +110,8 @@ class Tensor:
         >>> grad(lambda x: x * x.numpy())(3.0)
         array(3.)
         """
-        return self._value.copy(order="K")
+        value = self._value
+        return value.numpy() if isinstance(value, DeviceArray) else value.copy(order="K")
 
     def item(self, *index: Any) -> Any:
         """Return one value as a Python number, through which no gradient flows.
@@ -150,8 +157,10 @@ class Tensor:
 
     def __repr__(self) -> str:
         prefix = f"{type(self).__name__}("
-        values = np.array2string(self._value, separator=", ", prefix=prefix)
-        return f"{prefix}{values}, dtype={self.dtype})"
+        on_host = moved(self._value, HOST)
+        values = np.array2string(on_host, separator=", ", prefix=prefix)
+        place = "" if self.device == HOST else f", device={self.device!r}"
+        return f"{prefix}{values}, dtype={self.dtype}{place})"
 
     def __reduce__(self) -> NoReturn:
         raise TypeError(
@@ -257,6 +266,11 @@ def values_of(x: Value) -> Value:
     return x._value if isinstance(x, Tensor) else x
 
 
+def device_of(x: Value) -> str:
+    value = x._value if isinstance(x, Tensor) else x
+    return value.device if type(value) is DeviceArray else HOST
+
+
 def as_array_or_tensor(x: Value) -> Value:
     """Convert an array-like. A Parameter gives its present values: a Tensor only under a tape."""
     if type(x) is np.ndarray:
@@ -268,4 +282,4 @@ def as_array_or_tensor(x: Value) -> Value:
             "a masked array can't take part in differentiation, which would ignore its mask; "
             "pass array.filled(value)"
         )
-    return np.asarray(x)
+    return as_array(x)

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from .._core.device import zeros
 from .backward import BackwardPass, as_cotangent, unit_cotangent
 from .dtypes import Value, is_differentiable
 from .tape import Tape
-from .tensor import Tensor, as_array_or_tensor
+from .tensor import Tensor, as_array_or_tensor, device_of
 from .trace import is_recording
 
 
@@ -119,10 +120,10 @@ def vjp(f: Callable[..., Any], *arrays: Any) -> tuple[Any, Callable[[Any], tuple
     (array([3., 5.]), (array([-1.,  1.,  0.]),))
     """
     y, backward = _record(f, arrays)
-    shape, dtype = y.shape, y.dtype
+    shape, dtype, device = y.shape, y.dtype, device_of(y)
 
     def pullback(dy: Any) -> tuple[Any, ...]:
-        return backward.run((as_cotangent(dy, shape, dtype, "dy"),))
+        return backward.run((as_cotangent(dy, shape, dtype, device, "dy"),))
 
     return _hand_out(y), pullback
 
@@ -159,7 +160,7 @@ def jvp(f: Callable[..., Any], arrays: Sequence[Any], tangents: Sequence[Any]) -
         raise ValueError(f"there are {len(arrays)} arrays, but {len(tangents)} tangents")
     arrays = [as_array_or_tensor(x) for x in arrays]
     tangents = [
-        as_cotangent(tangent, x.shape, x.dtype, f"tangents[{index}]")
+        as_cotangent(tangent, x.shape, x.dtype, device_of(x), f"tangents[{index}]")
         for index, (x, tangent) in enumerate(zip(arrays, tangents, strict=True))
     ]
     y, backward = _record(f, arrays)
@@ -167,7 +168,7 @@ def jvp(f: Callable[..., Any], arrays: Sequence[Any], tangents: Sequence[Any]) -
     # The backward pass is linear in its cotangent, and its own backward pass is the forward
     # derivative, so no operation needs a second rule. The values of this run are never used.
     with Tape() as tape, np.errstate(all="ignore"):
-        cotangent = tape.watch(np.broadcast_to(np.zeros((), y.dtype), y.shape))
+        cotangent = tape.watch(np.broadcast_to(zeros((), y.dtype, device_of(y)), y.shape))
         transposed = BackwardPass(tape._started_trace(), backward.run([cotangent]), [cotangent])
     (dy,) = transposed.run(tangents)
     return _hand_out(y), dy
@@ -197,7 +198,7 @@ def _hand_out(y: Value) -> Value:
         if is_recording(y._links):
             return y
         if y._memory.saved:
-            y = y.numpy()
+            y = y._value.copy(order="K")
         else:
             y._memory.exposed = True
             y = y._value

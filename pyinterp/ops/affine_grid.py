@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core import native
+from .._core.device import device_of, empty, moved
 from ..autograd import Tensor, apply_linear
 from . import arguments, arrays
 from .arrays import Array, ArrayOrTensor
@@ -63,6 +65,13 @@ def affine_grid(
     return apply_linear(_Grid(tuple(lengths), corners, dtype), theta)
 
 
+@functools.lru_cache(maxsize=16)
+def _positions(length: int, corners: bool, device: str) -> Array:
+    centred = 2 * np.arange(length) - (length - 1)
+    positions: Array = moved(centred / max(length - corners, 1), device)
+    return positions
+
+
 class _Grid(NamedTuple):
     """The linear map from matrices to grids, or its transpose. Sums are made in float64."""
 
@@ -80,14 +89,13 @@ class _Grid(NamedTuple):
 
     def _times_positions(self, factor: Array, axis: int) -> Array:
         """Multiply by the positions on a spatial axis. A position of 0 hides even NaN."""
-        n = self.lengths[axis]
-        positions = (2 * np.arange(n) - (n - 1)) / max(n - self.corners, 1)
-        positions = positions.reshape(n, *[1] * (len(self.lengths) - 1 - axis))
+        positions = _positions(self.lengths[axis], self.corners, device_of(factor))
+        positions = positions.reshape(-1, *[1] * (len(self.lengths) - 1 - axis))
         return np.where(positions == 0, 0.0, factor * positions)
 
     def _to_grid(self, theta: Array) -> Array:
         rank = len(self.lengths)
-        grid = np.empty((len(theta), *self.lengths, rank), self.dtype)
+        grid: Array = empty((len(theta), *self.lengths, rank), self.dtype, device_of(theta))
         entries = theta.astype(np.float64).reshape(*theta.shape, *[1] * rank)
         for k in range(rank):
             *outer, inner = (
@@ -99,7 +107,7 @@ class _Grid(NamedTuple):
     def _to_matrices(self, grid: Array) -> Array:
         rank = len(self.lengths)
         spatial = tuple(range(1, rank + 1))
-        theta = np.empty((len(grid), rank, rank + 1))
+        theta: Array = empty((len(grid), rank, rank + 1), np.float64, device_of(grid))
         for k in range(rank):
             for axis in range(rank):
                 others = spatial[:axis] + spatial[axis + 1 :]

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .._core import native
-from ..autograd import Tensor, has_mask
+from .._core.device import HOST, DeviceArray, as_array, mixed_devices
+from ..autograd import Tensor, device_of, has_mask, move
 from .arguments import number
 
 Array = NDArray[Any]
@@ -27,9 +28,20 @@ def as_input(name: str, value: Any) -> Array | Tensor:
             f" pass {name}.filled(value), with NaN to keep the holes"
         )
     try:
-        return np.asarray(value)
+        array: Array = as_array(value)
     except ValueError as error:
         raise ValueError(f"{name} is not a regular array: {error}") from None
+    return array
+
+
+def on_host(setting: ArrayOrTensor, data: Array | Tensor) -> ArrayOrTensor:
+    """Fetch a small array that plans are made from. It may be on the host, or beside the data."""
+    device = device_of(setting)
+    if device == HOST:
+        return setting
+    if device != device_of(data):
+        raise mixed_devices(device_of(data), device)
+    return move(setting, HOST)
 
 
 def checked_dtype(name: str, dtype: DTypeLike) -> np.dtype[Any]:
@@ -92,8 +104,10 @@ def checked_fill(fill: Any, dtype: np.dtype[Any]) -> complex:
 
 
 def dtype_with_out(dtype: DTypeLike | None, out: Any) -> np.dtype[Any]:
-    if not isinstance(out, np.ndarray) or has_mask(out):
-        raise TypeError(f"out must be a NumPy array without a mask, not {type(out).__name__}")
+    if not isinstance(out, (np.ndarray, DeviceArray)) or has_mask(out):
+        raise TypeError(
+            f"out must be a NumPy array without a mask or a DeviceArray, not {type(out).__name__}"
+        )
     if dtype is not None and checked_dtype("dtype", dtype) != out.dtype:
         raise TypeError(f"dtype={np.dtype(dtype)} differs from the dtype of out, {out.dtype}")
     return checked_dtype("the dtype of out", out.dtype)

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from .._core import native
+from .._core.device import as_array
 from .._core.points import Sampling
-from ..autograd import Tensor, apply_operation
+from ..autograd import Tensor, apply_operation, device_of, move
 from ..autograd.dtypes import accumulator
 from . import arrays
 from .arrays import Array, ArrayOrTensor
@@ -41,7 +42,7 @@ def apply_sampling(
 
 def apply_splat(job: Sampling, values: Any, coords: Any, matrix: Any) -> ArrayOrTensor:
     if not _has_tensor(values, coords, matrix):
-        return job.splat(np.asarray(values), coords, matrix)
+        return job.splat(as_array(values), coords, matrix)
     arrays.check_carries_gradient(job.data_dtype)
     values_dtype = accumulator(values.dtype)
 
@@ -66,16 +67,19 @@ def _position_gradient(
         return None, None
     is_first_order = not any(axis.derivative for axis in job.axes)
     if is_first_order and not _has_tensor(data, coords, matrix, values):
-        return job.position_gradient(
-            data, coords, matrix, np.asarray(values), (needed[1], needed[2])
-        )
+        return job.position_gradient(data, coords, matrix, as_array(values), (needed[1], needed[2]))
 
     # The same from differentiable operations, for derivatives of this gradient.
     slopes = np.stack(
         [_weighted_slope(job, k, data, coords, matrix, values) for k in range(len(job.axes))], -1
     )
-    for_coords = slopes * np.array([axis.scale for axis in job.axes]) if needed[1] else None
-    return for_coords, _matrix_gradient(matrix, slopes) if needed[2] else None
+    device = device_of(slopes)
+    for_coords = for_matrix = None
+    if needed[1]:
+        for_coords = slopes * move(np.array([axis.scale for axis in job.axes]), device)
+    if needed[2]:
+        for_matrix = move(_matrix_gradient(move(matrix, device), slopes), device_of(matrix))
+    return for_coords, for_matrix
 
 
 def _weighted_slope(
@@ -96,8 +100,9 @@ def _weighted_slope(
 
 def _matrix_gradient(matrix: Any, slopes: Any) -> Any:
     *shape, rank = slopes.shape
-    indices = np.indices(shape, dtype=np.float64).reshape(rank, -1)
-    indices = np.concatenate([indices, np.ones_like(indices[:1])])
+    lines = [*np.indices(shape, np.float64, sparse=True), np.ones(())]
+    indices = np.stack([np.broadcast_to(move(line, device_of(slopes)), shape) for line in lines])
+    indices = indices.reshape(rank + 1, -1)
     slopes = slopes.reshape(-1, rank).T
     if len(matrix) == rank:
         return slopes @ indices.T

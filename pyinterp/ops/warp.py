@@ -76,6 +76,7 @@ def warp(
     )
     if matrix is None:
         matrix = np.eye(len(job.axes), len(job.axes) + 1)
+    matrix = arrays.on_host(matrix, x)
     entries = matrix.numpy() if isinstance(matrix, Tensor) else np.asarray(matrix)
     if not np.isfinite(entries).all():
         raise ValueError(f"matrix must be finite, not {entries.tolist()}")

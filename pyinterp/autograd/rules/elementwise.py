@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._core.device import DeviceArray
 from ..dispatch import implements
 from ..dtypes import Value, cast, conjugate, widen
 from ..operation import RESULT, apply_operation, apply_unary, identity
@@ -75,13 +76,18 @@ _define(np.absolute, _absolute)
 _define(np.conjugate, lambda g: conjugate(g))
 
 
+def _is_scalar(x: Value) -> bool:
+    return type(x) is not DeviceArray and np.ndim(x) == 0
+
+
 def _as_compared(select: Callable[..., Value], operands: Sequence[Value]) -> list[Value]:
     """Round the operands to the dtype in which `select` compared them, so that ties stay ties."""
     values = [values_of(x) for x in operands]
     with np.errstate(over="ignore"):  # The forward pass has warned already.
         # Scalars stay as they are, since NumPy promotes them by rules of their own.
-        dtype = select(*(np.empty(0, x.dtype) if np.ndim(x) else x for x in values)).dtype
-        return [None if x is None else widen(np.asarray(x, dtype)) for x in values]
+        dtype = select(*(x if _is_scalar(x) else np.empty(0, x.dtype) for x in values)).dtype
+        rounded = (np.asarray(x, dtype) if x is not None and _is_scalar(x) else x for x in values)
+        return [None if x is None else widen(cast(x, dtype)) for x in rounded]
 
 
 def _define_extreme(ufunc: np.ufunc, loses: np.ufunc) -> None:

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from ..._core.device import zeros
 from ..dispatch import implements
 from ..dtypes import Value, accumulator
 from ..memory import Array, snapshot
 from ..operation import apply_unary
-from ..tensor import Tensor, as_array_or_tensor
+from ..tensor import Tensor, as_array_or_tensor, device_of
 
 
 def _frozen(index: Any) -> Any:
@@ -35,8 +36,8 @@ def _gather(x: Value, key: tuple[Any, ...]) -> Value:
 
 
 def _scatter(x: Value, key: tuple[Any, ...], shape: tuple[int, ...]) -> Value:
-    def forward(value: Array) -> Array:
-        result = np.zeros(shape, accumulator(value.dtype))
+    def forward(value: Array) -> Value:
+        result = zeros(shape, accumulator(value.dtype), device_of(value))
         # Only integer arrays can repeat an element, and np.add.at is much slower than assigning.
         if any(isinstance(index, np.ndarray) and index.dtype != bool for index in key):
             np.add.at(result, key, value.astype(result.dtype, copy=False))

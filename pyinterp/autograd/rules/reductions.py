@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ..._core.device import as_array
 from ..dispatch import implements
-from ..dtypes import Value, accumulator, widen
+from ..dtypes import Value, accumulator, cast, widen
 from ..memory import Array
 from ..operation import RESULT, apply_operation, apply_unary
 from ..tensor import values_of
@@ -28,7 +29,7 @@ def _total(
 
     def forward(value: Array) -> Value:
         total = reduce(value, axes, accumulator(result_dtype), keepdims=keepdims)
-        return np.asarray(total, result_dtype)
+        return cast(as_array(total), result_dtype)
 
     def adjoint(g: Value) -> Value:
         if average:

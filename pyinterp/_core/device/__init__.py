@@ -1,0 +1,31 @@
+"""Arrays on SYCL and CUDA devices. No runtime is loaded until a device is asked for."""
+
+# Importing these three registers their functions.
+from . import elementwise, reductions, shapes  # noqa: F401
+from .array import DeviceArray
+from .placement import (
+    as_array,
+    common_device,
+    device_of,
+    empty,
+    empty_with,
+    full,
+    mixed_devices,
+    moved,
+    zeros,
+)
+from .registry import HOST
+
+__all__ = [
+    "HOST",
+    "DeviceArray",
+    "as_array",
+    "common_device",
+    "device_of",
+    "empty",
+    "empty_with",
+    "full",
+    "mixed_devices",
+    "moved",
+    "zeros",
+]

@@ -1,0 +1,295 @@
+"""The array type for a device's memory. Its methods forward to the functions of NumPy's names."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+from numpy.typing import NDArray
+
+from .. import native
+from ..layout import Layout, Shape
+from . import dlpack, views
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+FUNCTIONS: dict[object, Callable[..., Any]] = {}
+
+
+def implements(*functions: Callable[..., Any]) -> Callable[[_Function], _Function]:
+    """Register the decorated function as what `functions` do when given a DeviceArray."""
+
+    def register(implementation: _Function) -> _Function:
+        # Python's own error for an unsupported argument then names the function that was called.
+        implementation.__qualname__ = f"for a DeviceArray, {functions[0].__name__}"
+        FUNCTIONS.update(dict.fromkeys(functions, implementation))
+        return implementation
+
+    return register
+
+
+def unsupported(name: str) -> TypeError:
+    return TypeError(
+        f"{name} is not supported for a DeviceArray; to run it on the CPU, call it on array.numpy()"
+    )
+
+
+class UnsupportedMethodError(TypeError, AttributeError):
+    """A TypeError like that of any unsupported function, for which `hasattr` still says no."""
+
+
+class Flags(NamedTuple):
+    writeable: bool
+    c_contiguous: bool
+    f_contiguous: bool
+
+
+def _method(function: Callable[..., Any]) -> Callable[..., DeviceArray]:
+    def method(self: DeviceArray, *args: Any, **kwargs: Any) -> DeviceArray:
+        result: DeviceArray = FUNCTIONS[function](self, *args, **kwargs)
+        return result
+
+    method.__doc__ = f"The same as ``{function.__name__}(self, ...)``."
+    return method
+
+
+class DeviceArray(NDArrayOperatorsMixin):
+    """An array in the memory of a SYCL or CUDA device.
+
+    Get one from `to_device` or `from_dlpack`. Every operation takes it, and so do NumPy's
+    operators and the functions that a loss needs; any other raises a `TypeError`. Work is queued
+    and runs in order. Only `numpy`, `item` and the conversions to Python's numbers and strings
+    wait for it and copy to the host: `np.asarray` refuses.
+
+    Examples
+    --------
+    >>> import pyinterp
+    >>> x = pyinterp.to_device(np.array([1, 2], np.float32), pyinterp.devices()[-1])
+    >>> float((x * x).sum())
+    5.0
+    """
+
+    __slots__ = ("__weakref__", "_address", "_layout", "_storage", "_writable")
+
+    def __init__(
+        self, storage: native.Storage, address: int, layout: Layout, writable: bool = True
+    ) -> None:
+        self._storage = storage
+        self._address = address  # Of the item at index 0.
+        self._layout = layout
+        self._writable = writable
+
+    def _view(self, layout: Layout, offset: int = 0, writable: bool = True) -> DeviceArray:
+        address = self._address + offset
+        return DeviceArray(self._storage, address, layout, writable and self._writable)
+
+    @property
+    def device(self) -> str:
+        """The device's name, as `devices` lists it."""
+        return self._storage.device.name
+
+    @property
+    def shape(self) -> Shape:
+        return self._layout.shape
+
+    @property
+    def strides(self) -> Shape:
+        """In bytes, as NumPy's are."""
+        return self._layout.strides
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._layout.dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def itemsize(self) -> int:
+        return self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.itemsize
+
+    @property
+    def flags(self) -> Flags:
+        """Its `writeable`, `c_contiguous` and `f_contiguous`."""
+        orders = range(self.ndim), range(self.ndim)[::-1]
+        return Flags(self._writable, *(views.is_packed(self._layout, order) for order in orders))
+
+    def __len__(self) -> int:
+        return len(views.stand_in(self.shape))
+
+    # Ways to the host.
+
+    def numpy(self) -> NDArray[Any]:
+        """Wait for the values, and return a copy of them on the host, in the same memory order.
+
+        Examples
+        --------
+        >>> import pyinterp
+        >>> for name in pyinterp.devices()[1:]:
+        ...     assert pyinterp.to_device([1, 2], name).numpy().tolist() == [1, 2]
+        """
+        is_dense = views.is_packed(self._layout, self._layout.memory_order())
+        source = self if is_dense else self.copy("K")
+        layout = source._layout
+        packed = Layout.packed(layout.shape, layout.dtype, layout.memory_order())
+        result = np.ndarray(packed.shape, packed.dtype, strides=packed.strides)
+        source._storage.device.download(source._address, result)
+        dlpack.return_unused()
+        return result
+
+    def item(self, *index: Any) -> Any:
+        """The same as `numpy.ndarray.item`."""
+        if not index and self.size != 1:
+            raise ValueError(f"an array of the shape {self.shape} is not one number")
+        return self.numpy().item(*index)
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec else str(self)
+
+    def __repr__(self) -> str:
+        values = np.array2string(self.numpy(), separator=", ", prefix="DeviceArray(")
+        return f"DeviceArray({values}, dtype={self.dtype}, device={self.device!r})"
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NoReturn:
+        raise TypeError(
+            f"converting an array on {self.device} to a NumPy array would copy it to the host;"
+            " call its numpy() if you mean that, and join DeviceArrays with np.stack"
+        )
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a DeviceArray can't be pickled; pickle array.numpy() instead")
+
+    # Other libraries.
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return dlpack.identify(self._storage.device)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """Share the memory, as the Python array API describes. `stream` waits for queued work."""
+        if dl_device == dlpack.HOST and copy is not False:
+            versions: dict[str, Any] = {} if max_version is None else {"max_version": max_version}
+            return self.numpy().__dlpack__(**versions)
+        if dl_device not in (None, self.__dlpack_device__()):
+            raise BufferError(f"an array on {self.device} can't be shared with device {dl_device}")
+        x = self.copy("K") if copy else self
+        is_versioned = max_version is not None and max_version[0] >= 1
+        parts = dlpack.Parts(x._storage, x._address, x._layout, x._writable)
+        return dlpack.export(parts, stream, is_versioned, is_copy=bool(copy))
+
+    # NumPy's protocols. Each gives way to a type with its own, such as Tensor.
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        if any(_takes_over(type(x)) for x in (*inputs, *kwargs.get("out", ()))):
+            return NotImplemented
+        if method != "__call__":
+            raise unsupported(f"{ufunc.__name__}.{method}")
+        if ufunc not in FUNCTIONS:
+            raise unsupported(ufunc.__name__)
+        return FUNCTIONS[ufunc](*inputs, **kwargs)
+
+    def __array_function__(
+        self, function: Callable[..., Any], types: Any, args: Any, kwargs: dict[str, Any]
+    ) -> Any:
+        if any(map(_takes_over, types)):
+            return NotImplemented
+        if function not in FUNCTIONS:
+            raise unsupported(f"{function.__module__}.{function.__name__}")
+        return FUNCTIONS[function](*args, **kwargs)
+
+    # Methods, as on an ndarray.
+
+    def __getitem__(self, key: Any) -> DeviceArray:
+        offset, layout = views.indexed(self._layout, key)
+        return self._view(layout, offset)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        FUNCTIONS[operator.setitem](self[key], value)
+
+    def __iter__(self) -> Iterator[DeviceArray]:
+        return (self[index] for index in range(len(self)))
+
+    all = _method(np.all)
+    any = _method(np.any)
+    astype = _method(np.ndarray.astype)
+    clip = _method(np.clip)
+    conj = conjugate = _method(np.conjugate)
+    dot = _method(np.dot)
+    max = _method(np.max)
+    mean = _method(np.mean)
+    min = _method(np.min)
+    ravel = _method(np.ravel)
+    squeeze = _method(np.squeeze)
+    sum = _method(np.sum)
+    swapaxes = _method(np.swapaxes)
+
+    T = property(_method(np.transpose))
+    real = property(_method(np.real))
+    imag = property(_method(np.imag))
+
+    def copy(self, order: str = "C") -> DeviceArray:
+        """The same as `numpy.ndarray.copy`."""
+        return self.astype(self.dtype, order)
+
+    def flatten(self) -> DeviceArray:
+        """The same as `numpy.ndarray.flatten`."""
+        return self.copy().ravel()
+
+    def reshape(self, *shape: Any, order: str = "C") -> DeviceArray:
+        """The same as `numpy.ndarray.reshape`."""
+        result: DeviceArray = FUNCTIONS[np.reshape](
+            self, shape[0] if len(shape) == 1 else shape, order
+        )
+        return result
+
+    def transpose(self, *axes: Any) -> DeviceArray:
+        """The same as `numpy.ndarray.transpose`."""
+        result: DeviceArray = FUNCTIONS[np.transpose](
+            self, axes[0] if len(axes) == 1 else axes or None
+        )
+        return result
+
+    def __copy__(self) -> DeviceArray:
+        return self.copy("K")
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> DeviceArray:
+        return self.copy("K")
+
+    if not TYPE_CHECKING:  # A type checker would take every misspelt attribute as valid.
+
+        def __getattr__(self, name: str) -> NoReturn:
+            if not name.startswith("_") and callable(getattr(np.ndarray, name, None)):
+                raise UnsupportedMethodError(*unsupported(f"the method {name}").args)
+            raise AttributeError(f"'DeviceArray' object has no attribute {name!r}")
+
+
+def _takes_over(kind: type) -> bool:
+    return hasattr(kind, "__array_ufunc__") and not issubclass(kind, DeviceArray | np.ndarray)

@@ -1,0 +1,93 @@
+# The C++ library's public headers for devices.
+from libc.stdint cimport int64_t, uint64_t, uintptr_t
+from libcpp cimport bool
+from libcpp.string cimport string
+from libcpp.vector cimport vector
+
+from .library cimport ArrayLayout, DType, PointProblem, PointSource, ResizeProblem
+
+
+cdef extern from *:
+    """
+    #include "pyinterp/device.hpp"
+
+    // As Cython's own translation, except that a dtype which the device lacks is a TypeError.
+    static void raise_in_python() {
+      try {
+        throw;
+      } catch (const pyinterp::device::UnsupportedDType& error) {
+        PyErr_SetString(PyExc_TypeError, error.what());
+      } catch (const std::invalid_argument& error) {
+        PyErr_SetString(PyExc_ValueError, error.what());
+      } catch (const std::bad_alloc& error) {
+        PyErr_SetString(PyExc_MemoryError, error.what());
+      } catch (const std::exception& error) {
+        PyErr_SetString(PyExc_RuntimeError, error.what());
+      }
+    }
+    """
+    void raise_in_python()
+
+
+cdef extern from "pyinterp/device.hpp" namespace "pyinterp::device" nogil:
+    cppclass DeviceInfo:
+        string name, model
+        int ordinal
+        size_t memory_bytes
+        bool has_float64
+
+    cppclass MemoryUse:
+        size_t live_bytes, pooled_bytes
+
+    cppclass Buffer:
+        void* data()
+
+    cppclass Device:
+        const DeviceInfo& info() const
+        Buffer allocate(size_t size) except +
+        MemoryUse memory_use() except +
+        void empty_pool() except +
+        void upload(void* target, const void* source, size_t size) except +
+        void download(void* target, const void* source, size_t size) except +
+        void synchronize() except +
+        void synchronize_all_streams() except +
+        uintptr_t stream() except +
+        void make_wait(uintptr_t other_stream) except +
+
+    cppclass Fence:
+        Fence(const Device& device) except +
+        bool is_passed() except +
+
+    ctypedef const Device* DevicePointer "const pyinterp::device::Device*"
+    vector[DevicePointer] load_devices(const string& library_path) except +
+
+
+cdef extern from "pyinterp/device_array.hpp" namespace "pyinterp::device" nogil:
+    enum class Elementwise:
+        pass
+    enum class Reduction:
+        pass
+
+    cppclass Operand:
+        void* items
+        ArrayLayout layout
+        uint64_t scalar_bits
+
+    void apply(const Device& device, Elementwise function, DType compute, const Operand& result,
+               const vector[Operand]& inputs) except +raise_in_python
+    void reduce(const Device& device, Reduction reduction, DType compute, const Operand& result,
+                const vector[Operand]& factors, int64_t divisor) except +raise_in_python
+
+
+cdef extern from "pyinterp/device_plans.hpp" namespace "pyinterp::device" nogil:
+    cppclass ResizePlan:
+        ResizePlan(const Device& device, const ResizeProblem& problem) except +raise_in_python
+        void run(const void* source, void* target) except +raise_in_python
+
+    cppclass PointPlan:
+        PointPlan(const Device& device, const PointProblem& problem) except +raise_in_python
+        void sample(const void* data, PointSource points, void* values) except +raise_in_python
+        void splat(const void* values, PointSource points, void* data) except +raise_in_python
+        void position_gradient(const void* data, PointSource points, const void* values,
+                               void* coords_gradient,
+                               double* matrix_gradient) except +raise_in_python

@@ -1,0 +1,141 @@
+# Devices, their memory, and their elementwise and reduction kernels.
+
+# Each list is in the order of its C++ enum.
+ELEMENTWISE = ("copy", "where", "add", "subtract", "multiply", "maximum", "minimum", "negative",
+               "absolute", "sign", "square", "less", "less_equal", "greater", "greater_equal",
+               "equal", "not_equal", "logical_and", "logical_or", "logical_xor", "logical_not",
+               "isnan", "isinf", "isfinite", "divide", "power", "reciprocal", "sqrt", "exp",
+               "expm1", "log", "log1p", "sin", "cos", "tanh")
+REDUCTIONS = ("sum", "maximum", "minimum")
+
+
+cdef void* address_of(array) except? NULL:
+    """Return where a DeviceArray's item at index 0 is, or null for None."""
+    return NULL if array is None else <void*><uintptr_t>array._address
+
+
+cdef device_library.Operand operand_of(described) except *:
+    cdef device_library.Operand operand
+    if isinstance(described, tuple):
+        operand.items = <void*><uintptr_t>described[0]
+        read_layout(described[1], operand.layout)
+    else:
+        operand.items = NULL
+        operand.scalar_bits = described
+    return operand
+
+
+cdef class Device:
+    cdef device_library.Device* handle
+    cdef readonly str name, model
+    cdef readonly int ordinal
+    cdef readonly size_t memory_bytes
+    cdef readonly bint has_float64
+
+    @property
+    def stream(self):
+        return self.handle.stream()
+
+    def make_wait(self, uintptr_t other_stream):
+        with nogil:
+            self.handle.make_wait(other_stream)
+
+    def synchronize(self):
+        with nogil:
+            self.handle.synchronize()
+
+    def synchronize_all_streams(self):
+        with nogil:
+            self.handle.synchronize_all_streams()
+
+    def memory_use(self):
+        cdef device_library.MemoryUse use = self.handle.memory_use()
+        return use.live_bytes, use.pooled_bytes
+
+    def empty_pool(self):
+        with nogil:
+            self.handle.empty_pool()
+
+    def upload(self, cnp.ndarray source not None, uintptr_t address):
+        cdef const void* items = cnp.PyArray_DATA(source)
+        cdef size_t size = cnp.PyArray_NBYTES(source)
+        with nogil:
+            self.handle.upload(<void*>address, items, size)
+
+    def download(self, uintptr_t address, cnp.ndarray target not None):
+        cdef void* items = cnp.PyArray_DATA(target)
+        cdef size_t size = cnp.PyArray_NBYTES(target)
+        with nogil:
+            self.handle.download(items, <const void*>address, size)
+
+    def apply(self, function, compute, result, inputs):
+        cdef int code = ELEMENTWISE.index(function), dtype = DTYPES.index(compute)
+        cdef device_library.Operand target = operand_of(result)
+        cdef vector[device_library.Operand] sources
+        for described in inputs:
+            sources.push_back(operand_of(described))
+        with nogil:
+            device_library.apply(self.handle[0], <device_library.Elementwise>code,
+                                 <library.DType>dtype, target, sources)
+
+    def reduce(self, reduction, compute, result, factors, int64_t divisor):
+        cdef int code = REDUCTIONS.index(reduction), dtype = DTYPES.index(compute)
+        cdef device_library.Operand target = operand_of(result)
+        cdef vector[device_library.Operand] sources
+        for described in factors:
+            sources.push_back(operand_of(described))
+        with nogil:
+            device_library.reduce(self.handle[0], <device_library.Reduction>code,
+                                  <library.DType>dtype, target, sources, divisor)
+
+
+def load_devices(bytes library_path):
+    cdef string path = library_path
+    cdef vector[device_library.DevicePointer] handles
+    cdef Device device
+    cdef size_t k
+    with nogil:
+        handles = device_library.load_devices(path)
+    devices = []
+    for k in range(handles.size()):
+        device = Device()
+        device.handle = <device_library.Device*>handles[k]
+        device.name, device.model = device.handle.info().name, device.handle.info().model
+        device.ordinal = device.handle.info().ordinal
+        device.memory_bytes = device.handle.info().memory_bytes
+        device.has_float64 = device.handle.info().has_float64
+        devices.append(device)
+    return devices
+
+
+# A base of its own, since C++ promises no offsetof in a class that holds a Buffer.
+cdef class WeaklyReferable:
+    cdef object __weakref__
+
+
+cdef class Storage(WeaklyReferable):
+    cdef device_library.Buffer buffer
+    cdef readonly Device device
+    cdef readonly bint is_borrowed
+
+    def __cinit__(self, Device device not None, size):
+        cdef size_t bytes_needed
+        self.device, self.is_borrowed = device, size is None
+        if size is not None:
+            bytes_needed = min(size, SIZE_MAX)
+            with nogil:
+                self.buffer = device.handle.allocate(bytes_needed)
+
+    @property
+    def address(self):
+        return <uintptr_t>self.buffer.data()
+
+
+cdef class Fence:
+    cdef unique_ptr[device_library.Fence] fence
+
+    def __cinit__(self, Device device not None):
+        self.fence.reset(new device_library.Fence(device.handle[0]))
+
+    def is_passed(self):
+        return self.fence.get().is_passed()
