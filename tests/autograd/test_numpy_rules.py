@@ -4,7 +4,10 @@ import ml_dtypes
 import numpy as np
 import pytest
 from gradient_checker import check_forward, check_reverse, check_second_order
+from support.checks import assert_matches
+from support.devices import fetched
 
+from pyinterp import to_device
 from pyinterp.autograd import Tape, grad, jvp, vjp
 from pyinterp.autograd.dispatch import RULES
 
@@ -125,6 +128,40 @@ def test_overwriting_inputs_and_result_leaves_the_gradients_as_they_were(name):
         if array.flags.writeable and isinstance(array, np.ndarray):
             array[...] = np.nan
     np.testing.assert_equal(pullback(dy), expected)
+
+
+# These have complex numbers, index arrays, or constant arrays on the host.
+FOR_THE_HOST = {
+    *("complex constant", "astype", "repeated indices", "index grid", "mask", "empty index"),
+    *("array on the left", "constant powers", "where", "where with a constant"),
+    *("concatenate", "stack", "constant @ matrix"),
+}
+FOR_DEVICES = {name: row for name, row in TABLE.items() if name not in FOR_THE_HOST} | {
+    "where": (lambda a, b: np.where(a > 1, a, b) + np.where(b > 1, 0, a), M, (3,)),
+    "joined": (lambda a, b: np.concatenate([np.stack([a, b], -1), a[..., None]], 2), M, M),
+}
+
+
+@pytest.mark.parametrize("name", FOR_DEVICES)
+def test_a_device_gives_the_hosts_derivatives_to_second_order(name, accelerator, rng):
+    f, *shapes = FOR_DEVICES[name]
+    arrays = [np.asarray(rng.uniform(0.5, 1.5, shape)) for shape in shapes]
+
+    def derivatives(*xs):
+        gradients = grad(lambda *ts: np.sin(f(*ts)).sum(), tuple(range(len(xs))))
+        joined, along = jvp(lambda *ts: np.concatenate(gradients(*ts), axis=None), xs, xs)
+        return vjp(f, *xs)[0], joined, along
+
+    results = derivatives(*(to_device(x, accelerator) for x in arrays))
+    for actual, expected in zip(results, derivatives(*arrays), strict=True):
+        assert_matches(fetched(actual, accelerator), np.asarray(expected))
+
+
+@pytest.mark.parametrize("name", sorted(FOR_THE_HOST))
+def test_what_is_for_the_host_is_refused_on_a_device(name, accelerator):
+    f, arrays = make_case(name)
+    with pytest.raises((TypeError, ValueError), match=r"complex|indexing with|different devices"):
+        vjp(f, *(to_device(x, accelerator) for x in arrays))
 
 
 def test_the_table_exercises_every_rule(monkeypatch):

@@ -9,6 +9,7 @@ from support import dtypes, layouts
 from support.checks import assert_matches, assert_same_bits
 from support.operations import CASES, FIRST_CASES, for_each
 
+pytestmark = pytest.mark.usefixtures("on_every_device")
 for_each_layout = pytest.mark.parametrize("layout", layouts.ALL)
 
 
@@ -71,12 +72,14 @@ def test_the_output_is_dense_and_keeps_the_memory_order_of_the_data(case, dtype,
 
 @for_each(FIRST_CASES)
 @pytest.mark.parametrize("convert", [np.ndarray.tolist, memoryview])
+@pytest.mark.cpu_only
 def test_lists_and_buffers_count_as_arrays(case, convert, rng):
     arrays = case.arrays(rng)
     assert_same_bits(case.call(*map(convert, arrays)), case.call(*arrays))
 
 
 @for_each(FIRST_CASES)
+@pytest.mark.cpu_only
 def test_a_masked_array_is_refused(case, rng):
     arrays = case.arrays(rng)
     for index, array in enumerate(arrays):
@@ -86,6 +89,7 @@ def test_a_masked_array_is_refused(case, rng):
 
 @for_each(FIRST_CASES)
 @pytest.mark.parametrize("dtype", [object, "U3", "S3", "M8[s]", "m8[s]", "f4,f4", "g", "G"])
+@pytest.mark.cpu_only
 def test_an_unsupported_dtype_is_refused(case, dtype, rng):
     if dtype in ("g", "G") and np.dtype("g").itemsize == 8:
         pytest.skip("long double is double here")

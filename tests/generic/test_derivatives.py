@@ -8,7 +8,7 @@ from support.operations import CASES, for_each
 
 import pyinterp
 
-pytestmark = pytest.mark.usefixtures("isa")
+pytestmark = pytest.mark.usefixtures("isa", "on_every_device")
 
 
 def random_like(rng, arrays):

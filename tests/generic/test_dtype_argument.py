@@ -8,6 +8,8 @@ from support.operations import FIRST_CASES, for_each, taking
 
 import pyinterp
 
+pytestmark = pytest.mark.usefixtures("on_every_device")
+
 ONE_PER_OPERATION = taking("dtype", FIRST_CASES)
 
 
@@ -44,6 +46,7 @@ def test_any_dtype_converts_to_any_other_but_complex_to_real(case, dtype, target
 
 
 @for_each(ONE_PER_OPERATION)
+@pytest.mark.cpu_only
 def test_dtype_may_ask_for_the_other_byte_order(case, rng):
     arrays = case.arrays(rng)
     swapped = np.dtype(np.float32).newbyteorder()

@@ -1,7 +1,10 @@
 """An empty batch is not an error."""
 
 import numpy as np
+import pytest
 from support.operations import CASES, for_each
+
+pytestmark = pytest.mark.usefixtures("on_every_device")
 
 BATCHED = [case for case in CASES if case.sample.batch]
 

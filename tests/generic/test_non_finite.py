@@ -9,7 +9,7 @@ from support.operations import CASES, for_each
 import pyinterp
 
 pytestmark = [
-    pytest.mark.usefixtures("isa"),
+    pytest.mark.usefixtures("isa", "on_every_device"),
     pytest.mark.parametrize("value", [np.nan, np.inf]),
 ]
 

@@ -8,6 +8,8 @@ from support.operations import FIRST_CASES, for_each, taking
 
 import pyinterp
 
+pytestmark = pytest.mark.usefixtures("on_every_device")
+
 ONE_PER_OPERATION = taking("out", FIRST_CASES)
 
 
@@ -47,6 +49,7 @@ def test_out_sets_the_dtype_of_the_result(case, dtype, rng):
         pytest.param(np.ndarray.tolist, id="list"),
     ],
 )
+@pytest.mark.cpu_only
 def test_an_unsuitable_out_is_refused_untouched(case, spoil, rng):
     arrays = case.arrays(rng)
     out = spoil(np.full(case.reference(*arrays).shape, 7.0))

@@ -6,7 +6,7 @@ from support import dtypes
 from support.checks import assert_matches, assert_same_bits
 from support.operations import CASES, for_each
 
-pytestmark = pytest.mark.usefixtures("isa")
+pytestmark = pytest.mark.usefixtures("isa", "on_every_device")
 
 
 @for_each(CASES, dtypes.ALL)

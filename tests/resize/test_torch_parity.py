@@ -67,6 +67,7 @@ def test_the_reference_has_pytorchs_values_and_gradients(rank, mode, target, rng
 
 
 @pytest.mark.parametrize(("rank", "mode"), MODES, ids=label)
+@pytest.mark.usefixtures("on_every_device")
 def test_interpolate_has_pytorchs_values_and_gradients(rank, mode, target, rng):
     x, options = random_array(rng, SHAPE[: rank + 2]), mode | target
     y, dy, dx = from_torch(x, options, rng)
@@ -83,6 +84,7 @@ def test_a_scale_factor_gives_pytorchs_shape_even_where_the_product_rounds_down(
 
 
 @pytest.mark.parametrize(("method", "corners"), [("nearest", None), ("bilinear", True)])
+@pytest.mark.usefixtures("on_every_device")
 def test_upscale2d_is_pytorchs_floor_nearest_or_corner_aligned_bilinear(method, corners, rng):
     x = random_array(rng, (2, 3, 5, 7))
     y, dy, dx = from_torch(x, {"size": (13, 16), "mode": method, "align_corners": corners}, rng)
@@ -91,6 +93,7 @@ def test_upscale2d_is_pytorchs_floor_nearest_or_corner_aligned_bilinear(method, 
     assert_matches(pullback(dy)[0], dx)
 
 
+@pytest.mark.usefixtures("on_every_device")
 def test_channels_last_bytes_are_within_a_level_of_pytorch_and_laid_out_alike(rng):
     x = random_array(rng, (2, 40, 50, 3), "uint8").transpose(0, 3, 1, 2)
     options = {"size": (17, 23), "mode": "bilinear", "antialias": True}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.devices import fetched
 
 import pyinterp
 
@@ -23,14 +24,15 @@ def field(case, name, dtype):
     return np.tile(np.array(case[name], dtype), case.get("tile", 1))
 
 
-def test_the_output_is_that_of_dfdx(case, dtype):
-    y = pyinterp.upscale2d(field(case, "input", dtype), case["size"], case["method"])
+def test_the_output_is_that_of_dfdx(case, dtype, device):
+    x = pyinterp.to_device(field(case, "input", dtype), device)
+    y = fetched(pyinterp.upscale2d(x, case["size"], case["method"]), device)
     np.testing.assert_allclose(y, field(case, "output", dtype), rtol=5e-7, strict=True)
 
 
-def test_the_gradient_of_the_mean_exponential_is_that_of_dfdx(case, dtype):
+def test_the_gradient_of_the_mean_exponential_is_that_of_dfdx(case, dtype, device):
     with pyinterp.Tape() as tape:
-        x = tape.watch(field(case, "input", dtype))
+        x = tape.watch(pyinterp.to_device(field(case, "input", dtype), device))
         loss = np.exp(pyinterp.upscale2d(x, case["size"], case["method"])).mean()
-    (dx,) = tape.gradient(loss, [x])
+    dx = fetched(tape.gradient(loss, x), device)
     np.testing.assert_allclose(dx, field(case, "gradient", dtype), rtol=1e-6, strict=True)

@@ -75,6 +75,7 @@ def test_the_reference_has_pytorchs_values_and_gradients(lengths, mode, padding,
 @for_each_padding
 @pytest.mark.parametrize(("lengths", "mode"), PROBLEMS, ids=str)
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.usefixtures("on_every_device")
 def test_grid_sample_has_pytorchs_values_and_gradients(dtype, lengths, mode, padding, corners, rng):
     x, grid = (array.astype(dtype) for array in scattered(rng, lengths, corners))
     # PyTorch computes positions in the grid's dtype.
@@ -84,19 +85,21 @@ def test_grid_sample_has_pytorchs_values_and_gradients(dtype, lengths, mode, pad
 
 @for_each_padding
 @pytest.mark.parametrize("spans", [(4, 8), (2, 4, 2)], ids=str)
-@pytest.mark.parametrize("function", [point_reference.grid_sample, pyinterp.grid_sample])
-def test_nearest_breaks_ties_as_pytorch_does(function, spans, padding, corners, rng):
+@pytest.mark.usefixtures("on_every_device")
+def test_nearest_breaks_ties_as_pytorch_does(spans, padding, corners, rng):
     lengths = [span + corners for span in spans]
     x, grid = random_array(rng, (1, 1, *lengths)), lattice(lengths, corners, 0.5, 6)
     options = ("nearest", padding, corners)
     expected = functional.grid_sample(torch.tensor(x), torch.tensor(grid), *options)
-    np.testing.assert_array_equal(function(x, grid, *options), expected.numpy())
+    for function in (point_reference.grid_sample, pyinterp.grid_sample):
+        np.testing.assert_array_equal(function(x, grid, *options), expected.numpy())
 
 
 @for_each_padding
 @pytest.mark.parametrize(
     ("spans", "mode"), [((4, 8), "bilinear"), ((4, 8), "bicubic"), ((2, 4, 2), "bilinear")], ids=str
 )
+@pytest.mark.usefixtures("on_every_device")
 def test_an_identity_grid_has_pytorchs_gradients(spans, mode, padding, corners, rng):
     lengths = [span + corners for span in spans]
     x, grid = random_array(rng, (1, 2, *lengths)), lattice(lengths, corners, 1, 0)
@@ -107,6 +110,7 @@ def test_an_identity_grid_has_pytorchs_gradients(spans, mode, padding, corners, 
 @pytest.mark.filterwarnings("ignore:Since version 1.3.0")
 @pytest.mark.parametrize("size", [(2, 3, 5, 8), (1, 1, 1, 7), (3, 2, 4, 5, 6), (2, 1, 3, 1, 1)])
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.usefixtures("on_every_device")
 def test_affine_grid_has_pytorchs_values_and_gradients(dtype, size, corners, rng):
     theta = random_array(rng, (size[0], len(size) - 2, len(size) - 1), dtype)
     expected = functional.affine_grid(torch.tensor(theta), size, corners).numpy()
@@ -120,6 +124,7 @@ def test_affine_grid_has_pytorchs_values_and_gradients(dtype, size, corners, rng
 
 
 @pytest.mark.parametrize("shape", [(2, 3, 9, 12), (2, 2, 5, 6, 7)])
+@pytest.mark.usefixtures("on_every_device")
 def test_a_spatial_transformer_has_pytorchs_gradients(shape, corners, rng):
     d = len(shape) - 2
     theta = np.eye(d, d + 1) + rng.normal(0, 0.2, (2, d, d + 1))

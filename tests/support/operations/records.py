@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pyinterp
 
-from .. import dtypes
+from .. import devices, dtypes
 
 
 @dataclass(frozen=True)
@@ -75,13 +75,14 @@ class Case:
         return arrays
 
     def call(self, *arrays, **extra):
-        return self.operation.function(*arrays, **self.sample.options, **extra)
+        function = devices.on_the_visited_device(self.operation.function)
+        return function(*arrays, **self.sample.options, **extra)
 
     def reference(self, *arrays):
         return self.operation.reference(*arrays, **self.sample.options)
 
     def supported(self, names):
-        return [name for name in names if name in self.operation.dtypes]
+        return [name for name in devices.usable(names) if name in self.operation.dtypes]
 
     @property
     def differentiable(self):
