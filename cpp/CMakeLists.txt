@@ -5,11 +5,22 @@ add_library(pyinterp STATIC
   plan/schedule.cpp
   plan/segment.cpp
   plan/shuffle_table.cpp
+  plan/convolution/cost.cpp
+  plan/convolution/phases.cpp
+  plan/convolution/schedule.cpp
+  plan/convolution/shape.cpp
   cpu/block.cpp
   cpu/dispatch.cpp
   cpu/scratch.cpp
   cpu/threads.cpp
   cpu/wide_kernels.cpp
+  cpu/convolution/by_channels.cpp
+  cpu/convolution/by_positions.cpp
+  cpu/convolution/convolution.cpp
+  cpu/convolution/plane_layout.cpp
+  cpu/convolution/terms.cpp
+  cpu/convolution/tiles.cpp
+  cpu/convolution/transfer.cpp
   cpu/point/points.cpp
   cpu/point/wide.cpp
   cpu/separable/pass.cpp
@@ -26,7 +37,8 @@ endif()
 
 # Compiles the kernels for one instruction set. cpu/dispatch.cpp lists the same names.
 function(add_instruction_set name)
-  add_library(pyinterp_${name} OBJECT cpu/kernels.cpp cpu/point/kernels.cpp)
+  add_library(pyinterp_${name} OBJECT
+    cpu/kernels.cpp cpu/convolution/kernels.cpp cpu/point/kernels.cpp)
   target_include_directories(pyinterp_${name} PRIVATE include .)
   target_compile_definitions(pyinterp_${name} PRIVATE PYINTERP_ISA=${name})
   target_compile_options(pyinterp_${name} PRIVATE ${ARGN})

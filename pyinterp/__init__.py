@@ -6,6 +6,7 @@ __path__ = __import__("pkgutil").extend_path(__path__, __name__)
 from ._control import __version__, devices, get_num_threads, info, set_num_threads
 from .autograd import Tape, Tensor, grad, jvp, value_and_grad, vjp
 from .ops.affine_grid import affine_grid
+from .ops.conv_transpose import conv_transpose1d, conv_transpose2d, conv_transpose3d
 from .ops.grid_sample import grid_sample
 from .ops.interpolate import interpolate
 from .ops.resize import resize
@@ -19,6 +20,9 @@ __all__ = [
     "Tensor",
     "__version__",
     "affine_grid",
+    "conv_transpose1d",
+    "conv_transpose2d",
+    "conv_transpose3d",
     "devices",
     "get_num_threads",
     "grad",

@@ -2,6 +2,7 @@
 #include "cpu/kernels.hpp"
 
 #include "cpu/convert.hpp"
+#include "cpu/convolution/kernels.hpp"
 #include "cpu/point/kernels.hpp"
 #include "cpu/separable/blend_rows.hpp"
 #include "cpu/separable/select_rows.hpp"
@@ -14,6 +15,7 @@
 namespace pyinterp::cpu::PYINTERP_ISA {
 
 extern const PointKernels point_kernels;
+extern const ConvolutionKernels float_convolutions, double_convolutions;
 extern const Kernels kernels;
 constinit const Kernels kernels{
     .isa = PYINTERP_NAME_OF(PYINTERP_ISA),
@@ -26,6 +28,8 @@ constinit const Kernels kernels{
     .shuffle_lines = shuffle_lines_if_supported(),
     .transpose_lines = transpose_lines,
     .points = &point_kernels,
+    .float_convolutions = &float_convolutions,
+    .double_convolutions = &double_convolutions,
 };
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

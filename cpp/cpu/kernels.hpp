@@ -42,6 +42,7 @@ struct PassJob {
 
 using PassKernel = void (*)(const PassJob&);
 
+struct ConvolutionKernels;
 struct PointKernels;
 
 struct Kernels {
@@ -55,6 +56,7 @@ struct Kernels {
   PassKernel shuffle_lines;  // null without a byte shuffle
   PassKernel transpose_lines;
   const PointKernels* points;
+  const ConvolutionKernels *float_convolutions, *double_convolutions;
 };
 
 const Kernels& current_kernels();

@@ -10,7 +10,18 @@ namespace pyinterp::cpu {
 
 class Scratch {
  public:
-  enum Slot { gathered, converted, even_pass, odd_pass, unconverted, kernel, kSlots };
+  enum Slot {
+    gathered,
+    converted,
+    even_pass,
+    odd_pass,
+    unconverted,
+    kernel,
+    first_factor,
+    second_factor,
+    sums,
+    kSlots
+  };
 
   // Borrows this thread's memory.
   Scratch();

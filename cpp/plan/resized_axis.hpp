@@ -4,16 +4,10 @@
 #include <cstdint>
 #include <vector>
 
+#include "plan/range.hpp"
 #include "pyinterp/resize.hpp"
 
 namespace pyinterp::plan {
-
-struct Range {
-  std::int64_t begin;
-  std::int64_t end;
-
-  std::int64_t size() const { return end - begin; }
-};
 
 template <class Real>
 struct Tap {

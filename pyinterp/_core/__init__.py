@@ -3,7 +3,7 @@
 # In a checkout, this folder shadows the installed one, which holds the compiled module.
 __path__ = __import__("pkgutil").extend_path(__path__, __name__)
 
-from . import native, points, separable
+from . import convolution, native, points, separable
 
 
 def set_isa(name: str) -> None:
@@ -11,3 +11,4 @@ def set_isa(name: str) -> None:
     native.set_isa(name)
     separable.runner_for.cache_clear()
     points.plan_for.cache_clear()
+    convolution.plan_for.cache_clear()

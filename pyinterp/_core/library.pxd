@@ -99,3 +99,21 @@ cdef extern from "pyinterp/points.hpp" namespace "pyinterp" nogil:
         void splat(const void* values, PointSource points, void* data) except +
         void position_gradient(const void* data, PointSource points, const void* values,
                                void* coords_gradient, double* matrix_gradient) except +
+
+
+cdef extern from "pyinterp/convolution.hpp" namespace "pyinterp" nogil:
+    enum class ConvolutionResult:
+        pass
+
+    cppclass ConvolvedAxis:
+        int64_t stride, dilation, padding
+
+    cppclass ConvolutionProblem:
+        ArrayLayout coarse, fine, weight
+        vector[ConvolvedAxis] axes
+        ConvolutionResult result
+
+    cppclass ConvolutionPlan:
+        ConvolutionPlan(const ConvolutionProblem& problem) except +
+        void run(const void* first, const void* second, const void* bias, void* result) except +
+        string describe() except +

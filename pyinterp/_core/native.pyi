@@ -71,3 +71,11 @@ class PointPlan:
         for_coords: _Array | None,
         for_matrix: _Array | None,
     ) -> None: ...
+
+class ConvolutionPlan:
+    def __init__(
+        self, layouts: Sequence[Layout], axes: Sequence[tuple[int, int, int]], result: int
+    ) -> None: ...
+    def describe(self) -> str: ...
+    def run(self, first: _Array, second: _Array, bias: _Array | None) -> _Array:
+        """Take arrays with the plan's layouts, and a packed bias of the compute type."""

@@ -61,3 +61,4 @@ def set_num_threads(count):
 include "arrays.pxi"
 include "separable.pxi"
 include "points.pxi"
+include "convolution.pxi"

@@ -16,6 +16,24 @@ PYINTERP_INLINE Doubles multiply_add(Doubles a, Doubles b, Doubles c) {
   return _mm256_fmadd_pd(a, b, c);
 }
 
+inline constexpr int kVectorRegisters = 16;
+
+template <class V>
+PYINTERP_INLINE V in_register(V value) {
+  asm("" : "+x"(value));
+  return value;
+}
+
+PYINTERP_INLINE float sum_of_lanes(Floats values) {
+  const __m128 four = _mm256_castps256_ps128(values) + _mm256_extractf128_ps(values, 1);
+  const __m128 two = four + _mm_movehl_ps(four, four);
+  return two[0] + two[1];
+}
+PYINTERP_INLINE double sum_of_lanes(Doubles values) {
+  const __m128d two = _mm256_castpd256_pd128(values) + _mm256_extractf128_pd(values, 1);
+  return two[0] + two[1];
+}
+
 template <class Address>
 PYINTERP_INLINE Bytes load_pieces(Address address) {
   const __m256 low = _mm256_castps128_ps256(load<__m128>(address(0)));

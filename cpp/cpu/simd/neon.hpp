@@ -8,6 +8,17 @@ PYINTERP_INLINE double multiply_add(double a, double b, double c) { return __bui
 PYINTERP_INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
 PYINTERP_INLINE Doubles multiply_add(Doubles a, Doubles b, Doubles c) { return vfmaq_f64(c, a, b); }
 
+inline constexpr int kVectorRegisters = 32;
+
+template <class V>
+PYINTERP_INLINE V in_register(V value) {
+  asm("" : "+w"(value));
+  return value;
+}
+
+PYINTERP_INLINE float sum_of_lanes(Floats values) { return vaddvq_f32(values); }
+PYINTERP_INLINE double sum_of_lanes(Doubles values) { return vaddvq_f64(values); }
+
 template <class Address>
 PYINTERP_INLINE Bytes load_pieces(Address address) {
   return load<Bytes>(address(0));

@@ -8,6 +8,20 @@ PYINTERP_INLINE V multiply_add(V a, V b, V c) {
   return a * b + c;
 }
 
+inline constexpr int kVectorRegisters = 16;
+
+template <class V>
+PYINTERP_INLINE V in_register(V value) {
+  asm("" : "+x"(value));
+  return value;
+}
+
+PYINTERP_INLINE float sum_of_lanes(Floats values) {
+  const Floats two = values + _mm_movehl_ps(values, values);
+  return two[0] + two[1];
+}
+PYINTERP_INLINE double sum_of_lanes(Doubles values) { return values[0] + values[1]; }
+
 template <class Address>
 PYINTERP_INLINE Bytes load_pieces(Address address) {
   return load<Bytes>(address(0));

@@ -8,15 +8,10 @@ namespace pyinterp::cpu::PYINTERP_ISA {
 template <class Real>
 inline constexpr int kPieceLanes = kLanes<Real> / kPieces;
 
-// items[i] gets, in each lane, item i of the piece at address(lane).
-template <class Real, class Address>
-PYINTERP_INLINE void load_transposed(Address address, Vector<Real>* items) {
+// Transposes the square that each piece of `items` makes.
+template <class Real>
+PYINTERP_INLINE void transpose_pieces(Vector<Real>* items) {
   constexpr int kSide = kPieceLanes<Real>;
-  // Loading a vector's pieces from different lanes leaves only shuffles within pieces.
-  PYINTERP_UNROLL
-  for (int r = 0; r < kSide; ++r) {
-    items[r] = Vector<Real>(load_pieces([&](int piece) { return address(piece * kSide + r); }));
-  }
   PYINTERP_UNROLL
   for (int round = 1; round < kSide; round *= 2) {
     Vector<Real> zipped[kSide];
@@ -27,6 +22,30 @@ PYINTERP_INLINE void load_transposed(Address address, Vector<Real>* items) {
     }
     PYINTERP_UNROLL
     for (int r = 0; r < kSide; ++r) items[r] = zipped[r];
+  }
+}
+
+// items[i] gets, in each lane, item i of the piece at address(lane).
+template <class Real, class Address>
+PYINTERP_INLINE void load_transposed(Address address, Vector<Real>* items) {
+  constexpr int kSide = kPieceLanes<Real>;
+  // Loading a vector's pieces from different lanes leaves only shuffles within pieces.
+  PYINTERP_UNROLL
+  for (int r = 0; r < kSide; ++r) {
+    items[r] = Vector<Real>(load_pieces([&](int piece) { return address(piece * kSide + r); }));
+  }
+  transpose_pieces<Real>(items);
+}
+
+// The inverse: the piece at address(lane) gets that lane of each of `items`, which are overwritten.
+template <class Real, class Address>
+PYINTERP_INLINE void store_transposed(Address address, Vector<Real>* items) {
+  constexpr int kSide = kPieceLanes<Real>;
+  transpose_pieces<Real>(items);
+  PYINTERP_UNROLL
+  for (int lane = 0; lane < kLanes<Real>; ++lane) {
+    const auto* const pieces = reinterpret_cast<const std::byte*>(items + lane % kSide);
+    __builtin_memcpy(address(lane), pieces + lane / kSide * kPieceBytes, kPieceBytes);
   }
 }
 

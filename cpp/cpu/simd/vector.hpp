@@ -103,6 +103,9 @@ PYINTERP_INLINE T max(T a, T b) {
 
 // Each instruction set's header is the only place for intrinsics, and defines:
 //   multiply_add(a, b, c)      for float and double: scalars, pieces and whole vectors
+//   kVectorRegisters           how many there are
+//   in_register(v)             v, which the compiler may not load again for each use
+//   sum_of_lanes(reals)        for Floats and Doubles
 //   load_pieces(address)       piece p comes from address(p)
 //   stream_pieces(to, v, p)    stores v's pieces from p on past the caches; `to` is piece-aligned
 //   finish_streaming()         makes those stores visible to other threads

@@ -1,0 +1,228 @@
+#include "cpu/convolution/by_positions.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+namespace pyinterp::cpu::convolution {
+namespace {
+
+template <class Real>
+bool has_nan(const std::byte* items, std::size_t bytes) {
+  const std::span values(reinterpret_cast<const Real*>(items), bytes / sizeof(Real));
+  return std::ranges::count_if(values, [](Real value) { return value != value; }) > 0;
+}
+
+std::size_t gradient_bytes(const Shape& shape, const Schedule& schedule) {
+  const Sizes& tile = schedule.tile;
+  return tile[kGroup] * tile[kCoarseChannel] * tile[kFineChannel] * shape.taps() *
+         item_size(shape.compute);
+}
+
+}  // namespace
+
+class ByPositions::Worker : public TileWorker {
+ public:
+  Worker(const ByPositions& method, const Arrays& arrays, std::byte* weights,
+         std::atomic<bool>& is_exact, Scratch& scratch)
+      : method_(method),
+        shape_(method.shape_),
+        layout_(method.layout_),
+        arrays_(arrays),
+        weights_(weights),
+        is_exact_(is_exact),
+        transfer_(method.kernels_, shape_.compute, scratch),
+        source_{scratch.bytes(Scratch::first_factor, layout_.source.bytes)},
+        coarse_{weights ? nullptr : scratch.bytes(Scratch::second_factor, layout_.target.bytes)} {}
+
+  void start(const Box&, std::byte* sums) override {
+    if (!weights_) std::memset(sums, 0, gradient_bytes(shape_, method_.schedule_));
+  }
+
+  void add(const Box& box, std::byte* sums) override {
+    const bool is_fine = shape_.result == ConvolutionResult::fine;
+    read(box, layout_.source, !is_fine, source_);
+    const auto &from = layout_.source.view.strides, &to = layout_.target.view.strides;
+    const std::ptrdiff_t item = item_size(shape_.compute);
+    const std::ptrdiff_t length =
+        (box[kPosition + 1].size() - 1) * to[kFirstAxis + 1] / item + box[kPosition + 2].size();
+    const Range summed = box[is_fine ? kCoarseChannel : kFineChannel];
+    PlaneJob job{.source = source_.data,
+                 .target = sums,
+                 .weights = nullptr,
+                 .slices = {{box[kBatch].size(), from[0], to[0]},
+                            {box[kPosition].size(), from[kFirstAxis], to[kFirstAxis]}},
+                 .vectors = divide_up(length, method_.schedule_.lanes),
+                 .blocks = layout_.blocks.data(),
+                 .block_count = std::ssize(layout_.blocks),
+                 .first_channel = summed.begin,
+                 .channels = summed.size(),
+                 .bias = nullptr};
+    if (!weights_) return correlate(box, job, sums);
+    for (std::int64_t group = box[kGroup].begin; group < box[kGroup].end; ++group) {
+      job.weights = weights_ + method_.weights_offset(group, box);
+      if (arrays_.bias)
+        job.bias = arrays_.bias + (group * shape_.fine_channels + box[kFineChannel].begin) * item;
+      transfer_.kernels().multiply_planes(job);
+      job.source += from[1];
+      job.target += to[1];
+    }
+  }
+
+  void finish(const Box& box, std::byte* sums) override {
+    if (weights_) {
+      const auto [array, tile] =
+          locate(box, layout_.target, shape_.result == ConvolutionResult::fine, sums);
+      return transfer_.write(tile, array);
+    }
+    const auto check = shape_.compute == DType::float32 ? has_nan<float> : has_nan<double>;
+    if (check(sums, gradient_bytes(shape_, method_.schedule_))) is_exact_ = false;
+    transfer_.write(gradient_view(box, sums), arrays_.weight_in(box));
+  }
+
+ private:
+  // A tile's memory, and the part of it that is not zero.
+  struct Buffer {
+    std::byte* data;
+    std::array<std::ptrdiff_t, 2 + kAxes> filled{};
+  };
+
+  // The part of an array that a box's tile holds, and its place there.
+  std::pair<Block, TileView> locate(const Box& box, const PlaneTile& layout, bool is_fine,
+                                    std::byte* data) const {
+    TileView tile = layout.view;
+    tile.data = data;
+    std::array<Range, kAxes> window;
+    for (int a = 0; a < kAxes; ++a) {
+      const Axis& axis = shape_.axes[a];
+      const std::int64_t step = is_fine ? axis.stride : 1,
+                         length = is_fine ? axis.fine : axis.coarse;
+      const std::int64_t first = box[kPosition + a].begin + layout.lead[a];
+      const std::int64_t last = first + box[kPosition + a].size() + layout.halo[a];
+      window[a] = {std::clamp<std::int64_t>(first * step, 0, length),
+                   std::clamp<std::int64_t>(last * step, 0, length)};
+      if (window[a].size() > 0)
+        tile.data += std::max<std::int64_t>(-first, 0) * tile.strides[kFirstAxis + a];
+    }
+    return {is_fine ? arrays_.fine_in(box, window) : arrays_.coarse_in(box, window), tile};
+  }
+
+  // The zeros around the data stay from one tile to the next, until it lies differently.
+  void read(const Box& box, const PlaneTile& layout, bool is_fine, Buffer& buffer) {
+    const auto [array, tile] = locate(box, layout, is_fine, buffer.data);
+    const decltype(buffer.filled) filled{
+        tile.data - buffer.data, array.dims[0].size, array.dims[kFirstAxis].size,
+        array.dims[kFirstAxis + 1].size, array.dims[kFirstAxis + 2].size};
+    if (std::exchange(buffer.filled, filled) != filled) std::memset(buffer.data, 0, layout.bytes);
+    if (array.items() > 0) transfer_.read(array, tile);
+  }
+
+  // The box of the weight in C order.
+  TileView gradient_view(const Box& box, std::byte* sums) const {
+    const Block shape = arrays_.weight_in(box);
+    TileView view{sums, {}};
+    for (int d = 0; d < kArrayRank; ++d)
+      view.strides[d] = shape.items(d + 1) * item_size(shape_.compute);
+    return view;
+  }
+
+  void correlate(const Box& box, PlaneJob job, std::byte* sums) {
+    read(box, layout_.target, false, coarse_);
+    const TileView gradient = gradient_view(box, sums);
+    const RowSet& columns = layout_.row_sets.front();
+    blocks_.assign(divide_up(box[kCoarseChannel].size(), kCorrelatedRows),
+                   {0, {}, {}, std::ssize(columns.taps), columns.places.data(), 0});
+    for (std::int64_t c = 0; c < box[kCoarseChannel].size(); ++c) {
+      PlaneBlock& block = blocks_[c / kCorrelatedRows];
+      if (block.rows == 0) block.weights = c * gradient.strides[1];
+      block.planes[block.rows++] = c * layout_.target.view.strides[2];
+    }
+    job.blocks = blocks_.data();
+    job.block_count = std::ssize(blocks_);
+    for (std::int64_t g = 0; g < box[kGroup].size(); ++g) {
+      job.source = source_.data + g * layout_.source.view.strides[1];
+      job.target = coarse_.data + g * layout_.target.view.strides[1];
+      job.weights = sums + g * gradient.strides[0];
+      transfer_.kernels().correlate_planes(job);
+    }
+  }
+
+  const ByPositions& method_;
+  const Shape& shape_;
+  const PlaneLayout& layout_;
+  const Arrays& arrays_;
+  std::byte* weights_;  // null for their gradient
+  std::atomic<bool>& is_exact_;
+  Transfer transfer_;
+  Buffer source_, coarse_;
+  std::vector<PlaneBlock> blocks_;
+};
+
+std::ptrdiff_t ByPositions::weights_offset(std::int64_t group, const Box& box) const {
+  const Loop channel = target_channel(shape_);
+  const std::int64_t tile = schedule_.tile[channel];
+  return (group * divide_up(schedule_.extents[channel], tile) + box[channel].begin / tile) *
+         layout_.weight_bytes;
+}
+
+// Returns whether all are finite. Rows past the last channel repeat it.
+template <class Real>
+bool ByPositions::pack_weights(const Block& weights, const Box& box, std::byte* packed) const {
+  const auto [rows, row_stride] = weights.dims[target_channel(shape_) - kGroup];
+  const auto [depth, depth_stride] = weights.dims[source_channel(shape_) - kGroup];
+  const auto offset_of = [&](const TapIndex& tap) {
+    return tap[0] * weights.dims[kFirstAxis].stride + tap[1] * weights.dims[kFirstAxis + 1].stride +
+           tap[2] * weights.dims[kFirstAxis + 2].stride;
+  };
+  std::vector<std::ptrdiff_t> offsets;
+  bool are_finite = true;
+  for (std::size_t b = 0; b < layout_.blocks.size(); ++b) {
+    const PlaneBlock& block = layout_.blocks[b];
+    const BlockTaps& taps = layout_.block_taps[b];
+    offsets.clear();
+    for (const TapIndex& tap : layout_.row_sets[taps.row_set].taps) {
+      for (int r = 0; r < block.rows; ++r) {
+        offsets.push_back(std::min<std::ptrdiff_t>(block.channels[r], rows - 1) * row_stride +
+                          offset_of(taps.first_taps[r]) + offset_of(tap));
+      }
+    }
+    for (std::int64_t g = 0; g < box[kGroup].size(); ++g) {
+      auto* to = reinterpret_cast<Real*>(packed + weights_offset(box[kGroup].begin + g, box) +
+                                         block.weights) +
+                 box[source_channel(shape_)].begin * offsets.size();
+      for (std::ptrdiff_t c = 0; c < depth; ++c) {
+        const std::byte* const from = weights.data + g * weights.dims[0].stride + c * depth_stride;
+        for (const std::ptrdiff_t offset : offsets) {
+          std::memcpy(to, from + offset, sizeof(Real));
+          are_finite &= std::isfinite(*to++);
+        }
+      }
+    }
+  }
+  return are_finite;
+}
+
+bool ByPositions::run(const Arrays& arrays) const {
+  std::atomic<bool> is_exact = true;
+  plan::AlignedBytes packed;
+  std::size_t sums_bytes = gradient_bytes(shape_, schedule_);
+  if (shape_.result != ConvolutionResult::weight) {
+    sums_bytes = layout_.target.bytes;
+    packed = plan::AlignedBytes(weights_offset(shape_.groups, Box{}));
+    for_each_weight_tile(kernels_, shape_, schedule_, [&](const Box& box, Transfer& transfer) {
+      const auto pack = shape_.compute == DType::float32 ? &ByPositions::pack_weights<float>
+                                                         : &ByPositions::pack_weights<double>;
+      if (!(this->*pack)(transfer.converted(arrays.weight_in(box)), box, packed.data()))
+        is_exact = false;
+    });
+    if (!is_exact) return false;
+  }
+  loop_.run(sums_bytes, [&](Scratch& scratch) {
+    return std::make_unique<Worker>(*this, arrays, packed.data(), is_exact, scratch);
+  });
+  return is_exact;
+}
+
+}  // namespace pyinterp::cpu::convolution

@@ -1,0 +1,85 @@
+// Matrix products for one tap at a time, with channels in the lanes. Rows are named by a list of
+// terms, so that strides, dilation and padding cost nothing and need no zeros.
+#pragma once
+
+#include "cpu/convolution/registers.hpp"
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+
+inline constexpr int kPanelBytes = kPanelVectors * kVectorBytes;
+
+template <class Real, int Rows, int Vectors>
+PYINTERP_INLINE void multiply_terms(const std::byte* source, const std::byte* weights, Index depth,
+                                    const Term* terms, std::byte* target) {
+  const std::byte* rows[Rows];
+  PYINTERP_UNROLL
+  for (int r = 0; r < Rows; ++r) rows[r] = opaque(source + terms[r].source);
+  Sums<Real, Rows, Vectors> sums;
+#pragma GCC unroll 4
+  for (Index at = 0; at < depth * Index{sizeof(Real)}; at += sizeof(Real), weights += kPanelBytes) {
+    sums.add_products(
+        [&](int r) PYINTERP_LAMBDA { return load_broadcast<Real>(rows[r] + at); },
+        [&](int v) PYINTERP_LAMBDA { return load<Vector<Real>>(weights + v * kVectorBytes); });
+  }
+  sums.add_to([&](int r) PYINTERP_LAMBDA { return target + terms[r].target; });
+}
+
+template <class Real, int Rows, int Vectors>
+PYINTERP_INLINE void correlate_terms(const std::byte* source, const std::byte* target,
+                                     const TapTerms& tap, std::byte* gradient) {
+  Sums<Real, Rows, Vectors> sums;
+#pragma GCC unroll 2
+  for (const Term* term = tap.terms; term != tap.terms + tap.count; ++term) {
+    const std::byte *const row = source + term->source, *const columns = target + term->target;
+    sums.add_products(
+        [&](int r) PYINTERP_LAMBDA { return load_broadcast<Real>(row + r * sizeof(Real)); },
+        [&](int v) PYINTERP_LAMBDA { return load<Vector<Real>>(columns + v * kVectorBytes); });
+  }
+  sums.add_to([&](int r) PYINTERP_LAMBDA { return gradient + r * kPanelBytes; });
+}
+
+// Calls use.operator()<Vectors>(target, weights, tap) for each panel and tap.
+template <class Real, class Use>
+PYINTERP_INLINE void for_each_panel_and_tap(const ChannelJob& job, Use use) {
+  const Index vectors = (job.width + kLanes<Real> - 1) / kLanes<Real>;
+  for (Index panel = 0; panel * kPanelVectors < vectors; ++panel) {
+    with_constant<kPanelVectors>(vectors - panel * kPanelVectors, [&]<int Vectors>() {
+      for (const TapTerms* tap = job.taps; tap != job.taps + job.tap_count; ++tap) {
+        use.template operator()<Vectors>(job.target + panel * kPanelBytes,
+                                         job.weights + panel * job.panel_stride + tap->weights,
+                                         *tap);
+      }
+    });
+  }
+}
+
+// A tap's panel of weights stays in L1 while the rows of the source stream past.
+template <class Real>
+void multiply_channels(const ChannelJob& job) {
+  for_each_panel_and_tap<Real>(
+      job, [&]<int Vectors>(std::byte* target, const std::byte* weights, const TapTerms& tap) {
+        for (Index done = 0, rows; done < tap.count; done += rows) {
+          rows = even_share(tap.count - done, kBlockRows);
+          with_constant<kBlockRows>(rows, [&]<int Rows>() PYINTERP_LAMBDA {
+            multiply_terms<Real, Rows, Vectors>(job.source, weights, job.depth, tap.terms + done,
+                                                target);
+          });
+        }
+      });
+}
+
+template <class Real>
+void correlate_channels(const ChannelJob& job) {
+  for_each_panel_and_tap<Real>(
+      job, [&]<int Vectors>(const std::byte* target, std::byte* gradient, const TapTerms& tap) {
+        for (Index done = 0, rows; done < job.depth; done += rows) {
+          rows = even_share(job.depth - done, kBlockRows);
+          with_constant<kBlockRows>(rows, [&]<int Rows>() PYINTERP_LAMBDA {
+            correlate_terms<Real, Rows, Vectors>(job.source + done * sizeof(Real), target, tap,
+                                                 gradient + done * kPanelBytes);
+          });
+        }
+      });
+}
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -1,0 +1,96 @@
+// Chooses the method, and hands it the caller's arrays.
+#include "pyinterp/convolution.hpp"
+
+#include <cstring>
+#include <stdexcept>
+
+#include "cpu/convolution/by_channels.hpp"
+#include "cpu/convolution/by_positions.hpp"
+
+namespace pyinterp {
+
+using namespace cpu::convolution;
+
+namespace {
+
+cpu::Block block_of(const Operand& operand, const void* data) {
+  cpu::Block block(operand.dtype, operand.byte_swapped, kArrayRank);
+  block.data = static_cast<std::byte*>(const_cast<void*>(data));
+  for (int d = 0; d < kArrayRank; ++d) block.dims[d] = {operand.sizes[d], operand.strides[d]};
+  return block;
+}
+
+}  // namespace
+
+class ConvolutionPlan::Engine {
+ public:
+  explicit Engine(const ConvolutionProblem& problem)
+      : shape_(make_shape(problem)),
+        by_channels_(kernels_, shape_, *schedule_for(Method::by_channels)) {
+    const std::optional<Schedule> schedule = schedule_for(Method::by_positions);
+    if (schedule && schedule->cycles < by_channels_.schedule().cycles) {
+      by_positions_.emplace(kernels_, shape_, *schedule);
+    }
+  }
+
+  const Schedule& schedule() const {
+    return by_positions_ ? by_positions_->schedule() : by_channels_.schedule();
+  }
+
+  void run(const void* first, const void* second, const void* bias, void* result) const {
+    const bool is_coarse = shape_.result == ConvolutionResult::coarse;
+    const bool is_fine = shape_.result == ConvolutionResult::fine;
+    if (bias && !is_fine) throw std::invalid_argument("only a fine result takes a bias");
+    const std::vector<std::byte> biases = spread_bias(static_cast<const std::byte*>(bias));
+    const Arrays arrays{.coarse = block_of(shape_.coarse, is_coarse ? result : first),
+                        .fine = block_of(shape_.fine, is_fine     ? result
+                                                      : is_coarse ? first
+                                                                  : second),
+                        .weight = block_of(shape_.weight, is_coarse || is_fine ? second : result),
+                        .bias = bias ? biases.data() : nullptr};
+    if (!by_positions_ || !by_positions_->run(arrays)) by_channels_.run(arrays);
+  }
+
+ private:
+  std::optional<Schedule> schedule_for(Method method) const {
+    const int panel_vectors = kernels_for(kernels_, shape_.compute).panel_vectors;
+    return make_schedule(shape_, method, {kernels_.vector_bytes, panel_vectors});
+  }
+
+  // One for each of the shape's channels, and zeros for a last tile to read past them.
+  std::vector<std::byte> spread_bias(const std::byte* bias) const {
+    if (!bias) return {};
+    const std::int64_t item = item_size(shape_.compute),
+                       channels = shape_.groups * shape_.fine_channels;
+    std::vector<std::byte> spread((channels + shape_.fine_channels + schedule().lanes) * item);
+    for (std::int64_t channel = 0; channel < channels; bias += item) {
+      for (std::int64_t i = 0; i < shape_.channels_per_bias; ++i) {
+        std::byte* const to = &spread[channel++ * item];
+        item == sizeof(float) ? std::memcpy(to, bias, sizeof(float))
+                              : std::memcpy(to, bias, sizeof(double));
+      }
+    }
+    return spread;
+  }
+
+  const cpu::Kernels& kernels_ = cpu::current_kernels();
+  const Shape shape_;
+  const ByChannels by_channels_;
+  std::optional<ByPositions> by_positions_;
+};
+
+ConvolutionPlan::ConvolutionPlan(const ConvolutionProblem& problem)
+    : engine_(std::make_unique<const Engine>(problem)) {}
+
+ConvolutionPlan::~ConvolutionPlan() = default;
+
+void ConvolutionPlan::run(const void* first, const void* second, const void* bias,
+                          void* result) const {
+  engine_->run(first, second, bias, result);
+}
+
+std::string ConvolutionPlan::describe() const {
+  return plan::convolution::describe(engine_->schedule());
+}
+
+}  // namespace pyinterp

@@ -1,0 +1,124 @@
+// Copies and transpositions between arrays and tiles.
+#pragma once
+
+#include "cpu/convolution/kernels.hpp"
+#include "cpu/simd/row_writer.hpp"
+#include "cpu/simd/transpose.hpp"
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+
+// Calls copy(source, target) for each iteration of the outer loops.
+template <class Copy>
+PYINTERP_INLINE void for_each_outer(const CopyJob& job, Copy copy) {
+  Index counters[CopyJob::kMaxLoops] = {};
+  const std::byte* source = job.source;
+  std::byte* target = job.target;
+  for (int d; true; source += job.outer[d].source_stride, target += job.outer[d].target_stride) {
+    copy(source, target);
+    for (d = job.outer_count - 1; d >= 0 && ++counters[d] == job.outer[d].count; --d) {
+      counters[d] = 0;
+      source -= (job.outer[d].count - 1) * job.outer[d].source_stride;
+      target -= (job.outer[d].count - 1) * job.outer[d].target_stride;
+    }
+    if (d < 0) return;
+  }
+}
+
+template <class Real, int Lanes = kLanes<Real>>
+void copy_rows(const CopyJob& job) {
+  using V = Vector<Real, Lanes>;
+  const PlaneLoop across = job.across, along = job.along;
+  if constexpr (Lanes > 1) {
+    if (along.count < Lanes) return copy_rows<Real, Lanes / 2>(job);
+  }
+  for_each_outer(job, [&](const std::byte* source, std::byte* target) PYINTERP_LAMBDA {
+    for (Index row = 0; row < across.count; ++row) {
+      const std::byte* const from = source + row * across.source_stride;
+      std::byte* const to = target + row * across.target_stride;
+      const V repeated = broadcast<V>(load<Real>(from));
+      for_each_block<Lanes>(along.count, [&](Index i) PYINTERP_LAMBDA {
+        store(to + i * sizeof(Real),
+              along.source_stride ? load<V>(from + i * sizeof(Real)) : repeated);
+      });
+    }
+  });
+}
+
+// Covers a job with blocks of `Across` by `Along` items, for copy(source, target).
+template <int Across, int Along, bool FollowsSource, class Copy>
+PYINTERP_INLINE void for_each_patch(const CopyJob& job, Copy copy) {
+  const PlaneLoop outer = FollowsSource ? job.along : job.across;
+  const PlaneLoop inner = FollowsSource ? job.across : job.along;
+  for_each_outer(job, [&](const std::byte* source, std::byte* target) PYINTERP_LAMBDA {
+    for_each_block<FollowsSource ? Along : Across>(outer.count, [&](Index i) PYINTERP_LAMBDA {
+      const std::byte* const from = source + i * outer.source_stride;
+      std::byte* const to = target + i * outer.target_stride;
+      for_each_block<FollowsSource ? Across : Along>(inner.count, [&](Index j) PYINTERP_LAMBDA {
+        copy(from + j * inner.source_stride, to + j * inner.target_stride);
+      });
+    });
+  });
+}
+
+// Two or three lines of floats into one, as the phases of a row or the channels of its pixels.
+template <int Lines>
+void interleave(const CopyJob& job) {
+  const Index line = job.along.source_stride;
+  for_each_patch<kLanes<float>, Lines, true>(
+      job, [&](const std::byte* from, std::byte* to) PYINTERP_LAMBDA {
+        Floats lines[Lines];
+        PYINTERP_UNROLL
+        for (int l = 0; l < Lines; ++l) lines[l] = load<Floats>(from + l * line);
+        store_interleaved<Lines>(to, lines);
+      });
+}
+
+template <int Lines>
+void deinterleave(const CopyJob& job) {
+  const Index line = job.across.target_stride;
+  for_each_patch<Lines, kLanes<float>, false>(
+      job, [&](const std::byte* from, std::byte* to) PYINTERP_LAMBDA {
+        Floats lines[Lines];
+        load_interleaved<Lines>(from, lines);
+        PYINTERP_UNROLL
+        for (int l = 0; l < Lines; ++l) store(to + l * line, lines[l]);
+      });
+}
+
+template <class Real, bool FollowsSource>
+void transpose(const CopyJob& job) {
+  using V = Vector<Real>;
+  constexpr int kLong = kLanes<Real>, kShort = kPieceLanes<Real>;
+  const Index lines = job.along.count, line = job.along.source_stride;
+  const Index rows = job.across.count, row = job.across.target_stride;
+  if (lines >= kLong && rows >= kShort) {
+    return for_each_patch<kShort, kLong, FollowsSource>(job, [&](const std::byte* from,
+                                                                 std::byte* to) PYINTERP_LAMBDA {
+      V items[kShort];
+      load_transposed<Real>([&](int lane) PYINTERP_LAMBDA { return from + lane * line; }, items);
+      PYINTERP_UNROLL
+      for (int r = 0; r < kShort; ++r) store(to + r * row, items[r]);
+    });
+  }
+  if (lines >= kShort && rows >= kLong) {
+    return for_each_patch<kLong, kShort, FollowsSource>(
+        job, [&](const std::byte* from, std::byte* to) PYINTERP_LAMBDA {
+          V items[kShort];
+          PYINTERP_UNROLL
+          for (int l = 0; l < kShort; ++l) items[l] = load<V>(from + l * line);
+          store_transposed<Real>([&](int lane) PYINTERP_LAMBDA { return to + lane * row; }, items);
+        });
+  }
+  if constexpr (kSame<Real, float>) {
+    if (rows >= kLong && row == lines * 4)
+      return lines == 2 ? interleave<2>(job) : interleave<3>(job);
+    if (lines >= kLong && line == rows * 4)
+      return rows == 2 ? deinterleave<2>(job) : deinterleave<3>(job);
+  }
+  const auto copy_item = [](const std::byte* from, std::byte* to)
+                             PYINTERP_LAMBDA { store(to, load<Real>(from)); };
+  rows > lines ? for_each_patch<1, 1, true>(job, copy_item)
+               : for_each_patch<1, 1, false>(job, copy_item);
+}
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA

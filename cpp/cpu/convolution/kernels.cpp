@@ -1,0 +1,24 @@
+// Compiled once per instruction set, with PYINTERP_ISA naming it.
+#include "cpu/convolution/channel_products.hpp"
+#include "cpu/convolution/copies.hpp"
+#include "cpu/convolution/plane_products.hpp"
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+
+template <class Real>
+constexpr ConvolutionKernels kConvolutionKernels{
+    .panel_vectors = kPanelVectors,
+    .multiply_channels = multiply_channels<Real>,
+    .correlate_channels = correlate_channels<Real>,
+    .multiply_planes = multiply_planes<Real>,
+    .correlate_planes = correlate_planes<Real>,
+    .copy_rows = copy_rows<Real>,
+    .transpose_from_source = transpose<Real, true>,
+    .transpose_to_target = transpose<Real, false>,
+};
+
+extern const ConvolutionKernels float_convolutions, double_convolutions;
+constinit const ConvolutionKernels float_convolutions = kConvolutionKernels<float>;
+constinit const ConvolutionKernels double_convolutions = kConvolutionKernels<double>;
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA

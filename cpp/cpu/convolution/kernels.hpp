@@ -1,0 +1,92 @@
+// The convolution kernels of one instruction set. Plain data only; offsets and strides are in
+// bytes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace pyinterp::cpu {
+
+// The most rows in a block of sums.
+inline constexpr int kBlockRows = 6;
+// The same where rows and columns are both whole vectors.
+inline constexpr int kCorrelatedRows = 3;
+
+// Where two positions that a tap joins lie in their tiles.
+struct Term {
+  std::int32_t source, target;
+};
+
+struct TapTerms {
+  std::ptrdiff_t weights;  // the offset of this tap's weights, or of their gradient
+  const Term* terms;
+  std::ptrdiff_t count;
+};
+
+// Tiles with channels innermost, and weights as a (depth, panel) matrix for each panel and tap.
+// The weights' gradient has the same form.
+struct ChannelJob {
+  const std::byte* source;
+  std::byte* target;  // padded to whole vectors
+  std::byte* weights;
+  const TapTerms* taps;
+  std::ptrdiff_t tap_count;
+  std::ptrdiff_t depth, width;  // the channels of the source and of the target
+  std::ptrdiff_t panel_stride;
+};
+
+// Planes of a target that read the same places of the source.
+struct PlaneBlock {
+  int rows;
+  std::int32_t planes[kBlockRows];
+  std::int32_t channels[kBlockRows];  // for the bias
+  std::ptrdiff_t taps;
+  const std::int32_t* places;  // in the source, by channel and tap
+  std::ptrdiff_t weights;      // the offset of its weights, by channel, tap and row
+};
+
+struct PlaneLoop {
+  std::ptrdiff_t count, source_stride, target_stride;
+};
+
+// Tiles with a plane for each channel and phase, in which a slice is one run of vectors.
+struct PlaneJob {
+  const std::byte* source;
+  std::byte* target;
+  std::byte* weights;
+  PlaneLoop slices[2];
+  std::ptrdiff_t vectors;
+  const PlaneBlock* blocks;
+  std::ptrdiff_t block_count;
+  std::ptrdiff_t first_channel, channels;  // of the source
+  const std::byte* bias;                   // what the first channel is added to; null is zero
+};
+
+// A nest of loops around a copy whose two innermost are `across` and `along`.
+struct CopyJob {
+  static constexpr int kMaxLoops = 9;
+
+  const std::byte* source;
+  std::byte* target;
+  PlaneLoop outer[kMaxLoops];
+  int outer_count;
+  PlaneLoop across, along;
+};
+
+struct ConvolutionKernels {
+  int panel_vectors;
+  // target += source * weights, and weights += source * target, over the terms.
+  void (*multiply_channels)(const ChannelJob&);
+  void (*correlate_channels)(const ChannelJob&);
+  // The same over the slices. The gradient is by row, then channel and tap.
+  void (*multiply_planes)(const PlaneJob&);
+  void (*correlate_planes)(const PlaneJob&);
+  // `along` is contiguous in the target. In the source it is contiguous too, or has no stride.
+  void (*copy_rows)(const CopyJob&);
+  // `across` is contiguous in the source, and `along` in the target. The inner loop follows
+  // the memory of the side that is named, which should be the one that is not in cache.
+  void (*transpose_from_source)(const CopyJob&);
+  void (*transpose_to_target)(const CopyJob&);
+};
+
+}  // namespace pyinterp::cpu

@@ -1,0 +1,153 @@
+#include "cpu/convolution/transfer.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace pyinterp::cpu::convolution {
+namespace {
+
+// A conversion of fewer items than this is mostly overhead.
+constexpr std::ptrdiff_t kShortRun = 32;
+
+using Order = std::array<int, CopyJob::kMaxLoops>;
+
+// Outermost first. A broadcast dim has no place in memory, and counts as outer.
+Order memory_order(const Block& block) {
+  Order order;
+  const auto step = [&](int d) { return std::size_t(std::abs(block.dims[d].stride)) - 1; };
+  for (int d = 0; d < block.rank; ++d) {
+    int at = d;
+    for (; at > 0 && step(order[at - 1]) < step(d); --at) order[at] = order[at - 1];
+    order[at] = d;
+  }
+  return order;
+}
+
+Block permuted(const Block& block, const Order& order) {
+  Block result = block;
+  for (int d = 0; d < block.rank; ++d) result.dims[d] = block.dims[order[d]];
+  return result;
+}
+
+Block as_block(const TileView& tile, Block shape) {
+  shape.data = tile.data;
+  for (int d = 0; d < kArrayRank; ++d) shape.dims[d].stride = tile.strides[d];
+  return shape;
+}
+
+// Removes the innermost of the outer loops that `matches`. If none does, returns one of one step.
+template <class Matches>
+PlaneLoop take_loop(CopyJob& job, Matches matches) {
+  for (int d = job.outer_count - 1; d >= 0; --d) {
+    const PlaneLoop loop = job.outer[d];
+    if (!matches(loop)) continue;
+    std::copy(job.outer + d + 1, job.outer + job.outer_count--, job.outer + d);
+    return loop;
+  }
+  return {1, 0, 0};
+}
+
+}  // namespace
+
+const ConvolutionKernels& kernels_for(const Kernels& kernels, DType compute) {
+  return compute == DType::float32 ? *kernels.float_convolutions : *kernels.double_convolutions;
+}
+
+Transfer::Transfer(const Kernels& kernels, DType compute, Scratch& scratch)
+    : kernels_(kernels),
+      compute_(compute),
+      copies_(kernels_for(kernels, compute)),
+      scratch_(scratch) {}
+
+void Transfer::read(const Block& array, const TileView& tile) {
+  const Block source = converted(array);
+  copy_parts(source, as_block(tile, source), std::span(tile.splits).first(tile.split_count), true);
+}
+
+void Transfer::write(const TileView& tile, const Block& array) {
+  const Block target =
+      array.dtype == compute_ ? array : packed_like(Scratch::converted, array, compute_);
+  copy_parts(target, as_block(tile, target), std::span(tile.splits).first(tile.split_count), false);
+  if (array.dtype == compute_) return;
+  const Order order = memory_order(array);
+  convert_block(permuted(target, order), permuted(array, order),
+                find_conversion(kernels_, compute_, array.dtype));
+}
+
+Block Transfer::converted(const Block& array) {
+  if (array.dtype == compute_ && !array.byte_swapped) return array;
+  const Order order = memory_order(array);
+  Block source = permuted(array, order);
+  if (array.byte_swapped || source.items(source.contiguous_from()) < kShortRun) {
+    const Block gathered = packed_like(Scratch::gathered, array, array.dtype);
+    copy_block(source, permuted(gathered, order));
+    if (array.dtype == compute_) return gathered;
+    source = permuted(gathered, order);
+  }
+  const Block result = packed_like(Scratch::converted, array, compute_);
+  convert_block(source, permuted(result, order), find_conversion(kernels_, array.dtype, compute_));
+  return result;
+}
+
+Block Transfer::packed_like(Scratch::Slot slot, const Block& array, DType dtype) {
+  const Order order = memory_order(array);
+  const Block sorted = scratch_.block(slot, permuted(array, order), dtype, 0);
+  Block result = sorted;
+  for (int d = 0; d < array.rank; ++d) result.dims[order[d]] = sorted.dims[d];
+  return result;
+}
+
+// Each split dim becomes two: once for the whole multiples of its factor, and once for the rest.
+void Transfer::copy_parts(const Block& array, const Block& tile, std::span<const Split> splits,
+                          bool reads) const {
+  if (splits.empty()) return reads ? copy(array, tile, true) : copy(tile, array, false);
+  const auto [dim, factor, inner_stride] = splits.front();
+  const auto [size, stride] = array.dims[dim];
+  const auto copy_part = [&](std::ptrdiff_t first, std::ptrdiff_t outer, std::ptrdiff_t inner) {
+    if (outer == 0 || inner == 0) return;
+    Block array_part = array, tile_part = tile.slice(dim, first, outer);
+    array_part.dims[dim].stride *= factor;
+    array_part.narrow(dim, first, outer);
+    array_part.dims[array_part.rank++] = {inner, stride};
+    tile_part.dims[tile_part.rank++] = {inner, inner_stride};
+    copy_parts(array_part, tile_part, splits.subspan(1), reads);
+  };
+  copy_part(0, size / factor, factor);
+  copy_part(size / factor, 1, size % factor);
+}
+
+// The loops follow the array's memory, as the tile is in cache.
+void Transfer::copy(const Block& source, const Block& target, bool reads) const {
+  const Order order = memory_order(reads ? source : target);
+  CopyJob job{.source = source.data,
+              .target = target.data,
+              .outer = {},
+              .outer_count = 0,
+              .across = {},
+              .along = {}};
+  for (const int d : std::span(order).first(source.rank)) {
+    PlaneLoop loop{source.dims[d].size, source.dims[d].stride, target.dims[d].stride};
+    if (loop.count == 1) continue;
+    if (job.outer_count > 0) {
+      const PlaneLoop& last = job.outer[job.outer_count - 1];
+      if (last.source_stride == loop.count * loop.source_stride &&
+          last.target_stride == loop.count * loop.target_stride) {
+        loop.count *= job.outer[--job.outer_count].count;
+      }
+    }
+    job.outer[job.outer_count++] = loop;
+  }
+  const std::ptrdiff_t item = item_size(compute_);
+  job.along = take_loop(job, [&](PlaneLoop loop) { return loop.target_stride == item; });
+  if (job.along.count > 1 && (job.along.source_stride == item || job.along.source_stride == 0)) {
+    job.across = take_loop(job, [](PlaneLoop) { return true; });
+    return copies_.copy_rows(job);
+  }
+  job.across = take_loop(job, [&](PlaneLoop loop) { return loop.source_stride == item; });
+  if (job.along.count > 1 && job.across.count > 1) {
+    return reads ? copies_.transpose_from_source(job) : copies_.transpose_to_target(job);
+  }
+  copy_block(permuted(source, order), permuted(target, order));
+}
+
+}  // namespace pyinterp::cpu::convolution

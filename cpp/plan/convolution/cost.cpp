@@ -1,0 +1,174 @@
+#include "plan/convolution/cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "plan/convolution/phases.hpp"
+
+namespace pyinterp::plan::convolution {
+namespace {
+
+// In cycles, as fitted on Zen 3.
+constexpr double kMultiplyAdd = 0.5;
+constexpr double kBlockOfSums = 30;  // entering and leaving a micro-kernel
+constexpr double kTransfer = 250;    // setting up a copy
+constexpr double kRun = 16;          // starting on a new run of an array's memory
+constexpr double kArrayByte = 0.1, kCachedByte = 0.03;
+
+// What one sweep of a micro-kernel reads again and again should stay in L1.
+constexpr double kL1Bytes = 24 << 10;
+constexpr double kL1Miss = 1.08;
+
+using ArraySizes = std::array<double, kArrayRank>;
+
+double product(const ArraySizes& sizes) {
+  double items = 1;
+  for (const double size : sizes) items *= size;
+  return items;
+}
+
+double transfer_cycles(const Operand& array, const ArraySizes& sizes) {
+  const int item = item_size(array.dtype);
+  double run = 1;
+  for (bool grew = true; std::exchange(grew, false);) {
+    for (int d = 0; d < kArrayRank; ++d) {
+      if (sizes[d] > 1 && std::abs(array.strides[d]) == run * item) run *= sizes[d], grew = true;
+    }
+  }
+  return kTransfer + product(sizes) * (item * kArrayByte + kRun / run);
+}
+
+class Model {
+ public:
+  Model(const Shape& shape, const Schedule& schedule) : shape_(shape), schedule_(schedule) {
+    for (int l = 0; l < kLoops; ++l) {
+      counts_[l] = std::ceil(static_cast<double>(schedule.extents[l]) / schedule.tile[l]);
+      tile_[l] = schedule.extents[l] / counts_[l];
+      (is_result_loop(shape, l) ? tasks_ : steps_) *= counts_[l];
+    }
+    coarse_ = {tile_[kBatch], tile_[kGroup], tile_[kCoarseChannel]};
+    fine_ = {tile_[kBatch], tile_[kGroup], tile_[kFineChannel]};
+    weight_ = {tile_[kGroup], tile_[kCoarseChannel], tile_[kFineChannel],
+               tile_[kTap],   tile_[kTap + 1],       tile_[kTap + 2]};
+    for (int a = 0; a < kAxes; ++a) {
+      const Axis& axis = shape.axes[a];
+      const double reach = (tile_[kTap + a] - 1) * axis.dilation;
+      double coarse = tile_[kPosition + a], fine = (coarse - 1) * axis.stride + reach + 1;
+      if (is_fine_) {
+        fine = tile_[kPosition + a] * (schedule.method == Method::by_channels ? 1 : axis.stride);
+        coarse = std::max((fine + reach) / axis.stride, 1.0);
+      }
+      coarse_[kFirstAxis + a] = std::min<double>(coarse, axis.coarse);
+      fine_[kFirstAxis + a] = std::min<double>(fine, axis.fine);
+    }
+  }
+
+  Cost by_channels() const {
+    double terms = tile_[kBatch], taps = 1;  // in one step
+    for (int a = 0; a < kAxes; ++a) {
+      const Axis& axis = shape_.axes[a];
+      const double all = std::min<double>(axis.coarse, std::ceil(1.0 * axis.fine / axis.stride));
+      const double pairs = all / counts_[kPosition + a] * tile_[kTap + a];
+      terms *= pairs;
+      taps *= std::min(tile_[kTap + a], pairs);
+    }
+    const double width = tile_[target_channel(shape_)], depth = tile_[source_channel(shape_)];
+    const double vectors = std::ceil(width / schedule_.lanes);
+    const double panels = std::ceil(width / schedule_.panel);
+    // The gradient's blocks have channels for rows, and sum over terms.
+    const double rows = is_weight_ ? depth : terms / taps, sum = is_weight_ ? terms / taps : depth;
+    const double blocks = taps * panels * (rows / 6 + 0.5);
+    // Eight sums in flight hide the latency of a multiply-add.
+    const double multiplies =
+        std::max(taps * rows * vectors, 8 * taps * panels * std::ceil(rows / 6));
+    const bool fits_l1 = sum * schedule_.panel * item_ * (is_weight_ ? 2 : 1) <= kL1Bytes;
+    const double weight_bytes = product(weight_) / width * vectors * schedule_.lanes * item_;
+    double step = multiplies * sum * kMultiplyAdd * (fits_l1 ? 1 : kL1Miss) +
+                  blocks * kBlockOfSums + 2 * terms + taps * kBlockOfSums +
+                  weight_bytes * kCachedByte;
+
+    const double packing = transfer_cycles(shape_.weight, weight_);
+    const double reuses =
+        counts_[kBatch] * counts_[kPosition] * counts_[kPosition + 1] * counts_[kPosition + 2];
+    const bool shares_weights = !is_weight_ && reuses > 2;
+    if (!is_weight_) step += shares_weights ? 2 * packing / reuses : packing;
+
+    const auto staged = [&](const ArraySizes& sizes) {
+      return product(sizes) / sizes[2] * (sizes[2] * item_ + 64);
+    };
+    const double bytes = staged(coarse_) + staged(fine_) + 8 * terms + 24 * taps +
+                         (shares_weights ? 0 : weight_bytes);
+    return total(step, bytes, shares_weights);
+  }
+
+  Cost by_positions() const {
+    double window[kAxes], phases = 1, classes = 1;
+    for (int a = 0; a < kAxes; ++a) {
+      const Axis& axis = shape_.axes[a];
+      window[a] = tile_[kPosition + a] + halo_of(axis);
+      phases *= axis.stride;
+      const bool is_even = axis.kernel % axis.stride == 0 && axis.padding % axis.stride == 0;
+      classes *= axis.dilation > 1 ? axis.stride : is_even || axis.stride == 1 ? 1 : 2;
+    }
+    const double lanes = schedule_.lanes, taps = shape_.taps();
+    const double vectors =
+        std::ceil(((tile_[kPosition + 1] - 1) * window[2] + tile_[kPosition + 2]) / lanes);
+    const double volumes = tile_[kBatch] * tile_[kGroup], slices = volumes * tile_[kPosition];
+    const double plain = (slices * vectors + 2 * tile_[kGroup]) * lanes * item_;
+    const double haloed =
+        (volumes * window[0] * (window[1] * window[2] + lanes) + 2 * lanes * tile_[kGroup]) * item_;
+    const double coarse_bytes = tile_[kCoarseChannel] * (is_fine_ ? haloed : plain);
+    const double fine_bytes = tile_[kFineChannel] * phases * (is_fine_ ? plain : haloed);
+
+    const double rows = is_fine_ ? tile_[kFineChannel] * phases / classes : tile_[kCoarseChannel];
+    const double multiplies = slices * vectors * tile_[kCoarseChannel] * tile_[kFineChannel] * taps;
+    // With few rows, the unaligned loads are the limit.
+    const double per_multiply = std::max(1.1 * kMultiplyAdd, 0.35 + 0.55 / rows);
+    const double source_bytes = (is_fine_ ? coarse_bytes : fine_bytes) / tile_[kGroup];
+    double step = multiplies * per_multiply * (source_bytes <= kL1Bytes ? 1 : kL1Miss);
+    if (is_weight_) {
+      step += product(weight_) * (6 + slices / tile_[kGroup]);
+    } else {
+      const double row_sets = slices * (is_fine_ ? classes : 1);
+      step += row_sets * (std::ceil(rows / 6) * kBlockOfSums + 2 * rows * vectors) +
+              product(weight_) * item_ * kCachedByte;
+    }
+    Cost cost = total(step + (coarse_bytes + fine_bytes) * kCachedByte / 2,
+                      coarse_bytes + fine_bytes + (is_weight_ ? product(weight_) * item_ : 0) +
+                          4 * taps * tile_[source_channel(shape_)],
+                      true);
+    if (!is_weight_) cost.cycles += 1.5 * shape_.weights();
+    return cost;
+  }
+
+ private:
+  // Adds reading the sources in each step, and writing the result of each task.
+  Cost total(double step, double bytes, bool shares_weights) const {
+    const double coarse = transfer_cycles(shape_.coarse, coarse_);
+    const double fine = transfer_cycles(shape_.fine, fine_);
+    step += is_weight_ ? coarse + fine : is_fine_ ? coarse : fine;
+    const double result = is_weight_ ? transfer_cycles(shape_.weight, weight_)
+                          : is_fine_ ? fine
+                                     : coarse;
+    return {tasks_ * (steps_ * step + result), bytes, tasks_, steps_, shares_weights};
+  }
+
+  const Shape& shape_;
+  const Schedule& schedule_;
+  const bool is_fine_ = shape_.result == ConvolutionResult::fine;
+  const bool is_weight_ = shape_.result == ConvolutionResult::weight;
+  const double item_ = item_size(shape_.compute);
+  double counts_[kLoops], tile_[kLoops];  // the tile is the mean one
+  double tasks_ = 1, steps_ = 1;
+  ArraySizes coarse_, fine_, weight_;  // what one step covers of each
+};
+
+}  // namespace
+
+Cost estimate_cost(const Shape& shape, const Schedule& schedule) {
+  const Model model(shape, schedule);
+  return schedule.method == Method::by_channels ? model.by_channels() : model.by_positions();
+}
+
+}  // namespace pyinterp::plan::convolution

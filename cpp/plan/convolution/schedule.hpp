@@ -1,0 +1,92 @@
+// How a convolution is cut into tiles, and which kernels run them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/convolution/shape.hpp"
+
+namespace pyinterp::plan::convolution {
+
+// The loops of the sum. Positions and taps have one for each axis.
+enum Loop {
+  kBatch,
+  kGroup,
+  kCoarseChannel,
+  kFineChannel,
+  kPosition,
+  kTap = kPosition + kAxes,
+  kLoops = kTap + kAxes,
+};
+
+using Sizes = std::array<std::int64_t, kLoops>;
+using Box = std::array<Range, kLoops>;
+
+// What the lanes of a vector hold.
+enum class Method {
+  // For wide layers. It takes any shape, and computes no term that is outside the arrays.
+  by_channels,
+  // For depthwise and few-channel layers. It pads with zeros, which an infinity would turn to NaN.
+  by_positions,
+};
+
+struct Registers {
+  int vector_bytes;
+  int panel_vectors;  // across one block of sums
+};
+
+struct Schedule {
+  Method method;
+  // Positions are the coarse array's, unless the result is fine. Then they are the result's by
+  // channels, and those of one phase by positions.
+  Sizes extents;
+  Sizes tile;
+  int lanes, panel;  // items in a vector, and in a row of a block of sums
+  // The weight's gradient sums this many runs of tiles apart, so that threads can share a small
+  // one.
+  std::int64_t parts = 1;
+  // By channels: the weight is packed once beforehand, rather than by each tile as it needs it.
+  bool shares_weights = true;
+  double cycles = 0;
+};
+
+// The channels that a fine or coarse result has, and those that it sums over.
+inline Loop target_channel(const Shape& shape) {
+  return shape.result == ConvolutionResult::coarse ? kCoarseChannel : kFineChannel;
+}
+inline Loop source_channel(const Shape& shape) {
+  return shape.result == ConvolutionResult::coarse ? kFineChannel : kCoarseChannel;
+}
+
+// Whether the loop runs along the result. The others are summed over.
+inline bool is_result_loop(const Shape& shape, int loop) {
+  if (shape.result == ConvolutionResult::weight)
+    return loop >= kTap || (kBatch < loop && loop < kPosition);
+  return loop < kTap && loop != source_channel(shape);
+}
+
+// By channels there always is one. The thread count plays no part, so it cannot change a result.
+std::optional<Schedule> make_schedule(const Shape& shape, Method method, Registers registers);
+
+std::string describe(const Schedule& schedule);
+
+// The tiles along some of the loops, numbered with the last of them changing fastest.
+class TileGrid {
+ public:
+  TileGrid(const Schedule& schedule, const std::vector<int>& loops);
+
+  std::int64_t count() const { return count_; }
+  // Sets the ranges of those loops.
+  void place(std::int64_t number, Box& box) const;
+
+ private:
+  struct Cut {
+    int loop;
+    std::int64_t extent, tile, count;
+  };
+  std::vector<Cut> cuts_;
+  std::int64_t count_ = 1;
+};
+
+}  // namespace pyinterp::plan::convolution

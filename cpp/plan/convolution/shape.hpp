@@ -1,0 +1,56 @@
+// A convolution of any rank in one form: three spatial axes, and groups as a dim of their own.
+#pragma once
+
+#include <array>
+
+#include "plan/range.hpp"
+#include "pyinterp/convolution_problem.hpp"
+
+namespace pyinterp::plan::convolution {
+
+inline constexpr int kAxes = kMaxConvolvedAxes;
+
+// Each array has these dims, and then the spatial ones:
+// (batch, group, channel), or for the weight (group, coarse channel, fine channel).
+inline constexpr int kFirstAxis = 3;
+inline constexpr int kArrayRank = kFirstAxis + kAxes;
+
+// For a positive divisor.
+constexpr std::int64_t divide_down(std::int64_t a, std::int64_t b) { return a / b - (a % b < 0); }
+constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) { return a / b + (a % b > 0); }
+constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return divide_up(a, b) * b; }
+
+struct Axis {
+  std::int64_t coarse = 1, fine = 1, kernel = 1;  // lengths
+  std::int64_t stride = 1, dilation = 1, padding = 0;
+
+  // The fine index that `tap` joins to coarse index 0.
+  std::int64_t offset(std::int64_t tap) const { return tap * dilation - padding; }
+
+  // The indices of one array that `taps` may join to a range of the other. May be empty.
+  Range fine_window(Range coarse_range, Range taps) const;
+  Range coarse_window(Range fine_range, Range taps) const;
+};
+
+struct Operand {
+  DType dtype;
+  bool byte_swapped;
+  std::array<std::int64_t, kArrayRank> sizes, strides;
+};
+
+struct Shape {
+  std::int64_t batch, groups, coarse_channels, fine_channels;  // channels are those of one group
+  std::array<Axis, kAxes> axes;
+  Operand coarse, fine, weight;
+  ConvolutionResult result;
+  DType compute;
+  std::int64_t channels_per_bias = 1;
+
+  std::int64_t taps() const { return axes[0].kernel * axes[1].kernel * axes[2].kernel; }
+  std::int64_t weights() const { return groups * coarse_channels * fine_channels * taps(); }
+};
+
+// Throws std::invalid_argument.
+Shape make_shape(const ConvolutionProblem& problem);
+
+}  // namespace pyinterp::plan::convolution

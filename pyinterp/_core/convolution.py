@@ -1,0 +1,69 @@
+"""The convolution engine on NumPy arrays."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import native
+from .layout import Layout, Shape, packed_strides
+
+# The three arrays: a transposed convolution's input, its output and its weight.
+COARSE, FINE, WEIGHT = range(3)
+
+
+class ConvolvedAxis(NamedTuple):
+    """Tap `k` joins coarse index `i` to fine index `i * stride + k * dilation - padding`."""
+
+    stride: int
+    dilation: int
+    padding: int
+
+
+class Convolution(NamedTuple):
+    """Computes one of the three arrays from the other two."""
+
+    shapes: tuple[Shape, Shape, Shape]
+    axes: tuple[ConvolvedAxis, ...]
+    result: int
+    dtype: np.dtype[Any]
+
+    @property
+    def factors(self) -> tuple[int, int]:
+        """The arrays that a call takes."""
+        return ((FINE, WEIGHT), (COARSE, WEIGHT), (COARSE, FINE))[self.result]
+
+    def __call__(
+        self, first: NDArray[Any], second: NDArray[Any], bias: NDArray[Any] | None = None
+    ) -> NDArray[Any]:
+        if first.size == 0:
+            return np.zeros(self.shapes[self.result], self.dtype)
+        plan = plan_for(self, first.strides, first.dtype, second.strides, second.dtype)
+        if bias is not None:
+            is_double = 8 in (first.itemsize, second.itemsize, self.dtype.itemsize)
+            bias = np.ascontiguousarray(bias, np.float64 if is_double else np.float32)
+        return plan.run(first, second, bias)
+
+
+# A plan holds a few offsets for each tap, and a network needs three plans for each layer.
+@functools.lru_cache(maxsize=128)
+def plan_for(
+    job: Convolution,
+    first_strides: Shape,
+    first_dtype: np.dtype[Any],
+    second_strides: Shape,
+    second_dtype: np.dtype[Any],
+) -> native.ConvolutionPlan:
+    first, second = (job.shapes[factor] for factor in job.factors)
+    layouts = [
+        Layout(first, first_strides, first_dtype),
+        Layout(second, second_strides, second_dtype),
+    ]
+    shape = job.shapes[job.result]
+    order = range(len(shape)) if job.result == WEIGHT else layouts[0].memory_order()
+    result = Layout(shape, packed_strides(shape, job.dtype.itemsize, order), job.dtype)
+    layouts.insert(job.result, result)
+    return native.ConvolutionPlan(layouts, job.axes, job.result)
