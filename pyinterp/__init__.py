@@ -3,6 +3,7 @@
 # In a checkout, this folder shadows the installed one, which holds the compiled module.
 __path__ = __import__("pkgutil").extend_path(__path__, __name__)
 
+from . import nn
 from ._control import __version__, devices, get_num_threads, info, set_num_threads
 from .autograd import Tape, Tensor, grad, jvp, value_and_grad, vjp
 from .ops.affine_grid import affine_grid
@@ -30,6 +31,7 @@ __all__ = [
     "info",
     "interpolate",
     "jvp",
+    "nn",
     "resize",
     "sample",
     "set_num_threads",

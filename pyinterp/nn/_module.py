@@ -1,0 +1,126 @@
+"""The base of all layers: it finds Parameters among its attributes, and names them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..autograd import Parameter
+from ..ops.arrays import Array
+from ._state import checked_state
+
+
+class Module:
+    """A function with Parameters. Subclass it, set attributes, and define `forward`.
+
+    Parameters and Modules are found in attributes, and in lists, tuples and dicts there. They get
+    the names that PyTorch gives with its ``ModuleList`` and ``ModuleDict``.
+
+    Examples
+    --------
+    >>> class Gain(Module):
+    ...     def __init__(self):
+    ...         self.gain = Parameter([2.0])
+    ...     def forward(self, x):
+    ...         return self.gain * x
+    >>> Gain()(np.array([1.0, 2.0]))
+    array([2., 4.])
+    """
+
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        """Compute the result of calling this module. A subclass defines it."""
+        raise NotImplementedError(f"{type(self).__name__} must define forward")
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.forward(*args, **kwargs)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # An array in a Parameter's place would be neither trained nor saved.
+        if isinstance(vars(self).get(name), Parameter) and not isinstance(value, Parameter | None):
+            raise TypeError(
+                f"{name} is a Parameter, so it can't become a {type(value).__name__};"
+                f" call {name}.assign(values)"
+            )
+        super().__setattr__(name, value)
+
+    def named_parameters(self) -> list[tuple[str, Parameter]]:
+        """Return each Parameter once, with its name, in the order of `state_dict`.
+
+        Examples
+        --------
+        >>> from pyinterp import nn
+        >>> [name for name, _ in nn.ConvTranspose1d(1, 1, 2).named_parameters()]
+        ['weight', 'bias']
+        """
+        first_names: dict[Parameter, str] = {}
+        for name, parameter in _find_parameters(self):
+            first_names.setdefault(parameter, name)
+        return [(name, parameter) for parameter, name in first_names.items()]
+
+    def parameters(self) -> list[Parameter]:
+        """Return each Parameter once, in the order of `state_dict`.
+
+        Examples
+        --------
+        >>> from pyinterp import nn
+        >>> [parameter.shape for parameter in nn.ConvTranspose1d(3, 5, 2).parameters()]
+        [(3, 5, 2), (5,)]
+        """
+        return [parameter for _, parameter in self.named_parameters()]
+
+    def state_dict(self) -> dict[str, Array]:
+        """Return a C-ordered copy of each Parameter, under PyTorch's name for it.
+
+        Examples
+        --------
+        >>> from pyinterp import nn
+        >>> list(nn.Sequential(np.tanh, nn.ConvTranspose1d(1, 1, 2)).state_dict())
+        ['1.weight', '1.bias']
+        """
+        return {
+            name: np.asarray(parameter.numpy(), order="C")
+            for name, parameter in _find_parameters(self)
+        }
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Replace the values of all Parameters. If this raises, none has changed.
+
+        Parameters
+        ----------
+        state_dict
+            Exactly the names and shapes that `state_dict` gives, as NumPy arrays or PyTorch CPU
+            tensors, or an open ``.npz`` file. Floats are rounded to each Parameter's dtype.
+
+        Examples
+        --------
+        >>> from pyinterp import nn
+        >>> layer = nn.ConvTranspose1d(1, 1, 2, bias=False)
+        >>> layer.load_state_dict({"weight": [[[1.0, 2.0]]]})
+        >>> layer.weight
+        Parameter([[[1., 2.]]], dtype=float32)
+        """
+        parameters = dict(_find_parameters(self))
+        for name, values in checked_state(state_dict, parameters).items():
+            parameters[name].assign(values)
+
+
+def _find_parameters(
+    holder: object, prefix: str = "", ancestors: tuple[int, ...] = ()
+) -> Iterator[tuple[str, Parameter]]:
+    """Follow PyTorch's order: a holder's own Parameters, then those of its members."""
+    if id(holder) in ancestors:  # A member may refer back to what holds it.
+        return
+    members = [(f"{prefix}{key}", member) for key, member in _members(holder)]
+    yield from ((name, member) for name, member in members if isinstance(member, Parameter))
+    for name, member in members:
+        yield from _find_parameters(member, f"{name}.", (*ancestors, id(holder)))
+
+
+def _members(holder: object) -> Iterable[tuple[object, object]]:
+    if isinstance(holder, Module):
+        return vars(holder).items()
+    if isinstance(holder, dict):
+        return holder.items()
+    return enumerate(holder) if isinstance(holder, list | tuple) else ()
