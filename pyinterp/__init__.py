@@ -3,6 +3,7 @@
 # In a checkout, this folder shadows the installed one, which holds the compiled module.
 __path__ = __import__("pkgutil").extend_path(__path__, __name__)
 
+from . import nn
 from ._control import (
     __version__,
     devices,
@@ -15,6 +16,7 @@ from ._control import (
 from ._core.device import DeviceArray
 from .autograd import Tape, Tensor, grad, jvp, value_and_grad, vjp
 from .ops.affine_grid import affine_grid
+from .ops.conv_transpose import conv_transpose1d, conv_transpose2d, conv_transpose3d
 from .ops.grid_sample import grid_sample
 from .ops.interpolate import interpolate
 from .ops.resize import resize
@@ -30,6 +32,9 @@ __all__ = [
     "Tensor",
     "__version__",
     "affine_grid",
+    "conv_transpose1d",
+    "conv_transpose2d",
+    "conv_transpose3d",
     "devices",
     "from_dlpack",
     "get_num_threads",
@@ -38,6 +43,7 @@ __all__ = [
     "info",
     "interpolate",
     "jvp",
+    "nn",
     "release_memory",
     "resize",
     "sample",
