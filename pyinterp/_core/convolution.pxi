@@ -2,14 +2,17 @@
 
 cdef class ConvolutionPlan:
     cdef unique_ptr[library.ConvolutionPlan] plan
+    cdef unique_ptr[device_library.ConvolutionPlan] device_plan
+    cdef readonly object result_layout
     cdef Span first_span, second_span, result_span
     cdef Allocator allocator
 
-    def __cinit__(self, layouts, axes, int result):
+    def __cinit__(self, layouts, axes, int result, Device device):
         cdef library.ConvolutionProblem problem
         cdef library.ConvolvedAxis spec
         cdef Span spans[3]
-        self.allocator = Allocator(layouts[result])
+        self.result_layout = layouts[result]
+        self.allocator = Allocator(self.result_layout)
         spans[0] = read_layout(layouts[0], problem.coarse)
         spans[1] = read_layout(layouts[1], problem.fine)
         spans[2] = read_layout(layouts[2], problem.weight)
@@ -20,10 +23,14 @@ cdef class ConvolutionPlan:
             problem.axes.push_back(spec)
         problem.result = <library.ConvolutionResult>result
         with nogil:
-            self.plan.reset(new library.ConvolutionPlan(problem))
+            if device is None:
+                self.plan.reset(new library.ConvolutionPlan(problem))
+            else:
+                self.device_plan.reset(
+                    new device_library.ConvolutionPlan(device.handle[0], problem))
 
     def describe(self):
-        return self.plan.get().describe()
+        return self.device_plan.get().describe() if self.device_plan else self.plan.get().describe()
 
     def run(self, cnp.ndarray first not None, cnp.ndarray second not None, cnp.ndarray bias):
         cdef cnp.ndarray result = self.allocator.empty()
@@ -34,3 +41,11 @@ cdef class ConvolutionPlan:
         with nogil:
             self.plan.get().run(first_items, second_items, bias_items, result_items)
         return result
+
+    def queue(self, first, second, bias, result):
+        cdef const void* first_items = address_of(first)
+        cdef const void* second_items = address_of(second)
+        cdef const void* bias_items = address_of(bias)
+        cdef void* result_items = address_of(result)
+        with nogil:
+            self.device_plan.get().run(first_items, second_items, bias_items, result_items)

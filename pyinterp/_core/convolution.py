@@ -1,4 +1,4 @@
-"""The convolution engine on NumPy arrays."""
+"""The convolution engine, on the device of its arrays."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import native
+from .device import HOST, AnyArray, common_device, empty_with, registry, zeros
 from .layout import Layout, Shape, packed_strides
 
 # The three arrays: a transposed convolution's input, its output and its weight.
@@ -38,14 +39,19 @@ class Convolution(NamedTuple):
 
     def __call__(
         self, first: NDArray[Any], second: NDArray[Any], bias: NDArray[Any] | None = None
-    ) -> NDArray[Any]:
+    ) -> AnyArray:
+        device = common_device(first, second, bias)
         if first.size == 0:
-            return np.zeros(self.shapes[self.result], self.dtype)
-        plan = plan_for(self, first.strides, first.dtype, second.strides, second.dtype)
+            return zeros(self.shapes[self.result], self.dtype, device)
+        plan = plan_for(self, first.strides, first.dtype, second.strides, second.dtype, device)
         if bias is not None:
             is_double = 8 in (first.itemsize, second.itemsize, self.dtype.itemsize)
-            bias = np.ascontiguousarray(bias, np.float64 if is_double else np.float32)
-        return plan.run(first, second, bias)
+            bias = bias.astype(np.float64 if is_double else np.float32, "C", copy=False)
+        if device == HOST:
+            return plan.run(first, second, bias)
+        result = empty_with(plan.result_layout, device)
+        plan.queue(first, second, bias, result)
+        return result
 
 
 # A plan holds a few offsets for each tap, and a network needs three plans for each layer.
@@ -56,6 +62,7 @@ def plan_for(
     first_dtype: np.dtype[Any],
     second_strides: Shape,
     second_dtype: np.dtype[Any],
+    device: str,
 ) -> native.ConvolutionPlan:
     first, second = (job.shapes[factor] for factor in job.factors)
     layouts = [
@@ -66,4 +73,4 @@ def plan_for(
     order = range(len(shape)) if job.result == WEIGHT else layouts[0].memory_order()
     result = Layout(shape, packed_strides(shape, job.dtype.itemsize, order), job.dtype)
     layouts.insert(job.result, result)
-    return native.ConvolutionPlan(layouts, job.axes, job.result)
+    return native.ConvolutionPlan(layouts, job.axes, job.result, registry.planning_target(device))

@@ -4,7 +4,8 @@ from libcpp cimport bool
 from libcpp.string cimport string
 from libcpp.vector cimport vector
 
-from .library cimport ArrayLayout, DType, PointProblem, PointSource, ResizeProblem
+from .library cimport (ArrayLayout, ConvolutionProblem, DType, PointProblem, PointSource,
+                       ResizeProblem)
 
 
 cdef extern from *:
@@ -91,3 +92,10 @@ cdef extern from "pyinterp/device_plans.hpp" namespace "pyinterp::device" nogil:
         void position_gradient(const void* data, PointSource points, const void* values,
                                void* coords_gradient,
                                double* matrix_gradient) except +raise_in_python
+
+    cppclass ConvolutionPlan:
+        ConvolutionPlan(const Device& device,
+                        const ConvolutionProblem& problem) except +raise_in_python
+        void run(const void* first, const void* second, const void* bias,
+                 void* result) except +raise_in_python
+        string describe() except +

@@ -145,9 +145,16 @@ class PointPlan:
     ) -> None: ...
 
 class ConvolutionPlan:
+    result_layout: Layout
     def __init__(
-        self, layouts: Sequence[Layout], axes: Sequence[tuple[int, int, int]], result: int
+        self,
+        layouts: Sequence[Layout],
+        axes: Sequence[tuple[int, int, int]],
+        result: int,
+        device: Device | None,
     ) -> None: ...
     def describe(self) -> str: ...
     def run(self, first: _Array, second: _Array, bias: _Array | None) -> _Array:
         """Take arrays with the plan's layouts, and a packed bias of the compute type."""
+    def queue(self, first: _Array, second: _Array, bias: _Array | None, result: _Array) -> None:
+        """The same, for a plan on a device."""

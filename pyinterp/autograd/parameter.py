@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from .._core.device import DeviceArray, as_array, moved, registry
+from .._core.device import HOST, DeviceArray, as_array, moved, registry
 from .dtypes import DType, Value, is_differentiable
 from .masks import has_mask
 from .memory import Array, Memory
@@ -79,18 +80,6 @@ class Parameter(Tensor):
         value[...] = array
         self._value = _read_only(value)
 
-    def move_to(self, device: str) -> None:
-        """Keep the values on `device` from now on.
-
-        Examples
-        --------
-        >>> gain = Parameter([1.0, 2.0])
-        >>> gain.move_to("cpu")
-        >>> gain.device
-        'cpu'
-        """
-        self._value = _read_only(moved(self._value, registry.full_name(device)))
-
     def _as_operand(self) -> Value:
         traces = open_traces()
         return self._leaf_of(*traces) if traces else self._value
@@ -111,13 +100,21 @@ class Parameter(Tensor):
     __setitem__ = _refuse_writing
 
     def __reduce__(self) -> tuple[type[Parameter], tuple[Array]]:  # type: ignore[override]
-        return type(self), (self._value,)
+        return type(self), (moved(self._value, HOST),)
 
     def __copy__(self) -> Parameter:
         return type(self)(self._value)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Parameter:
         return self.__copy__()
+
+
+def move_parameters(parameters: Sequence[Parameter], device: str) -> None:
+    """Keep their values on `device` from now on. All of them move, or none."""
+    name = registry.full_name(device)
+    values = [_read_only(moved(parameter._value, name)) for parameter in parameters]
+    for parameter, value in zip(parameters, values, strict=True):
+        parameter._value = value
 
 
 def is_real_float(dtype: DType) -> bool:

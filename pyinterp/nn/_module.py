@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ..autograd import Parameter
+from ..autograd.parameter import move_parameters
 from ..ops.arrays import Array
 from ._state import checked_state
+
+_Module = TypeVar("_Module", bound="Module")
 
 
 class Module:
@@ -70,8 +73,26 @@ class Module:
         """
         return [parameter for _, parameter in self.named_parameters()]
 
+    def to(self: _Module, device: str) -> _Module:
+        """Move every Parameter to a device, and return this module. If this raises, none has moved.
+
+        Parameters
+        ----------
+        device
+            One of `pyinterp.devices`. Inputs must then be there too.
+
+        Examples
+        --------
+        >>> from pyinterp import devices, nn
+        >>> layer = nn.ConvTranspose1d(3, 5, 2).to(devices()[-1])
+        >>> layer.weight.device == devices()[-1]
+        True
+        """
+        move_parameters(self.parameters(), device)
+        return self
+
     def state_dict(self) -> dict[str, Array]:
-        """Return a C-ordered copy of each Parameter, under PyTorch's name for it.
+        """Return a C-ordered copy on the host of each Parameter, under PyTorch's name for it.
 
         Examples
         --------

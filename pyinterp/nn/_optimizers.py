@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..autograd import Parameter, Tensor
+from .._core.device import moved
+from ..autograd import Parameter, Tensor, device_of
 from ..autograd.dtypes import Value, accumulator, cast, widen
 from ..autograd.parameter import is_real_float
 from ..autograd.tensor import values_of
@@ -61,7 +62,8 @@ class _Optimizer(ABC):
             value = self._precise_value(index)
             if self._weight_decay:
                 gradient = gradient + self._weight_decay * value
-            direction, moment = self._direction(gradient, self._moments[index])
+            earlier = _beside(parameter, self._moments[index])
+            direction, moment = self._direction(gradient, earlier)
             value = value - self._lr * direction
             rounded.append(cast(value, parameter.dtype))
             unrounded.append(value if parameter.dtype.itemsize == 2 else None)
@@ -74,7 +76,8 @@ class _Optimizer(ABC):
 
     def _precise_value(self, index: int) -> Value:
         """Keep halves in float32 between steps, or small updates would all be rounded away."""
-        value, unrounded = values_of(self._parameters[index]), self._unrounded[index]
+        parameter = self._parameters[index]
+        value, unrounded = values_of(parameter), _beside(parameter, self._unrounded[index])
         if unrounded is None:
             return widen(value)
         # Entries that were assigned or loaded since the last step start afresh.
@@ -198,6 +201,13 @@ class Adam(_Optimizer):
         return mean / (1 - beta1**count) / root, (mean, mean_square)
 
 
+def _beside(parameter: Parameter, state: Any) -> Any:
+    """Follow a Parameter that has moved to another device since the last step."""
+    if isinstance(state, tuple):
+        return tuple(_beside(parameter, each) for each in state)
+    return None if state is None else moved(state, parameter.device)
+
+
 def _not_negative(name: str, value: Any) -> float:
     result = arguments.finite(name, value)
     if result < 0:
@@ -245,6 +255,10 @@ def _checked_gradient(name: str, gradient: Value, parameter: Parameter) -> Value
     if gradient.shape != parameter.shape:
         raise ValueError(
             f"{name} has shape {gradient.shape}, but its parameter has {parameter.shape}"
+        )
+    if device_of(gradient) != parameter.device:
+        raise ValueError(
+            f"{name} is on {device_of(gradient)}, but its parameter is on {parameter.device}"
         )
     if isinstance(gradient, Tensor) and gradient._is_recorded():
         raise TypeError(

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._core.device import DeviceArray
 from ..autograd import Parameter, Tensor
 from ..autograd.parameter import is_real_float
 from ..ops.arrays import Array, as_input
@@ -47,7 +48,7 @@ def _as_floats(name: str, value: Any) -> Array:
     if hasattr(value, "detach"):
         value = _from_torch(described, value)
     value = as_input(described, value)
-    array: Array = value.numpy() if isinstance(value, Tensor) else value
+    array: Array = value.numpy() if isinstance(value, Tensor | DeviceArray) else value
     if not is_real_float(array.dtype):
         raise TypeError(f"{described} must hold real floats, not {array.dtype}")
     return array

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from .._core.convolution import WEIGHT, Convolution, ConvolvedAxis
-from ..autograd import Tensor, apply_operation
+from .._core.device import full
+from ..autograd import Tensor, apply_operation, device_of
 from ..autograd.dtypes import accumulator
 from .arrays import ArrayOrTensor
 
@@ -42,7 +43,7 @@ def apply_convolution(job: Convolution, first: Any, second: Any, bias: Any = Non
 def _sum_for_each_channel(fine: Any, dtype: Any) -> ArrayOrTensor:
     """A bias is the weight of one more input channel, which holds ones."""
     batch, channels, *spatial = fine.shape
-    ones = np.broadcast_to(np.float32(1), (batch, 1, *spatial))
+    ones = np.broadcast_to(full((), 1, np.float32, device_of(fine)), (batch, 1, *spatial))
     shapes = ones.shape, fine.shape, (1, channels, *(1 for _ in spatial))
     job = Convolution(shapes, (ConvolvedAxis(1, 1, 0),) * len(spatial), WEIGHT, dtype)
     return apply_convolution(job, ones, fine).reshape(channels)

@@ -21,6 +21,7 @@ from . import layouts
 OPERATIONS = [
     *("resize", "interpolate", "upscale2d"),
     *("sample", "splat", "warp", "grid_sample", "affine_grid"),
+    *("conv_transpose1d", "conv_transpose2d", "conv_transpose3d"),
 ]
 ARRAY_PARAMETERS = {
     *("x", "input", "values", "out", "weight", "bias"),

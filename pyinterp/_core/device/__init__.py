@@ -4,6 +4,7 @@
 from . import elementwise, reductions, shapes  # noqa: F401
 from .array import DeviceArray
 from .placement import (
+    AnyArray,
     as_array,
     common_device,
     device_of,
@@ -18,6 +19,7 @@ from .registry import HOST
 
 __all__ = [
     "HOST",
+    "AnyArray",
     "DeviceArray",
     "as_array",
     "common_device",

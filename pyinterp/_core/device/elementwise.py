@@ -139,7 +139,7 @@ def _empty_like(a: DeviceArray, dtype: Any, order: str, shape: Any = None) -> De
 
 @implements(np.ndarray.astype, getattr(np, "astype", np.ndarray.astype))
 def _astype(x: DeviceArray, dtype: Any, order: str = "K", *, copy: bool = True) -> DeviceArray:
-    if not copy and order == "K" and x.dtype == dtype:
+    if not copy and x.dtype == dtype and (order == "K" or (order == "C" and x.flags.c_contiguous)):
         return x
     result = _empty_like(x, np.dtype(dtype), order)
     assign(result, x)
