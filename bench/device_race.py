@@ -1,0 +1,133 @@
+"""Race the installed pyinterp on a device against PyTorch, and print a Markdown table.
+
+The jobs are those of race.py, with the batch repeated until it fills a GPU. On CUDA, PyTorch runs
+on the same GPU with TF32 off, and times come from events. On SYCL it runs on the CPU. Results are
+compared, and a mismatch fails the run.
+"""
+
+import argparse
+import statistics
+import sys
+from dataclasses import dataclass
+
+import torch
+from families import WORKLOADS
+from families.on_device import contest_for, is_backward, our_call, their_call
+from harness.device_timing import median_seconds
+from harness.patterns import matches
+from harness.records import Entry, Workload
+from harness.report import milliseconds
+from harness.tables import markdown_table
+from harness.turn import MismatchError, check
+
+import pyinterp
+
+# Dense convolutions are limited by arithmetic, so they stop growing at this many FLOPs a byte.
+FLOPS_PER_BYTE = 100
+# PyTorch's positions are float32, and cuDNN may choose a Winograd or an FFT algorithm.
+TOLERANCE = 1e-3
+
+FEW_CHANNELS = ("deconv-depthwise", "deconv-to-rgb")
+# For the geometric mean of each group, as a multiple of PyTorch's speed.
+TARGETS = {
+    "resize": 1.5,
+    "resize, backward": 3,
+    "sample": 1.3,
+    "sample, backward": 1.3,
+    "deconv, few channels": 1,
+    "deconv, dense": 0.5,
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    workload: Workload
+    copies: int
+    ours: float
+    theirs: float | None
+    mismatch: str | None
+
+
+def group_of(workload: Workload) -> str:
+    if workload.family == "deconv":
+        return "deconv, few channels" if workload.name in FEW_CHANNELS else "deconv, dense"
+    return workload.family + ", backward" * is_backward(workload)
+
+
+def run(workload: Workload, size: float, device: str, torch_device: str) -> Row:
+    copies = max(1, round(size / max(workload.bytes_moved, workload.flops / FLOPS_PER_BYTE)))
+    contest = contest_for(workload, copies, torch_device)
+    ours = our_call(contest, device)
+    our_seconds = median_seconds(ours, device)
+    if contest.theirs is None:
+        return Row(workload, copies, our_seconds, None, None)
+    theirs, mismatch = their_call(contest, torch_device), None
+    entry = Entry(workload.name, "PyTorch", torch_device)
+    try:
+        # The end of the batch is where an index would overflow.
+        for mine, other in zip(ours(), theirs(), strict=True):
+            check(entry, mine[-1:].numpy(), other[-1:].cpu().numpy(), TOLERANCE)
+    except MismatchError as error:
+        mismatch = str(error)
+    return Row(workload, copies, our_seconds, median_seconds(theirs, device), mismatch)
+
+
+def copy_bandwidth(size: float, device: str, torch_device: str) -> float:
+    """In bytes a second, read and written."""
+    source, target = (torch.ones(int(size) // 8, device=torch_device) for _ in range(2))
+    return 2 * source.nbytes / median_seconds(lambda: target.copy_(source), device)
+
+
+def cells(row: Row, bandwidth: float) -> list[str]:
+    workload = row.workload
+    share = row.copies * workload.bytes_moved / row.ours / bandwidth
+    return [
+        workload.name,
+        str(row.copies * workload.job.shape[0]),
+        milliseconds(row.ours),
+        milliseconds(row.theirs) if row.theirs else "none",
+        "WRONG" if row.mismatch else f"{row.theirs / row.ours:.2f}x" if row.theirs else "",
+        f"{share:.0%}" if workload.family == "resize" else "",
+    ]
+
+
+def report(rows: list[Row], bandwidth: float) -> str:
+    header = ["Workload", "Batch", "Ours, ms", "PyTorch, ms", "Ratio", "Of copy"]
+    lines = [markdown_table(header, [cells(row, bandwidth) for row in rows]), ""]
+    for group, target in TARGETS.items():
+        members = [row for row in rows if group_of(row.workload) == group]
+        if ratios := [row.theirs / row.ours for row in members if row.theirs]:
+            mean = statistics.geometric_mean(ratios)
+            lines.append(f"{group}: geometric mean {mean:.2f}x, target {target:g}x")
+    lines.append(f"A copy moves {bandwidth / 1e9:.0f} GB/s; large resizes aim at 70% of that.")
+    return "\n".join(lines)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("patterns", nargs="*", default=["*"], help="parts of workload names")
+    parser.add_argument("--device", default="cuda:0", help="default: cuda:0")
+    parser.add_argument("--megabytes", type=float, default=1000, help="of a job (default: 1000)")
+    arguments = parser.parse_args()
+    try:
+        pyinterp.synchronize(arguments.device)
+    except (RuntimeError, ValueError) as error:
+        sys.exit(f"Cannot race: {error}")
+
+    device, size = arguments.device, arguments.megabytes * 1e6
+    torch_device, peer = "cpu", "the CPU"
+    if device.startswith("cuda"):
+        torch.cuda.set_device(torch.device(device).index or 0)
+        torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+        torch.backends.cudnn.benchmark = True
+        torch_device, peer = device, torch.cuda.get_device_name()
+    chosen = [w for w in WORKLOADS if w.in_mean and matches(w.name, arguments.patterns)]
+    rows = [run(workload, size, device, torch_device) for workload in chosen]
+    print(report(rows, copy_bandwidth(size, device, torch_device)))
+    print(f"pyinterp {pyinterp.__version__} on {device}, PyTorch {torch.__version__} on {peer}")
+    if mismatches := [row.mismatch for row in rows if row.mismatch]:
+        sys.exit("\n".join(f"Mismatch in {mismatch}" for mismatch in mismatches))
+
+
+if __name__ == "__main__":
+    main()
