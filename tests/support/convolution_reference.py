@@ -44,13 +44,16 @@ class Geometry:
         for tap in itertools.product(*map(range, self.kernel)):
             pairs = [self._meetings(axis, k) for axis, k in enumerate(tap)]
             inputs, outputs = zip(*pairs, strict=True)
-            yield (..., *tap), (..., *np.ix_(*inputs)), (..., *np.ix_(*outputs))
+            yield (..., *tap), (..., *inputs), (..., *outputs)
 
     def _meetings(self, axis, k):
         i = np.arange(self.lengths[axis])
         j = self.starts[axis] + i * self.strides[axis] + k * self.dilations[axis]
         inside = (j >= 0) & (j < self.sizes[axis])
-        return i[inside], j[inside]
+        if not inside.any():
+            return slice(0), slice(0)
+        i, j = i[inside], j[inside]
+        return slice(i[0], i[-1] + 1), slice(j[0], j[-1] + 1, self.strides[axis])
 
     def grouped_data(self, array):
         """As (batch, group, channel, *spatial), whether or not it had a batch axis."""

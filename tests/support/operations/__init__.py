@@ -2,10 +2,10 @@
 
 import pytest
 
-from . import resizing, sampling
+from . import convolution, resizing, sampling
 from .records import Case
 
-OPERATIONS = [*resizing.OPERATIONS, *sampling.OPERATIONS]
+OPERATIONS = [*resizing.OPERATIONS, *sampling.OPERATIONS, *convolution.OPERATIONS]
 
 CASES = [Case(op, sample) for op in OPERATIONS for sample in op.samples]
 LARGE_CASES = [Case(op, sample) for op in OPERATIONS for sample in op.large_samples]
