@@ -40,7 +40,7 @@ class Module:
         # An array in a Parameter's place would be neither trained nor saved.
         if isinstance(vars(self).get(name), Parameter) and not isinstance(value, Parameter | None):
             raise TypeError(
-                f"{name} is a Parameter, so it can't become a {type(value).__name__};"
+                f"{name} is a Parameter, so it can't be replaced by {type(value).__name__};"
                 f" call {name}.assign(values)"
             )
         super().__setattr__(name, value)

@@ -209,13 +209,13 @@ def _checked_parameters(parameters: Iterable[Parameter]) -> tuple[Parameter, ...
     if isinstance(parameters, Tensor) or not isinstance(parameters, Iterable):
         raise TypeError(
             "parameters must be a list, such as module.parameters() returns,"
-            f" not a {type(parameters).__name__}"
+            f" not {type(parameters).__name__}"
         )
     indices: dict[Parameter, int] = {}
     for index, parameter in enumerate(parameters):
         if not isinstance(parameter, Parameter):
             kind = type(parameter).__name__
-            raise TypeError(f"parameters[{index}] must be a Parameter, not a {kind}")
+            raise TypeError(f"parameters[{index}] must be a Parameter, not {kind}")
         if (first := indices.setdefault(parameter, index)) != index:
             raise ValueError(f"parameters[{index}] is the same Parameter as parameters[{first}]")
     if not indices:
@@ -227,7 +227,7 @@ def _checked_gradients(gradients: Iterable[Value], parameters: Sequence[Paramete
     if hasattr(gradients, "shape") or not isinstance(gradients, Iterable):
         raise TypeError(
             "gradients must be a list, such as tape.gradient(loss, optimizer.parameters) returns,"
-            f" not a {type(gradients).__name__}"
+            f" not {type(gradients).__name__}"
         )
     gradients = list(gradients)
     if len(gradients) != len(parameters):

@@ -15,7 +15,9 @@ from ..ops.arrays import Array, as_input
 def checked_state(state: Any, parameters: Mapping[str, Parameter]) -> dict[str, Array]:
     """Return arrays in the Parameters' shapes and dtypes, so that assigning them can't fail."""
     if not isinstance(state, Mapping):
-        raise TypeError(f"state_dict must map names to arrays, not be a {type(state).__name__}")
+        raise TypeError(
+            f"state_dict must be a mapping from names to arrays, not {type(state).__name__}"
+        )
     _check_names(state, parameters)
     arrays = {name: _as_floats(name, state[name]) for name in parameters}
     _check_shapes(arrays, parameters)

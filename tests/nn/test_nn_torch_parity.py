@@ -152,3 +152,17 @@ def test_training_follows_pytorchs_training(rng):
         torch.mean((theirs(torch.from_numpy(x)) - 1) ** 2).backward()
         their_optimizer.step()
     assert_same_state(ours, theirs, atol=1e-11)
+
+
+def test_a_gradient_penalty_has_pytorchs_gradients(rng):
+    ours = decoder(nn, np.tanh, 1, dtype=np.float64)
+    theirs = decoder(torch.nn, torch.nn.Tanh(), 1, dtype=torch.float64)
+    ours.load_state_dict(theirs.state_dict())
+    x = rng.standard_normal((2, 4, 5))
+    with pyinterp.Tape() as tape:
+        penalty = np.sum(pyinterp.grad(lambda x: ours(x).sum())(x) ** 2)
+    tensor = torch.tensor(x, requires_grad=True)
+    (slope,) = torch.autograd.grad(theirs(tensor).sum(), tensor, create_graph=True)
+    expected = torch.autograd.grad((slope**2).sum(), list(theirs.parameters()))
+    for gradient, exact in zip(tape.gradient(penalty, ours.parameters()), expected, strict=True):
+        assert_allclose(gradient, exact.numpy(), atol=1e-12)

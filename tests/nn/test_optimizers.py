@@ -137,9 +137,9 @@ ONE = nn.Parameter([1.0])
     ("attempt", "error", "message"),
     [
         (lambda: nn.SGD([]), ValueError, "parameters is empty"),
-        (lambda: nn.SGD(ONE), TypeError, "must be a list.* not a Parameter"),
-        (lambda: nn.SGD(nn.Module()), TypeError, r"module\.parameters\(\).* not a Module"),
-        (lambda: nn.SGD([ONE, np.ones(1)]), TypeError, r"parameters\[1\] .* not a ndarray"),
+        (lambda: nn.SGD(ONE), TypeError, "must be a list.* not Parameter"),
+        (lambda: nn.SGD(nn.Module()), TypeError, r"module\.parameters\(\).* not Module"),
+        (lambda: nn.SGD([ONE, np.ones(1)]), TypeError, r"parameters\[1\] .* not ndarray"),
         (lambda: nn.SGD([ONE, ONE]), ValueError, r"parameters\[1\] is the same .*\[0\]"),
         (lambda: nn.SGD([ONE], lr=-1), ValueError, "lr must not be negative, but is -1"),
         (lambda: setattr(nn.SGD([ONE]), "lr", np.nan), ValueError, "lr must be finite"),

@@ -101,5 +101,5 @@ def test_a_bad_state_is_named_and_changes_nothing(changes, error, message):
 
 
 def test_a_path_is_not_a_state():
-    with pytest.raises(TypeError, match="must map names to arrays, not be a str"):
+    with pytest.raises(TypeError, match="mapping from names to arrays, not str"):
         Decoder().load_state_dict("weights.npz")
