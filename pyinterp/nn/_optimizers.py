@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.device import moved
+from .._core.device import HOST, moved
 from ..autograd import Parameter, Tensor, device_of
 from ..autograd.dtypes import Value, accumulator, cast, widen
 from ..autograd.parameter import is_real_float
@@ -62,7 +62,7 @@ class _Optimizer(ABC):
             value = self._precise_value(index)
             if self._weight_decay:
                 gradient = gradient + self._weight_decay * value
-            earlier = _beside(parameter, self._moments[index])
+            earlier = _moved_state(self._moments[index], parameter.device)
             direction, moment = self._direction(gradient, earlier)
             value = value - self._lr * direction
             rounded.append(cast(value, parameter.dtype))
@@ -74,10 +74,19 @@ class _Optimizer(ABC):
         self._unrounded, self._moments = unrounded, moments
         self._steps += 1
 
+    def __getstate__(self) -> dict[str, Any]:
+        on_host = {
+            name: _moved_state(vars(self)[name], HOST) for name in ("_moments", "_unrounded")
+        }
+        return vars(self) | on_host
+
     def _precise_value(self, index: int) -> Value:
         """Keep halves in float32 between steps, or small updates would all be rounded away."""
         parameter = self._parameters[index]
-        value, unrounded = values_of(parameter), _beside(parameter, self._unrounded[index])
+        value, unrounded = (
+            values_of(parameter),
+            _moved_state(self._unrounded[index], parameter.device),
+        )
         if unrounded is None:
             return widen(value)
         # Entries that were assigned or loaded since the last step start afresh.
@@ -201,11 +210,11 @@ class Adam(_Optimizer):
         return mean / (1 - beta1**count) / root, (mean, mean_square)
 
 
-def _beside(parameter: Parameter, state: Any) -> Any:
-    """Follow a Parameter that has moved to another device since the last step."""
-    if isinstance(state, tuple):
-        return tuple(_beside(parameter, each) for each in state)
-    return None if state is None else moved(state, parameter.device)
+def _moved_state(state: Any, device: str) -> Any:
+    """State follows a Parameter that has moved since the last step."""
+    if isinstance(state, tuple | list):
+        return tuple(_moved_state(each, device) for each in state)
+    return None if state is None else moved(state, device)
 
 
 def _not_negative(name: str, value: Any) -> float:

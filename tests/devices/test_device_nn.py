@@ -77,6 +77,19 @@ def test_a_copy_stays_on_the_device_and_a_pickle_loads_on_the_host(accelerator):
     assert_equal([copied.state_dict(), unpickled.state_dict()], [layer.state_dict()] * 2)
 
 
+@pytest.mark.parametrize("name", OPTIMIZERS)
+def test_training_resumes_from_a_pickle(name, accelerator):
+    layer = nn.ConvTranspose1d(2, 3, 2).to(accelerator)
+    optimizer = OPTIMIZERS[name](layer.parameters())
+    gradients = [np.ones_like(parameter) for parameter in layer.parameters()]
+    optimizer.step(gradients)
+    restored, its_optimizer = pickle.loads(pickle.dumps((layer, optimizer)))
+    restored.to(accelerator)
+    for each in (optimizer, its_optimizer):
+        each.step(gradients)
+    assert_equal(restored.state_dict(), layer.state_dict())
+
+
 def test_a_parameter_cannot_be_written_through_a_view(accelerator):
     gain = nn.Parameter(to_device(np.ones(2, np.float32), accelerator))
     with pytest.raises(ValueError, match="read-only"):
