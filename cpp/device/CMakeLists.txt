@@ -1,11 +1,18 @@
 # Plans and submits work. It is part of every build, and needs no device runtime.
 target_sources(pyinterp PRIVATE
+  array/submit.cpp
   host/device.cpp
-  host/memory_pool.cpp)
+  host/memory_pool.cpp
+  resize/plan.cpp
+  resize/stages.cpp
+  resize/tiling.cpp)
 target_link_libraries(pyinterp PRIVATE ${CMAKE_DL_LIBS})
 
 # Each backend compiles all of these.
 set(kernel_sources
+  array/elementwise.cpp
+  array/reduction.cpp
+  resize/kernels.cpp
   )
 list(TRANSFORM kernel_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 set(kernel_include_directories "${PROJECT_SOURCE_DIR}/cpp" "${PROJECT_SOURCE_DIR}/cpp/include")

@@ -10,11 +10,11 @@ namespace pyinterp::device {
 template <class Index>
 PYINTERP_DEVICE Index take_digit(Index& number, const Divider& base) {
   const Index whole = number;
-  if constexpr (sizeof(Index) == 4) {
+  if (sizeof(Index) == 4 || number >> 31 == 0) {
     const auto n = static_cast<std::uint32_t>(number);
     number = static_cast<Index>((multiply_high(n, base.multiplier) + n) >> base.shift);
   } else {
-    number /= base.divisor;
+    number /= static_cast<Index>(base.divisor);
   }
   return whole - number * static_cast<Index>(base.divisor);
 }

@@ -107,12 +107,12 @@ PYINTERP_DEVICE void store_item(void* array, DType dtype, Index offset, Real val
   });
 }
 
-// Calls use(Bits{}) with an unsigned integer of an item's size, for copying it bit for bit.
+// For copying items bit for bit: `dtype` is the unsigned integer of their size.
 template <class Use>
-PYINTERP_DEVICE void with_item_bits(int item_bytes, Use use) {
-  if (item_bytes == 4) return use(std::uint32_t{});
-  if (item_bytes == 2) return use(std::uint16_t{});
-  if (item_bytes == 1) return use(std::uint8_t{});
+PYINTERP_DEVICE void with_item_bits(DType dtype, Use use) {
+  if (dtype == DType::uint32) return use(std::uint32_t{});
+  if (dtype == DType::uint16) return use(std::uint16_t{});
+  if (dtype == DType::uint8) return use(std::uint8_t{});
   use(std::uint64_t{});
 }
 

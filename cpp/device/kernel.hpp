@@ -24,6 +24,13 @@
 
 #include "pyinterp/inline.hpp"
 
+// For loops that are too short, or too large, to gain from unrolling.
+#if defined(__CUDA_ARCH__) || defined(__SYCL_DEVICE_ONLY__)
+#define PYINTERP_KEEP_LOOP _Pragma("unroll 1")
+#else
+#define PYINTERP_KEEP_LOOP
+#endif
+
 namespace pyinterp::device {
 
 template <class Kernel>
@@ -68,7 +75,7 @@ inline std::map<std::string_view, ExportedJob>& exported_jobs() {
   return jobs;
 }
 
-// A constant of this type, at namespace scope, makes Device::submit(job) call Run.
+// A [[maybe_unused]] constant of this type, at namespace scope, makes Device::submit(job) call Run.
 template <class Job, void (*Run)(Stream&, const Job&)>
 struct Export {
   Export() {
@@ -86,6 +93,18 @@ PYINTERP_INLINE T lesser(T a, T b) {
 template <class T>
 PYINTERP_INLINE T greater(T a, T b) {
   return a < b ? b : a;
+}
+
+// Calls body(0) up to body(count - 1). IsFixed says that `count` is known when compiling.
+template <bool IsFixed, class Body>
+PYINTERP_DEVICE void repeat(int count, Body body) {
+  if constexpr (IsFixed) {
+    PYINTERP_UNROLL
+    for (int i = 0; i < count; ++i) body(i);
+  } else {
+    PYINTERP_KEEP_LOOP
+    for (int i = 0; i < count; ++i) body(i);
+  }
 }
 
 template <class To, class From>

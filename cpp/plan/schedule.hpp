@@ -18,6 +18,9 @@ inline constexpr int kMaxRank = 34;  // 32 axes, the parts of a complex item, an
 // A block that needs gathering or converting is split until that takes no more than this.
 inline constexpr std::int64_t kStagingBytes = 1 << 20;
 
+// Longer float32 sums drift by more than 1e-5, so they are made in float64.
+inline constexpr double kMaxFloat32Taps = 4096;
+
 // What the scheduler needs to know of an instruction set.
 struct Machine {
   int vector_bytes;
@@ -67,6 +70,12 @@ struct Schedule {
 
   int rank() const { return static_cast<int>(dims.size()); }
 };
+
+// Whether there is anything to do. Throws std::invalid_argument if the layouts do not fit.
+bool has_targets(const ResizeProblem& problem);
+
+// Merged where possible, and with at least one that is resized. Both arrays must be non-empty.
+std::vector<Dim> describe_dims(const ResizeProblem& problem);
 
 // Both arrays must be non-empty.
 Schedule make_schedule(const ResizeProblem& problem, Machine machine);

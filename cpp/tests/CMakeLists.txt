@@ -3,3 +3,7 @@ foreach(name points resize)
   target_link_libraries(test_${name} PRIVATE pyinterp pyinterp_options)
   add_test(NAME ${name} COMMAND test_${name})
 endforeach()
+
+if(PYINTERP_CUDA OR PYINTERP_SYCL)
+  add_subdirectory(device)
+endif()

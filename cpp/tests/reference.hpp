@@ -91,10 +91,11 @@ double read(const std::uint8_t* item) {
   return static_cast<double>(value);
 }
 
-// A finite, 16-bit float with this many bits of mantissa.
+// A 16-bit float with this many bits of mantissa.
 inline double read_half(const std::uint8_t* item, int mantissa_bits) {
   const int bits = read<std::uint16_t>(item), one = 1 << mantissa_bits;
   const int exponent = (bits & 0x7fff) / one, bias = 0x7fff / one / 2;
+  if (exponent == 2 * bias + 1) return bits % one ? NAN : bits >> 15 ? -INFINITY : INFINITY;
   const int mantissa = bits % one + (exponent ? one : 0);
   return std::ldexp(bits >> 15 ? -mantissa : mantissa,
                     std::max(exponent, 1) - bias - mantissa_bits);

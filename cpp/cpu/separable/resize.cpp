@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <stdexcept>
 
 #include "cpu/separable/pass.hpp"
 #include "cpu/threads.hpp"
@@ -198,16 +197,7 @@ void ResizePlan::Engine::run(const void* source, void* target) const {
 }
 
 ResizePlan::ResizePlan(const ResizeProblem& problem) {
-  const std::size_t rank = problem.source.shape.size();
-  if (problem.source.strides.size() != rank || problem.target.shape.size() != rank ||
-      problem.target.strides.size() != rank) {
-    throw std::invalid_argument("shapes and strides must all have the same length");
-  }
-  if (std::ranges::count(problem.target.shape, 0) > 0) return;
-  if (std::ranges::count(problem.source.shape, 0) > 0) {
-    throw std::invalid_argument("an empty array cannot be resized to a non-empty one");
-  }
-  engine_ = std::make_unique<const Engine>(problem);
+  if (plan::has_targets(problem)) engine_ = std::make_unique<const Engine>(problem);
 }
 
 ResizePlan::~ResizePlan() = default;

@@ -61,22 +61,32 @@ inline constexpr SincSeries kSincSeries;
 
 // Below, Scalar is float, double or Wide, and Real is that or a vector or a jet of it.
 
+template <class Scalar>
+constexpr Scalar sinc_term(int n) {
+  if constexpr (sizeof(Scalar) == sizeof(Wide)) {
+    return kSincSeries.terms[n];
+  } else {
+    return static_cast<Scalar>(kSincSeries.terms[n].high);
+  }
+}
+
+// From term N on. Device code cannot read the table, so each term is a constant.
+template <class Scalar, int N, class Real>
+PYINTERP_INLINE Real sinc_series(const Real& square) {
+  constexpr int kTerms = sizeof(Scalar) == 4 ? 9 : sizeof(Scalar) == 8 ? 15 : SincSeries::kTerms;
+  constexpr Scalar kTerm = sinc_term<Scalar>(N);
+  if constexpr (N + 2 == kTerms) {
+    constexpr Scalar kLastTerm = sinc_term<Scalar>(N + 1);
+    return square * kLastTerm + kTerm;
+  } else {
+    return sinc_series<Scalar, N + 1>(square) * square + kTerm;
+  }
+}
+
 // sin(pi x) / (pi x) for x from 0 to 1, exact at both ends.
 template <class Scalar, class Real>
 PYINTERP_INLINE Real unit_sinc(const Real& x) {
-  constexpr int kTerms = sizeof(Scalar) == 4 ? 9 : sizeof(Scalar) == 8 ? 15 : SincSeries::kTerms;
-  const auto term = [](int n) PYINTERP_LAMBDA {
-    if constexpr (sizeof(Scalar) == sizeof(Wide)) {
-      return kSincSeries.terms[n];
-    } else {
-      return static_cast<Scalar>(kSincSeries.terms[n].high);
-    }
-  };
-  const Real square = x * x;
-  Real sum = square * term(kTerms - 1) + term(kTerms - 2);
-  PYINTERP_UNROLL
-  for (int n = kTerms - 3; n >= 0; --n) sum = sum * square + term(n);
-  return sum * (Scalar(1) - x) * (x + Scalar(1));
+  return sinc_series<Scalar, 0, Real>(x * x) * (Scalar(1) - x) * (x + Scalar(1));
 }
 
 // For linear, cubic and Lanczos, at the distance whole + fraction, where whole is below the radius

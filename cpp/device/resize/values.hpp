@@ -1,0 +1,37 @@
+// Lets one resize kernel either sum reals or copy bits.
+#pragma once
+
+#include "device/items.hpp"
+#include "device/resize/jobs.hpp"
+
+namespace pyinterp::device {
+
+template <class Value>
+PYINTERP_DEVICE Value add_tap(Value sum, Value weight, Value value) {
+  if constexpr (std::is_integral_v<Value>) {
+    return value;
+  } else {
+    return math::fma(weight, value, sum);
+  }
+}
+
+// As with_item_type(), for bits too.
+template <class Value, class Known, class Use>
+PYINTERP_DEVICE void with_items(DType dtype, Use use) {
+  if constexpr (std::is_integral_v<Value> && std::is_same_v<Known, AnyItem>) {
+    with_item_bits(dtype, use);
+  } else {
+    with_item_type<Value, Known>(dtype, use);
+  }
+}
+
+template <class Item, class Value>
+PYINTERP_DEVICE Item to_item(Value value) {
+  if constexpr (std::is_integral_v<Value>) {
+    return static_cast<Item>(value);
+  } else {
+    return encode<Item>(value);
+  }
+}
+
+}  // namespace pyinterp::device
