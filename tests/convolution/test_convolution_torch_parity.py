@@ -34,14 +34,17 @@ def random_problem(seed):
 
 
 @pytest.mark.parametrize("seed", range(100))
-@pytest.mark.parametrize("results", [our_results, exact_results])
-def test_the_output_and_the_gradients_are_pytorchs(results, seed):
+@pytest.mark.usefixtures("on_every_device")
+def test_the_output_and_the_gradients_are_pytorchs(seed):
     problem = random_problem(seed)
-    for actual, expected in zip(results(*problem), torch_results(*problem), strict=True):
-        assert_matches(actual, expected)
+    theirs = torch_results(*problem)
+    for results in (our_results, exact_results):
+        for actual, expected in zip(results(*problem), theirs, strict=True):
+            assert_matches(actual, expected)
 
 
 @pytest.mark.parametrize("seed", range(100, 160))
+@pytest.mark.usefixtures("on_every_device")
 def test_second_derivatives_are_pytorchs(seed, rng):
     inputs, scales, options = random_problem(seed)
     directions = [random_array(rng, array.shape) for array in inputs]
@@ -77,6 +80,7 @@ def test_a_pair_of_paddings_crops_pytorchs_unpadded_output(results, rng):
         assert_matches(result, expected)
 
 
+@pytest.mark.usefixtures("on_every_device")
 def test_positional_arguments_come_in_pytorchs_order(rng):
     inputs = [random_array(rng, shape) for shape in [(2, 8, 7), (8, 3, 3), (12,)]]
     settings = (3, 2, 1, 4, 5)
