@@ -60,7 +60,9 @@ def test_a_large_layer_needs_little_beyond_its_results(
     forward, backward = in_fresh_process(scratch_megabytes, *arguments, OMP_NUM_THREADS="4")
     packed_weights = 4 * np.prod(weight_shape) / 2**20
     assert forward < packed_weights + TILE_MEGABYTES
-    assert backward < packed_weights + TILE_MEGABYTES
+    # A tape sums gradients in native float32, and converts them to the input's dtype at the end.
+    unconverted_gradient = 0 if dtype == "f4" else 4 * np.prod(x_shape) / 2**20
+    assert backward < packed_weights + unconverted_gradient + TILE_MEGABYTES
 
 
 def test_a_tape_does_not_keep_the_input_alive_unless_the_weight_is_watched():
