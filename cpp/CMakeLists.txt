@@ -15,6 +15,7 @@ add_library(pyinterp STATIC
   cpu/threads.cpp
   cpu/wide_kernels.cpp
   cpu/convolution/by_channels.cpp
+  cpu/convolution/by_groups.cpp
   cpu/convolution/by_positions.cpp
   cpu/convolution/convolution.cpp
   cpu/convolution/plane_layout.cpp

@@ -33,10 +33,10 @@ class Convolution(NamedTuple):
 
     @property
     def factors(self) -> tuple[int, int]:
-        """The arrays that a call takes."""
+        """The arrays that `run` takes."""
         return ((FINE, WEIGHT), (COARSE, WEIGHT), (COARSE, FINE))[self.result]
 
-    def __call__(
+    def run(
         self, first: NDArray[Any], second: NDArray[Any], bias: NDArray[Any] | None = None
     ) -> NDArray[Any]:
         if first.size == 0:

@@ -18,10 +18,8 @@ _READS = ((1,), (0,), ())
 
 def apply_convolution(job: Convolution, first: Any, second: Any, bias: Any = None) -> ArrayOrTensor:
     if not (isinstance(first, Tensor) or isinstance(second, Tensor) or isinstance(bias, Tensor)):
-        return job(first, second, bias)
-    dtypes = [
-        None if x is None else accumulator(x.dtype).newbyteorder("=") for x in (first, second, bias)
-    ]
+        return job.run(first, second, bias)
+    dtypes: list[Any] = [None if x is None else accumulator(x.dtype) for x in (first, second, bias)]
 
     def backward(cotangent: Any, needed: Sequence[bool], saved: Sequence[Any]) -> Sequence[Any]:
         known = {job.result: cotangent, **dict(zip(job.factors, saved, strict=False))}
@@ -36,7 +34,7 @@ def apply_convolution(job: Convolution, first: Any, second: Any, bias: Any = Non
             _sum_for_each_channel(cotangent, dtypes[2]) if needed[2] else None,
         )
 
-    return apply_operation(job, backward, (first, second, bias), _READS)
+    return apply_operation(job.run, backward, (first, second, bias), _READS)
 
 
 def _sum_for_each_channel(fine: Any, dtype: Any) -> ArrayOrTensor:

@@ -140,7 +140,7 @@ def _run(
         _check_bias(bias.shape, bias.dtype, job.shapes[FINE][1])
     if x.ndim == rank + 2:
         return apply_convolution(job, x, weight, bias)
-    return apply_convolution(job, x[None], weight, bias)[0]
+    return np.squeeze(apply_convolution(job, np.expand_dims(x, 0), weight, bias), 0)
 
 
 def _check_floats(name: str, dtype: np.dtype[Any]) -> None:
@@ -208,4 +208,4 @@ def _describe(
         raise ValueError(f"the output would be empty: {described} gives the lengths {lengths}")
     fine = arguments.possible_shape(described, (coarse[0], weight_shape[1] * groups, *lengths))
     convolved = tuple(ConvolvedAxis(axis.stride, axis.dilation, axis.before) for axis in axes)
-    return Convolution((coarse, fine, weight_shape), convolved, FINE, dtype.newbyteorder("="))
+    return Convolution((coarse, fine, weight_shape), convolved, FINE, dtype)

@@ -2,68 +2,10 @@
 
 #include <cstring>
 
+#include "cpu/convolution/packed_weights.hpp"
 #include "cpu/convolution/terms.hpp"
 
 namespace pyinterp::cpu::convolution {
-namespace {
-
-// Weights for the loops' `sizes`, by group, panel of target channels, tap, source channel and lane.
-class PackedWeights {
- public:
-  PackedWeights(const Shape& shape, const Schedule& schedule, const Sizes& sizes)
-      : target_(target_channel(shape)), source_(source_channel(shape)), panel_(schedule.panel) {
-    const std::ptrdiff_t item = item_size(shape.compute);
-    std::ptrdiff_t stride = strides_[dim_of(source_)] = panel_ * item;
-    stride = odd_cache_lines(stride * sizes[source_]);
-    for (int a = kAxes - 1; a >= 0; --a) {
-      strides_[kFirstAxis + a] = stride;
-      stride *= sizes[kTap + a];
-    }
-    stride = strides_[dim_of(target_)] = odd_cache_lines(stride);
-    stride = strides_[dim_of(kGroup)] = stride * divide_up(sizes[target_], panel_);
-    bytes_ = stride * sizes[kGroup];
-    lanes_ = {dim_of(target_), panel_, item};
-  }
-
-  std::size_t bytes() const { return bytes_; }
-  std::ptrdiff_t panel_stride() const { return strides_[dim_of(target_)]; }
-
-  TileView view(std::byte* data) const { return {data, strides_, {lanes_}, 1}; }
-
-  // From the box's first weight on, if the sizes are those of the whole array.
-  TileView view(std::byte* data, const Box& box) const {
-    data += box[kGroup].begin * strides_[dim_of(kGroup)] +
-            box[target_].begin / panel_ * panel_stride() +
-            box[source_].begin * strides_[dim_of(source_)];
-    for (int a = 0; a < kAxes; ++a) data += box[kTap + a].begin * strides_[kFirstAxis + a];
-    return view(data);
-  }
-
-  void pack(const Arrays& arrays, const Box& box, const TileView& packed,
-            Transfer& transfer) const {
-    const Block weights = arrays.weight_in(box);
-    if (const std::int64_t width = box[target_].size(); width % panel_ != 0) {
-      // Idle lanes are multiplied too, and stale subnormals in them would be slow.
-      std::byte* const last = packed.data + width / panel_ * panel_stride();
-      for (std::ptrdiff_t tap = 0; tap < weights.items(kFirstAxis); ++tap) {
-        std::memset(last + tap * strides_.back(), 0,
-                    box[source_].size() * strides_[dim_of(source_)]);
-      }
-    }
-    transfer.read(weights, packed);
-  }
-
- private:
-  static int dim_of(Loop loop) { return loop - kGroup; }
-
-  Loop target_, source_;
-  std::ptrdiff_t panel_;
-  std::array<std::ptrdiff_t, kArrayRank> strides_;
-  Split lanes_;
-  std::size_t bytes_;
-};
-
-}  // namespace
 
 class ByChannels::Worker : public TileWorker {
  public:
@@ -101,39 +43,39 @@ class ByChannels::Worker : public TileWorker {
          .along = {round_up(box[kFineChannel].size(), schedule_.lanes), item, item}});
   }
 
-  void add(const Box& box, std::byte* sums) override {
-    const bool is_fine = shape_.result == ConvolutionResult::fine;
-    std::array<Range, kAxes> reached;
-    for (int a = 0; a < kAxes; ++a) {
-      const Axis& axis = shape_.axes[a];
-      reached[a] = is_fine ? axis.coarse_window(box[kPosition + a], box[kTap + a])
-                           : axis.fine_window(box[kPosition + a], box[kTap + a]);
-      if (reached[a].size() <= 0) return;
-    }
-    const Window coarse = hold(box, kCoarseChannel, is_fine ? reached : positions(box), sums);
-    const Window fine = hold(box, kFineChannel, is_fine ? positions(box) : reached, sums);
+  void add(const Box& box, const Box& next, bool is_last, std::byte* sums) override {
+    const Window coarse = hold(box, kCoarseChannel, sums), fine = hold(box, kFineChannel, sums);
     const TileView weights = hold_weights(box, sums);
     const std::span<const TapTerms> taps = terms_.list(shape_, box, coarse, fine, weights);
     const bool is_coarse = shape_.result == ConvolutionResult::coarse;
+    const Loop source = source_channel(shape_), target = target_channel(shape_);
+
+    lines_.clear();
+    prefetch(next, source);
+    if (is_weight_ || is_last) prefetch(is_weight_ ? next : box, target);
+    if (!is_weight_ && !shared_weights_) lines_.add(arrays_.weight_in(next), arrays_.weight);
+    double terms = 0;
+    for (const TapTerms& tap : taps) terms += tap.count;
+    UpcomingLines upcoming = lines_.spread_over(terms * box[source].size() *
+                                                divide_up(box[target].size(), schedule_.lanes));
+
     const ChannelJob job{.source = (is_coarse ? fine : coarse).tile.data,
                          .target = (is_coarse ? coarse : fine).tile.data,
                          .weights = weights.data,
                          .taps = taps.data(),
                          .tap_count = std::ssize(taps),
-                         .depth = box[source_channel(shape_)].size(),
-                         .width = box[target_channel(shape_)].size(),
-                         .panel_stride = packing_.panel_stride()};
-    is_fine || is_coarse ? transfer_.kernels().multiply_channels(job)
-                         : transfer_.kernels().correlate_channels(job);
+                         .depth = box[source].size(),
+                         .width = box[target].size(),
+                         .panel_stride = packing_.panel_stride(),
+                         .upcoming = &upcoming};
+    const ConvolutionKernels& kernels = transfer_.kernels();
+    is_weight_ ? kernels.correlate_channels(job) : kernels.multiply_channels(job);
   }
 
   void finish(const Box& box, std::byte* sums) override {
-    if (shape_.result == ConvolutionResult::weight) {
-      return transfer_.write(packing_.view(sums), arrays_.weight_in(box));
-    }
+    if (is_weight_) return transfer_.write(packing_.view(sums), arrays_.weight_in(box));
     const Loop channel = target_channel(shape_);
-    transfer_.write(hold(box, channel, positions(box), sums).tile,
-                    part(box, channel, positions(box)));
+    transfer_.write(hold(box, channel, sums).tile, part(box, channel));
   }
 
  private:
@@ -141,17 +83,30 @@ class ByChannels::Worker : public TileWorker {
     return odd_cache_lines(schedule.tile[channel] * item_size(shape.compute));
   }
 
-  static std::array<Range, kAxes> positions(const Box& box) {
-    return {box[kPosition], box[kPosition + 1], box[kPosition + 2]};
+  // The positions that a box covers in the array that has `channel`.
+  std::array<Range, kAxes> ranges_of(const Box& box, Loop channel) const {
+    const bool is_fine = channel == kFineChannel;
+    std::array<Range, kAxes> ranges{box[kPosition], box[kPosition + 1], box[kPosition + 2]};
+    for (int a = 0; is_fine != (shape_.result == ConvolutionResult::fine) && a < kAxes; ++a) {
+      ranges[a] = is_fine ? shape_.axes[a].fine_window(ranges[a], box[kTap + a])
+                          : shape_.axes[a].coarse_window(ranges[a], box[kTap + a]);
+      if (ranges[a].size() <= 0) ranges[a] = {0, 0};
+    }
+    return ranges;
   }
 
-  Block part(const Box& box, Loop channel, const std::array<Range, kAxes>& ranges) const {
+  Block part(const Box& box, Loop channel) const {
+    const std::array<Range, kAxes> ranges = ranges_of(box, channel);
     return channel == kFineChannel ? arrays_.fine_in(box, ranges) : arrays_.coarse_in(box, ranges);
   }
 
+  void prefetch(const Box& box, Loop channel) {
+    lines_.add(part(box, channel), channel == kFineChannel ? arrays_.fine : arrays_.coarse);
+  }
+
   // The tile of the array that has `channel`: the sums if it is the result, or else a copy.
-  Window hold(const Box& box, Loop channel, const std::array<Range, kAxes>& ranges,
-              std::byte* sums) {
+  Window hold(const Box& box, Loop channel, std::byte* sums) {
+    const std::array<Range, kAxes> ranges = ranges_of(box, channel);
     TileView tile{sums, {0, 0, item_size(shape_.compute)}};
     std::ptrdiff_t stride = pitch(shape_, schedule_, channel);
     for (int a = kAxes - 1; a >= 0; --a) {
@@ -160,21 +115,20 @@ class ByChannels::Worker : public TileWorker {
     }
     tile.strides[0] = stride;
     const bool is_target = channel == target_channel(shape_);
-    if (!is_target || shape_.result == ConvolutionResult::weight) {
+    if (stride > 0 && (!is_target || is_weight_)) {
       const std::size_t bytes = stride * box[kBatch].size();
       tile.data = scratch_.bytes(is_target ? Scratch::second_factor : Scratch::first_factor, bytes);
       if (is_target && box[channel].size() % schedule_.lanes != 0) std::memset(tile.data, 0, bytes);
-      transfer_.read(part(box, channel, ranges), tile);
+      transfer_.read(part(box, channel), tile);
     }
     return {ranges, tile};
   }
 
   TileView hold_weights(const Box& box, std::byte* sums) {
-    if (shape_.result == ConvolutionResult::weight) return packing_.view(sums);
+    if (is_weight_) return packing_.view(sums);
     if (shared_weights_) return packing_.view(shared_weights_, box);
     const TileView own = packing_.view(scratch_.bytes(Scratch::second_factor, packing_.bytes()));
-    if (box[target_channel(shape_)].size() % schedule_.lanes != 0)
-      std::memset(own.data, 0, packing_.bytes());
+    packing_.prepare(own.data);
     transfer_.read(arrays_.weight_in(box), own);
     return own;
   }
@@ -187,20 +141,24 @@ class ByChannels::Worker : public TileWorker {
   Transfer transfer_;
   PackedWeights packing_;
   TermLists terms_;
+  LineList lines_;
+  const bool is_weight_ = shape_.result == ConvolutionResult::weight;
 };
 
-void ByChannels::run(const Arrays& arrays) const {
+bool ByChannels::run(const Arrays& arrays) const {
   plan::AlignedBytes shared;
   if (schedule_.shares_weights) {
     const PackedWeights packing(shape_, schedule_, schedule_.extents);
     shared = plan::AlignedBytes(packing.bytes());
-    for_each_weight_tile(kernels_, shape_, schedule_, [&](const Box& box, Transfer& transfer) {
-      packing.pack(arrays, box, packing.view(shared.data(), box), transfer);
+    packing.prepare(shared.data());
+    for_each_weight_tile([&](const Box& box, Transfer& transfer) {
+      transfer.read(arrays.weight_in(box), packing.view(shared.data(), box));
     });
   }
-  loop_.run(Worker::sums_bytes(shape_, schedule_), [&](Scratch& scratch) {
+  for_each_tile(Worker::sums_bytes(shape_, schedule_), [&](Scratch& scratch) {
     return std::make_unique<Worker>(*this, arrays, shared.data(), scratch);
   });
+  return true;
 }
 
 }  // namespace pyinterp::cpu::convolution

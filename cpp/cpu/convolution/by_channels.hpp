@@ -5,22 +5,14 @@
 
 namespace pyinterp::cpu::convolution {
 
-class ByChannels {
+class ByChannels : public Convolver {
  public:
-  // The first two must outlive it.
-  ByChannels(const Kernels& kernels, const Shape& shape, const Schedule& schedule)
-      : kernels_(kernels), shape_(shape), schedule_(schedule), loop_(shape, schedule) {}
+  using Convolver::Convolver;
 
-  const Schedule& schedule() const { return schedule_; }
-  void run(const Arrays& arrays) const;
+  bool run(const Arrays& arrays) const override;
 
  private:
   class Worker;
-
-  const Kernels& kernels_;
-  const Shape& shape_;
-  Schedule schedule_;
-  TileLoop loop_;
 };
 
 }  // namespace pyinterp::cpu::convolution

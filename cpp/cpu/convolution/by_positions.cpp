@@ -10,9 +10,12 @@ namespace pyinterp::cpu::convolution {
 namespace {
 
 template <class Real>
-bool has_nan(const std::byte* items, std::size_t bytes) {
-  const std::span values(reinterpret_cast<const Real*>(items), bytes / sizeof(Real));
-  return std::ranges::count_if(values, [](Real value) { return value != value; }) > 0;
+bool all_finite(const std::byte* items, std::size_t bytes) {
+  int others = 0;  // With no early exit, the loop is vectorised.
+  for (const Real value : std::span(reinterpret_cast<const Real*>(items), bytes / sizeof(Real))) {
+    others |= value - value != 0;
+  }
+  return others == 0;
 }
 
 std::size_t gradient_bytes(const Shape& shape, const Schedule& schedule) {
@@ -41,7 +44,7 @@ class ByPositions::Worker : public TileWorker {
     if (!weights_) std::memset(sums, 0, gradient_bytes(shape_, method_.schedule_));
   }
 
-  void add(const Box& box, std::byte* sums) override {
+  void add(const Box& box, const Box& next, bool is_last, std::byte* sums) override {
     const bool is_fine = shape_.result == ConvolutionResult::fine;
     read(box, layout_.source, !is_fine, source_);
     const auto &from = layout_.source.view.strides, &to = layout_.target.view.strides;
@@ -49,17 +52,26 @@ class ByPositions::Worker : public TileWorker {
     const std::ptrdiff_t length =
         (box[kPosition + 1].size() - 1) * to[kFirstAxis + 1] / item + box[kPosition + 2].size();
     const Range summed = box[is_fine ? kCoarseChannel : kFineChannel];
+    const std::int64_t vectors = divide_up(length, method_.schedule_.lanes);
+
+    lines_.clear();
+    prefetch(next, layout_.source, !is_fine);
+    if (!weights_ || is_last) prefetch(weights_ ? box : next, layout_.target, is_fine);
+    const double slices = box[kBatch].size() * box[kPosition].size();
+    UpcomingLines upcoming = lines_.spread_over(slices * vectors * arrays_.weight_in(box).items());
+
     PlaneJob job{.source = source_.data,
                  .target = sums,
                  .weights = nullptr,
                  .slices = {{box[kBatch].size(), from[0], to[0]},
                             {box[kPosition].size(), from[kFirstAxis], to[kFirstAxis]}},
-                 .vectors = divide_up(length, method_.schedule_.lanes),
+                 .vectors = vectors,
                  .blocks = layout_.blocks.data(),
                  .block_count = std::ssize(layout_.blocks),
                  .first_channel = summed.begin,
                  .channels = summed.size(),
-                 .bias = nullptr};
+                 .bias = nullptr,
+                 .upcoming = &upcoming};
     if (!weights_) return correlate(box, job, sums);
     for (std::int64_t group = box[kGroup].begin; group < box[kGroup].end; ++group) {
       job.weights = weights_ + method_.weights_offset(group, box);
@@ -77,8 +89,8 @@ class ByPositions::Worker : public TileWorker {
           locate(box, layout_.target, shape_.result == ConvolutionResult::fine, sums);
       return transfer_.write(tile, array);
     }
-    const auto check = shape_.compute == DType::float32 ? has_nan<float> : has_nan<double>;
-    if (check(sums, gradient_bytes(shape_, method_.schedule_))) is_exact_ = false;
+    const auto check = shape_.compute == DType::float32 ? all_finite<float> : all_finite<double>;
+    if (!check(sums, gradient_bytes(shape_, method_.schedule_))) is_exact_ = false;
     transfer_.write(gradient_view(box, sums), arrays_.weight_in(box));
   }
 
@@ -107,6 +119,11 @@ class ByPositions::Worker : public TileWorker {
         tile.data += std::max<std::int64_t>(-first, 0) * tile.strides[kFirstAxis + a];
     }
     return {is_fine ? arrays_.fine_in(box, window) : arrays_.coarse_in(box, window), tile};
+  }
+
+  void prefetch(const Box& box, const PlaneTile& layout, bool is_fine) {
+    lines_.add(locate(box, layout, is_fine, source_.data).first,
+               is_fine ? arrays_.fine : arrays_.coarse);
   }
 
   // The zeros around the data stay from one tile to the next, until it lies differently.
@@ -157,6 +174,7 @@ class ByPositions::Worker : public TileWorker {
   std::atomic<bool>& is_exact_;
   Transfer transfer_;
   Buffer source_, coarse_;
+  LineList lines_;
   std::vector<PlaneBlock> blocks_;
 };
 
@@ -177,28 +195,34 @@ bool ByPositions::pack_weights(const Block& weights, const Box& box, std::byte* 
            tap[2] * weights.dims[kFirstAxis + 2].stride;
   };
   std::vector<std::ptrdiff_t> offsets;
-  bool are_finite = true;
   for (std::size_t b = 0; b < layout_.blocks.size(); ++b) {
     const PlaneBlock& block = layout_.blocks[b];
     const BlockTaps& taps = layout_.block_taps[b];
-    offsets.clear();
     for (const TapIndex& tap : layout_.row_sets[taps.row_set].taps) {
       for (int r = 0; r < block.rows; ++r) {
         offsets.push_back(std::min<std::ptrdiff_t>(block.channels[r], rows - 1) * row_stride +
                           offset_of(taps.first_taps[r]) + offset_of(tap));
       }
     }
-    for (std::int64_t g = 0; g < box[kGroup].size(); ++g) {
-      auto* to = reinterpret_cast<Real*>(packed + weights_offset(box[kGroup].begin + g, box) +
-                                         block.weights) +
-                 box[source_channel(shape_)].begin * offsets.size();
-      for (std::ptrdiff_t c = 0; c < depth; ++c) {
-        const std::byte* const from = weights.data + g * weights.dims[0].stride + c * depth_stride;
-        for (const std::ptrdiff_t offset : offsets) {
-          std::memcpy(to, from + offset, sizeof(Real));
-          are_finite &= std::isfinite(*to++);
-        }
+  }
+  bool are_finite = true;
+  for (std::int64_t g = 0; g < box[kGroup].size(); ++g) {
+    std::byte* const group = packed + weights_offset(box[kGroup].begin + g, box);
+    const std::int64_t first = box[source_channel(shape_)].begin;
+    for (std::ptrdiff_t c = 0; c < depth; ++c) {
+      const std::byte* const from = weights.data + g * weights.dims[0].stride + c * depth_stride;
+      const std::ptrdiff_t* offset = offsets.data();
+      for (const PlaneBlock& block : layout_.blocks) {
+        const std::ptrdiff_t count = block.taps * block.rows;
+        Real* const to = reinterpret_cast<Real*>(group + block.weights) + (first + c) * count;
+#pragma GCC unroll 4
+        for (std::ptrdiff_t i = 0; i < count; ++i)
+          std::memcpy(to + i, from + *offset++, sizeof(Real));
       }
+    }
+    for (const PlaneBlock& block : layout_.blocks) {
+      const std::ptrdiff_t bytes = block.taps * block.rows * sizeof(Real);
+      are_finite &= all_finite<Real>(group + block.weights + first * bytes, depth * bytes);
     }
   }
   return are_finite;
@@ -211,7 +235,7 @@ bool ByPositions::run(const Arrays& arrays) const {
   if (shape_.result != ConvolutionResult::weight) {
     sums_bytes = layout_.target.bytes;
     packed = plan::AlignedBytes(weights_offset(shape_.groups, Box{}));
-    for_each_weight_tile(kernels_, shape_, schedule_, [&](const Box& box, Transfer& transfer) {
+    for_each_weight_tile([&](const Box& box, Transfer& transfer) {
       const auto pack = shape_.compute == DType::float32 ? &ByPositions::pack_weights<float>
                                                          : &ByPositions::pack_weights<double>;
       if (!(this->*pack)(transfer.converted(arrays.weight_in(box)), box, packed.data()))
@@ -219,7 +243,7 @@ bool ByPositions::run(const Arrays& arrays) const {
     });
     if (!is_exact) return false;
   }
-  loop_.run(sums_bytes, [&](Scratch& scratch) {
+  for_each_tile(sums_bytes, [&](Scratch& scratch) {
     return std::make_unique<Worker>(*this, arrays, packed.data(), is_exact, scratch);
   });
   return is_exact;

@@ -5,20 +5,11 @@
 
 namespace pyinterp::cpu::convolution {
 
-class ByPositions {
+class ByPositions : public Convolver {
  public:
-  // The first two must outlive it.
-  ByPositions(const Kernels& kernels, const Shape& shape, const Schedule& schedule)
-      : kernels_(kernels),
-        shape_(shape),
-        schedule_(schedule),
-        loop_(shape, schedule),
-        layout_(shape, schedule) {}
+  using Convolver::Convolver;
 
-  const Schedule& schedule() const { return schedule_; }
-
-  // False if a value that is not finite may have met the padding; the result is then unspecified.
-  [[nodiscard]] bool run(const Arrays& arrays) const;
+  bool run(const Arrays& arrays) const override;
 
  private:
   class Worker;
@@ -27,11 +18,7 @@ class ByPositions {
   bool pack_weights(const Block& weights, const Box& box, std::byte* packed) const;
   std::ptrdiff_t weights_offset(std::int64_t group, const Box& box) const;
 
-  const Kernels& kernels_;
-  const Shape& shape_;
-  Schedule schedule_;
-  TileLoop loop_;
-  PlaneLayout layout_;
+  PlaneLayout layout_{shape_, schedule_};
 };
 
 }  // namespace pyinterp::cpu::convolution

@@ -25,12 +25,12 @@ PYINTERP_INLINE void multiply_terms(const std::byte* source, const std::byte* we
 }
 
 template <class Real, int Rows, int Vectors>
-PYINTERP_INLINE void correlate_terms(const std::byte* source, const std::byte* target,
-                                     const TapTerms& tap, std::byte* gradient) {
+PYINTERP_INLINE void correlate_terms(const std::byte* source, const std::byte* columns,
+                                     const Term* terms, Index count, std::byte* gradient) {
   Sums<Real, Rows, Vectors> sums;
 #pragma GCC unroll 2
-  for (const Term* term = tap.terms; term != tap.terms + tap.count; ++term) {
-    const std::byte *const row = source + term->source, *const columns = target + term->target;
+  for (const Term* term = terms; term != terms + count; ++term, columns += kPanelBytes) {
+    const std::byte* const row = source + term->source;
     sums.add_products(
         [&](int r) PYINTERP_LAMBDA { return load_broadcast<Real>(row + r * sizeof(Real)); },
         [&](int v) PYINTERP_LAMBDA { return load<Vector<Real>>(columns + v * kVectorBytes); });
@@ -61,6 +61,7 @@ void multiply_channels(const ChannelJob& job) {
         for (Index done = 0, rows; done < tap.count; done += rows) {
           rows = even_share(tap.count - done, kBlockRows);
           with_constant<kBlockRows>(rows, [&]<int Rows>() PYINTERP_LAMBDA {
+            prefetch_during(Rows * Vectors * job.depth, *job.upcoming);
             multiply_terms<Real, Rows, Vectors>(job.source, weights, job.depth, tap.terms + done,
                                                 target);
           });
@@ -68,16 +69,30 @@ void multiply_channels(const ChannelJob& job) {
       });
 }
 
+// A run of terms has its target copied together, since at a stride it would crowd a few sets of L1.
 template <class Real>
 void correlate_channels(const ChannelJob& job) {
+  constexpr Index kMostTerms = 128;  // With a line of the source each, they fill half of L1.
+  alignas(kCacheLine) std::byte columns[kMostTerms * kPanelBytes];
   for_each_panel_and_tap<Real>(
       job, [&]<int Vectors>(const std::byte* target, std::byte* gradient, const TapTerms& tap) {
-        for (Index done = 0, rows; done < job.depth; done += rows) {
-          rows = even_share(job.depth - done, kBlockRows);
-          with_constant<kBlockRows>(rows, [&]<int Rows>() PYINTERP_LAMBDA {
-            correlate_terms<Real, Rows, Vectors>(job.source + done * sizeof(Real), target, tap,
-                                                 gradient + done * kPanelBytes);
-          });
+        for (Index first = 0, count; first < tap.count; first += count) {
+          count = even_share(tap.count - first, kMostTerms);
+          const Term* const terms = tap.terms + first;
+          for (Index t = 0; t < count; ++t) {
+            PYINTERP_UNROLL
+            for (int at = 0; at < Vectors * kVectorBytes; at += kVectorBytes) {
+              store(columns + t * kPanelBytes + at, load<Bytes>(target + terms[t].target + at));
+            }
+          }
+          for (Index done = 0, rows; done < job.depth; done += rows) {
+            rows = even_share(job.depth - done, kBlockRows);
+            with_constant<kBlockRows>(rows, [&]<int Rows>() PYINTERP_LAMBDA {
+              prefetch_during(Rows * Vectors * count, *job.upcoming);
+              correlate_terms<Real, Rows, Vectors>(job.source + done * sizeof(Real), columns, terms,
+                                                   count, gradient + done * kPanelBytes);
+            });
+          }
         }
       });
 }

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "cpu/convolution/by_channels.hpp"
+#include "cpu/convolution/by_groups.hpp"
 #include "cpu/convolution/by_positions.hpp"
 
 namespace pyinterp {
@@ -24,18 +25,13 @@ cpu::Block block_of(const Operand& operand, const void* data) {
 
 class ConvolutionPlan::Engine {
  public:
-  explicit Engine(const ConvolutionProblem& problem)
-      : shape_(make_shape(problem)),
-        by_channels_(kernels_, shape_, *schedule_for(Method::by_channels)) {
-    const std::optional<Schedule> schedule = schedule_for(Method::by_positions);
-    if (schedule && schedule->cycles < by_channels_.schedule().cycles) {
-      by_positions_.emplace(kernels_, shape_, *schedule);
-    }
+  explicit Engine(const ConvolutionProblem& problem) : shape_(make_shape(problem)) {
+    consider<ByChannels>(Method::by_channels);
+    consider<ByGroups>(Method::by_groups);
+    consider<ByPositions>(Method::by_positions);
   }
 
-  const Schedule& schedule() const {
-    return by_positions_ ? by_positions_->schedule() : by_channels_.schedule();
-  }
+  const Schedule& schedule() const { return convolvers_.front()->schedule(); }
 
   void run(const void* first, const void* second, const void* bias, void* result) const {
     const bool is_coarse = shape_.result == ConvolutionResult::coarse;
@@ -48,13 +44,20 @@ class ConvolutionPlan::Engine {
                                                                   : second),
                         .weight = block_of(shape_.weight, is_coarse || is_fine ? second : result),
                         .bias = bias ? biases.data() : nullptr};
-    if (!by_positions_ || !by_positions_->run(arrays)) by_channels_.run(arrays);
+    for (const auto& convolver : convolvers_) {
+      if (convolver->run(arrays)) return;
+    }
   }
 
  private:
-  std::optional<Schedule> schedule_for(Method method) const {
-    const int panel_vectors = kernels_for(kernels_, shape_.compute).panel_vectors;
-    return make_schedule(shape_, method, {kernels_.vector_bytes, panel_vectors});
+  template <class Kind>
+  void consider(Method method) {
+    const Registers registers{kernels_.vector_bytes,
+                              kernels_for(kernels_, shape_.compute).panel_vectors};
+    const std::optional<Schedule> found = make_schedule(shape_, method, registers);
+    if (found && (convolvers_.empty() || found->cycles < schedule().cycles)) {
+      convolvers_.insert(convolvers_.begin(), std::make_unique<Kind>(kernels_, shape_, *found));
+    }
   }
 
   // One for each of the shape's channels, and zeros for a last tile to read past them.
@@ -75,8 +78,7 @@ class ConvolutionPlan::Engine {
 
   const cpu::Kernels& kernels_ = cpu::current_kernels();
   const Shape shape_;
-  const ByChannels by_channels_;
-  std::optional<ByPositions> by_positions_;
+  std::vector<std::unique_ptr<const Convolver>> convolvers_;  // the fastest first
 };
 
 ConvolutionPlan::ConvolutionPlan(const ConvolutionProblem& problem)

@@ -1,6 +1,7 @@
 // Compiled once per instruction set, with PYINTERP_ISA naming it.
 #include "cpu/convolution/channel_products.hpp"
 #include "cpu/convolution/copies.hpp"
+#include "cpu/convolution/group_products.hpp"
 #include "cpu/convolution/plane_products.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
@@ -10,6 +11,8 @@ constexpr ConvolutionKernels kConvolutionKernels{
     .panel_vectors = kPanelVectors,
     .multiply_channels = multiply_channels<Real>,
     .correlate_channels = correlate_channels<Real>,
+    .multiply_groups = multiply_groups<Real>,
+    .correlate_groups = correlate_groups<Real>,
     .multiply_planes = multiply_planes<Real>,
     .correlate_planes = correlate_planes<Real>,
     .copy_rows = copy_rows<Real>,

@@ -12,6 +12,17 @@ inline constexpr int kBlockRows = 6;
 // The same where rows and columns are both whole vectors.
 inline constexpr int kCorrelatedRows = 3;
 
+// The cache lines that the copies after a product will touch. Fetching them behind the arithmetic
+// keeps memory and the multipliers busy at once.
+struct UpcomingLines {
+  static constexpr int kRateBits = 16;
+  static constexpr std::ptrdiff_t kEntryBytes = 256;  // from each address in the list
+
+  const std::byte* const* next;
+  const std::byte* const* end;
+  std::ptrdiff_t rate;  // entries for each multiply-add of vectors, in fixed point
+};
+
 // Where two positions that a tap joins lie in their tiles.
 struct Term {
   std::int32_t source, target;
@@ -33,6 +44,7 @@ struct ChannelJob {
   std::ptrdiff_t tap_count;
   std::ptrdiff_t depth, width;  // the channels of the source and of the target
   std::ptrdiff_t panel_stride;
+  UpcomingLines* upcoming;
 };
 
 // Planes of a target that read the same places of the source.
@@ -60,6 +72,26 @@ struct PlaneJob {
   std::ptrdiff_t block_count;
   std::ptrdiff_t first_channel, channels;  // of the source
   const std::byte* bias;                   // what the first channel is added to; null is zero
+  UpcomingLines* upcoming;
+};
+
+struct GroupTap {
+  std::ptrdiff_t source, weights;
+};
+
+// A row of positions with groups innermost. Each position has the sums of each outer tap with each
+// of its own inner ones.
+struct GroupJob {
+  const std::byte* source;
+  std::byte* target;
+  std::byte* weights;
+  const std::byte* bias;  // null is zero
+  std::ptrdiff_t vectors;
+  std::ptrdiff_t positions, target_stride;
+  const GroupTap* outer;
+  std::ptrdiff_t outer_count;
+  const GroupTap* inner;
+  const std::ptrdiff_t* inner_starts;  // by position, and one more
 };
 
 // A nest of loops around a copy whose two innermost are `across` and `along`.
@@ -78,6 +110,9 @@ struct ConvolutionKernels {
   // target += source * weights, and weights += source * target, over the terms.
   void (*multiply_channels)(const ChannelJob&);
   void (*correlate_channels)(const ChannelJob&);
+  // The same over a row, lane by lane.
+  void (*multiply_groups)(GroupJob);
+  void (*correlate_groups)(GroupJob);
   // The same over the slices. The gradient is by row, then channel and tap.
   void (*multiply_planes)(const PlaneJob&);
   void (*correlate_planes)(const PlaneJob&);

@@ -29,6 +29,7 @@ PYINTERP_INLINE void multiply_slice(const PlaneJob& job, const PlaneBlock& block
   const std::int32_t *const first = block.places, *const last = first + job.channels * block.taps;
   const bool starts = job.first_channel == 0;
   for (; vectors >= Vectors; vectors -= Vectors) {
+    prefetch_during(Rows * Vectors * (last - first), *job.upcoming);
     Sums<Real, Rows, Vectors> sums;
     if (starts && job.bias) {
       sums.for_each([&](V& sum, int r, int) PYINTERP_LAMBDA {
@@ -74,6 +75,7 @@ void multiply_planes(const PlaneJob& job) {
 template <class Real, int Rows, int Columns>
 void correlate_slices(const PlaneJob& job, const PlaneBlock& block, Index first, Index columns) {
   using V = Vector<Real>;
+  constexpr Index kVectorsPerPrefetch = 16;
   Sums<Real, Rows, Columns> sums;
   for_each_slice(job, [&](const std::byte* source, const std::byte* target) PYINTERP_LAMBDA {
     const std::byte *rows[Rows], *runs[Columns];
@@ -82,6 +84,9 @@ void correlate_slices(const PlaneJob& job, const PlaneBlock& block, Index first,
     PYINTERP_UNROLL
     for (int c = 0; c < Columns; ++c) runs[c] = opaque(source + block.places[first + c]);
     for (Index at = 0; at < job.vectors * kVectorBytes; at += kVectorBytes) {
+      if (at % (kVectorsPerPrefetch * kVectorBytes) == 0) {
+        prefetch_during(Rows * Columns * kVectorsPerPrefetch, *job.upcoming);
+      }
       sums.add_products([&](int r) PYINTERP_LAMBDA { return load<V>(rows[r] + at); },
                         [&](int c) PYINTERP_LAMBDA { return load<V>(runs[c] + at); });
     }

@@ -74,6 +74,19 @@ struct Sums {
   }
 };
 
+// Fetches the share of the lines that is due in the time of so many multiply-adds.
+PYINTERP_INLINE void prefetch_during(Index multiplies, UpcomingLines& lines) {
+  if (lines.next == lines.end) return;
+  const std::byte* const* next = lines.next;
+  const Index due = (multiplies * lines.rate >> UpcomingLines::kRateBits) + 1;
+  lines.next += min(due, lines.end - next);
+  for (const auto* const end = lines.next; next != end; ++next) {
+    PYINTERP_UNROLL
+    for (Index at = 0; at < UpcomingLines::kEntryBytes; at += kCacheLine)
+      __builtin_prefetch(*next + at, 0, 2);
+  }
+}
+
 template <class Real>
 PYINTERP_INLINE Vector<Real> load_broadcast(const std::byte* address) {
   return broadcast<Vector<Real>>(load<Real>(address));

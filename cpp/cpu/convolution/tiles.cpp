@@ -25,11 +25,9 @@ Block narrowed(Block block, const std::array<Range, kArrayRank>& ranges) {
 }
 
 template <class Real>
-void add_parts(std::byte* first, std::size_t bytes, std::int64_t parts) {
-  auto* const total = reinterpret_cast<Real*>(first);
-  const std::size_t items = bytes / sizeof(Real);
-  for (std::int64_t part = 1; part < parts; ++part) {
-    for (std::size_t i = 0; i < items; ++i) total[i] += total[part * items + i];
+void add_reals(const std::byte* source, std::byte* target, std::size_t bytes) {
+  for (std::size_t i = 0; i < bytes / sizeof(Real); ++i) {
+    reinterpret_cast<Real*>(target)[i] += reinterpret_cast<const Real*>(source)[i];
   }
 }
 
@@ -50,62 +48,73 @@ Block Arrays::weight_in(const Box& box) const {
                            box[kTap + 1], box[kTap + 2]});
 }
 
-TileLoop::TileLoop(const Shape& shape, const Schedule& schedule)
-    : compute_(shape.compute),
-      parts_(schedule.parts),
-      cycles_(schedule.cycles),
+void add_items(DType compute, const std::byte* source, std::byte* target, std::size_t bytes) {
+  (compute == DType::float32 ? add_reals<float> : add_reals<double>)(source, target, bytes);
+}
+
+Convolver::Convolver(const Kernels& kernels, const Shape& shape, const Schedule& schedule)
+    : kernels_(kernels),
+      shape_(shape),
+      schedule_(schedule),
       tasks_(grid_over(shape, schedule, true)),
       steps_(grid_over(shape, schedule, false)) {}
 
-void TileLoop::run(std::size_t sums_bytes,
-                   const std::function<std::unique_ptr<TileWorker>(Scratch&)>& make_worker) const {
+void Convolver::for_each_tile(
+    std::size_t sums_bytes,
+    const std::function<std::unique_ptr<TileWorker>(Scratch&)>& make_worker) const {
   sums_bytes = round_up(sums_bytes, plan::kCacheLine);
-  const std::int64_t split_tasks = parts_ > 1 ? tasks_.count() : 0;
-  const plan::AlignedBytes partial_sums(split_tasks * parts_ * sums_bytes);
+  const std::int64_t parts = schedule_.parts;
+  const std::int64_t split_tasks = parts > 1 ? tasks_.count() : 0;
+  const plan::AlignedBytes partial_sums(split_tasks * parts * sums_bytes);
   std::vector<std::atomic<std::int64_t>> parts_done(split_tasks);
 
   const auto work = [&](TaskQueue& queue) {
     Scratch scratch;
     const std::unique_ptr<TileWorker> worker = make_worker(scratch);
     queue.drain([&](std::int64_t number) {
-      const std::int64_t task = number / parts_, part = number % parts_;
+      const std::int64_t task = number / parts, part = number % parts;
       std::byte* sums = split_tasks ? partial_sums.data() + number * sums_bytes
                                     : scratch.bytes(Scratch::sums, sums_bytes);
       Box box;
       tasks_.place(task, box);
       worker->start(box, sums);
-      for (std::int64_t step = steps_.count() * part / parts_;
-           step < steps_.count() * (part + 1) / parts_; ++step) {
-        steps_.place(step, box);
-        worker->add(box, sums);
+      const std::int64_t first = steps_.count() * part / parts;
+      const std::int64_t last = steps_.count() * (part + 1) / parts;
+      steps_.place(first, box);
+      Box next = box;
+      for (std::int64_t step = first + 1; step <= last; ++step) {
+        box = next;
+        steps_.place(step % steps_.count(), next);
+        if (step == steps_.count()) tasks_.place((task + 1) % tasks_.count(), next);
+        worker->add(box, next, step == last, sums);
       }
       if (split_tasks) {
         // Whichever thread ends the last part adds them all, always in the same order.
-        if (++parts_done[task] < parts_) return;
+        if (++parts_done[task] < parts) return;
         sums -= part * sums_bytes;
-        (compute_ == DType::float32 ? add_parts<float> : add_parts<double>)(sums, sums_bytes,
-                                                                            parts_);
+        for (std::int64_t other = 1; other < parts; ++other) {
+          add_items(shape_.compute, sums + other * sums_bytes, sums, sums_bytes);
+        }
       }
       worker->finish(box, sums);
     });
   };
-  share_tasks(tasks_.count() * parts_, cycles_, std::cref(work));
+  share_tasks(tasks_.count() * parts, schedule_.cycles, std::cref(work));
 }
 
-void for_each_weight_tile(const Kernels& kernels, const Shape& shape, const Schedule& schedule,
-                          const std::function<void(const Box&, Transfer&)>& pack) {
-  const TileGrid grid(schedule, {kGroup, kCoarseChannel, kFineChannel});
+void Convolver::for_each_weight_tile(const std::function<void(const Box&, Transfer&)>& pack) const {
+  const TileGrid grid(schedule_, {kGroup, kCoarseChannel, kFineChannel});
   const auto work = [&](TaskQueue& queue) {
     Scratch scratch;
-    Transfer transfer(kernels, shape.compute, scratch);
+    Transfer transfer(kernels_, shape_.compute, scratch);
     Box box;
-    for (int a = 0; a < kAxes; ++a) box[kTap + a] = {0, shape.axes[a].kernel};
+    for (int a = 0; a < kAxes; ++a) box[kTap + a] = {0, shape_.axes[a].kernel};
     queue.drain([&](std::int64_t number) {
       grid.place(number, box);
       pack(box, transfer);
     });
   };
-  share_tasks(grid.count(), shape.weights() * kCyclesToPackAWeight, std::cref(work));
+  share_tasks(grid.count(), shape_.weights() * kCyclesToPackAWeight, std::cref(work));
 }
 
 }  // namespace pyinterp::cpu::convolution

@@ -1,4 +1,4 @@
-// The loop over tiles that both methods share.
+// The loop over tiles that all methods share.
 #pragma once
 
 #include <functional>
@@ -25,26 +25,38 @@ class TileWorker {
  public:
   virtual ~TileWorker() = default;
   virtual void start(const Box& box, std::byte* sums) = 0;
-  virtual void add(const Box& box, std::byte* sums) = 0;
+  // `next` is likely the box of the next call.
+  virtual void add(const Box& box, const Box& next, bool is_last, std::byte* sums) = 0;
   virtual void finish(const Box& box, std::byte* sums) = 0;
 };
 
-class TileLoop {
+// What the methods have in common.
+class Convolver {
  public:
-  TileLoop(const Shape& shape, const Schedule& schedule);
+  Convolver(const Kernels& kernels, const Shape& shape, const Schedule& schedule);
+  virtual ~Convolver() = default;
 
-  void run(std::size_t sums_bytes,
-           const std::function<std::unique_ptr<TileWorker>(Scratch&)>& make_worker) const;
+  const Schedule& schedule() const { return schedule_; }
+
+  // False if a value that is not finite may have met padding; the result is then unspecified.
+  virtual bool run(const Arrays& arrays) const = 0;
+
+ protected:
+  void for_each_tile(std::size_t sums_bytes,
+                     const std::function<std::unique_ptr<TileWorker>(Scratch&)>& make_worker) const;
+
+  // Calls pack(box, transfer) for each tile of the weight's groups and channels, with all its taps.
+  void for_each_weight_tile(const std::function<void(const Box&, Transfer&)>& pack) const;
+
+  const Kernels& kernels_;
+  const Shape shape_;
+  const Schedule schedule_;
 
  private:
-  DType compute_;
-  std::int64_t parts_;
-  double cycles_;
   TileGrid tasks_, steps_;
 };
 
-// Calls pack(box, transfer) for each tile of the weight's groups and channels, with all its taps.
-void for_each_weight_tile(const Kernels& kernels, const Shape& shape, const Schedule& schedule,
-                          const std::function<void(const Box&, Transfer&)>& pack);
+// target += source, in the compute type.
+void add_items(DType compute, const std::byte* source, std::byte* target, std::size_t bytes);
 
 }  // namespace pyinterp::cpu::convolution

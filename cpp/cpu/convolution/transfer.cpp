@@ -8,6 +8,7 @@ namespace {
 
 // A conversion of fewer items than this is mostly overhead.
 constexpr std::ptrdiff_t kShortRun = 32;
+constexpr std::ptrdiff_t kCachedBytes = 256 << 10;
 
 using Order = std::array<int, CopyJob::kMaxLoops>;
 
@@ -49,6 +50,28 @@ PlaneLoop take_loop(CopyJob& job, Matches matches) {
 
 }  // namespace
 
+void LineList::add(const Block& box, const Block& array) {
+  constexpr std::ptrdiff_t kEntry = UpcomingLines::kEntryBytes;
+  const std::ptrdiff_t item = item_size(array.dtype);
+  if (array.items() * item < kCachedBytes || box.items() == 0) return;
+  const Block sorted = permuted(box, memory_order(box));
+  const int run_dim = sorted.contiguous_from();
+  const std::ptrdiff_t run_bytes = sorted.items(run_dim) * item;
+  if (2 * run_bytes < kEntry) return;
+  // A run that does not start on a line ends in one more.
+  const std::ptrdiff_t last =
+      std::max<std::ptrdiff_t>(run_bytes - kEntry + plan::kCacheLine - 1, 0);
+  LoopNest(sorted, sorted, run_dim).run([&](const std::byte* run, std::byte*) {
+    for (std::ptrdiff_t at = 0; at < last; at += kEntry) lines_.push_back(run + at);
+    lines_.push_back(run + last);
+  });
+}
+
+UpcomingLines LineList::spread_over(double multiplies) const {
+  const double rate = lines_.size() / std::max(multiplies, 1.0) * (1 << UpcomingLines::kRateBits);
+  return {lines_.data(), lines_.data() + lines_.size(), static_cast<std::ptrdiff_t>(rate)};
+}
+
 const ConvolutionKernels& kernels_for(const Kernels& kernels, DType compute) {
   return compute == DType::float32 ? *kernels.float_convolutions : *kernels.double_convolutions;
 }
@@ -65,11 +88,16 @@ void Transfer::read(const Block& array, const TileView& tile) {
 }
 
 void Transfer::write(const TileView& tile, const Block& array) {
+  const Order order = memory_order(array);
+  if (array.byte_swapped) {
+    const Block native = packed_like(Scratch::gathered, array, array.dtype);
+    write(tile, native);
+    return copy_block(permuted(native, order), permuted(array, order));
+  }
   const Block target =
       array.dtype == compute_ ? array : packed_like(Scratch::converted, array, compute_);
   copy_parts(target, as_block(tile, target), std::span(tile.splits).first(tile.split_count), false);
   if (array.dtype == compute_) return;
-  const Order order = memory_order(array);
   convert_block(permuted(target, order), permuted(array, order),
                 find_conversion(kernels_, compute_, array.dtype));
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "cpu/convolution/kernels.hpp"
 #include "cpu/scratch.hpp"
@@ -31,6 +32,18 @@ struct TileView {
 constexpr std::ptrdiff_t odd_cache_lines(std::ptrdiff_t bytes) {
   return (divide_up(bytes, plan::kCacheLine) | 1) * plan::kCacheLine;
 }
+
+// Lists the cache lines of the boxes that will be copied next.
+class LineList {
+ public:
+  void clear() { lines_.clear(); }
+  // `box` is a part of `array`. An array that fits in cache adds nothing.
+  void add(const Block& box, const Block& array);
+  UpcomingLines spread_over(double multiplies) const;
+
+ private:
+  std::vector<const std::byte*> lines_;
+};
 
 class Transfer {
  public:

@@ -26,8 +26,7 @@ enum class ConvolutionResult {
   weight,
 };
 
-// No array is empty, and each has any float dtype. The result's items are aligned, in native byte
-// order, and do not overlap.
+// No array is empty, and each has any float dtype. The result's items do not overlap.
 struct ConvolutionProblem {
   ArrayLayout coarse;  // (batch, groups * C, *spatial)
   ArrayLayout fine;    // (batch, groups * F, *spatial)

@@ -11,9 +11,10 @@ namespace {
 
 // In cycles, as fitted on Zen 3.
 constexpr double kMultiplyAdd = 0.5;
-constexpr double kBlockOfSums = 30;  // entering and leaving a micro-kernel
-constexpr double kTransfer = 250;    // setting up a copy
-constexpr double kRun = 16;          // starting on a new run of an array's memory
+constexpr double kLoadedProduct = 1.2;  // a multiply-add that shares no load with another
+constexpr double kBlockOfSums = 30;     // entering and leaving a micro-kernel
+constexpr double kTransfer = 250;       // setting up a copy
+constexpr double kRun = 16;             // starting on a new run of an array's memory
 constexpr double kArrayByte = 0.1, kCachedByte = 0.03;
 
 // What one sweep of a micro-kernel reads again and again should stay in L1.
@@ -56,7 +57,7 @@ class Model {
       const double reach = (tile_[kTap + a] - 1) * axis.dilation;
       double coarse = tile_[kPosition + a], fine = (coarse - 1) * axis.stride + reach + 1;
       if (is_fine_) {
-        fine = tile_[kPosition + a] * (schedule.method == Method::by_channels ? 1 : axis.stride);
+        fine = tile_[kPosition + a] * (schedule.method == Method::by_positions ? axis.stride : 1);
         coarse = std::max((fine + reach) / axis.stride, 1.0);
       }
       coarse_[kFirstAxis + a] = std::min<double>(coarse, axis.coarse);
@@ -73,20 +74,12 @@ class Model {
       terms *= pairs;
       taps *= std::min(tile_[kTap + a], pairs);
     }
-    const double width = tile_[target_channel(shape_)], depth = tile_[source_channel(shape_)];
+    const double width = tile_[target_channel(shape_)];
     const double vectors = std::ceil(width / schedule_.lanes);
     const double panels = std::ceil(width / schedule_.panel);
-    // The gradient's blocks have channels for rows, and sum over terms.
-    const double rows = is_weight_ ? depth : terms / taps, sum = is_weight_ ? terms / taps : depth;
-    const double blocks = taps * panels * (rows / 6 + 0.5);
-    // Eight sums in flight hide the latency of a multiply-add.
-    const double multiplies =
-        std::max(taps * rows * vectors, 8 * taps * panels * std::ceil(rows / 6));
-    const bool fits_l1 = sum * schedule_.panel * item_ * (is_weight_ ? 2 : 1) <= kL1Bytes;
     const double weight_bytes = product(weight_) / width * vectors * schedule_.lanes * item_;
-    double step = multiplies * sum * kMultiplyAdd * (fits_l1 ? 1 : kL1Miss) +
-                  blocks * kBlockOfSums + 2 * terms + taps * kBlockOfSums +
-                  weight_bytes * kCachedByte;
+    double step = 2 * terms + taps * kBlockOfSums + weight_bytes * 2 * kCachedByte +
+                  matrix_products(taps, terms / taps, vectors, panels);
 
     const double packing = transfer_cycles(shape_.weight, weight_);
     const double reuses =
@@ -142,7 +135,37 @@ class Model {
     return cost;
   }
 
+  Cost by_groups() const {
+    const double vectors = tile_[kGroup] / schedule_.lanes,
+                 rows = tile_[kBatch] * tile_[kPosition] * tile_[kPosition + 1];
+    double terms = tile_[kBatch], listed = 0;
+    for (int a = 0; a < kAxes; ++a) {
+      terms *= tile_[kPosition + a] * tile_[kTap + a] / (is_fine_ ? shape_.axes[a].stride : 1);
+      listed += tile_[kPosition + a] * tile_[kTap + a];
+    }
+    const double step = terms * (vectors * kLoadedProduct + 4) + rows * 2 * kBlockOfSums +
+                        (is_weight_ ? product(weight_) : 0);
+    const double weight_bytes = product(weight_) * item_;
+    // Nothing is copied, but the rows that neighbouring positions share must stay in cache.
+    const ArraySizes& source = is_fine_ ? coarse_ : fine_;
+    Cost cost = total(step, 2 * weight_bytes + 16 * listed + product(source) * item_ / 4, true);
+    cost.cycles = tasks_ * steps_ * step + (cost.cycles - tasks_ * steps_ * step) / 2;
+    return cost;
+  }
+
  private:
+  double matrix_products(double taps, double terms, double vectors, double panels) const {
+    // The gradient's blocks have channels for rows, and sum over a tap's terms.
+    const double depth = tile_[source_channel(shape_)];
+    const double rows = is_weight_ ? depth : terms, sum = is_weight_ ? terms : depth;
+    // Eight sums in flight hide the latency of a multiply-add.
+    const double multiplies = sum * std::max(rows * vectors, 8 * panels * std::ceil(rows / 6));
+    const bool fits_l1 = is_weight_ || sum * schedule_.panel * item_ <= kL1Bytes;
+    const double copying = is_weight_ ? terms * vectors * kLoadedProduct : 0;
+    return taps * (copying + multiplies * kMultiplyAdd * (fits_l1 ? 1 : kL1Miss) +
+                   panels * (rows / 6 + 0.5) * kBlockOfSums);
+  }
+
   // Adds reading the sources in each step, and writing the result of each task.
   Cost total(double step, double bytes, bool shares_weights) const {
     const double coarse = transfer_cycles(shape_.coarse, coarse_);
@@ -168,6 +191,7 @@ class Model {
 
 Cost estimate_cost(const Shape& shape, const Schedule& schedule) {
   const Model model(shape, schedule);
+  if (schedule.method == Method::by_groups) return model.by_groups();
   return schedule.method == Method::by_channels ? model.by_channels() : model.by_positions();
 }
 

@@ -9,11 +9,12 @@
 namespace pyinterp::plan::convolution {
 namespace {
 
-// Half of a small L2, which leaves room for the data that streams through.
+// This leaves room in a small L2 for the next tile's data and for the weights.
 constexpr double kTileBytes = 256 << 10;
 // Tiles by positions hold every phase and the whole halo, so even the smallest may be large.
 constexpr double kLargestTileBytes = 2 << 20;
 constexpr double kPartialSumsBytes = 4 << 20;
+constexpr double kMostTasks = 64;  // that parts are added to reach
 // Threads idle for about this many tasks in all at the end of a call, on eight cores.
 constexpr double kIdleTasks = 4;
 // A task shorter than this is not worth another thread.
@@ -26,25 +27,33 @@ Sizes extents_of(const Shape& shape, Method method) {
   for (int a = 0; a < kAxes; ++a) {
     const Axis& axis = shape.axes[a];
     const std::int64_t fine =
-        method == Method::by_channels ? axis.fine : divide_up(axis.fine, axis.stride);
+        method == Method::by_positions ? divide_up(axis.fine, axis.stride) : axis.fine;
     extents[kPosition + a] = shape.result == ConvolutionResult::fine ? fine : axis.coarse;
     extents[kTap + a] = axis.kernel;
   }
   return extents;
 }
 
+bool has_groups_innermost(const Shape& shape, int lanes) {
+  const auto is_in_place = [&](const Operand& array) {
+    return array.dtype == shape.compute && !array.byte_swapped && array.sizes[2] == 1 &&
+           array.strides[1] == item_size(shape.compute);
+  };
+  return shape.groups % lanes == 0 && is_in_place(shape.coarse) && is_in_place(shape.fine);
+}
+
 // Grows a tile from the smallest, by whichever change of one or two loops saves the most.
 class Search {
  public:
   Search(const Shape& shape, const Schedule& untiled) : shape_(shape), best_(untiled) {
-    const bool by_channels = best_.method == Method::by_channels;
     units_.fill(1);
     limits_ = best_.extents;
-    if (by_channels) {
+    if (best_.method == Method::by_channels) {
       units_[target_channel(shape)] = best_.panel;
       limits_[kGroup] = 1;
     } else {
       std::copy_n(&best_.extents[kTap], kAxes, &units_[kTap]);
+      units_[best_.method == Method::by_groups ? kGroup : kPosition + kAxes - 1] = best_.panel;
     }
     for (int l = 0; l < kLoops; ++l) best_.tile[l] = std::min(units_[l], limits_[l]);
   }
@@ -96,8 +105,9 @@ class Search {
       const double part_bytes = static_cast<double>(shape_.weights()) * item_size(shape_.compute);
       const double part_cycles = part_bytes * kCyclesPerPartialByte;
       const double balanced = std::sqrt(kIdleTasks * cost.cycles / cost.tasks / part_cycles);
-      const double most = std::min(
-          {cost.steps, kPartialSumsBytes / part_bytes, cost.cycles / cost.tasks / kShortestTask});
+      const double most =
+          std::min({cost.steps, kMostTasks / cost.tasks, kPartialSumsBytes / part_bytes,
+                    cost.cycles / cost.tasks / kShortestTask});
       trial.parts = std::max(std::min(balanced, most), 1.0);
       trial.cycles += (trial.parts - 1) * part_cycles;
     }
@@ -116,13 +126,15 @@ class Search {
 
 std::optional<Schedule> make_schedule(const Shape& shape, Method method, Registers registers) {
   const int lanes = registers.vector_bytes / item_size(shape.compute);
+  if (method == Method::by_groups && !has_groups_innermost(shape, lanes)) return {};
   const Schedule untiled{
       method, extents_of(shape, method), {}, lanes, lanes * registers.panel_vectors};
   return Search(shape, untiled).run();
 }
 
 std::string describe(const Schedule& schedule) {
-  std::string text = schedule.method == Method::by_channels ? "by_channels" : "by_positions";
+  constexpr const char* kNames[] = {"by_channels", "by_positions", "by_groups"};
+  std::string text = kNames[static_cast<int>(schedule.method)];
   for (int l = 0; l < kLoops; ++l) {
     text += (l == 0                        ? ", tile "
              : l == kPosition || l == kTap ? " "

@@ -29,6 +29,8 @@ enum class Method {
   by_channels,
   // For depthwise and few-channel layers. It pads with zeros, which an infinity would turn to NaN.
   by_positions,
+  // For depthwise layers whose arrays have channels last and the compute type.
+  by_groups,
 };
 
 struct Registers {
@@ -38,8 +40,8 @@ struct Registers {
 
 struct Schedule {
   Method method;
-  // Positions are the coarse array's, unless the result is fine. Then they are the result's by
-  // channels, and those of one phase by positions.
+  // Positions are the coarse array's, unless the result is fine. Then they are the result's,
+  // or by positions those of one phase.
   Sizes extents;
   Sizes tile;
   int lanes, panel;  // items in a vector, and in a row of a block of sums

@@ -1,0 +1,155 @@
+#include "cpu/convolution/by_groups.hpp"
+
+#include <cstring>
+
+namespace pyinterp::cpu::convolution {
+namespace {
+
+// The weights of so many groups, by tap and then group.
+class TapRows {
+ public:
+  TapRows(const Shape& shape, std::int64_t groups) : strides_{item_size(shape.compute)} {
+    bytes_ = odd_cache_lines(groups * strides_[0]);
+    for (int a = kAxes - 1; a >= 0; --a) {
+      strides_[kFirstAxis + a] = bytes_;
+      bytes_ *= shape.axes[a].kernel;
+    }
+  }
+
+  std::size_t bytes() const { return bytes_; }
+  TileView view(std::byte* data) const { return {data, strides_}; }
+
+ private:
+  std::array<std::ptrdiff_t, kArrayRank> strides_;
+  std::ptrdiff_t bytes_;
+};
+
+// For each of a range of positions on one axis of the target, the taps that reach it.
+class AxisTaps {
+ public:
+  void list(const Axis& axis, bool is_fine, Range positions, std::ptrdiff_t source_stride,
+            std::ptrdiff_t weight_stride) {
+    if (listed_.begin == positions.begin && listed_.end == positions.end) return;
+    listed_ = positions;
+    taps.clear();
+    starts.assign(1, 0);
+    for (std::int64_t at = positions.begin; at < positions.end; ++at) {
+      for (std::int64_t tap = 0; tap < axis.kernel; ++tap) {
+        const Range source = is_fine ? axis.coarse_window({at, at + 1}, {tap, tap + 1})
+                                     : axis.fine_window({at, at + 1}, {tap, tap + 1});
+        if (source.size() > 0) taps.push_back({source.begin * source_stride, tap * weight_stride});
+      }
+      starts.push_back(taps.size());
+    }
+  }
+
+  std::span<const GroupTap> of(std::int64_t position) const {
+    return {taps.begin() + starts[position], taps.begin() + starts[position + 1]};
+  }
+
+  std::vector<GroupTap> taps;
+  std::vector<std::ptrdiff_t> starts;
+
+ private:
+  Range listed_{0, 0};
+};
+
+}  // namespace
+
+class ByGroups::Worker : public TileWorker {
+ public:
+  Worker(const ByGroups& method, const Arrays& arrays, const TapRows& layout, std::byte* weights,
+         Scratch& scratch)
+      : shape_(method.shape_),
+        lanes_(method.schedule_.lanes),
+        arrays_(arrays),
+        layout_(layout),
+        weights_(weights ? weights : scratch.bytes(Scratch::first_factor, layout.bytes())),
+        transfer_(method.kernels_, shape_.compute, scratch) {}
+
+  void start(const Box&, std::byte* sums) override {
+    if (is_weight_) std::memset(sums, 0, layout_.bytes());
+  }
+
+  void add(const Box& box, const Box&, bool, std::byte* sums) override {
+    if (!is_weight_) return run_rows(box);
+    // Summing each tile apart keeps the rounding error of a long sum small.
+    std::memset(weights_, 0, layout_.bytes());
+    run_rows(box);
+    add_items(shape_.compute, weights_, sums, layout_.bytes());
+  }
+
+  void finish(const Box& box, std::byte* sums) override {
+    if (is_weight_) transfer_.write(layout_.view(sums), arrays_.weight_in(box));
+  }
+
+ private:
+  void run_rows(const Box& box) {
+    const bool is_fine = shape_.result == ConvolutionResult::fine;
+    const std::array positions{box[kPosition], box[kPosition + 1], box[kPosition + 2]};
+    const Block target =
+        is_fine ? arrays_.fine_in(box, positions) : arrays_.coarse_in(box, positions);
+    const Block source = is_fine ? arrays_.coarse_in(box, {}) : arrays_.fine_in(box, {});
+    for (int a = 0; a < kAxes; ++a) {
+      const int d = kFirstAxis + a;
+      axes_[a].list(shape_.axes[a], is_fine, positions[a], source.dims[d].stride,
+                    layout_.view(nullptr).strides[d]);
+    }
+    const std::ptrdiff_t first_group = box[kGroup].begin * item_size(shape_.compute);
+    const auto kernel =
+        is_weight_ ? transfer_.kernels().correlate_groups : transfer_.kernels().multiply_groups;
+    for (std::int64_t n = 0; n < box[kBatch].size(); ++n) {
+      for (std::int64_t z = 0; z < positions[0].size(); ++z) {
+        for (std::int64_t y = 0; y < positions[1].size(); ++y) {
+          outer_.clear();
+          for (const GroupTap& a : axes_[0].of(z)) {
+            for (const GroupTap& b : axes_[1].of(y))
+              outer_.push_back({a.source + b.source, a.weights + b.weights});
+          }
+          kernel({.source = source.data + n * source.dims[0].stride,
+                  .target = target.data + n * target.dims[0].stride +
+                            z * target.dims[kFirstAxis].stride +
+                            y * target.dims[kFirstAxis + 1].stride,
+                  .weights = is_weight_ ? weights_ : weights_ + first_group,
+                  .bias = arrays_.bias ? arrays_.bias + first_group : nullptr,
+                  .vectors = box[kGroup].size() / lanes_,
+                  .positions = positions[2].size(),
+                  .target_stride = target.dims[kFirstAxis + 2].stride,
+                  .outer = outer_.data(),
+                  .outer_count = std::ssize(outer_),
+                  .inner = axes_[2].taps.data(),
+                  .inner_starts = axes_[2].starts.data()});
+        }
+      }
+    }
+  }
+
+  const Shape& shape_;
+  const bool is_weight_ = shape_.result == ConvolutionResult::weight;
+  int lanes_;
+  const Arrays& arrays_;
+  const TapRows& layout_;
+  std::byte* weights_;  // all of them, or the gradient of one tile
+  Transfer transfer_;
+  AxisTaps axes_[kAxes];
+  std::vector<GroupTap> outer_;
+};
+
+bool ByGroups::run(const Arrays& arrays) const {
+  const bool is_weight = shape_.result == ConvolutionResult::weight;
+  const TapRows layout(shape_, is_weight ? schedule_.tile[kGroup] : shape_.groups);
+  plan::AlignedBytes packed;
+  if (!is_weight) {
+    packed = plan::AlignedBytes(layout.bytes());
+    for_each_weight_tile([&](const Box& box, Transfer& transfer) {
+      transfer.read(arrays.weight_in(box),
+                    layout.view(packed.data() + box[kGroup].begin * item_size(shape_.compute)));
+    });
+  }
+  for_each_tile(is_weight ? layout.bytes() : 0, [&](Scratch& scratch) {
+    return std::make_unique<Worker>(*this, arrays, layout, packed.data(), scratch);
+  });
+  return true;
+}
+
+}  // namespace pyinterp::cpu::convolution
