@@ -1,8 +1,12 @@
 # Plans and submits work. It is part of every build, and needs no device runtime.
 target_sources(pyinterp PRIVATE
   array/submit.cpp
+  convolution/plan.cpp
+  convolution/schedule.cpp
   host/device.cpp
   host/memory_pool.cpp
+  point/plan.cpp
+  point/schedule.cpp
   resize/plan.cpp
   resize/stages.cpp
   resize/tiling.cpp)
@@ -12,8 +16,10 @@ target_link_libraries(pyinterp PRIVATE ${CMAKE_DL_LIBS})
 set(kernel_sources
   array/elementwise.cpp
   array/reduction.cpp
+  convolution/kernels.cpp
+  point/kernels.cpp
   resize/kernels.cpp
-  )
+  sums/kernels.cpp)
 list(TRANSFORM kernel_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 set(kernel_include_directories "${PROJECT_SOURCE_DIR}/cpp" "${PROJECT_SOURCE_DIR}/cpp/include")
 

@@ -4,6 +4,7 @@
 //
 //   struct Kernel {
 //     static constexpr int kThreads = 256;
+//     static constexpr int kResidentGroups = 2;  // optional: they share 65,536 registers
 //     struct Shared { float tile[1024]; };  // optional: one for each group, at most 48 KB
 //     PYINTERP_DEVICE void operator()(const Thread& thread, Shared& shared) const;
 //   };

@@ -50,9 +50,16 @@ inline void check(cudaError_t status) {
                            cudaGetErrorName(status) + ")");
 }
 
+// Without this the compiler picks a number of registers, and may spill a few bytes to reach it.
+template <class Kernel>
+constexpr int resident_groups() {
+  if constexpr (requires { Kernel::kResidentGroups; }) return Kernel::kResidentGroups;
+  return 0;
+}
+
 // A grid constant is read in place, even through a pointer or at a run-time index.
 template <class Kernel>
-__global__ void __launch_bounds__(Kernel::kThreads)
+__global__ void __launch_bounds__(Kernel::kThreads, resident_groups<Kernel>())
     run_kernel(const __grid_constant__ Kernel kernel, std::int64_t first_group) {
   const Thread thread{first_group + blockIdx.x, static_cast<int>(threadIdx.x)};
   if constexpr (SharesMemory<Kernel>) {

@@ -1,6 +1,7 @@
-foreach(name resize)
+foreach(name convolution memory points resize)
   add_executable(test_device_${name} test_${name}.cpp)
   target_link_libraries(test_device_${name} PRIVATE pyinterp pyinterp_options)
+  target_include_directories(test_device_${name} PRIVATE ../..)
   if(PYINTERP_SYCL)
     add_dependencies(test_device_${name} pyinterp_sycl)
     add_test(NAME sycl_${name}

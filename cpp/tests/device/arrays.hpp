@@ -113,7 +113,9 @@ class Array {
     const double tolerance =
         (is_integer(kind.dtype) ? 0.5 : kind.tolerance * scale) + arithmetic_tolerance * scale;
     return std::ranges::equal(decoded(kind.dtype, download()), expected, [&](double a, double b) {
-      return a == b || std::abs(a - b) <= tolerance || (std::isnan(a) && std::isnan(b));
+      if (a == b || std::abs(a - b) <= tolerance || (std::isnan(a) && std::isnan(b))) return true;
+      std::printf("%.17g is not within %g of %.17g\n", a, tolerance, b);
+      return false;
     });
   }
 

@@ -1,0 +1,197 @@
+// From a position on one axis to its taps, with the boundary folded into them.
+#pragma once
+
+#include "device/kernel.hpp"
+#include "device/point/jet.hpp"
+#include "device/point/jobs.hpp"
+
+namespace pyinterp::device {
+
+template <class Real, class Index>
+struct alignas(2 * sizeof(Real)) PointTap {
+  Index offset;  // valid even where the weight is zero
+  Real weight;
+};
+
+// What became of an axis's weight. All is differentiated as often as the axis asks.
+template <class Real>
+struct AxisShares {
+  Real inside;  // NaN if the position is
+  Real outside, outside_slope;
+};
+
+// Writes tap t to taps[t * pitch]. Order is 0 for weights, 1 for weights and their slopes, or
+// kMaxDerivative for the derivative that the axis asks for. Taps is 0 where
+// they are counted at run time.
+template <class Real, class Index, int Taps, int Order>
+class AxisTaps {
+ public:
+  using Tap = PointTap<Real, Index>;
+
+  PYINTERP_DEVICE AxisTaps(const PointJob& job, const SampledAxis& axis, Tap* taps, Real* slopes,
+                           int pitch)
+      : job_(job), axis_(axis), taps_(taps), slopes_(slopes), pitch_(pitch) {}
+
+  PYINTERP_DEVICE AxisShares<Real> weigh(double position) {
+    // False for NaN.
+    const bool is_inside = position >= (count() - 1) / 2 &&
+                           position < static_cast<double>(size() - greater(count() / 2, 1));
+    if (!is_inside) position = bring_near(position);
+    const bool is_nan = position != position;
+    split(is_nan ? 0 : position);
+
+    AxisShares<Real> shares{Real(order() == 0), 0, 0};
+    if (Taps > 0 && is_inside) {
+      PYINTERP_UNROLL
+      for (int t = 0; t < Taps; ++t) keep(t, (start_ + t) * stride(), filter_weight_of(t));
+    } else if (is_nan || is_beyond_renormalizing()) {
+      keep_one(0, 0);
+      shares = {is_nan ? static_cast<Real>(position) : 0, Real(!is_nan && order() == 0), 0};
+    } else {
+      weigh_tap_by_tap(is_inside, shares);
+    }
+    return shares;
+  }
+
+ private:
+  using J = Jet<Real, Order>;
+
+  PYINTERP_DEVICE int count() const { return Taps ? Taps : static_cast<int>(job_.taps.divisor); }
+  PYINTERP_DEVICE Filter filter() const {
+    return Taps == 1   ? Filter::nearest
+           : Taps == 2 ? Filter::linear
+           : Taps == 4 ? Filter::cubic
+                       : job_.filter;
+  }
+  PYINTERP_DEVICE int order() const { return Order > 1 ? axis_.derivative : 0; }
+  PYINTERP_DEVICE Index size() const { return static_cast<Index>(axis_.size); }
+  PYINTERP_DEVICE Index stride() const { return static_cast<Index>(axis_.stride); }
+
+  PYINTERP_DEVICE Index fold(Boundary boundary, Index index) const {
+    if (0 <= index && index < size()) return index;
+    return fold_index<Index>(boundary, index, axis_.size, [](Index i, Index period) {
+      const Index rest = i % period;
+      return rest < 0 ? rest + period : rest;
+    });
+  }
+
+  // A position with the same taps, whose whole part fits in Index. Or NaN.
+  PYINTERP_DEVICE double bring_near(double position) const {
+    const auto period = static_cast<double>(boundary_period(axis_.boundary, axis_.size));
+    // As on the CPU. Two periods keep the parity of the index, by which PyTorch breaks a tie.
+    if (period > 0) {
+      return math::fabs(position) <= period + 0x1p20 ? position : math::fmod(position, 2 * period);
+    }
+    const double lowest = -(count() + 1), highest = static_cast<double>(size() + count());
+    return position < lowest ? lowest : position > highest ? highest : position;
+  }
+
+  PYINTERP_DEVICE void split(double position) {
+    const double whole = math::floor(position), fraction = position - whole;
+    whole_ = static_cast<Index>(whole);
+    fraction_ = static_cast<Real>(fraction);
+    start_ = whole_ - (count() / 2 - 1);
+    if (count() > 1) return;
+    bool rounds_up = fraction >= 0.5;
+    if (job_.follows_torch && fraction == 0.5) {
+      // Mirroring about a pixel's edge turns even samples into odd ones.
+      rounds_up =
+          (axis_.boundary == Boundary::symmetric ? fold(axis_.boundary, whole_) : whole_) & 1;
+    }
+    start_ = whole_ + rounds_up;
+    fraction_ = fraction > 0;
+  }
+
+  PYINTERP_DEVICE bool is_beyond_renormalizing() const {
+    return axis_.boundary == Boundary::renormalize &&
+           (whole_ < -1 || (whole_ == -1 && fraction_ == 0) || whole_ >= size());
+  }
+
+  // As if the axis had no ends, and before Lanczos is normalised.
+  PYINTERP_DEVICE J filter_weight_of(int tap) const {
+    if (filter() == Filter::nearest) return J::constant(1);
+    const bool is_flat = Order > 0 && filter() == Filter::linear && job_.follows_torch &&
+                         axis_.boundary != Boundary::constant && axis_.boundary != Boundary::wrap &&
+                         fraction_ == 0 && (whole_ == 0 || whole_ == size() - 1);
+    const J below = is_flat ? J::constant(fraction_) : J::variable(fraction_);
+    const int side = count() / 2;
+    if (filter() == Filter::linear && tap == 1) return below;
+    return filter_weight(filter(), tap < side ? side - 1 - tap : tap - side,
+                         tap < side ? below : Real(1) - below, static_cast<Real>(job_.cubic_a));
+  }
+
+  PYINTERP_DEVICE void keep(int tap, Index offset, const J& weight) const {
+    taps_[tap * pitch_] = {offset, weight.derivative(order())};
+    if (Order == 1) slopes_[tap * pitch_] = weight.derivative(1);
+  }
+
+  // One sample gets exactly this weight, and no slope.
+  PYINTERP_DEVICE void keep_one(Index sample, Real weight) const {
+    for (int t = 0; t < count(); ++t) keep(t, sample * stride(), J::constant(t == 0 ? weight : 0));
+  }
+
+  PYINTERP_DEVICE void weigh_tap_by_tap(bool is_inside, AxisShares<Real>& shares) const {
+    const bool renormalizes = axis_.boundary == Boundary::renormalize;
+    const Boundary boundary = renormalizes && count() == 1 ? Boundary::edge : axis_.boundary;
+    const bool divides = filter() > Filter::cubic ||
+                         (renormalizes && count() > 1 && (start_ < 0 || start_ + count() > size()));
+    J total = J::constant(0);
+    PYINTERP_KEEP_LOOP
+    for (int t = 0; divides && t < count(); ++t) {
+      if (!renormalizes || fold(boundary, start_ + t) >= 0) total = total + filter_weight_of(t);
+    }
+    // Within rounding of a whole sample outside, only the limit is left: the end sample.
+    if (divides && total.terms[0] == 0) return keep_one(whole_ < 0 ? 0 : size() - 1, 1);
+
+    J inside = J::constant(0), outside = J::constant(0);
+    Index lowest = size(), highest = -1;
+    PYINTERP_KEEP_LOOP
+    for (int t = 0; t < count(); ++t) {
+      const Index sample = fold(boundary, start_ + t);
+      const J weight = divides ? filter_weight_of(t) / total : filter_weight_of(t);
+      lowest = lesser(lowest, sample);
+      highest = greater(highest, sample);
+      if (sample < 0) {
+        outside = outside + weight;
+      } else {
+        inside = inside + weight;
+      }
+      keep(t, greater<Index>(sample, 0), sample < 0 ? J::constant(0) : weight);
+    }
+
+    if (lowest < 0 && !renormalizes) {
+      if (highest < 0) outside = J::constant(1);
+      shares = {inside.derivative(order()), outside.derivative(order()),
+                Order == 1 ? outside.derivative(1) : 0};
+    }
+    if (lowest == highest && lowest >= 0) return keep_one(lowest, 1);
+    if (!is_inside) merge_equal_samples();
+    for (int t = 0; t < count(); ++t) taps_[t * pitch_].offset *= stride();
+  }
+
+  // Weights that cancel must leave a zero, which hides NaN.
+  PYINTERP_DEVICE void merge_equal_samples() const {
+    PYINTERP_KEEP_LOOP
+    for (int later = pitch_; later < count() * pitch_; later += pitch_) {
+      int first = 0;
+      while (taps_[first].offset != taps_[later].offset) first += pitch_;
+      if (first == later) continue;
+      taps_[first].weight += taps_[later].weight;
+      taps_[later].weight = 0;
+      if (Order == 1) {
+        slopes_[first] += slopes_[later];
+        slopes_[later] = 0;
+      }
+    }
+  }
+
+  const PointJob& job_;
+  const SampledAxis& axis_;
+  Tap* taps_;
+  Real* slopes_;
+  int pitch_;
+  Index whole_, start_;
+  Real fraction_;
+};
+
+}  // namespace pyinterp::device

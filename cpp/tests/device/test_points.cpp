@@ -1,0 +1,203 @@
+// Checks a device's point engine against the CPU's in float64.
+#include "../image_problem.hpp"
+#include "arrays.hpp"
+
+namespace {
+
+using namespace checks;
+
+// Data is (batch, channels, more channels, *axes), values are like it, and coords are
+// (batch, *points, components).
+struct Case {
+  PointProblem settings{};
+  Shape data_shape, values_shape, coords_shape;
+  std::vector<double> matrix;
+
+  PointProblem problem(const ArrayLayout& data, const ArrayLayout& values,
+                       const ArrayLayout& coords) const {
+    PointProblem p = settings;
+    const ArrayLayout gradient = ArrayLayout::packed(coords.dtype, coords.shape);
+    p.data_dtype = data.dtype;
+    p.values_dtype = values.dtype;
+    p.coords_dtype = coords.dtype;
+    p.coords_component_stride = coords.strides.back();
+    p.gradient_component_stride = gradient.strides.back();
+    p.points[p.point_dim_count++] = {
+        data.shape[0],       true, data.strides[0], values.strides[0], coords.strides[0],
+        gradient.strides[0], 0};
+    for (const int d : {1, 2})
+      p.carried[p.carried_count++] = {data.shape[d], data.strides[d], values.strides[d]};
+    for (int a = 0; a < p.axis_count; ++a) {
+      p.axes[a].stride = data.strides[3 + a];
+      p.points[p.point_dim_count++] = {
+          values.shape[3 + a],     false, 0, values.strides[3 + a], coords.strides[1 + a],
+          gradient.strides[1 + a], a};
+    }
+    return p;
+  }
+};
+
+Case random_case(Random& random) {
+  Case c;
+  PointProblem& p = c.settings;
+  const int rank = p.axis_count = random.any({1, 2, 2, 2, 3, 3, 4});
+  p.filter = random.any({Filter::nearest, Filter::linear, Filter::linear, Filter::cubic,
+                         rank < 4 ? Filter::lanczos3 : Filter::cubic});
+  p.cubic_a = random.any({-0.5, -0.75});
+  p.follows_torch = random.one_in(2);
+  p.fill[0] = p.fill[1] = random.one_in(2);
+  p.matrix_rows = random.any({0, 0, rank, rank + 1});
+  p.has_coords = p.matrix_rows == 0 || random.one_in(2);
+  c.data_shape = {p.matrix_rows ? 1 : random.from(1, 2), random.any({1, 1, 2, 3, 5, 37}),
+                  random.any({1, 1, 1, 2})};
+  c.values_shape = c.data_shape;
+  c.coords_shape = {c.data_shape[0]};
+  for (int a = 0; a < rank; ++a) {
+    const auto boundary = static_cast<Boundary>(random.from(0, 5));
+    p.axes[a] = {random.from(1, random.any({3, 40 / rank})), 0, boundary, rank - 1 - a, 2, 0.5, 0};
+    c.data_shape.push_back(p.axes[a].size);
+    c.values_shape.push_back(random.from(1, std::pow(400, 1.0 / rank)));
+    c.coords_shape.push_back(c.values_shape.back());
+  }
+  c.coords_shape.push_back(rank);
+  for (int entry = 0; entry < p.matrix_rows * (rank + 1); ++entry) {
+    c.matrix.push_back(random.from(entry < rank * (rank + 1) ? -32 : 1, 64) / 128.0);
+  }
+  return c;
+}
+
+// Many lie exactly on samples or between two, and a few are wild.
+void randomize_coords(Array& coords, Random& random) {
+  std::vector<double> doubles(product(coords.layout.shape));
+  const int parts = random.any({4, 256});
+  for (double& coord : doubles) {
+    coord = random.one_in(50)
+                ? random.any<double>({NAN, INFINITY, -INFINITY, 0x1p100, -0x1p40, 5e6})
+                : 1.0 * random.from(-2 * parts, 6 * parts) / parts;
+  }
+  if (coords.layout.dtype == DType::float64) return coords.assign(doubles.data());
+  coords.assign(std::vector<float>(doubles.begin(), doubles.end()).data());
+}
+
+ArrayLayout in_float64(const Array& array) {
+  return ArrayLayout::packed(DType::float64, array.layout.shape);
+}
+
+void a_random_problem_matches_the_cpu(int seed) {
+  Random random(seed);
+  Case c = random_case(random);
+  const DType dtype =
+      random.one_in(3) ? kKinds[random.from(0, std::size(kKinds) - 1)].dtype
+                       : random.any({DType::float32, DType::float16, DType::uint8, DType::float64});
+  const bool derives = !is_integer(dtype) && random.one_in(5);
+  for (int a = 0; derives && a < c.settings.axis_count; ++a)
+    c.settings.axes[a].derivative = random.any({0, 0, 1, 1, 2, 3});
+  const Order order = random.any({Order::packed, Order::channels_last, Order::scrambled});
+  Array data(dtype, c.data_shape, order, random);
+  Array values(random.one_in(5) ? DType::float32 : dtype, c.values_shape, order, random);
+  Array coords(random.any({DType::float32, DType::float64}), c.coords_shape, order, random);
+  data.randomize(random, random.one_in(4));
+  randomize_coords(coords, random);
+  const PointSource on_host{coords.on_host(), c.matrix.data()},
+      on_device{coords.on_device(), c.matrix.data()};
+  const std::string name = "seed " + std::to_string(seed);
+  // Differentiated weights are large and cancel, and so are sums over points or channels.
+  const double rounding = rounding_of(dtype, values.layout.dtype), summed = 5 * rounding;
+
+  device::PointPlan(*the_device, c.problem(data.layout, values.layout, coords.layout))
+      .sample(data.on_device(), on_device, values.on_device());
+  std::vector<double> expected(product(c.values_shape));
+  PointPlan(c.problem(data.layout, in_float64(values), coords.layout))
+      .sample(data.on_host(), on_host, expected.data());
+  if (is_integer(values.layout.dtype))
+    std::ranges::replace_if(
+        expected, [](double x) { return std::isnan(x); }, c.settings.fill[0].high);
+  check(values.holds(expected, derives ? summed : rounding, kind_of(dtype).highest),
+        name + ": sample");
+  if (is_integer(dtype)) return;
+
+  c.settings.transposed = true;
+  values.randomize(random, random.one_in(4));
+  Array sums(dtype == DType::float64 ? dtype : DType::float32, c.data_shape,
+             order == Order::packed ? order : Order::channels_last, random);
+  device::PointPlan(*the_device, c.problem(sums.layout, values.layout, coords.layout))
+      .splat(values.on_device(), on_device, sums.on_device());
+  expected.resize(product(c.data_shape));
+  PointPlan(c.problem(in_float64(sums), values.layout, coords.layout))
+      .splat(values.on_host(), on_host, expected.data());
+  check(sums.holds(expected, summed), name + ": splat");
+  if (derives || c.settings.filter == Filter::nearest) return;
+
+  Array gradient(coords.layout.dtype, c.coords_shape, Order::packed, random);
+  Array matrix_gradient(DType::float64, {std::ssize(c.matrix)}, Order::packed, random);
+  const PointProblem problem = c.problem(data.layout, values.layout, coords.layout);
+  device::PointPlan(*the_device, problem)
+      .position_gradient(data.on_device(), on_device, values.on_device(),
+                         problem.has_coords ? gradient.on_device() : nullptr,
+                         static_cast<double*>(matrix_gradient.on_device()));
+  Bytes for_coords(product(c.coords_shape) * item_size(coords.layout.dtype));
+  std::vector<double> for_matrix(c.matrix.size()), doubles = decoded(dtype, data.download());
+  PointPlan(c.problem(in_float64(data), values.layout, coords.layout))
+      .position_gradient(doubles.data(), on_host, values.on_host(),
+                         problem.has_coords ? for_coords.data() : nullptr, for_matrix.data());
+  if (problem.has_coords)
+    check(gradient.holds(decoded(coords.layout.dtype, for_coords), summed), name + ": coords");
+  // Each point's error is multiplied by its index.
+  if (problem.matrix_rows)
+    check(matrix_gradient.holds(for_matrix, summed, std::ranges::max(c.values_shape)),
+          name + ": matrix");
+}
+
+void a_matrix_gradient_is_summed_over_several_launches() {
+  Random random(0);
+  const Shape input{40, 50}, output{1500, 1500};
+  PointProblem problem =
+      image_problem(DType::float64, input, output, 1, false, Filter::linear, Boundary::wrap, true);
+  problem.transposed = true;
+  Array data(DType::float64, input, Order::packed, random),
+      values(DType::float64, output, Order::packed, random);
+  Array gradient(DType::float64, {6}, Order::packed, random);
+  data.randomize(random);
+  std::vector<double> cotangents(product(output)), expected(6);
+  for (double& cotangent : cotangents) cotangent = random.between(-1, 1);
+  values.assign(cotangents.data());
+  const double matrix[] = {0.75, 0.125, 0.3, -0.25, 1.5, 0.2};
+  device::PointPlan(*the_device, problem)
+      .position_gradient(data.on_device(), {nullptr, matrix}, values.on_device(), nullptr,
+                         static_cast<double*>(gradient.on_device()));
+  PointPlan(problem).position_gradient(data.on_host(), {nullptr, matrix}, values.on_host(), nullptr,
+                                       expected.data());
+  check(gradient.holds(expected), "the gradient of a large warp's matrix");
+}
+
+// Only the pages that hold items are ever touched.
+void offsets_beyond_32_bits_are_reached() {
+  constexpr std::int64_t kStride = std::int64_t{9} << 28;
+  const device::Buffer sparse = the_device->allocate(kStride + 1);
+  const std::uint8_t items[] = {20, 100};
+  for (int i = 0; i < 2; ++i)
+    the_device->upload(static_cast<char*>(sparse.data()) + i * kStride, items + i, 1);
+  Random random(0);
+  Array values(DType::uint8, {3}, Order::packed, random);
+  const double matrix[] = {0.5, 0};
+  for (const Filter filter : {Filter::linear, Filter::nearest}) {
+    PointProblem problem =
+        image_problem(DType::uint8, {2}, {3}, 1, false, filter, Boundary::edge, true);
+    problem.axes[0].stride = kStride;
+    device::PointPlan(*the_device, problem)
+        .sample(sparse.data(), {nullptr, matrix}, values.on_device());
+    check(
+        values.download() == (filter == Filter::linear ? Bytes{20, 60, 100} : Bytes{20, 100, 100}),
+        "a far sample is read");
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return run_on_first_device(argc, argv, [] {
+    for (int seed = 0; seed < 1500; ++seed) a_random_problem_matches_the_cpu(seed);
+    a_matrix_gradient_is_summed_over_several_launches();
+    offsets_beyond_32_bits_are_reached();
+  });
+}
