@@ -122,11 +122,17 @@ def main() -> None:
         torch.backends.cudnn.benchmark = True
         torch_device, peer = device, torch.cuda.get_device_name()
     chosen = [w for w in WORKLOADS if w.in_mean and matches(w.name, arguments.patterns)]
-    rows = [run(workload, size, device, torch_device) for workload in chosen]
+    rows, faults = [], []
+    for workload in chosen:
+        try:
+            rows.append(run(workload, size, device, torch_device))
+        except (RuntimeError, MemoryError) as error:  # The other rows are still worth having.
+            faults.append(f"Error in {workload.name}: {error}")
     print(report(rows, copy_bandwidth(size, device, torch_device)))
     print(f"pyinterp {pyinterp.__version__} on {device}, PyTorch {torch.__version__} on {peer}")
-    if mismatches := [row.mismatch for row in rows if row.mismatch]:
-        sys.exit("\n".join(f"Mismatch in {mismatch}" for mismatch in mismatches))
+    faults += [f"Mismatch in {row.mismatch}" for row in rows if row.mismatch]
+    if faults:
+        sys.exit("\n".join(faults))
 
 
 if __name__ == "__main__":

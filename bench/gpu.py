@@ -73,14 +73,17 @@ def build(steps: Steps, site: Path, architecture: str) -> None:
 
 
 def test(steps: Steps, device: str) -> None:
-    pytest = [sys.executable, "-m", "pytest", "-q", "--tb=short", f"--device={device}"]
+    # The suite makes errors of warnings, and some plugins warn when tests run in parallel.
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    pytest = [sys.executable, "-m", "pytest", "-p", "xdist", "-q", f"--device={device}"]
     processes = min(MOST_TEST_PROCESSES, len(os.sched_getaffinity(0)))
     steps.run("suite", *pytest, "-n", str(processes), "--ignore=tests/devices", "tests")
     # These run alone, since one of them fills the device's memory.
     steps.run("arrays", *pytest, "tests/devices")
     if device.startswith("cuda"):
-        # Every kernel of the engines, forward and backward, in one dtype.
+        # Every operation, forward and backward, and NumPy's functions, in one dtype.
         files = [f"tests/generic/test_{name}.py" for name in ("values", "derivatives")]
+        files.append("tests/devices/test_numpy_functions.py")
         for tool in ("memcheck", "racecheck"):
             sanitizer = ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1"]
             steps.run(tool, *sanitizer, *pytest, *files, "-k", "float32")
