@@ -104,6 +104,23 @@ def warp_matrix_gradient(samples: int) -> Prepared:
     return [x, output_gradient], record_and_pull_back
 
 
+def upsample_by_layer(samples: int) -> Prepared:
+    x, weight = noise((1, 16, *cube(samples / 64))), noise((16, 8, 4, 4, 4))
+    return [x], lambda: pyinterp.conv_transpose3d(x, weight, stride=2, padding=1)
+
+
+def layer_weight_gradient(samples: int) -> Prepared:
+    x, weight = noise((1, 16, *cube(samples / 64))), noise((16, 8, 4, 4, 4))
+    layer = partial(pyinterp.conv_transpose3d, x, stride=2, padding=1)
+    output_gradient = noise((1, 8, *(2 * n for n in x.shape[2:])))
+
+    def record_and_pull_back() -> tuple[Array, Array]:
+        y, pullback = pyinterp.vjp(layer, weight)
+        return y, pullback(output_gradient)[0]
+
+    return [x, output_gradient], record_and_pull_back
+
+
 warp_case = partial(Case, samples=512**3, limit_bytes=32 * MB)
 
 CASES = {
@@ -117,6 +134,8 @@ CASES = {
     "1-D signal": Case(shrink_signal),
     "warp 512 cubed": warp_case(warp),
     "warp 512 cubed, matrix gradient": warp_case(warp_matrix_gradient),
+    "conv_transpose3d to 512 MB": Case(upsample_by_layer, samples=512**3),
+    "the same, weight gradient": Case(layer_weight_gradient, samples=512**3, limit_bytes=32 * MB),
 }
 
 

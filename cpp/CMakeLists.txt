@@ -17,6 +17,7 @@ add_library(pyinterp STATIC
   cpu/convolution/by_channels.cpp
   cpu/convolution/by_groups.cpp
   cpu/convolution/by_positions.cpp
+  cpu/convolution/by_transforms.cpp
   cpu/convolution/convolution.cpp
   cpu/convolution/plane_layout.cpp
   cpu/convolution/terms.cpp

@@ -19,6 +19,7 @@ class Scratch {
     kernel,
     first_factor,
     second_factor,
+    untransformed,
     sums,
     kSlots
   };

@@ -10,6 +10,7 @@ struct Range {
   std::int64_t end;
 
   std::int64_t size() const { return end - begin; }
+  bool operator==(const Range&) const = default;
 };
 
 }  // namespace pyinterp::plan

@@ -24,8 +24,6 @@ constexpr double kMaxFootprint = 1 << 20;
 // Tiles of about 20 microseconds balance well across threads.
 constexpr double kSnugTileCycles = 60e3;
 
-// An array this large does not stay in L3, beside the other array and other programs' data.
-constexpr double kUncachedBytes = 12 << 20;
 // A prefetched window must fit in L2.
 constexpr double kMaxPrefetchedBytes = 400 << 10;
 

@@ -13,6 +13,9 @@
 
 namespace pyinterp::plan {
 
+// An array this large does not stay in L3, beside the other array and other programs' data.
+inline constexpr double kUncachedBytes = 12 << 20;
+
 inline constexpr int kMaxRank = 34;  // 32 axes, the parts of a complex item, and one to spare
 
 // A block that needs gathering or converting is split until that takes no more than this.

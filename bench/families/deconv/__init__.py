@@ -44,7 +44,11 @@ VOLUME = DeconvJob((1, 64, 24, 24, 24), 32, kernel=2, stride=2)
 # Other paths through the engine, watched so that it isn't fast on the rows with targets alone.
 OTHER_PATHS = [
     forward("deconv-dcgan-nhwc", replace(DCGAN, channels_last=True)),
+    forward("deconv-unet-nhwc", replace(UNET, channels_last=True)),
+    forward("deconv-to-rgb-nhwc", replace(TO_RGB, channels_last=True)),
     forward("deconv-depthwise-nhwc", replace(DEPTHWISE, channels_last=True)),
+    forward("deconv-audio-nhwc", replace(AUDIO, channels_last=True)),
+    forward("deconv-volume-nhwc", replace(VOLUME, channels_last=True)),
     forward("deconv-stride-1", DeconvJob((4, 64, 56, 56), 64, kernel=3, padding=1, has_bias=True)),
     forward("deconv-latent", DeconvJob((64, 100, 1, 1), 512, kernel=4)),
     forward("deconv-f64", replace(DCGAN, dtype="float64")),

@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-import numpy as np
 from harness.records import Array, Form
 
-from ..arrays import channels_first, channels_last
+from ..arrays import channels_last
 from ..onnx_session import session_call
 from .job import DeconvJob
 
 
 def pytorch(job: DeconvJob, threads: int) -> Iterator[Form]:
     for name, store, convolve in _pytorch_setups(job, threads):
-        yield Form(name, partial(convolve, *map(store, job.inputs())))
+        x, *parameters = job.inputs()
+        yield Form(name, partial(_stored_call, store, convolve, x, *map(store, parameters)))
 
 
 def pytorch_pullback(job: DeconvJob, threads: int) -> Iterator[Form]:
@@ -22,9 +22,15 @@ def pytorch_pullback(job: DeconvJob, threads: int) -> Iterator[Form]:
 
     for name, store, convolve in _pytorch_setups(job, threads):
         inputs = [store(array).requires_grad_() for array in job.inputs()]
-        y, output_gradient = convolve(*inputs), store(job.output_gradient())
-        call = partial(torch.autograd.grad, y, inputs, output_gradient, retain_graph=True)
+        pull_back = partial(torch.autograd.grad, convolve(*inputs), inputs, retain_graph=True)
+        call = partial(_stored_call, store, pull_back, job.output_gradient())
         yield Form(name, call, job.join_gradients)
+
+
+def _stored_call(
+    store: Callable[[Array], Any], function: Callable[..., Any], data: Array, *others: Any
+) -> Any:
+    return function(store(data), *others)
 
 
 def onnx_runtime(job: DeconvJob, threads: int) -> Iterator[Form]:
@@ -60,17 +66,17 @@ def _pytorch_setups(
 ) -> Iterator[tuple[str, Callable[[Array], Any], Callable[..., Any]]]:
     """Each backend and memory order: its name, a function that makes tensors, and the operation.
 
-    The backend stays selected until the next setup is asked for. Tensors are reordered beforehand,
-    as in a network that runs in that order throughout.
+    The backend stays selected until the next setup is asked for. Weights are reordered beforehand.
+    The data comes in the job's order, as it does to us, so a form in the other pays for the copy.
     """
     import torch
 
     def in_planes(array: Array) -> Any:
-        return torch.from_numpy(np.ascontiguousarray(array))
+        return torch.from_numpy(array).contiguous()
 
     def interleaved(array: Array) -> Any:
-        is_bias = array.ndim == 1
-        return torch.from_numpy(array if is_bias else channels_first(channels_last(array).copy()))
+        tensor = torch.from_numpy(array)
+        return tensor if array.ndim == 1 else tensor.movedim(1, -1).contiguous().movedim(-1, 1)
 
     def signals_as_rows(x: Any, weight: Any, *bias: Any) -> Any:
         # conv_transpose1d copies its input to planes.

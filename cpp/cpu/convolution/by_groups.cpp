@@ -29,7 +29,7 @@ class AxisTaps {
  public:
   void list(const Axis& axis, bool is_fine, Range positions, std::ptrdiff_t source_stride,
             std::ptrdiff_t weight_stride) {
-    if (listed_.begin == positions.begin && listed_.end == positions.end) return;
+    if (listed_ == positions) return;
     listed_ = positions;
     taps.clear();
     starts.assign(1, 0);

@@ -47,6 +47,11 @@ class ByPositions::Worker : public TileWorker {
   void add(const Box& box, const Box& next, bool is_last, std::byte* sums) override {
     const bool is_fine = shape_.result == ConvolutionResult::fine;
     read(box, layout_.source, !is_fine, source_);
+    lines_.clear();
+    prefetch(next, layout_.source, !is_fine);
+    is_written_ = weights_ && layout_.is_depthwise && write_rows(box);
+    if (is_written_) return;
+
     const auto &from = layout_.source.view.strides, &to = layout_.target.view.strides;
     const std::ptrdiff_t item = item_size(shape_.compute);
     const std::ptrdiff_t length =
@@ -54,8 +59,6 @@ class ByPositions::Worker : public TileWorker {
     const Range summed = box[is_fine ? kCoarseChannel : kFineChannel];
     const std::int64_t vectors = divide_up(length, method_.schedule_.lanes);
 
-    lines_.clear();
-    prefetch(next, layout_.source, !is_fine);
     if (!weights_ || is_last) prefetch(weights_ ? box : next, layout_.target, is_fine);
     const double slices = box[kBatch].size() * box[kPosition].size();
     UpcomingLines upcoming = lines_.spread_over(slices * vectors * arrays_.weight_in(box).items());
@@ -84,6 +87,7 @@ class ByPositions::Worker : public TileWorker {
   }
 
   void finish(const Box& box, std::byte* sums) override {
+    if (is_written_) return;
     if (weights_) {
       const auto [array, tile] =
           locate(box, layout_.target, shape_.result == ConvolutionResult::fine, sums);
@@ -136,6 +140,54 @@ class ByPositions::Worker : public TileWorker {
     if (array.items() > 0) transfer_.read(array, tile);
   }
 
+  // False, with nothing done, if the result's rows do not suit the kernel.
+  bool write_rows(const Box& box) {
+    const bool is_fine = shape_.result == ConvolutionResult::fine;
+    const Block& whole = is_fine ? arrays_.fine : arrays_.coarse;
+    const Block result = locate(box, layout_.target, is_fine, source_.data).first;
+    const auto &slices = result.dims[kFirstAxis], &rows = result.dims[kFirstAxis + 1],
+               &row = result.dims[kFirstAxis + 2];
+    const auto phases = [&](int a) { return is_fine ? shape_.axes[a].stride : 1; };
+    const std::ptrdiff_t item = item_size(shape_.compute),
+                         run = phases(2) * method_.schedule_.lanes;
+    if (result.dtype != shape_.compute || result.byte_swapped || row.stride != item ||
+        row.size < run)
+      return false;
+
+    auto misaligned = reinterpret_cast<std::uintptr_t>(result.data);
+    for (int d = 0; d + 1 < kArrayRank; ++d) misaligned |= result.dims[d].stride;
+    const bool streams =
+        whole.items() * item >= plan::kUncachedBytes && misaligned % 16 == 0 && row.size % run == 0;
+    if (!streams) lines_.add(result, whole);
+    const auto& from = layout_.source.view.strides;
+    const double taps = 1.0 * shape_.taps() / layout_.blocks.size();
+    UpcomingLines upcoming = lines_.spread_over(taps * result.items() / method_.schedule_.lanes);
+    for (std::int64_t n = 0; n < box[kBatch].size(); ++n) {
+      for (std::int64_t g = 0, group = box[kGroup].begin; group < box[kGroup].end; ++g, ++group) {
+        for (std::int64_t z = 0; z < slices.size; ++z) {
+          transfer_.kernels().write_rows(
+              {.source =
+                   source_.data + n * from[0] + g * from[1] + z / phases(0) * from[kFirstAxis],
+               .target = result.data + n * result.dims[0].stride + g * result.dims[1].stride +
+                         z * slices.stride,
+               .weights = weights_ + group * layout_.weight_bytes,
+               .bias = arrays_.bias ? arrays_.bias + group * item : nullptr,
+               .phases = &layout_.blocks[z % phases(0) * phases(1) * phases(2)],
+               .y_phases = phases(1),
+               .x_phases = phases(2),
+               .rows = rows.size,
+               .width = row.size,
+               .source_pitch = from[kFirstAxis + 1],
+               .target_pitch = rows.stride,
+               .streams = streams,
+               .upcoming = &upcoming});
+        }
+      }
+    }
+    if (streams) method_.kernels_.finish_streaming();
+    return true;
+  }
+
   // The box of the weight in C order.
   TileView gradient_view(const Box& box, std::byte* sums) const {
     const Block shape = arrays_.weight_in(box);
@@ -175,6 +227,7 @@ class ByPositions::Worker : public TileWorker {
   Transfer transfer_;
   Buffer source_, coarse_;
   LineList lines_;
+  bool is_written_ = false;  // whether the tile has gone straight to the result
   std::vector<PlaneBlock> blocks_;
 };
 

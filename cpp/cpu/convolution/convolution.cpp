@@ -7,6 +7,7 @@
 #include "cpu/convolution/by_channels.hpp"
 #include "cpu/convolution/by_groups.hpp"
 #include "cpu/convolution/by_positions.hpp"
+#include "cpu/convolution/by_transforms.hpp"
 
 namespace pyinterp {
 
@@ -29,6 +30,7 @@ class ConvolutionPlan::Engine {
     consider<ByChannels>(Method::by_channels);
     consider<ByGroups>(Method::by_groups);
     consider<ByPositions>(Method::by_positions);
+    consider<ByTransforms>(Method::by_transforms);
   }
 
   const Schedule& schedule() const { return convolvers_.front()->schedule(); }

@@ -48,14 +48,17 @@ void copy_rows(const CopyJob& job) {
 template <int Across, int Along, bool FollowsSource, class Copy>
 PYINTERP_INLINE void for_each_patch(const CopyJob& job, Copy copy) {
   const PlaneLoop outer = FollowsSource ? job.along : job.across;
-  const PlaneLoop inner = FollowsSource ? job.across : job.along;
+  const PlaneLoop inner = FollowsSource ? job.across : job.along, between = job.between;
   for_each_outer(job, [&](const std::byte* source, std::byte* target) PYINTERP_LAMBDA {
     for_each_block<FollowsSource ? Along : Across>(outer.count, [&](Index i) PYINTERP_LAMBDA {
-      const std::byte* const from = source + i * outer.source_stride;
-      std::byte* const to = target + i * outer.target_stride;
-      for_each_block<FollowsSource ? Across : Along>(inner.count, [&](Index j) PYINTERP_LAMBDA {
-        copy(from + j * inner.source_stride, to + j * inner.target_stride);
-      });
+      const std::byte* from = source + i * outer.source_stride;
+      std::byte* to = target + i * outer.target_stride;
+      for (Index k = 0; k < between.count;
+           ++k, from += between.source_stride, to += between.target_stride) {
+        for_each_block<FollowsSource ? Across : Along>(inner.count, [&](Index j) PYINTERP_LAMBDA {
+          copy(from + j * inner.source_stride, to + j * inner.target_stride);
+        });
+      }
     });
   });
 }

@@ -3,6 +3,8 @@
 #include "cpu/convolution/copies.hpp"
 #include "cpu/convolution/group_products.hpp"
 #include "cpu/convolution/plane_products.hpp"
+#include "cpu/convolution/row_products.hpp"
+#include "cpu/convolution/transforms.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
@@ -15,6 +17,8 @@ constexpr ConvolutionKernels kConvolutionKernels{
     .correlate_groups = correlate_groups<Real>,
     .multiply_planes = multiply_planes<Real>,
     .correlate_planes = correlate_planes<Real>,
+    .write_rows = write_rows<Real>,
+    .transform = transform<Real>,
     .copy_rows = copy_rows<Real>,
     .transpose_from_source = transpose<Real, true>,
     .transpose_to_target = transpose<Real, false>,

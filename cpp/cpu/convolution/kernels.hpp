@@ -75,6 +75,20 @@ struct PlaneJob {
   UpcomingLines* upcoming;
 };
 
+// A slice of one group's result, whose rows have at least a vector for each of their phases.
+struct RowJob {
+  const std::byte* source;
+  std::byte* target;
+  const std::byte* weights;
+  const std::byte* bias;              // null is zero
+  const PlaneBlock* phases;           // of one row each, by y and then x
+  std::ptrdiff_t y_phases, x_phases;  // the second is 1 or 2
+  std::ptrdiff_t rows, width;
+  std::ptrdiff_t source_pitch, target_pitch;
+  bool streams;  // write past the caches; rows are then whole vectors of each phase, on pieces
+  UpcomingLines* upcoming;
+};
+
 struct GroupTap {
   std::ptrdiff_t source, weights;
 };
@@ -103,6 +117,15 @@ struct CopyJob {
   PlaneLoop outer[kMaxLoops];
   int outer_count;
   PlaneLoop across, along;
+  PlaneLoop between{1, 0, 0};  // runs between those two in a transposition
+};
+
+// One of Winograd's transforms on `nest.along.count` vectors. The counts of `y` and `x` are those
+// away from the points: 2 or 3 for taps or a block, 4 for a window, and 1 to leave `y` unchanged.
+struct TransformJob {
+  CopyJob nest;
+  PlaneLoop y, x;
+  bool is_inverse;  // from the points
 };
 
 struct ConvolutionKernels {
@@ -116,6 +139,9 @@ struct ConvolutionKernels {
   // The same over the slices. The gradient is by row, then channel and tap.
   void (*multiply_planes)(const PlaneJob&);
   void (*correlate_planes)(const PlaneJob&);
+  void (*write_rows)(const RowJob&);
+  // Returns whether an inverse has only finite results.
+  bool (*transform)(const TransformJob&);
   // `along` is contiguous in the target. In the source it is contiguous too, or has no stride.
   void (*copy_rows)(const CopyJob&);
   // `across` is contiguous in the source, and `along` in the target. The inner loop follows

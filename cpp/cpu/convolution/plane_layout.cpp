@@ -59,7 +59,9 @@ std::ptrdiff_t phase_offset(const PlaneTile& tile, const TapIndex& phases) {
 
 }  // namespace
 
-PlaneLayout::PlaneLayout(const Shape& shape, const Schedule& schedule) {
+PlaneLayout::PlaneLayout(const Shape& shape, const Schedule& schedule)
+    : is_depthwise(shape.coarse_channels == 1 && shape.fine_channels == 1 &&
+                   shape.axes[kAxes - 1].stride <= 2) {
   const bool is_fine = shape.result == ConvolutionResult::fine;
   source = make_tile(shape, schedule, is_fine ? kCoarseChannel : kFineChannel, true);
   target = make_tile(shape, schedule, is_fine ? kFineChannel : kCoarseChannel, false);
@@ -72,7 +74,7 @@ PlaneLayout::PlaneLayout(const Shape& shape, const Schedule& schedule) {
 // Each class of phases reads the coarse tile at its own shifts.
 void PlaneLayout::list_phases(const Shape& shape, const Schedule& schedule) {
   std::vector<PhaseClass> classes[kAxes];
-  for (int a = 0; a < kAxes; ++a) classes[a] = classify_phases(shape.axes[a]);
+  for (int a = 0; a < kAxes; ++a) classes[a] = classify_phases(shape.axes[a], !is_depthwise);
   for_each_index(
       {std::ssize(classes[0]), std::ssize(classes[1]), std::ssize(classes[2])},
       [&](TapIndex chosen) {

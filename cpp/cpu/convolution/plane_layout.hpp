@@ -37,6 +37,8 @@ class PlaneLayout {
   std::vector<RowSet> row_sets;
   std::vector<PlaneBlock> blocks;
   std::vector<BlockTaps> block_taps;
+  // A depthwise layer has a block for each phase, in their order.
+  bool is_depthwise;
   std::ptrdiff_t weight_bytes = 0;  // of one group's tile of target channels
 
  private:

@@ -9,6 +9,7 @@ namespace {
 // A conversion of fewer items than this is mostly overhead.
 constexpr std::ptrdiff_t kShortRun = 32;
 constexpr std::ptrdiff_t kCachedBytes = 256 << 10;
+constexpr std::ptrdiff_t kEntry = UpcomingLines::kEntryBytes;
 
 using Order = std::array<int, CopyJob::kMaxLoops>;
 
@@ -51,20 +52,22 @@ PlaneLoop take_loop(CopyJob& job, Matches matches) {
 }  // namespace
 
 void LineList::add(const Block& box, const Block& array) {
-  constexpr std::ptrdiff_t kEntry = UpcomingLines::kEntryBytes;
   const std::ptrdiff_t item = item_size(array.dtype);
   if (array.items() * item < kCachedBytes || box.items() == 0) return;
   const Block sorted = permuted(box, memory_order(box));
   const int run_dim = sorted.contiguous_from();
   const std::ptrdiff_t run_bytes = sorted.items(run_dim) * item;
   if (2 * run_bytes < kEntry) return;
-  // A run that does not start on a line ends in one more.
-  const std::ptrdiff_t last =
-      std::max<std::ptrdiff_t>(run_bytes - kEntry + plan::kCacheLine - 1, 0);
   LoopNest(sorted, sorted, run_dim).run([&](const std::byte* run, std::byte*) {
-    for (std::ptrdiff_t at = 0; at < last; at += kEntry) lines_.push_back(run + at);
-    lines_.push_back(run + last);
+    add(run, run_bytes);
   });
+}
+
+void LineList::add(const std::byte* run, std::ptrdiff_t bytes) {
+  // A run that does not start on a line ends in one more.
+  const std::ptrdiff_t last = std::max<std::ptrdiff_t>(bytes - kEntry + plan::kCacheLine - 1, 0);
+  for (std::ptrdiff_t at = 0; at < last; at += kEntry) lines_.push_back(run + at);
+  lines_.push_back(run + last);
 }
 
 UpcomingLines LineList::spread_over(double multiplies) const {
@@ -173,6 +176,14 @@ void Transfer::copy(const Block& source, const Block& target, bool reads) const 
   }
   job.across = take_loop(job, [&](PlaneLoop loop) { return loop.source_stride == item; });
   if (job.along.count > 1 && job.across.count > 1) {
+    // Each of a few planes is followed over several rows, rather than one row over every plane.
+    const auto array_step = [&](PlaneLoop loop) {
+      return std::abs(reads ? loop.source_stride : loop.target_stride);
+    };
+    const PlaneLoop planes = reads ? job.along : job.across;
+    if (planes.count > 3)
+      job.between =
+          take_loop(job, [&](PlaneLoop loop) { return array_step(loop) < array_step(planes); });
     return reads ? copies_.transpose_from_source(job) : copies_.transpose_to_target(job);
   }
   copy_block(permuted(source, order), permuted(target, order));

@@ -42,6 +42,8 @@ class LineList {
   UpcomingLines spread_over(double multiplies) const;
 
  private:
+  void add(const std::byte* run, std::ptrdiff_t bytes);
+
   std::vector<const std::byte*> lines_;
 };
 
@@ -50,6 +52,7 @@ class Transfer {
   Transfer(const Kernels& kernels, DType compute, Scratch& scratch);
 
   const ConvolutionKernels& kernels() const { return copies_; }
+  Scratch& scratch() const { return scratch_; }
 
   void read(const Block& array, const TileView& tile);
   void write(const TileView& tile, const Block& array);

@@ -40,10 +40,8 @@ PYINTERP_INLINE Bytes load_pieces(Address address) {
   return Bytes(_mm256_insertf128_ps(low, load<__m128>(address(1)), 1));
 }
 
-PYINTERP_INLINE void stream_pieces(void* address, Bytes values, Index first) {
-  auto* const pieces = static_cast<__m128i*>(address);
-  if (first == 0) _mm_stream_si128(pieces, _mm256_castsi256_si128(__m256i(values)));
-  _mm_stream_si128(pieces + 1, _mm256_extracti128_si256(__m256i(values), 1));
+PYINTERP_INLINE void stream_piece(void* address, Piece piece) {
+  _mm_stream_si128(static_cast<__m128i*>(address), __m128i(piece));
 }
 PYINTERP_INLINE void finish_streaming() { _mm_sfence(); }
 

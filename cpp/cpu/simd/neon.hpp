@@ -25,7 +25,7 @@ PYINTERP_INLINE Bytes load_pieces(Address address) {
 }
 
 // Arm cores notice by themselves when whole lines are being overwritten.
-PYINTERP_INLINE void stream_pieces(void* address, Bytes values, Index) { store(address, values); }
+PYINTERP_INLINE void stream_piece(void* address, Piece piece) { store(address, piece); }
 PYINTERP_INLINE void finish_streaming() {}
 
 inline constexpr bool kPicksBytes = true;

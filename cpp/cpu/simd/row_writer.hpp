@@ -32,8 +32,18 @@ PYINTERP_INLINE void write_row(std::byte* row, Index i, Index end, Compute compu
   }
 }
 
-// The same past the caches, which saves reading the row's old contents from memory. The row is
-// either made of aligned pieces or at least four cache lines long. finish_streaming() must follow.
+// Stores the pieces from `first` on past the caches.
+PYINTERP_INLINE void stream_pieces(std::byte* address, Bytes values, Index first) {
+  PYINTERP_UNROLL
+  for (int p = 0; p < kPieces; ++p) {
+    if (p >= first || p == kPieces - 1)
+      stream_piece(address + p * kPieceBytes, piece_of(values, p));
+  }
+}
+
+// As write_row(), but past the caches, which saves reading the row's old contents from memory. The
+// row is either made of aligned pieces or at least four cache lines long. finish_streaming() must
+// follow.
 template <class Codec, class Compute>
 PYINTERP_INLINE void stream_row(std::byte* row, Index width, Compute compute) {
   constexpr Index kItem = Codec::item, kStep = Codec::lanes;

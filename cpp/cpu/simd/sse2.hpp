@@ -27,8 +27,8 @@ PYINTERP_INLINE Bytes load_pieces(Address address) {
   return load<Bytes>(address(0));
 }
 
-PYINTERP_INLINE void stream_pieces(void* address, Bytes values, Index) {
-  _mm_stream_si128(static_cast<__m128i*>(address), __m128i(values));
+PYINTERP_INLINE void stream_piece(void* address, Piece piece) {
+  _mm_stream_si128(static_cast<__m128i*>(address), __m128i(piece));
 }
 PYINTERP_INLINE void finish_streaming() { _mm_sfence(); }
 

@@ -52,6 +52,7 @@ template <class T, int Lanes = kLanes<T>>
 using Vector = typename VectorOf<T, Lanes>::type;
 
 using Bytes = Vector<std::uint8_t>;
+using Piece = Vector<std::uint8_t, kPieceBytes>;
 using Ints = Vector<std::int32_t>;
 using Words = Vector<std::uint32_t>;
 using Floats = Vector<float>;
@@ -73,6 +74,11 @@ PYINTERP_INLINE void store(void* address, V value) {
 template <class V, class T>
 PYINTERP_INLINE V broadcast(T value) {
   return value - V{};
+}
+
+template <class V>
+PYINTERP_INLINE Piece piece_of(const V& values, int index) {
+  return load<Piece>(reinterpret_cast<const std::byte*>(&values) + index * kPieceBytes);
 }
 
 // Keeps a pointer in a register of its own, where the compiler would rather derive it from another
@@ -107,7 +113,7 @@ PYINTERP_INLINE T max(T a, T b) {
 //   in_register(v)             v, which the compiler may not load again for each use
 //   sum_of_lanes(reals)        for Floats and Doubles
 //   load_pieces(address)       piece p comes from address(p)
-//   stream_pieces(to, v, p)    stores v's pieces from p on past the caches; `to` is piece-aligned
+//   stream_piece(to, piece)    stores it past the caches; `to` is piece-aligned
 //   finish_streaming()         makes those stores visible to other threads
 //   kPicksBytes, pick(v, i)    v's bytes by index within each piece; an index of 0x80 gives zero
 //   zip_low, zip_high          interleave two vectors within each piece

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "plan/convolution/phases.hpp"
+#include "plan/convolution/winograd.hpp"
 
 namespace pyinterp::plan::convolution {
 namespace {
@@ -15,10 +16,11 @@ constexpr double kLoadedProduct = 1.2;  // a multiply-add that shares no load wi
 constexpr double kBlockOfSums = 30;     // entering and leaving a micro-kernel
 constexpr double kTransfer = 250;       // setting up a copy
 constexpr double kRun = 16;             // starting on a new run of an array's memory
-constexpr double kArrayByte = 0.1, kCachedByte = 0.03;
+constexpr double kArrayByte = 0.1, kCachedByte = 0.03, kTransformedByte = 0.1;
 
 // What one sweep of a micro-kernel reads again and again should stay in L1.
 constexpr double kL1Bytes = 24 << 10;
+constexpr double kL2Bytes = 384 << 10;
 constexpr double kL1Miss = 1.08;
 
 using ArraySizes = std::array<double, kArrayRank>;
@@ -55,9 +57,13 @@ class Model {
     for (int a = 0; a < kAxes; ++a) {
       const Axis& axis = shape.axes[a];
       const double reach = (tile_[kTap + a] - 1) * axis.dilation;
-      double coarse = tile_[kPosition + a], fine = (coarse - 1) * axis.stride + reach + 1;
+      const bool is_in_blocks = schedule.method == Method::by_transforms;
+      const double positions =
+          tile_[kPosition + a] * (is_in_blocks ? WinogradAxis(axis, shape.result).block : 1);
+      double coarse = positions, fine = (coarse - 1) * axis.stride + reach + 1;
       if (is_fine_) {
-        fine = tile_[kPosition + a] * (schedule.method == Method::by_positions ? axis.stride : 1);
+        fine =
+            positions * (is_in_blocks || schedule.method == Method::by_positions ? axis.stride : 1);
         coarse = std::max((fine + reach) / axis.stride, 1.0);
       }
       coarse_[kFirstAxis + a] = std::min<double>(coarse, axis.coarse);
@@ -76,10 +82,9 @@ class Model {
     }
     const double width = tile_[target_channel(shape_)];
     const double vectors = std::ceil(width / schedule_.lanes);
-    const double panels = std::ceil(width / schedule_.panel);
     const double weight_bytes = product(weight_) / width * vectors * schedule_.lanes * item_;
     double step = 2 * terms + taps * kBlockOfSums + weight_bytes * 2 * kCachedByte +
-                  matrix_products(taps, terms / taps, vectors, panels);
+                  taps * matrix_product(terms / taps, tile_[source_channel(shape_)], width);
 
     const double packing = transfer_cycles(shape_.weight, weight_);
     const double reuses =
@@ -120,6 +125,13 @@ class Model {
     const double per_multiply = std::max(1.1 * kMultiplyAdd, 0.35 + 0.55 / rows);
     const double source_bytes = (is_fine_ ? coarse_bytes : fine_bytes) / tile_[kGroup];
     double step = multiplies * per_multiply * (source_bytes <= kL1Bytes ? 1 : kL1Miss);
+    // The source tile is cleared whenever it meets the padding differently.
+    for (int a = 0; a < kAxes; ++a) {
+      const double tiles = counts_[kPosition + a];
+      if (tiles == 1 || halo_of(shape_.axes[a]) == 0) continue;
+      step += source_bytes * tile_[kGroup] * 2 * kCachedByte * std::min(3 / tiles, 1.0) /
+              (is_weight_ ? 1 : steps_);
+    }
     if (is_weight_) {
       step += product(weight_) * (6 + slices / tile_[kGroup]);
     } else {
@@ -153,17 +165,51 @@ class Model {
     return cost;
   }
 
+  Cost by_transforms() const {
+    const WinogradAxis y(shape_.axes[1], shape_.result), x(shape_.axes[2], shape_.result);
+    const double points = y.points * x.points,
+                 blocks = tile_[kBatch] * tile_[kPosition + 1] * tile_[kPosition + 2];
+    const double coarse = tile_[kCoarseChannel],
+                 fine = tile_[kFineChannel] * shape_.axes[1].stride * shape_.axes[2].stride;
+    const bool is_coarse = !is_fine_ && !is_weight_;
+    const double depth = is_coarse ? fine : coarse, width = is_coarse ? coarse : fine;
+    const double source = points * blocks * depth * item_, target = points * blocks * width * item_;
+    const double weights = points * depth * width * item_;
+    const double step =
+        points * matrix_product(blocks, depth, width) +
+        (source + target + weights) * (source + target > kL2Bytes ? kArrayByte : kCachedByte) +
+        (source + (is_weight_ ? target : 0)) * kTransformedByte;
+    const double staged = std::max(product(coarse_), product(fine_)) * item_;
+    // Each is kept under half of the limit, as memory any larger is not reused between calls.
+    const double largest =
+        std::max({source, target, is_weight_ ? weights : product(weight_) * item_});
+    Cost cost = total(
+        step, std::max(source + target + staged + (is_weight_ ? weights : 0), 2.5 * largest), true);
+    cost.weight_bytes *= points / (y.taps * x.taps);
+    // Neighbouring tasks share a source that they take in one step.
+    const double sharing =
+        steps_ == 1 && !is_weight_ ? std::min(counts_[target_channel(shape_)], 4.0) : 1;
+    const double reading =
+        source * kTransformedByte +
+        (is_coarse ? transfer_cycles(shape_.fine, fine_) : transfer_cycles(shape_.coarse, coarse_));
+    cost.cycles -= tasks_ * reading * (1 - 1 / sharing);
+    cost.cycles += (is_weight_ ? 0 : tasks_ * target * kTransformedByte) +
+                   cost.weight_bytes * 3 * kTransformedByte;
+    return cost;
+  }
+
  private:
-  double matrix_products(double taps, double terms, double vectors, double panels) const {
+  double matrix_product(double terms, double depth, double width) const {
+    const double vectors = std::ceil(width / schedule_.lanes),
+                 panels = std::ceil(width / schedule_.panel);
     // The gradient's blocks have channels for rows, and sum over a tap's terms.
-    const double depth = tile_[source_channel(shape_)];
     const double rows = is_weight_ ? depth : terms, sum = is_weight_ ? terms : depth;
     // Eight sums in flight hide the latency of a multiply-add.
     const double multiplies = sum * std::max(rows * vectors, 8 * panels * std::ceil(rows / 6));
     const bool fits_l1 = is_weight_ || sum * schedule_.panel * item_ <= kL1Bytes;
     const double copying = is_weight_ ? terms * vectors * kLoadedProduct : 0;
-    return taps * (copying + multiplies * kMultiplyAdd * (fits_l1 ? 1 : kL1Miss) +
-                   panels * (rows / 6 + 0.5) * kBlockOfSums);
+    return copying + multiplies * kMultiplyAdd * (fits_l1 ? 1 : kL1Miss) +
+           panels * (rows / 6 + 0.5) * kBlockOfSums;
   }
 
   // Adds reading the sources in each step, and writing the result of each task.
@@ -174,7 +220,8 @@ class Model {
     const double result = is_weight_ ? transfer_cycles(shape_.weight, weight_)
                           : is_fine_ ? fine
                                      : coarse;
-    return {tasks_ * (steps_ * step + result), bytes, tasks_, steps_, shares_weights};
+    return {tasks_ * (steps_ * step + result), bytes,         tasks_, steps_,
+            shape_.weights() * item_,          shares_weights};
   }
 
   const Shape& shape_;
@@ -191,6 +238,7 @@ class Model {
 
 Cost estimate_cost(const Shape& shape, const Schedule& schedule) {
   const Model model(shape, schedule);
+  if (schedule.method == Method::by_transforms) return model.by_transforms();
   if (schedule.method == Method::by_groups) return model.by_groups();
   return schedule.method == Method::by_channels ? model.by_channels() : model.by_positions();
 }

@@ -9,6 +9,7 @@ struct Cost {
   double cycles;        // on one core
   double bytes;         // of a thread's scratch memory
   double tasks, steps;  // tiles of the result, and the tiles that each sums over
+  double weight_bytes;  // of all the weights in the form that the products use
   bool shares_weights;
 };
 

@@ -33,6 +33,7 @@ struct PhaseClass {
   std::int64_t tap_step;             // between the taps of a phase
 };
 
-std::vector<PhaseClass> classify_phases(const Axis& axis);
+// Unless it `merges`, each phase is a class, in their order.
+std::vector<PhaseClass> classify_phases(const Axis& axis, bool merges);
 
 }  // namespace pyinterp::plan::convolution

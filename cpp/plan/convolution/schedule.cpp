@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "plan/convolution/cost.hpp"
+#include "plan/convolution/winograd.hpp"
 
 namespace pyinterp::plan::convolution {
 namespace {
@@ -19,6 +20,7 @@ constexpr double kMostTasks = 64;  // that parts are added to reach
 constexpr double kIdleTasks = 4;
 // A task shorter than this is not worth another thread.
 constexpr double kShortestTask = 40e3;
+constexpr double kWhole = INFINITY;
 // Clearing and adding a byte of partial sums.
 constexpr double kCyclesPerPartialByte = 0.25;
 
@@ -29,6 +31,8 @@ Sizes extents_of(const Shape& shape, Method method) {
     const std::int64_t fine =
         method == Method::by_positions ? divide_up(axis.fine, axis.stride) : axis.fine;
     extents[kPosition + a] = shape.result == ConvolutionResult::fine ? fine : axis.coarse;
+    if (method == Method::by_transforms)
+      extents[kPosition + a] = WinogradAxis(axis, shape.result).blocks;
     extents[kTap + a] = axis.kernel;
   }
   return extents;
@@ -48,20 +52,26 @@ class Search {
   Search(const Shape& shape, const Schedule& untiled) : shape_(shape), best_(untiled) {
     units_.fill(1);
     limits_ = best_.extents;
-    if (best_.method == Method::by_channels) {
-      units_[target_channel(shape)] = best_.panel;
-      limits_[kGroup] = 1;
+    const Method method = best_.method;
+    if (method == Method::by_positions) {
+      units_[kPosition + kAxes - 1] = best_.panel;
+    } else if (method == Method::by_groups) {
+      units_[kGroup] = best_.panel;
     } else {
-      std::copy_n(&best_.extents[kTap], kAxes, &units_[kTap]);
-      units_[best_.method == Method::by_groups ? kGroup : kPosition + kAxes - 1] = best_.panel;
+      units_[target_channel(shape)] = best_.panel;
+      if (method == Method::by_transforms) units_[source_channel(shape)] = best_.panel;
+      limits_[kGroup] = 1;
     }
+    if (method != Method::by_channels) std::copy_n(&best_.extents[kTap], kAxes, &units_[kTap]);
     for (int l = 0; l < kLoops; ++l) best_.tile[l] = std::min(units_[l], limits_[l]);
   }
 
   std::optional<Schedule> run() {
     const double smallest = estimate_cost(shape_, best_).bytes;
     if (2 * smallest > kLargestTileBytes) return {};
-    budget_ = std::clamp(8 * smallest, kTileBytes, kLargestTileBytes);
+    budget_ = std::clamp(8 * smallest,
+                         best_.method == Method::by_transforms ? kLargestTileBytes : kTileBytes,
+                         kLargestTileBytes);
     consider(best_);
     while (improve(false) || improve(true)) {
     }
@@ -72,7 +82,8 @@ class Search {
   // Tiles are as even as the unit allows.
   std::int64_t resized(int loop, std::int64_t size, double factor) const {
     const std::int64_t extent = best_.extents[loop];
-    const double count = std::max(std::round(divide_up(extent, size) / factor - 0.01), 1.0);
+    const double count =
+        std::clamp<double>(std::round(divide_up(extent, size) / factor - 0.01), 1, extent);
     const std::int64_t even = divide_up(extent, static_cast<std::int64_t>(count));
     return std::min(round_up(even, units_[loop]), limits_[loop]);
   }
@@ -80,14 +91,16 @@ class Search {
   bool improve(bool trades) {
     const Schedule start = best_;
     for (int grown = 0; grown < kLoops; ++grown) {
-      for (const double factor : {2.0, 1.4}) {
+      // A whole axis has no halo, which no smaller step would show.
+      for (const double factor : {2.0, 1.4, trades ? kWhole : 1}) {
         Schedule trial = start;
         trial.tile[grown] = resized(grown, start.tile[grown], factor);
         if (trial.tile[grown] == start.tile[grown]) continue;
         if (!trades) consider(trial);
         for (int cut = 0; trades && cut < kLoops; ++cut) {
           Schedule traded = trial;
-          traded.tile[cut] = resized(cut, start.tile[cut], 0.5);
+          traded.tile[cut] = resized(cut, start.tile[cut],
+                                     std::min(1.0 * start.tile[grown] / trial.tile[grown], 0.5));
           if (traded.tile[cut] != start.tile[cut]) consider(traded);
         }
       }
@@ -102,7 +115,7 @@ class Search {
     trial.shares_weights = cost.shares_weights;
     trial.parts = 1;
     if (shape_.result == ConvolutionResult::weight) {
-      const double part_bytes = static_cast<double>(shape_.weights()) * item_size(shape_.compute);
+      const double part_bytes = cost.weight_bytes;
       const double part_cycles = part_bytes * kCyclesPerPartialByte;
       const double balanced = std::sqrt(kIdleTasks * cost.cycles / cost.tasks / part_cycles);
       const double most =
@@ -127,13 +140,15 @@ class Search {
 std::optional<Schedule> make_schedule(const Shape& shape, Method method, Registers registers) {
   const int lanes = registers.vector_bytes / item_size(shape.compute);
   if (method == Method::by_groups && !has_groups_innermost(shape, lanes)) return {};
+  if (method == Method::by_transforms && !suits_winograd(shape, lanes * registers.panel_vectors))
+    return {};
   const Schedule untiled{
       method, extents_of(shape, method), {}, lanes, lanes * registers.panel_vectors};
   return Search(shape, untiled).run();
 }
 
 std::string describe(const Schedule& schedule) {
-  constexpr const char* kNames[] = {"by_channels", "by_positions", "by_groups"};
+  constexpr const char* kNames[] = {"by_channels", "by_positions", "by_groups", "by_transforms"};
   std::string text = kNames[static_cast<int>(schedule.method)];
   for (int l = 0; l < kLoops; ++l) {
     text += (l == 0                        ? ", tile "

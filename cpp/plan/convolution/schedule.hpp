@@ -31,6 +31,8 @@ enum class Method {
   by_positions,
   // For depthwise layers whose arrays have channels last and the compute type.
   by_groups,
+  // Winograd's, for wide layers with two or three taps in each phase. It would spread a NaN.
+  by_transforms,
 };
 
 struct Registers {
@@ -41,7 +43,7 @@ struct Registers {
 struct Schedule {
   Method method;
   // Positions are the coarse array's, unless the result is fine. Then they are the result's,
-  // or by positions those of one phase.
+  // or by positions those of one phase. By transforms they are blocks.
   Sizes extents;
   Sizes tile;
   int lanes, panel;  // items in a vector, and in a row of a block of sums

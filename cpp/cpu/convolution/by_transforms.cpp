@@ -1,0 +1,292 @@
+#include "cpu/convolution/by_transforms.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <utility>
+
+#include "cpu/convolution/packed_weights.hpp"
+
+namespace pyinterp::cpu::convolution {
+namespace {
+
+constexpr int kY = 1, kX = 2;
+
+std::int64_t blocks_in(const Box& box) {
+  return box[kBatch].size() * box[kPosition + kY].size() * box[kPosition + kX].size();
+}
+
+// Whether the array that has `channel` is cut into blocks, rather than read in windows.
+bool is_in_blocks(const Shape& shape, Loop channel) {
+  return (channel == kFineChannel) == (shape.result == ConvolutionResult::fine);
+}
+
+}  // namespace
+
+class ByTransforms::Worker : public TileWorker {
+ public:
+  Worker(const ByTransforms& method, const Arrays& arrays, std::byte* weights,
+         std::atomic<bool>& is_exact, Scratch& scratch)
+      : method_(method),
+        arrays_(arrays),
+        weights_(weights),
+        is_exact_(is_exact),
+        scratch_(scratch),
+        transfer_(method.kernels_, shape_.compute, scratch) {}
+
+  void start(const Box& box, std::byte* sums) override {
+    const Matrices result =
+        weights_ ? method_.rows_of(box, target_, sums) : method_.weights_of(box, sums);
+    std::memset(sums, 0, method_.points() * result.point_stride);
+    if (!arrays_.bias) return;
+    // What is added at the point 1 reaches every position of a block.
+    const std::int64_t one = method_.y_.points > 1 ? method_.x_.points + 1 : 1;
+    const std::ptrdiff_t item = method_.item_, channels = box[kFineChannel].size();
+    transfer_.kernels().copy_rows(
+        {.source = arrays_.bias +
+                   (box[kGroup].begin * shape_.fine_channels + box[kFineChannel].begin) * item,
+         .target = sums + one * result.point_stride,
+         .outer = {{blocks_in(box), 0, result.stride}},
+         .outer_count = 1,
+         .across = {method_.columns(box, kFineChannel) / channels, 0, channels * item},
+         .along = {channels, item, item}});
+  }
+
+  void add(const Box& box, const Box&, bool, std::byte* sums) override {
+    if (!is_exact_) return;
+    // Tiles that differ only in their target's channels follow one another.
+    Box key = box;
+    key[target_] = {};
+    if (std::exchange(source_box_, key) != key)
+      source_rows_ = read(box, source_, Scratch::first_factor);
+    const Matrices source = source_rows_;
+    const Matrices target =
+        weights_ ? method_.rows_of(box, target_, sums) : read(box, target_, Scratch::second_factor);
+    const Matrices weights =
+        method_.weights_of(box, weights_ ? method_.weight_tile(box, weights_) : sums);
+    terms_.resize(blocks_in(box));
+    for (std::int32_t b = 0; b < std::ssize(terms_); ++b) {
+      terms_[b] = {static_cast<std::int32_t>(b * source.stride),
+                   static_cast<std::int32_t>(b * target.stride)};
+    }
+    UpcomingLines upcoming{};  // The matrices push out of L2 whatever is fetched early.
+    const TapTerms all{0, terms_.data(), std::ssize(terms_)};
+    const std::int64_t depth = method_.columns(box, source_), width = method_.columns(box, target_);
+    for (std::int64_t point = 0; point < method_.points(); ++point) {
+      (weights_ ? transfer_.kernels().multiply_channels : transfer_.kernels().correlate_channels)(
+          {.source = source.data + point * source.point_stride,
+           .target = target.data + point * target.point_stride,
+           .weights = weights.data + point * weights.point_stride,
+           .taps = &all,
+           .tap_count = 1,
+           .depth = depth,
+           .width = width,
+           .panel_stride = weights.stride,
+           .upcoming = &upcoming});
+    }
+  }
+
+  void finish(const Box& box, std::byte* sums) override {
+    if (weights_) {
+      const Staged staged = stage(box, target_, false);
+      if (!method_.transform_data(box, target_, staged.whole, method_.rows_of(box, target_, sums),
+                                  true))
+        is_exact_ = false;
+      return transfer_.write(staged.inside, staged.array);
+    }
+    const PackedWeights packing(shape_, method_.schedule_, method_.schedule_.tile);
+    const TileView tile = packing.view(scratch_.bytes(Scratch::untransformed, packing.bytes()));
+    if (!method_.transform_weights(box, tile, method_.weights_of(box, sums), true))
+      is_exact_ = false;
+    transfer_.write(tile, arrays_.weight_in(box));
+  }
+
+ private:
+  // A tile with channels innermost, and the part of it that lies inside the array.
+  struct Staged {
+    TileView whole, inside;
+    Block array;
+  };
+
+  Staged stage(const Box& box, Loop channel, bool pads) {
+    TileView tile{nullptr, {0, 0, method_.item_}};
+    std::array<Range, kAxes> inside{Range{0, 1}};
+    std::ptrdiff_t stride = odd_cache_lines(box[channel].size() * method_.item_), skipped = 0;
+    bool is_clipped = false;
+    for (const int a : {kX, kY}) {
+      const Range covered = cover(box, channel, a);
+      const std::int64_t length =
+          channel == kFineChannel ? shape_.axes[a].fine : shape_.axes[a].coarse;
+      inside[a] = {std::clamp<std::int64_t>(covered.begin, 0, length),
+                   std::clamp<std::int64_t>(covered.end, 0, length)};
+      is_clipped |= inside[a].size() < covered.size();
+      if (inside[a].size() > 0) skipped += (inside[a].begin - covered.begin) * stride;
+      tile.strides[kFirstAxis + a] = stride;
+      stride *= covered.size();
+    }
+    tile.strides[0] = stride;
+    tile.data = scratch_.bytes(Scratch::untransformed, stride * box[kBatch].size());
+    if (pads && is_clipped) std::memset(tile.data, 0, stride * box[kBatch].size());
+    return {
+        tile,
+        {tile.data + skipped, tile.strides},
+        channel == kFineChannel ? arrays_.fine_in(box, inside) : arrays_.coarse_in(box, inside)};
+  }
+
+  // The indices of an array that a box's blocks or windows cover, padding included.
+  Range cover(const Box& box, Loop channel, int a) const {
+    const WinogradAxis& cut = a == kX ? method_.x_ : method_.y_;
+    const Range blocks = box[kPosition + a];
+    const std::int64_t begin = cut.first + blocks.begin * cut.block,
+                       end = cut.first + blocks.end * cut.block;
+    const std::int64_t halo = is_in_blocks(shape_, channel) ? 0 : cut.taps - 1;
+    if (channel == kCoarseChannel) return {begin - halo, end};
+    const Axis& axis = shape_.axes[a];
+    return {begin * axis.stride - axis.padding, (end + halo) * axis.stride - axis.padding};
+  }
+
+  Matrices read(const Box& box, Loop channel, Scratch::Slot slot) {
+    const Staged staged = stage(box, channel, true);
+    if (staged.array.items() > 0) transfer_.read(staged.array, staged.inside);
+    Matrices rows = method_.rows_of(box, channel, nullptr);
+    rows.data = scratch_.bytes(slot, method_.points() * rows.point_stride);
+    method_.transform_data(box, channel, staged.whole, rows, false);
+    return rows;
+  }
+
+  const ByTransforms& method_;
+  const Shape& shape_ = method_.shape_;
+  const Loop source_ = source_channel(shape_), target_ = target_channel(shape_);
+  const Arrays& arrays_;
+  std::byte* weights_;  // null for their gradient
+  std::atomic<bool>& is_exact_;
+  Scratch& scratch_;
+  Transfer transfer_;
+  Box source_box_{};
+  Matrices source_rows_{};
+  std::vector<Term> terms_;
+};
+
+std::int64_t ByTransforms::columns(const Box& box, Loop channel) const {
+  return box[channel].size() *
+         (channel == kFineChannel ? shape_.axes[kY].stride * shape_.axes[kX].stride : 1);
+}
+
+ByTransforms::Matrices ByTransforms::rows_of(const Box& box, Loop channel, std::byte* data) const {
+  const std::ptrdiff_t row = odd_cache_lines(columns(box, channel) * item_);
+  return {data, row, odd_cache_lines(row * blocks_in(box))};
+}
+
+ByTransforms::Matrices ByTransforms::weights_of(const Box& box, std::byte* data) const {
+  const std::ptrdiff_t panel = columns(box, source_channel(shape_)) * schedule_.panel * item_;
+  return {data, panel,
+          odd_cache_lines(panel * (columns(box, target_channel(shape_)) / schedule_.panel))};
+}
+
+Box ByTransforms::largest_box() const {
+  Box box;
+  for (int l = 0; l < kLoops; ++l) box[l] = {0, schedule_.tile[l]};
+  return box;
+}
+
+std::byte* ByTransforms::weight_tile(const Box& box, std::byte* all) const {
+  std::int64_t number = box[kGroup].begin;
+  for (const Loop l : {kCoarseChannel, kFineChannel}) {
+    number = number * divide_up(schedule_.extents[l], schedule_.tile[l]) +
+             box[l].begin / schedule_.tile[l];
+  }
+  return all + number * points() * weights_of(largest_box(), nullptr).point_stride;
+}
+
+bool ByTransforms::transform_data(const Box& box, Loop channel, const TileView& tile,
+                                  const Matrices& rows, bool is_inverse) const {
+  const bool is_fine = channel == kFineChannel, in_blocks = is_in_blocks(shape_, channel);
+  const std::int64_t y_phases = is_fine ? shape_.axes[kY].stride : 1,
+                     x_phases = is_fine ? shape_.axes[kX].stride : 1;
+  const std::ptrdiff_t y = tile.strides[kFirstAxis + kY], x = tile.strides[kFirstAxis + kX];
+  const std::ptrdiff_t y_blocks = box[kPosition + kY].size(), x_blocks = box[kPosition + kX].size();
+  const std::ptrdiff_t phase = box[channel].size() * item_;
+  TransformJob job{.nest = {},
+                   .y = {in_blocks ? y_.block : y_.points, y * y_phases, 0},
+                   .x = {in_blocks ? x_.block : x_.points, x * x_phases, 0},
+                   .is_inverse = is_inverse};
+  job.nest.source = tile.data;
+  job.nest.along.count = box[channel].size() / schedule_.lanes;
+  return transform(job, rows,
+                   {{box[kBatch].size(), tile.strides[0], y_blocks * x_blocks * rows.stride},
+                    {y_blocks, y_.block * y_phases * y, x_blocks * rows.stride},
+                    {x_blocks, x_.block * x_phases * x, rows.stride},
+                    {y_phases, y, x_phases * phase},
+                    {x_phases, x, phase}});
+}
+
+bool ByTransforms::transform_weights(const Box& box, const TileView& tile, const Matrices& panels,
+                                     bool is_inverse) const {
+  const Loop source = source_channel(shape_), target = target_channel(shape_);
+  const std::int64_t y_phases = shape_.axes[kY].stride, x_phases = shape_.axes[kX].stride;
+  const std::ptrdiff_t y = tile.strides[kFirstAxis + kY], x = tile.strides[kFirstAxis + kX];
+  const std::int64_t panel_count = box[target].size() / schedule_.panel;
+  const std::ptrdiff_t items = box[source].size() * schedule_.panel;
+  const std::ptrdiff_t phase = source == kFineChannel ? items * item_ : panel_count * panels.stride;
+  TransformJob job{.nest = {},
+                   .y = {y_.taps, y * y_phases, 0},
+                   .x = {x_.taps, x * x_phases, 0},
+                   .is_inverse = is_inverse};
+  job.nest.source = tile.data;
+  job.nest.along.count = items / schedule_.lanes;
+  // A later tap reads earlier in a window of the coarse array.
+  if (shape_.result == ConvolutionResult::fine) {
+    for (PlaneLoop* taps : {&job.y, &job.x}) {
+      job.nest.source += (taps->count - 1) * taps->source_stride;
+      taps->source_stride *= -1;
+    }
+  }
+  return transform(job, panels,
+                   {{panel_count, tile.strides[target - kGroup], panels.stride},
+                    {y_phases, y, x_phases * phase},
+                    {x_phases, x, phase}});
+}
+
+// The job and the loops have the tile as their source, whichever way they are to run.
+bool ByTransforms::transform(TransformJob job, const Matrices& matrices,
+                             std::initializer_list<PlaneLoop> loops) const {
+  CopyJob& nest = job.nest;
+  nest.target = matrices.data;
+  job.y.target_stride = x_.points * matrices.point_stride;
+  job.x.target_stride = matrices.point_stride;
+  for (const PlaneLoop loop : loops) {
+    if (loop.count > 1) nest.outer[nest.outer_count++] = loop;
+  }
+  if (job.is_inverse) {
+    const auto reverse = [](PlaneLoop& loop) { std::swap(loop.source_stride, loop.target_stride); };
+    nest.source = std::exchange(nest.target, const_cast<std::byte*>(nest.source));
+    std::for_each_n(nest.outer, nest.outer_count, reverse);
+    reverse(job.y), reverse(job.x);
+  }
+  return kernels_for(kernels_, shape_.compute).transform(job);
+}
+
+bool ByTransforms::run(const Arrays& arrays) const {
+  const Box largest = largest_box();
+  Matrices sums = weights_of(largest, nullptr);
+  plan::AlignedBytes weights;
+  if (shape_.result != ConvolutionResult::weight) {
+    const TileGrid tiles(schedule_, {kGroup, kCoarseChannel, kFineChannel});
+    weights = plan::AlignedBytes(tiles.count() * points() * sums.point_stride);
+    const PackedWeights packing(shape_, schedule_, schedule_.tile);
+    for_each_weight_tile([&](const Box& box, Transfer& transfer) {
+      const TileView tile =
+          packing.view(transfer.scratch().bytes(Scratch::untransformed, packing.bytes()));
+      transfer.read(arrays.weight_in(box), tile);
+      transform_weights(box, tile, weights_of(box, weight_tile(box, weights.data())), false);
+    });
+    sums = rows_of(largest, target_channel(shape_), nullptr);
+  }
+  std::atomic<bool> is_exact = true;
+  for_each_tile(points() * sums.point_stride, [&](Scratch& scratch) {
+    return std::make_unique<Worker>(*this, arrays, weights.data(), is_exact, scratch);
+  });
+  return is_exact;
+}
+
+}  // namespace pyinterp::cpu::convolution

@@ -1,0 +1,44 @@
+// Winograd's method for wide layers: a matrix product at each point, between transformed tiles in
+// which the phases of the fine array are further channels.
+#pragma once
+
+#include "cpu/convolution/tiles.hpp"
+#include "plan/convolution/winograd.hpp"
+
+namespace pyinterp::cpu::convolution {
+
+class ByTransforms : public Convolver {
+ public:
+  using Convolver::Convolver;
+
+  bool run(const Arrays& arrays) const override;
+
+ private:
+  class Worker;
+
+  // At each point, the blocks of a tile as rows or its weights as panels.
+  struct Matrices {
+    std::byte* data;
+    std::ptrdiff_t stride, point_stride;
+  };
+
+  std::int64_t points() const { return y_.points * x_.points; }
+  std::int64_t columns(const Box& box, Loop channel) const;
+  Matrices rows_of(const Box& box, Loop channel, std::byte* data) const;
+  Matrices weights_of(const Box& box, std::byte* data) const;
+  Box largest_box() const;
+  std::byte* weight_tile(const Box& box, std::byte* all) const;
+
+  // Each runs from the tile to the matrices, or the inverse way. False if a result is not finite.
+  bool transform_data(const Box& box, Loop channel, const TileView& tile, const Matrices& rows,
+                      bool is_inverse) const;
+  bool transform_weights(const Box& box, const TileView& tile, const Matrices& panels,
+                         bool is_inverse) const;
+  bool transform(TransformJob job, const Matrices& matrices,
+                 std::initializer_list<PlaneLoop> loops) const;
+
+  const WinogradAxis y_{shape_.axes[1], shape_.result}, x_{shape_.axes[2], shape_.result};
+  const std::ptrdiff_t item_ = item_size(shape_.compute);
+};
+
+}  // namespace pyinterp::cpu::convolution

@@ -1,0 +1,39 @@
+// The geometry of Winograd's method, which trades multiplications for additions.
+//
+// Within a phase, a block of 3 positions and 2 taps (or 2 and 3) meet a window of 4 positions in 6
+// terms. Seen as polynomials at the points 0, 1, -1 and infinity, they meet in 4. On two axes that
+// is 16 for 36. Blocks tile the result, or the coarse array if the result is the weight.
+#pragma once
+
+#include "plan/convolution/shape.hpp"
+
+namespace pyinterp::plan::convolution {
+
+struct WinogradAxis {
+  std::int64_t taps;    // in each phase; an axis with one is not transformed
+  std::int64_t points;  // which is also the length of a window
+  std::int64_t block;
+  std::int64_t first, blocks;  // the first position, counted before the padding is cropped
+
+  WinogradAxis(const Axis& axis, ConvolutionResult result)
+      : taps(axis.kernel / axis.stride), points(taps > 1 ? 4 : 1), block(points + 1 - taps) {
+    const bool is_fine = result == ConvolutionResult::fine;
+    first = is_fine ? divide_down(axis.padding, axis.stride) : 0;
+    const std::int64_t end =
+        is_fine ? divide_up(axis.fine + axis.padding, axis.stride) : axis.coarse;
+    blocks = divide_up(end - first, block);
+  }
+};
+
+inline bool suits_winograd(const Shape& shape, int panel) {
+  const auto has_taps = [](const Axis& axis, std::int64_t taps) {
+    return axis.dilation == 1 && axis.kernel == taps * axis.stride;
+  };
+  const auto& [z, y, x] = shape.axes;
+  const std::int64_t taps = has_taps(x, 2) ? 2 : 3;
+  return has_taps(x, taps) && (has_taps(y, taps) || has_taps(y, 1)) && z.coarse == 1 &&
+         z.fine == 1 && z.kernel == 1 && z.padding == 0 && shape.coarse_channels % panel == 0 &&
+         shape.fine_channels % panel == 0;
+}
+
+}  // namespace pyinterp::plan::convolution
