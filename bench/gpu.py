@@ -52,7 +52,7 @@ class Steps:
                     process.wait()
         text = log.read_text(errors="replace")
         lines = text.splitlines()
-        summary = "" if name == "race" else "".join(lines[-1:])
+        summary = "" if name == "race" else "".join(lines[-1:])[:160]
         print(f"{name}: {outcome} in {time.monotonic() - start:.0f} s. {summary}", flush=True)
         if outcome != "passed":
             self.failed.append(name)
@@ -61,10 +61,12 @@ class Steps:
         return text
 
 
-def build(steps: Steps, site: Path, architecture: str) -> None:
+def build(steps: Steps, directory: Path, architecture: str) -> None:
+    site = directory / "site"
     offline = ["--no-index", "--no-build-isolation", "--no-deps", "--disable-pip-version-check"]
-    defines = ["PYINTERP_CUDA=ON", f"CMAKE_CUDA_ARCHITECTURES={architecture}"]
+    defines = ["PYINTERP_CUDA=ON", "PYINTERP_TESTS=ON", f"CMAKE_CUDA_ARCHITECTURES={architecture}"]
     settings = [f"--config-settings=cmake.define.{define}" for define in defines]
+    settings.append(f"--config-settings=build-dir={directory / 'build'}")
     pip = [sys.executable, "-m", "pip", "install", "--root-user-action=ignore"]
     steps.run("build", *pip, *offline, *settings, "--target", str(site), ".")
     os.environ["PYTHONPATH"] = os.pathsep.join(
@@ -114,8 +116,12 @@ def main() -> None:
         steps = Steps(arguments.logs or Path(directory))
         steps.logs.mkdir(parents=True, exist_ok=True)
         if not arguments.installed:
-            build(steps, Path(directory, "site"), gpu_architecture())
+            build(steps, Path(directory), gpu_architecture())
         if not steps.failed:
+            if not arguments.installed:
+                steps.run(
+                    "kernels", "ctest", "--test-dir", f"{directory}/build", "-j4", "-R", "cuda"
+                )
             test(steps, device)
             options = [f"--device={device}", f"--megabytes={arguments.megabytes}"]
             print(steps.run("race", sys.executable, "bench/device_race.py", *options, reserve=0))

@@ -136,6 +136,10 @@ def check_out(out: Array, shape: tuple[int, ...], *inputs: Array | Tensor | None
         raise ValueError("out is read-only; pass a writable array")
     if _may_overlap_itself(out):
         raise ValueError(f"out has the strides {out.strides}, with which its items may overlap")
+    check_apart(out, *inputs)
+
+
+def check_apart(out: Array, *inputs: Any) -> None:
     # Bounded effort: an overlap too hard to rule out counts as one.
     if any(np.may_share_memory(x, out, max_work=100_000) for x in inputs):  # type: ignore[arg-type]
         raise ValueError("out overlaps an input, which is never written; pass a separate array")

@@ -76,6 +76,8 @@ def warp(
     )
     if matrix is None:
         matrix = np.eye(len(job.axes), len(job.axes) + 1)
+    if out is not None and not isinstance(matrix, Tensor):
+        arrays.check_apart(out, matrix)  # Later checks may see only a copy of it.
     matrix = arrays.on_host(matrix, x)
     entries = matrix.numpy() if isinstance(matrix, Tensor) else np.asarray(matrix)
     if not np.isfinite(entries).all():

@@ -167,7 +167,8 @@ def use_after_fork(name):
         try:
             x + 1
         except RuntimeError as error:
-            os._exit("forked" not in str(error) or pyinterp.resize([1.0], 2).sum() != 2)
+            is_right = "forked" in str(error) and pyinterp.resize([1.0], 2).sum() == 2
+            os._exit(0 if is_right else 1)
         os._exit(2)
     return os.wait()[1], int(x + 1)
 

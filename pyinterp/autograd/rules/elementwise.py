@@ -168,4 +168,5 @@ def _real(val: Value) -> Value:
 
 @implements(np.imag)
 def _imag(val: Value) -> Value:
-    return apply_unary(np.imag, lambda g: widen(g) * 1j, val)
+    is_complex = val.dtype.kind == "c"
+    return apply_unary(np.imag, lambda g: widen(g) * 1j if is_complex else None, val)
