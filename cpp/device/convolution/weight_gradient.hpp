@@ -104,6 +104,7 @@ template <class Real, class Item, class Index>
 struct WeightLanes {
   using Terms = WeightTerms<Real, Item, Index>;
   static constexpr int kThreads = kConvolutionThreads, kColumns = WeightGradientJob::kThreadColumns;
+  static constexpr int kResidentGroups = resident_groups_for<Item>(3);
 
   struct Shared {
     FinePart<Index> columns[kColumns];
@@ -129,11 +130,17 @@ struct WeightLanes {
          number += lane.count) {
       const auto at = terms.position(group, number);
       const Real coarse = terms.coarse(at, channel);
+      // All the loads come before their first use, to be in flight at once.
+      bool exists[kColumns];
+      Real fine[kColumns];
       PYINTERP_UNROLL
       for (int n = 0; n < kColumns; ++n) {
-        const FinePart<Index> column = shared.columns[n];
-        if (terms.exists(at, column)) sums[n] = math::fma(coarse, terms.fine(at, column), sums[n]);
+        exists[n] = terms.exists(at, shared.columns[n]);
+        fine[n] = exists[n] ? terms.fine(at, shared.columns[n]) : 0;
       }
+      PYINTERP_UNROLL
+      for (int n = 0; n < kColumns; ++n)
+        sums[n] = math::fma(exists[n] ? coarse : 0, fine[n], sums[n]);
     }
 
     PYINTERP_UNROLL

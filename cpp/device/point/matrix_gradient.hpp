@@ -10,7 +10,8 @@ namespace pyinterp::device {
 // goes with the index of point dim d, and the one after those is the offset.
 struct MatrixGradient {
   static constexpr int kThreads = MatrixGradientJob::kThreads;
-  static constexpr int kBlock = 4;  // a whole row, for a volume
+  static constexpr int kResidentGroups = 3;  // which leaves 80 registers for its doubles
+  static constexpr int kBlock = 4;           // a whole row, for a volume
 
   struct Shared {
     double sums[kBlock][kThreads];

@@ -5,6 +5,43 @@
 
 namespace pyinterp::device {
 
+// One point's taps, as rows along the last axis. A fixed stencil stays in registers across the
+// point's channels.
+template <class Tile>
+class Stencil {
+ public:
+  using Tap = Tile::Tap;
+
+  PYINTERP_DEVICE Stencil(const Tile& tile, int p) : tile_(tile), p_(p) {
+    repeat<true>(kAxes * kTaps, [&](int n) {
+      kept_[n] = tile.tap(p, n / greater(kTaps, 1), n % greater(kTaps, 1));
+    });
+  }
+
+  // The product of one tap from each axis but the last.
+  PYINTERP_DEVICE Tap row(int number) const {
+    Tap product{0, 1};
+    tile_.for_each_factor(tile_.axes() - 1, number, [&](int axis, int t) {
+      const Tap factor = tap(axis, t);
+      product = {product.offset + factor.offset, product.weight * factor.weight};
+    });
+    return product;
+  }
+
+  PYINTERP_DEVICE Tap column(int t) const { return tap(tile_.axes() - 1, t); }
+
+ private:
+  static constexpr int kAxes = Tile::kAxes, kTaps = Tile::kTaps;
+
+  PYINTERP_DEVICE Tap tap(int axis, int t) const {
+    return kAxes ? kept_[axis * kTaps + t] : tile_.tap(p_, axis, t);
+  }
+
+  const Tile& tile_;
+  int p_;
+  Tap kept_[kAxes ? kAxes * kTaps : 1];
+};
+
 template <class Kind>
 struct SamplePoints {
   using Tile = PointTile<Kind>;
@@ -18,13 +55,14 @@ struct SamplePoints {
     const Tile tile(job, thread, shared);
     for (int p = tile.lane.item; p < tile.count; p += tile.points_at_once()) {
       const auto point = tile.point(p);
+      const Stencil<Tile> stencil(tile, p);
       tile.for_each_channel(point, [&](auto channel, auto offsets) {
         Real total = 0;
         repeat<Tile::kAxes != 0>(tile.rows(), [&](int r) {
-          const auto row = tile.row(p, r);
+          const auto row = stencil.row(r);
           Real sum = 0;
           repeat<Tile::kTaps != 0>(tile.taps(), [&](int t) {
-            const auto tap = tile.tap(p, tile.axes() - 1, t);
+            const auto tap = stencil.column(t);
             sum = add_product(tap.weight, tile.load_data(offsets.data + row.offset + tap.offset),
                               sum);
           });
@@ -53,7 +91,8 @@ struct CopyPoints {
     const Tile tile(job, thread, shared);
     for (int p = tile.lane.item; p < tile.count; p += tile.points_at_once()) {
       auto point = tile.point(p);
-      point.data += tile.row(p, 0).offset + tile.tap(p, tile.axes() - 1, 0).offset;
+      const Stencil<Tile> stencil(tile, p);
+      point.data += stencil.row(0).offset + stencil.column(0).offset;
       const auto* const stand_ins =
           point.fill_weight == point.fill_weight ? job.fill_bits : job.nan_bits;
       with_item_bits(job.data_dtype, [&](auto bits) {
@@ -80,12 +119,13 @@ struct SplatPoints {
   PYINTERP_DEVICE void operator()(const Thread& thread, Shared& shared) const {
     const Tile tile(job, thread, shared);
     for (int p = tile.lane.item; p < tile.count; p += tile.points_at_once()) {
+      const Stencil<Tile> stencil(tile, p);
       tile.for_each_channel(tile.point(p), [&](auto, auto offsets) {
         const Real value = load_item<Real>(job.values, job.values_dtype, offsets.values);
         repeat<Tile::kAxes != 0>(tile.rows(), [&](int r) {
-          const auto row = tile.row(p, r);
+          const auto row = stencil.row(r);
           repeat<Tile::kTaps != 0>(tile.taps(), [&](int t) {
-            const auto tap = tile.tap(p, tile.axes() - 1, t);
+            const auto tap = stencil.column(t);
             const Real weight = row.weight * tap.weight;
             if (weight != 0) add(offsets.data + row.offset + tap.offset, weight * value);
           });

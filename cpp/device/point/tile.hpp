@@ -10,7 +10,7 @@
 namespace pyinterp::device {
 
 // What a kernel is compiled for. Axes and Taps are 0 where they are counted at run time; where they
-// are not, the loops unroll and a point's taps stay in registers across its channels.
+// are not, the loops unroll.
 template <class RealType, class IndexType, class ItemType, int Axes, int Taps>
 struct PointKind {
   using Real = RealType;
@@ -21,10 +21,11 @@ struct PointKind {
   static constexpr int kResidentGroups = Taps == 0 || sizeof(Real) == 8 ? 3 : 8;
 };
 
-// A weight of zero hides even NaN.
+// A weight of zero hides even NaN. It picks the value and not the sum, so that loads stay out of
+// branches and can all be in flight at once.
 template <class Real>
 PYINTERP_DEVICE Real add_product(Real weight, Real value, Real sum) {
-  return weight != 0 ? math::fma(weight, value, sum) : sum;
+  return math::fma(weight, weight != 0 ? value : Real(0), sum);
 }
 
 template <class Kind, bool HasSlopes = false>
@@ -92,16 +93,6 @@ class PointTile {
       if (kTaps) number /= greater(kTaps, 1);
       visit(axis_count - 1 - done, t);
     });
-  }
-
-  // The product of one tap from each axis but the last.
-  PYINTERP_DEVICE Tap row(int p, int number) const {
-    Tap product{0, 1};
-    for_each_factor(axes() - 1, number, [&](int axis, int t) {
-      const Tap factor = tap(p, axis, t);
-      product = {product.offset + factor.offset, product.weight * factor.weight};
-    });
-    return product;
   }
 
   // Calls visit(channel, offsets) for this thread's share of a point's channels.

@@ -52,7 +52,7 @@ struct ResizeTilesJob {
   // A thread blends this many columns, and then this many lines, with one read of each tap.
   static constexpr int kBatch = 4;
   static constexpr int kMaxPitch = kThreads * kBatch;
-  // 16 KB of floats leave room for eight groups on a multiprocessor, which fill it.
+  // With 16 KB of floats, registers and not shared memory limit the groups on a multiprocessor.
   static constexpr int kCapacity = 4096;
   static constexpr int kMaxLines = 64;
 

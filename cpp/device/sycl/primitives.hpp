@@ -39,6 +39,15 @@ PYINTERP_DEVICE std::uint16_t float_to_half(float value) {
   return sycl::bit_cast<std::uint16_t>(sycl::half(value));
 }
 
+// The compiler's host pass would optimise a copy of each kernel that nothing ever runs.
+template <class Kernel, class... Arguments>
+PYINTERP_DEVICE void run_on_device([[maybe_unused]] const Kernel& kernel,
+                                   [[maybe_unused]] Arguments&&... arguments) {
+#ifdef __SYCL_DEVICE_ONLY__
+  kernel(arguments...);
+#endif
+}
+
 template <class Kernel>
 void launch_groups(Stream& stream, std::int64_t first, unsigned groups, const Kernel& kernel) {
   const sycl::nd_range<1> range(std::size_t{groups} * Kernel::kThreads, Kernel::kThreads);
@@ -49,10 +58,11 @@ void launch_groups(Stream& stream, std::int64_t first, unsigned groups, const Ke
   stream.submit([&](sycl::handler& handler) {
     if constexpr (SharesMemory<Kernel>) {
       const sycl::local_accessor<typename Kernel::Shared, 1> shared(1, handler);
-      handler.parallel_for(range,
-                           [=](sycl::nd_item<1> item) { kernel(thread_of(item), shared[0]); });
+      handler.parallel_for(
+          range, [=](sycl::nd_item<1> item) { run_on_device(kernel, thread_of(item), shared[0]); });
     } else {
-      handler.parallel_for(range, [=](sycl::nd_item<1> item) { kernel(thread_of(item)); });
+      handler.parallel_for(range,
+                           [=](sycl::nd_item<1> item) { run_on_device(kernel, thread_of(item)); });
     }
   });
 }

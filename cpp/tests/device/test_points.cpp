@@ -90,8 +90,13 @@ void a_random_problem_matches_the_cpu(int seed) {
       random.one_in(3) ? kKinds[random.from(0, std::size(kKinds) - 1)].dtype
                        : random.any({DType::float32, DType::float16, DType::uint8, DType::float64});
   const bool derives = !is_integer(dtype) && random.one_in(5);
-  for (int a = 0; derives && a < c.settings.axis_count; ++a)
-    c.settings.axes[a].derivative = random.any({0, 0, 1, 1, 2, 3});
+  for (int a = 0; derives && a < c.settings.axis_count; ++a) {
+    // Higher derivatives of a quotient whose divisor nears zero lose float32's digits on any
+    // backend.
+    const bool is_delicate =
+        c.settings.axes[a].boundary == Boundary::renormalize && dtype != DType::float64;
+    c.settings.axes[a].derivative = std::min(random.any({0, 0, 1, 1, 2, 3}), is_delicate ? 1 : 3);
+  }
   const Order order = random.any({Order::packed, Order::channels_last, Order::scrambled});
   Array data(dtype, c.data_shape, order, random);
   Array values(random.one_in(5) ? DType::float32 : dtype, c.values_shape, order, random);
