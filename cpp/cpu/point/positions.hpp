@@ -136,7 +136,10 @@ void locate_from(const Tile<Real>& tile, const SampledAxis& axis) {
         for (Doubles& part : position.parts) {
           if (!lane_bits(max(part, -part) > period + 0x1p20)) [[likely]]
             continue;
-          for (int l = 0; l < kLanes<double>; ++l) part[l] = __builtin_fmod(part[l], 2 * period);
+          for (int l = 0; l < kLanes<double>; ++l) {
+            if (max(part[l], -part[l]) > period + 0x1p20)
+              part[l] = __builtin_fmod(part[l], 2 * period);
+          }
         }
       }
       const P whole = P::of([&](int p) { return round_down(position.parts[p]); });
