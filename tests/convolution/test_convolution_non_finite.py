@@ -8,7 +8,7 @@ from support.convolution_layers import SMALL_LAYERS, pick, random_layer
 
 import pyinterp
 
-pytestmark = pytest.mark.usefixtures("isa")
+pytestmark = pytest.mark.usefixtures("isa", "on_every_device")
 
 NON_FINITE = [np.nan, np.inf, -np.inf]
 ORDERS = [np.copy, layouts.channels_last]

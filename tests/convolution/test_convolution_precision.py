@@ -11,7 +11,7 @@ from support.convolution_layers import SMALL_LAYERS, Layer
 
 import pyinterp
 
-pytestmark = pytest.mark.usefixtures("isa")
+pytestmark = pytest.mark.usefixtures("isa", "on_every_device")
 
 HALVES = ["float16", "bfloat16"]
 

@@ -8,6 +8,8 @@ from support import dtypes, layouts
 from support.convolution_checks import assert_results_are_exact
 from support.convolution_layers import LARGE_LAYERS, SMALL_LAYERS, pick, random_layer
 
+pytestmark = pytest.mark.usefixtures("on_every_device")
+
 ORDERS = [np.copy, layouts.channels_last]
 RARE_LAYOUTS = [layouts.cropped, layouts.reversed_innermost, layouts.fortran, layouts.unaligned]
 DTYPES = [*dtypes.FLOATS, "float32", "float32", "float32", "float64"]

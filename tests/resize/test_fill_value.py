@@ -7,7 +7,7 @@ from support.checks import assert_matches, assert_same_bits
 
 import pyinterp
 
-pytestmark = pytest.mark.usefixtures("isa")
+pytestmark = pytest.mark.usefixtures("isa", "on_every_device")
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from support.checks import assert_matches
 
 import pyinterp
 
-pytestmark = pytest.mark.usefixtures("isa")
+pytestmark = pytest.mark.usefixtures("isa", "on_every_device")
 
 
 @pytest.mark.parametrize("dtype", ["int32", "uint32", "int64", "uint64"])

@@ -9,7 +9,7 @@ from support.dtypes import random_array
 
 import pyinterp
 
-pytestmark = pytest.mark.usefixtures("isa")
+pytestmark = pytest.mark.usefixtures("isa", "on_every_device")
 
 
 def ramp(n):

@@ -9,6 +9,8 @@ from support.checks import assert_matches
 
 import pyinterp
 
+pytestmark = pytest.mark.usefixtures("on_every_device")
+
 PROBLEMS = 400
 MOST_ELEMENTS = 400_000
 CHANNELS = [1, 2, 3, 4, 5, 8, 17, 129]

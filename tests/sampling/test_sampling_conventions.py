@@ -7,6 +7,8 @@ from support.checks import assert_is_derivative, assert_matches, central_differe
 
 import pyinterp
 
+pytestmark = pytest.mark.usefixtures("on_every_device")
+
 
 @pytest.mark.parametrize(
     ("axes", "points", "expected"),

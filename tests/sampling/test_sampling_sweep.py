@@ -9,6 +9,8 @@ from support.checks import assert_matches
 
 import pyinterp
 
+pytestmark = pytest.mark.usefixtures("on_every_device")
+
 # Bounds points times elements, which is what the reference costs.
 MOST_WORK = 4_000_000
 CHANNELS = [1, 2, 3, 3, 4, 5, 8, 17, 64]

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from support import dtypes, geometry, layouts, point_reference, reference
+from support import devices, dtypes, geometry, layouts, point_reference, reference
 from support.checks import assert_matches, assert_matches_with_nans
 
 import pyinterp
 
-pytestmark = pytest.mark.usefixtures("isa")
+pytestmark = pytest.mark.usefixtures("isa", "on_every_device")
 
 HUGE = [2.0**23 + 0.5, 2.0**31 - 0.5, 2.0**31, 2.0**32 + 1.25, 2.0**53, 2.0**63, 2.0**64, 3e38]
 ARRANGEMENTS = [
@@ -64,7 +64,7 @@ def test_wild_points_have_the_references_values_and_gradients(coords_dtype, mode
 @for_each_boundary
 @for_each_mode
 def test_an_integer_result_has_the_fill_where_a_float_one_has_nan(mode, boundary, rng):
-    names = ["int64", "uint8", "uint8", "int16", "uint8"]
+    names = [devices.usable(["int64", "int32"])[0], "uint8", "uint8", "int16", "uint8"]
     for (shape, axes), dtype in zip(ARRANGEMENTS, names, strict=True):
         options = {"axes": axes, "mode": mode, "boundary": boundary, "fill": 77}
         x = dtypes.random_array(rng, shape, dtype)
