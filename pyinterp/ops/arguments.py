@@ -27,12 +27,10 @@ def memoized(check: Callable[..., _T]) -> Callable[..., _T]:
 
     def call(*arguments: Any) -> _T:
         try:
-            hash(arguments)
+            return cached(*arguments)
         except TypeError:
-            function: Callable[..., _T] = check
-        else:
-            function = cached
-        return function(*arguments)
+            pass  # An argument has no hash, or the check raised this and will do so again.
+        return check(*arguments)
 
     return call
 

@@ -1,7 +1,5 @@
 """Arrays on SYCL and CUDA devices. No runtime is loaded until a device is asked for."""
 
-# Importing these three registers their functions.
-from . import elementwise, reductions, shapes  # noqa: F401
 from .array import DeviceArray
 from .placement import (
     AnyArray,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Callable, Iterator
@@ -17,16 +18,24 @@ from . import dlpack, views
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-FUNCTIONS: dict[object, Callable[..., Any]] = {}
+_FUNCTIONS: dict[object, Callable[..., Any]] = {}
 
 
-def implements(*functions: Callable[..., Any]) -> Callable[[_Function], _Function]:
-    """Register the decorated function as what `functions` do when given a DeviceArray."""
+@functools.cache
+def functions() -> dict[object, Callable[..., Any]]:
+    """Return the table from NumPy's functions to ours, which a user of the CPU never loads."""
+    from . import elementwise, reductions, shapes  # noqa: F401
+
+    return _FUNCTIONS
+
+
+def implements(*originals: Callable[..., Any]) -> Callable[[_Function], _Function]:
+    """Register the decorated function as what `originals` do when given a DeviceArray."""
 
     def register(implementation: _Function) -> _Function:
         # Python's own error for an unsupported argument then names the function that was called.
-        implementation.__qualname__ = f"for a DeviceArray, {functions[0].__name__}"
-        FUNCTIONS.update(dict.fromkeys(functions, implementation))
+        implementation.__qualname__ = f"for a DeviceArray, {originals[0].__name__}"
+        _FUNCTIONS.update(dict.fromkeys(originals, implementation))
         return implementation
 
     return register
@@ -50,7 +59,7 @@ class Flags(NamedTuple):
 
 def _method(function: Callable[..., Any]) -> Callable[..., DeviceArray]:
     def method(self: DeviceArray, *args: Any, **kwargs: Any) -> DeviceArray:
-        result: DeviceArray = FUNCTIONS[function](self, *args, **kwargs)
+        result: DeviceArray = functions()[function](self, *args, **kwargs)
         return result
 
     method.__doc__ = f"The same as ``{function.__name__}(self, ...)``."
@@ -212,18 +221,18 @@ class DeviceArray(NDArrayOperatorsMixin):
             return NotImplemented
         if method != "__call__":
             raise unsupported(f"{ufunc.__name__}.{method}")
-        if ufunc not in FUNCTIONS:
+        if ufunc not in functions():
             raise unsupported(ufunc.__name__)
-        return FUNCTIONS[ufunc](*inputs, **kwargs)
+        return functions()[ufunc](*inputs, **kwargs)
 
     def __array_function__(
         self, function: Callable[..., Any], types: Any, args: Any, kwargs: dict[str, Any]
     ) -> Any:
         if any(map(_takes_over, types)):
             return NotImplemented
-        if function not in FUNCTIONS:
+        if function not in functions():
             raise unsupported(f"{function.__module__}.{function.__name__}")
-        return FUNCTIONS[function](*args, **kwargs)
+        return functions()[function](*args, **kwargs)
 
     # Methods, as on an ndarray.
 
@@ -232,7 +241,7 @@ class DeviceArray(NDArrayOperatorsMixin):
         return self._view(layout, offset)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        FUNCTIONS[operator.setitem](self[key], value)
+        functions()[operator.setitem](self[key], value)
 
     def __iter__(self) -> Iterator[DeviceArray]:
         return (self[index] for index in range(len(self)))
@@ -265,14 +274,14 @@ class DeviceArray(NDArrayOperatorsMixin):
 
     def reshape(self, *shape: Any, order: str = "C") -> DeviceArray:
         """The same as `numpy.ndarray.reshape`."""
-        result: DeviceArray = FUNCTIONS[np.reshape](
+        result: DeviceArray = functions()[np.reshape](
             self, shape[0] if len(shape) == 1 else shape, order
         )
         return result
 
     def transpose(self, *axes: Any) -> DeviceArray:
         """The same as `numpy.ndarray.transpose`."""
-        result: DeviceArray = FUNCTIONS[np.transpose](
+        result: DeviceArray = functions()[np.transpose](
             self, axes[0] if len(axes) == 1 else axes or None
         )
         return result

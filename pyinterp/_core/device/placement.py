@@ -44,7 +44,7 @@ def as_array(value: Any) -> AnyArray:
     """Convert an array-like without moving it: another library's device memory is shared."""
     if type(value) is np.ndarray or type(value) is DeviceArray:
         return value
-    if dlpack.is_on_a_device(value):
+    if not isinstance(value, np.generic) and dlpack.is_on_a_device(value):
         return DeviceArray(*dlpack.borrow(value))
     return np.asarray(value)
 
