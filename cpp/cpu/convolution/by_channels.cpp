@@ -1,5 +1,6 @@
 #include "cpu/convolution/by_channels.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "cpu/convolution/packed_weights.hpp"
@@ -28,14 +29,13 @@ class ByChannels::Worker : public TileWorker {
   }
 
   void start(const Box& box, std::byte* sums) override {
+    if (has_one_tap_each_) return;
     const auto bytes = static_cast<std::ptrdiff_t>(sums_bytes(shape_, schedule_));
     if (!arrays_.bias) return void(std::memset(sums, 0, bytes));
     const std::ptrdiff_t row = pitch(shape_, schedule_, kFineChannel),
                          item = item_size(shape_.compute);
-    const std::ptrdiff_t channel =
-        box[kGroup].begin * shape_.fine_channels + box[kFineChannel].begin;
     transfer_.kernels().copy_rows(
-        {.source = arrays_.bias + channel * item,
+        {.source = first_row(box),
          .target = sums,
          .outer = {},
          .outer_count = 0,
@@ -59,15 +59,17 @@ class ByChannels::Worker : public TileWorker {
     UpcomingLines upcoming = lines_.spread_over(terms * box[source].size() *
                                                 divide_up(box[target].size(), schedule_.lanes));
 
-    const ChannelJob job{.source = (is_coarse ? fine : coarse).tile.data,
-                         .target = (is_coarse ? coarse : fine).tile.data,
-                         .weights = weights.data,
-                         .taps = taps.data(),
-                         .tap_count = std::ssize(taps),
-                         .depth = box[source].size(),
-                         .width = box[target].size(),
-                         .panel_stride = packing_.panel_stride(),
-                         .upcoming = &upcoming};
+    const ChannelJob job{
+        .source = (is_coarse ? fine : coarse).tile.data,
+        .target = (is_coarse ? coarse : fine).tile.data,
+        .weights = weights.data,
+        .taps = taps.data(),
+        .tap_count = std::ssize(taps),
+        .depth = box[source].size(),
+        .width = box[target].size(),
+        .panel_stride = packing_.panel_stride(),
+        .start = has_one_tap_each_ && box[source].begin == 0 ? first_row(box) : nullptr,
+        .upcoming = &upcoming};
     const ConvolutionKernels& kernels = transfer_.kernels();
     is_weight_ ? kernels.correlate_channels(job) : kernels.multiply_channels(job);
   }
@@ -81,6 +83,12 @@ class ByChannels::Worker : public TileWorker {
  private:
   static std::ptrdiff_t pitch(const Shape& shape, const Schedule& schedule, Loop channel) {
     return odd_cache_lines(schedule.tile[channel] * item_size(shape.compute));
+  }
+
+  const std::byte* first_row(const Box& box) const {
+    if (!arrays_.bias) return zeros_.data();
+    return arrays_.bias + (box[kGroup].begin * shape_.fine_channels + box[kFineChannel].begin) *
+                              item_size(shape_.compute);
   }
 
   // The positions that a box covers in the array that has `channel`.
@@ -143,6 +151,11 @@ class ByChannels::Worker : public TileWorker {
   TermLists terms_;
   LineList lines_;
   const bool is_weight_ = shape_.result == ConvolutionResult::weight;
+  // Then the sums need no first value, as the product that reaches each can set it.
+  const bool has_one_tap_each_ = shape_.result == ConvolutionResult::fine &&
+                                 std::ranges::all_of(shape_.axes, &Axis::tiles_fine);
+  const std::vector<std::byte> zeros_ =
+      std::vector<std::byte>(pitch(shape_, schedule_, kFineChannel));
 };
 
 bool ByChannels::run(const Arrays& arrays) const {

@@ -37,15 +37,13 @@ class ByTransforms::Worker : public TileWorker {
   void start(const Box& box, std::byte* sums) override {
     const Matrices result =
         weights_ ? method_.rows_of(box, target_, sums) : method_.weights_of(box, sums);
-    std::memset(sums, 0, method_.points() * result.point_stride);
+    if (!weights_) std::memset(sums, 0, method_.points() * result.point_stride);
     if (!arrays_.bias) return;
-    // What is added at the point 1 reaches every position of a block.
-    const std::int64_t one = method_.y_.points > 1 ? method_.x_.points + 1 : 1;
     const std::ptrdiff_t item = method_.item_, channels = box[kFineChannel].size();
     transfer_.kernels().copy_rows(
         {.source = arrays_.bias +
                    (box[kGroup].begin * shape_.fine_channels + box[kFineChannel].begin) * item,
-         .target = sums + one * result.point_stride,
+         .target = sums + one_ * result.point_stride,
          .outer = {{blocks_in(box), 0, result.stride}},
          .outer_count = 1,
          .across = {method_.columns(box, kFineChannel) / channels, 0, channels * item},
@@ -82,11 +80,15 @@ class ByTransforms::Worker : public TileWorker {
            .depth = depth,
            .width = width,
            .panel_stride = weights.stride,
+           .start = weights_ && box[source_].begin == 0 && !(arrays_.bias && point == one_)
+                        ? zeros_.data()
+                        : nullptr,
            .upcoming = &upcoming});
     }
   }
 
   void finish(const Box& box, std::byte* sums) override {
+    if (!is_exact_) return;
     if (weights_) {
       const Staged staged = stage(box, target_, false);
       if (!method_.transform_data(box, target_, staged.whole, method_.rows_of(box, target_, sums),
@@ -162,6 +164,10 @@ class ByTransforms::Worker : public TileWorker {
   std::atomic<bool>& is_exact_;
   Scratch& scratch_;
   Transfer transfer_;
+  // What is added at the point 1 reaches every position of a block.
+  const std::int64_t one_ = method_.y_.points > 1 ? method_.x_.points + 1 : 1;
+  const std::vector<std::byte> zeros_ =
+      std::vector<std::byte>(method_.rows_of(method_.largest_box(), target_, nullptr).stride);
   Box source_box_{};
   Matrices source_rows_{};
   std::vector<Term> terms_;

@@ -10,7 +10,7 @@ inline constexpr int kPanelBytes = kPanelVectors * kVectorBytes;
 
 template <class Real, int Rows, int Vectors>
 PYINTERP_INLINE void multiply_terms(const std::byte* source, const std::byte* weights, Index depth,
-                                    const Term* terms, std::byte* target) {
+                                    const Term* terms, const std::byte* start, std::byte* target) {
   const std::byte* rows[Rows];
   PYINTERP_UNROLL
   for (int r = 0; r < Rows; ++r) rows[r] = opaque(source + terms[r].source);
@@ -21,7 +21,8 @@ PYINTERP_INLINE void multiply_terms(const std::byte* source, const std::byte* we
         [&](int r) PYINTERP_LAMBDA { return load_broadcast<Real>(rows[r] + at); },
         [&](int v) PYINTERP_LAMBDA { return load<Vector<Real>>(weights + v * kVectorBytes); });
   }
-  sums.add_to([&](int r) PYINTERP_LAMBDA { return target + terms[r].target; });
+  const auto row = [&](int r) PYINTERP_LAMBDA { return target + terms[r].target; };
+  sums.add_to(row, [&](int r) PYINTERP_LAMBDA { return start ? start : row(r); });
 }
 
 template <class Real, int Rows, int Vectors>
@@ -58,12 +59,13 @@ template <class Real>
 void multiply_channels(const ChannelJob& job) {
   for_each_panel_and_tap<Real>(
       job, [&]<int Vectors>(std::byte* target, const std::byte* weights, const TapTerms& tap) {
+        const std::byte* const start = job.start ? job.start + (target - job.target) : nullptr;
         for (Index done = 0, rows; done < tap.count; done += rows) {
           rows = even_share(tap.count - done, kBlockRows);
           with_constant<kBlockRows>(rows, [&]<int Rows>() PYINTERP_LAMBDA {
             prefetch_during(Rows * Vectors * job.depth, *job.upcoming);
             multiply_terms<Real, Rows, Vectors>(job.source, weights, job.depth, tap.terms + done,
-                                                target);
+                                                start, target);
           });
         }
       });

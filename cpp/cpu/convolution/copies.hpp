@@ -47,19 +47,26 @@ void copy_rows(const CopyJob& job) {
 // Covers a job with blocks of `Across` by `Along` items, for copy(source, target).
 template <int Across, int Along, bool FollowsSource, class Copy>
 PYINTERP_INLINE void for_each_patch(const CopyJob& job, Copy copy) {
+  constexpr int kOuter = FollowsSource ? Along : Across, kInner = FollowsSource ? Across : Along;
   const PlaneLoop outer = FollowsSource ? job.along : job.across;
   const PlaneLoop inner = FollowsSource ? job.across : job.along, between = job.between;
+  // A patch uses part of each of the tile's cache lines, which must stay in L1 for the next ones.
+  constexpr Index kMostLines = 256;
+  const Index longest = outer.count > kOuter ? kMostLines : inner.count;
   for_each_outer(job, [&](const std::byte* source, std::byte* target) PYINTERP_LAMBDA {
-    for_each_block<FollowsSource ? Along : Across>(outer.count, [&](Index i) PYINTERP_LAMBDA {
-      const std::byte* from = source + i * outer.source_stride;
-      std::byte* to = target + i * outer.target_stride;
-      for (Index k = 0; k < between.count;
-           ++k, from += between.source_stride, to += between.target_stride) {
-        for_each_block<FollowsSource ? Across : Along>(inner.count, [&](Index j) PYINTERP_LAMBDA {
-          copy(from + j * inner.source_stride, to + j * inner.target_stride);
-        });
-      }
-    });
+    for (Index first = 0, count; first < inner.count; first += count) {
+      count = inner.count - first < longest + kInner ? inner.count - first : longest;
+      for_each_block<kOuter>(outer.count, [&](Index i) PYINTERP_LAMBDA {
+        const std::byte* from = source + i * outer.source_stride + first * inner.source_stride;
+        std::byte* to = target + i * outer.target_stride + first * inner.target_stride;
+        for (Index k = 0; k < between.count;
+             ++k, from += between.source_stride, to += between.target_stride) {
+          for_each_block<kInner>(count, [&](Index j) PYINTERP_LAMBDA {
+            copy(from + j * inner.source_stride, to + j * inner.target_stride);
+          });
+        }
+      });
+    }
   });
 }
 

@@ -44,6 +44,8 @@ struct ChannelJob {
   std::ptrdiff_t tap_count;
   std::ptrdiff_t depth, width;  // the channels of the source and of the target
   std::ptrdiff_t panel_stride;
+  // If not null, each term sets its target to this row plus its product, rather than adding to it.
+  const std::byte* start;
   UpcomingLines* upcoming;
 };
 

@@ -64,13 +64,22 @@ struct Sums {
     }
   }
 
-  // Adds each row to the vectors at address(r).
-  template <class Address>
-  PYINTERP_INLINE void add_to(Address address) {
-    for_each([&](V& sum, int r, int c) PYINTERP_LAMBDA {
-      std::byte* const total = address(r) + c * kVectorBytes;
-      store(total, load<V>(total) + sum);
-    });
+  // Stores each row at target(r), added to the vectors at start(r).
+  template <class Target, class Start>
+  PYINTERP_INLINE void add_to(Target target, Start start) {
+    PYINTERP_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      const std::byte* const from = start(r);
+      std::byte* const to = target(r);
+      PYINTERP_UNROLL
+      for (int c = 0; c < Columns; ++c)
+        store(to + c * kVectorBytes, load<V>(from + c * kVectorBytes) + sums[r][c]);
+    }
+  }
+
+  template <class Target>
+  PYINTERP_INLINE void add_to(Target target) {
+    add_to(target, target);
   }
 };
 
