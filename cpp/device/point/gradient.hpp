@@ -13,11 +13,9 @@ struct DifferentiatePoints {
   using Index = Tile::Index;
   static constexpr int kThreads = kPointThreads, kResidentGroups = Kind::kResidentGroups;
   static constexpr int kAxes = Tile::kAxes, kTaps = Tile::kTaps;
-  // The moments that one sweep over the channels makes: all of them, a row, or one.
-  static constexpr int kMoments = kAxes == 3   ? kTaps * kTaps * kTaps
-                                  : kAxes == 2 ? kTaps * kTaps
-                                  : kTaps > 0  ? kTaps
-                                               : 1;
+  // The rows whose moments one sweep over the channels makes, where taps are counted when
+  // compiling.
+  static constexpr int kRows = kAxes == 3 ? kTaps * kTaps : kAxes == 2 ? kTaps : 1;
 
   struct Shared {
     typename Tile::Shared tile;
@@ -33,8 +31,8 @@ struct DifferentiatePoints {
       const auto gradient = [&](int axis) -> Real& { return shared.gradients[axis][thread.index]; };
       for (int axis = 0; axis < tile.axes(); ++axis) gradient(axis) = 0;
       if (p < tile.count) {
-        repeat<kAxes != 0>(tile.rows() * tile.taps() / kMoments,
-                           [&](int sweep) { add_taps(tile, p, sweep * kMoments, gradient); });
+        repeat<kAxes != 0>(tile.rows() / kRows,
+                           [&](int sweep) { add_rows(tile, p, sweep * kRows, gradient); });
         if (job.fill[0] != 0 || job.fill[1] != 0) add_fill(tile, p, gradient);
       }
       sum_lanes(thread, tile.lane, shared.gradients, tile.axes());
@@ -47,31 +45,46 @@ struct DifferentiatePoints {
     return load_item<Real>(job.values, job.values_dtype, offset);
   }
 
-  template <class Gradient>
-  PYINTERP_DEVICE void add_taps(const Tile& tile, int p, int first_tap, Gradient gradient) const {
-    Index offsets[kMoments] = {};
-    Real moments[kMoments] = {};
-    repeat<true>(kMoments, [&](int m) {
+  // Of Count taps in one sweep. Taps are numbered row by row.
+  template <int Count>
+  PYINTERP_DEVICE void find_moments(const Tile& tile, int p, int first_tap,
+                                    Real (&moments)[Count]) const {
+    Index offsets[Count] = {};
+    repeat<true>(Count, [&](int m) {
+      moments[m] = 0;
       tile.for_each_factor(tile.axes(), first_tap + m,
                            [&](int axis, int t) { offsets[m] += tile.tap(p, axis, t).offset; });
     });
     // A cotangent of zero hides even NaN, so that a loss can mask what it does not want.
     tile.for_each_channel(tile.point(p), [&](auto, auto at) {
       const Real factor = cotangent(at.values);
-      repeat<true>(kMoments, [&](int m) {
+      repeat<true>(Count, [&](int m) {
         moments[m] = add_product(factor, tile.load_data(at.data + offsets[m]), moments[m]);
       });
     });
-    repeat<kAxes != 0>(tile.axes(), [&](int moved) {
-      Real sum = gradient(moved);
-      repeat<true>(kMoments, [&](int m) {
+  }
+
+  // Each row is summed before it is weighed, so that slopes cancel before they are rounded again.
+  template <class Gradient>
+  PYINTERP_DEVICE void add_rows(const Tile& tile, int p, int first_row, Gradient gradient) const {
+    const int last = tile.axes() - 1;
+    Real moments[kTaps ? kRows * kTaps : 1];
+    if (kTaps > 0) find_moments(tile, p, first_row * kTaps, moments);
+    repeat<true>(kRows, [&](int r) {
+      Real weighed = 0, sloped = 0;
+      repeat<kTaps != 0>(tile.taps(), [&](int t) {
+        if (kTaps == 0) find_moments(tile, p, first_row * tile.taps() + t, moments);
+        const Real moment = moments[kTaps ? r * kTaps + t : 0];
+        weighed = add_product(tile.tap(p, last, t).weight, moment, weighed);
+        sloped = add_product(tile.slope(p, last, t), moment, sloped);
+      });
+      repeat<kAxes != 0>(tile.axes(), [&](int moved) {
         Real weight = 1;
-        tile.for_each_factor(tile.axes(), first_tap + m, [&](int axis, int t) {
+        tile.for_each_factor(last, first_row + r, [&](int axis, int t) {
           weight *= axis == moved ? tile.slope(p, axis, t) : tile.tap(p, axis, t).weight;
         });
-        sum = add_product(weight, moments[m], sum);
+        gradient(moved) = add_product(weight, moved == last ? sloped : weighed, gradient(moved));
       });
-      gradient(moved) = sum;
     });
   }
 

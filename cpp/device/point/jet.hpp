@@ -1,7 +1,7 @@
 // A number with its Taylor coefficients, so that a filter's one definition gives its derivatives.
 #pragma once
 
-#include "pyinterp/inline.hpp"
+#include "device/kernel.hpp"
 
 namespace pyinterp::device {
 
@@ -57,7 +57,9 @@ struct Jet {
     PYINTERP_UNROLL
     for (int n = 1; n <= Order; ++n) {
       PYINTERP_UNROLL
-      for (int k = 1; k <= n; ++k) product.terms[n] += a.terms[k] * b.terms[n - k];
+      for (int k = 1; k <= n; ++k) {
+        product.terms[n] = math::fma(a.terms[k], b.terms[n - k], product.terms[n]);
+      }
     }
     return product;
   }

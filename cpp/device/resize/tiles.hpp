@@ -15,8 +15,8 @@ struct ResizeTiles {
   using Row = TableRow<Value>;
   using Tap = TableTap<Value>;
   static constexpr int kThreads = Job::kThreads, kBatch = Job::kBatch;
-  // That is 48 registers, or 128 with 64-bit offsets.
-  static constexpr int kResidentGroups = sizeof(Offset) == 4 ? 5 : 2;
+  // That is 64 registers, or 128 with 64-bit offsets.
+  static constexpr int kResidentGroups = sizeof(Offset) == 4 ? 4 : 2;
 
   struct Line {
     Row rows[2];
