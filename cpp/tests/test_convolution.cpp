@@ -1,5 +1,6 @@
 // Checks the convolution engine without Python, so that it also runs under an emulator.
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "batch_layout.hpp"
@@ -57,6 +58,16 @@ ConvolutionProblem random_problem(std::mt19937_64& random) {
   };
   problem.coarse = stored(coarse), problem.fine = stored(fine), problem.weight = stored(weight);
   return problem;
+}
+
+// Winograd's method pays only on problems larger than the random ones.
+ConvolutionProblem wide_problem(bool doubles_size, bool channels_last) {
+  const std::int64_t stride = 1 + doubles_size, kernel = 3 + doubles_size;
+  const auto stored = [&](const Shape& shape) {
+    return batch_layout(DType::float32, shape, channels_last);
+  };
+  return {stored({1, 48, 14, 17}), stored({1, 32, 14 * stride, 17 * stride}),
+          stored({48, 32, kernel, kernel}), std::vector(2, ConvolvedAxis{stride, 1, 1})};
 }
 
 // Calls `visit` with the byte offsets of the coarse item, fine item and weight of every term.
@@ -132,9 +143,10 @@ Bytes result_of(const ConvolutionPlan& plan, const Operand& first, const Operand
   return result;
 }
 
-void a_random_problem_matches_the_naive_loop(int seed) {
+std::set<std::string> methods_used;
+
+void check_against_the_naive_loop(ConvolutionProblem problem, int seed) {
   std::mt19937_64 random(seed);
-  ConvolutionProblem problem = random_problem(random);
   Operand coarse(problem.coarse, random), fine(problem.fine, random);
   Operand weight(problem.weight, random);
   for_each_term(problem, [&](std::int64_t x, std::int64_t y, std::int64_t w) {
@@ -156,6 +168,7 @@ void a_random_problem_matches_the_naive_loop(int seed) {
     problem.result = which;
     const ConvolutionPlan plan(problem);
     const std::string claim = "seed " + std::to_string(seed) + ", " + plan.describe() + ": " + name;
+    methods_used.insert(plan.describe().substr(0, plan.describe().find(',')));
     const Bytes result = result_of(plan, first, second, offsets, expected.bytes.size(), 1);
     check(expected.is_held_by(result, problem.compute_type()), claim);
     check(result == result_of(plan, first, second, offsets, result.size(), 3),
@@ -171,6 +184,12 @@ void a_random_problem_matches_the_naive_loop(int seed) {
 
 int main() {
   return run_on_every_isa([] {
-    for (int seed = 0; seed < 1000; ++seed) a_random_problem_matches_the_naive_loop(seed);
+    methods_used.clear();
+    std::mt19937_64 random;
+    for (int seed = 0; seed < 1000; ++seed)
+      check_against_the_naive_loop(random_problem(random), seed);
+    for (int seed = 0; seed < 4; ++seed)
+      check_against_the_naive_loop(wide_problem(seed % 2, seed / 2), seed);
+    check(methods_used.size() == 4, "every method was run");
   });
 }

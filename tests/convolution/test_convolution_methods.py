@@ -1,0 +1,100 @@
+"""Each kind of layer gets the method that is meant for it, and that method is right."""
+
+import numpy as np
+import pytest
+from support import layouts
+from support.checks import assert_same_bits
+from support.convolution_checks import (
+    assert_results_are_exact,
+    conv_transpose,
+    exact_results,
+    our_results,
+)
+from support.convolution_layers import DOUBLING, Layer
+
+from pyinterp._core import convolution
+
+pytestmark = pytest.mark.usefixtures("isa")
+
+WINOGRAD_LAYERS = {
+    "two_taps": Layer((3, 64, 17, 20), (64, 32, 4, 4), DOUBLING),
+    "three_taps": Layer((2, 48, 19, 22), (48, 48, 3, 3), {"padding": [(0, 3), (1, 1)]}),
+    "uneven_strides": Layer((1, 128, 29, 17), (128, 16, 4, 6), {"stride": (2, 3), "groups": 2}),
+    "signal": Layer((2, 128, 700), (128, 32, 8), {"stride": 4, "padding": 3, "output_padding": 3}),
+}
+DEPTHWISE = Layer((2, 72, 9, 21), (72, 1, 4, 3), DOUBLING | {"groups": 72})
+
+CHOICES = [
+    *(("by_transforms", layer, np.copy) for layer in WINOGRAD_LAYERS.values()),
+    ("by_channels", Layer((4, 100, 5, 5), (100, 46, 5, 5), {"stride": 2}), np.copy),
+    ("by_positions", Layer((2, 3, 20, 64), (3, 3, 4, 4), DOUBLING), np.copy),
+    ("by_positions", DEPTHWISE, np.copy),
+    ("by_groups", DEPTHWISE, layouts.channels_last),
+]
+
+
+@pytest.fixture
+def methods(monkeypatch):
+    """The method of each plan that is run."""
+    used, plan_for = [], convolution.plan_for
+
+    def recording(*arguments):
+        plan = plan_for(*arguments)
+        used.append(plan.describe().split(",")[0])
+        return plan
+
+    monkeypatch.setattr(convolution, "plan_for", recording)
+    return used
+
+
+@pytest.mark.parametrize(("method", "layer", "order"), CHOICES)
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_layer_and_both_gradients_run_by_its_method(method, layer, order, dtype, methods, rng):
+    inputs, dy = layer.arrays(rng, dtype)
+    assert_results_are_exact([*map(order, inputs)], order(dy), layer.options)
+    assert methods[:3] == [method] * 3
+
+
+@pytest.mark.parametrize(("method", "layer", "order"), CHOICES)
+def test_no_method_depends_on_the_thread_count(method, layer, order, set_threads, rng):
+    inputs, dy = layer.arrays(rng, "float32")
+    results = []
+    for count in (1, 5):
+        set_threads(count)
+        results.append(our_results([*map(order, inputs)], order(dy), layer.options))
+    for actual, wanted in zip(*results, strict=True):
+        assert_same_bits(actual, wanted)
+
+
+@pytest.mark.parametrize("name", WINOGRAD_LAYERS)
+class TestWinograd:
+    def test_the_float32_error_is_a_millionth_of_the_norm(self, name, rng):
+        layer = WINOGRAD_LAYERS[name]
+        problem = *layer.arrays(rng, "float32"), layer.options
+        for actual, exact in zip(our_results(*problem), exact_results(*problem), strict=True):
+            assert np.linalg.norm(actual - exact) < 1e-6 * np.linalg.norm(exact)
+
+    def test_small_integers_give_exact_results(self, name, rng):
+        layer = WINOGRAD_LAYERS[name]
+        inputs, dy = layer.arrays(rng, "float32")
+        *inputs, dy = (rng.integers(-3, 4, a.shape).astype(np.float32) for a in [*inputs, dy])
+        problem = inputs, dy, layer.options
+        for actual, exact in zip(our_results(*problem), exact_results(*problem), strict=True):
+            np.testing.assert_array_equal(actual, exact)
+
+    @pytest.mark.parametrize(("tainted", "value"), [(0, np.nan), (1, np.inf), (3, -np.inf)])
+    def test_a_non_finite_value_stays_local(self, name, tainted, value, rng):
+        layer = WINOGRAD_LAYERS[name]
+        inputs, dy = layer.arrays(rng, "float32")
+        array = [*inputs, dy][tainted]
+        array.flat[rng.integers(array.size)] = value
+        assert_results_are_exact(inputs, dy, layer.options)
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+def test_a_depthwise_result_written_past_the_caches_equals_its_parts(stride, rng):
+    shape = (4, 64, 128 // stride, 128 // stride)
+    x, weight = rng.random(shape, np.float32), rng.random((64, 1, 4, 4), np.float32)
+    options = {"stride": stride, "padding": "same", "groups": 64}
+    parts = [conv_transpose(image, weight, **options) for image in x]
+    assert_same_bits(conv_transpose(x, weight, **options), np.stack(parts))
