@@ -20,6 +20,7 @@ add_library(pyinterp STATIC
   cpu/convolution/by_transforms.cpp
   cpu/convolution/convolution.cpp
   cpu/convolution/plane_layout.cpp
+  cpu/convolution/plane_weights.cpp
   cpu/convolution/terms.cpp
   cpu/convolution/tiles.cpp
   cpu/convolution/transfer.cpp

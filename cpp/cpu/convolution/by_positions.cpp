@@ -2,21 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <cstring>
 #include <utility>
 
+#include "cpu/convolution/plane_weights.hpp"
+
 namespace pyinterp::cpu::convolution {
 namespace {
-
-template <class Real>
-bool all_finite(const std::byte* items, std::size_t bytes) {
-  int others = 0;  // With no early exit, the loop is vectorised.
-  for (const Real value : std::span(reinterpret_cast<const Real*>(items), bytes / sizeof(Real))) {
-    others |= value - value != 0;
-  }
-  return others == 0;
-}
 
 std::size_t gradient_bytes(const Shape& shape, const Schedule& schedule) {
   const Sizes& tile = schedule.tile;
@@ -28,7 +20,7 @@ std::size_t gradient_bytes(const Shape& shape, const Schedule& schedule) {
 
 class ByPositions::Worker : public TileWorker {
  public:
-  Worker(const ByPositions& method, const Arrays& arrays, std::byte* weights,
+  Worker(const ByPositions& method, const Arrays& arrays, const PlaneWeights* weights,
          std::atomic<bool>& is_exact, Scratch& scratch)
       : method_(method),
         shape_(method.shape_),
@@ -77,7 +69,7 @@ class ByPositions::Worker : public TileWorker {
                  .upcoming = &upcoming};
     if (!weights_) return correlate(box, job, sums);
     for (std::int64_t group = box[kGroup].begin; group < box[kGroup].end; ++group) {
-      job.weights = weights_ + method_.weights_offset(group, box);
+      job.weights = weights_->of(group, box);
       if (arrays_.bias)
         job.bias = arrays_.bias + (group * shape_.fine_channels + box[kFineChannel].begin) * item;
       transfer_.kernels().multiply_planes(job);
@@ -93,8 +85,8 @@ class ByPositions::Worker : public TileWorker {
           locate(box, layout_.target, shape_.result == ConvolutionResult::fine, sums);
       return transfer_.write(tile, array);
     }
-    const auto check = shape_.compute == DType::float32 ? all_finite<float> : all_finite<double>;
-    if (!check(sums, gradient_bytes(shape_, method_.schedule_))) is_exact_ = false;
+    if (!all_finite(shape_.compute, sums, gradient_bytes(shape_, method_.schedule_)))
+      is_exact_ = false;
     transfer_.write(gradient_view(box, sums), arrays_.weight_in(box));
   }
 
@@ -170,7 +162,7 @@ class ByPositions::Worker : public TileWorker {
                    source_.data + n * from[0] + g * from[1] + z / phases(0) * from[kFirstAxis],
                .target = result.data + n * result.dims[0].stride + g * result.dims[1].stride +
                          z * slices.stride,
-               .weights = weights_ + group * layout_.weight_bytes,
+               .weights = weights_->of(group, box),
                .bias = arrays_.bias ? arrays_.bias + group * item : nullptr,
                .phases = &layout_.blocks[z % phases(0) * phases(1) * phases(2)],
                .y_phases = phases(1),
@@ -222,7 +214,7 @@ class ByPositions::Worker : public TileWorker {
   const Shape& shape_;
   const PlaneLayout& layout_;
   const Arrays& arrays_;
-  std::byte* weights_;  // null for their gradient
+  const PlaneWeights* weights_;  // null for their gradient
   std::atomic<bool>& is_exact_;
   Transfer transfer_;
   Buffer source_, coarse_;
@@ -231,73 +223,21 @@ class ByPositions::Worker : public TileWorker {
   std::vector<PlaneBlock> blocks_;
 };
 
-std::ptrdiff_t ByPositions::weights_offset(std::int64_t group, const Box& box) const {
-  const Loop channel = target_channel(shape_);
-  const std::int64_t tile = schedule_.tile[channel];
-  return (group * divide_up(schedule_.extents[channel], tile) + box[channel].begin / tile) *
-         layout_.weight_bytes;
-}
-
-// Returns whether all are finite. Rows past the last channel repeat it.
-template <class Real>
-bool ByPositions::pack_weights(const Block& weights, const Box& box, std::byte* packed) const {
-  const auto [rows, row_stride] = weights.dims[target_channel(shape_) - kGroup];
-  const auto [depth, depth_stride] = weights.dims[source_channel(shape_) - kGroup];
-  const auto offset_of = [&](const TapIndex& tap) {
-    return tap[0] * weights.dims[kFirstAxis].stride + tap[1] * weights.dims[kFirstAxis + 1].stride +
-           tap[2] * weights.dims[kFirstAxis + 2].stride;
-  };
-  std::vector<std::ptrdiff_t> offsets;
-  for (std::size_t b = 0; b < layout_.blocks.size(); ++b) {
-    const PlaneBlock& block = layout_.blocks[b];
-    const BlockTaps& taps = layout_.block_taps[b];
-    for (const TapIndex& tap : layout_.row_sets[taps.row_set].taps) {
-      for (int r = 0; r < block.rows; ++r) {
-        offsets.push_back(std::min<std::ptrdiff_t>(block.channels[r], rows - 1) * row_stride +
-                          offset_of(taps.first_taps[r]) + offset_of(tap));
-      }
-    }
-  }
-  bool are_finite = true;
-  for (std::int64_t g = 0; g < box[kGroup].size(); ++g) {
-    std::byte* const group = packed + weights_offset(box[kGroup].begin + g, box);
-    const std::int64_t first = box[source_channel(shape_)].begin;
-    for (std::ptrdiff_t c = 0; c < depth; ++c) {
-      const std::byte* const from = weights.data + g * weights.dims[0].stride + c * depth_stride;
-      const std::ptrdiff_t* offset = offsets.data();
-      for (const PlaneBlock& block : layout_.blocks) {
-        const std::ptrdiff_t count = block.taps * block.rows;
-        Real* const to = reinterpret_cast<Real*>(group + block.weights) + (first + c) * count;
-#pragma GCC unroll 4
-        for (std::ptrdiff_t i = 0; i < count; ++i)
-          std::memcpy(to + i, from + *offset++, sizeof(Real));
-      }
-    }
-    for (const PlaneBlock& block : layout_.blocks) {
-      const std::ptrdiff_t bytes = block.taps * block.rows * sizeof(Real);
-      are_finite &= all_finite<Real>(group + block.weights + first * bytes, depth * bytes);
-    }
-  }
-  return are_finite;
-}
-
 bool ByPositions::run(const Arrays& arrays) const {
   std::atomic<bool> is_exact = true;
-  plan::AlignedBytes packed;
+  std::optional<PlaneWeights> weights;
   std::size_t sums_bytes = gradient_bytes(shape_, schedule_);
   if (shape_.result != ConvolutionResult::weight) {
     sums_bytes = layout_.target.bytes;
-    packed = plan::AlignedBytes(weights_offset(shape_.groups, Box{}));
+    weights.emplace(shape_, schedule_, layout_);
     for_each_weight_tile([&](const Box& box, Transfer& transfer) {
-      const auto pack = shape_.compute == DType::float32 ? &ByPositions::pack_weights<float>
-                                                         : &ByPositions::pack_weights<double>;
-      if (!(this->*pack)(transfer.converted(arrays.weight_in(box)), box, packed.data()))
-        is_exact = false;
+      if (!weights->pack(transfer.converted(arrays.weight_in(box)), box)) is_exact = false;
     });
     if (!is_exact) return false;
   }
   for_each_tile(sums_bytes, [&](Scratch& scratch) {
-    return std::make_unique<Worker>(*this, arrays, packed.data(), is_exact, scratch);
+    return std::make_unique<Worker>(*this, arrays, weights ? &*weights : nullptr, is_exact,
+                                    scratch);
   });
   return is_exact;
 }

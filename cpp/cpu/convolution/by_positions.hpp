@@ -14,10 +14,6 @@ class ByPositions : public Convolver {
  private:
   class Worker;
 
-  template <class Real>
-  bool pack_weights(const Block& weights, const Box& box, std::byte* packed) const;
-  std::ptrdiff_t weights_offset(std::int64_t group, const Box& box) const;
-
   PlaneLayout layout_{shape_, schedule_};
 };
 

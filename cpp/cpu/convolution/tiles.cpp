@@ -31,6 +31,15 @@ void add_reals(const std::byte* source, std::byte* target, std::size_t bytes) {
   }
 }
 
+template <class Real>
+bool are_finite(const std::byte* items, std::size_t bytes) {
+  int others = 0;  // With no early exit, the loop is vectorised.
+  for (const Real value : std::span(reinterpret_cast<const Real*>(items), bytes / sizeof(Real))) {
+    others |= value - value != 0;
+  }
+  return others == 0;
+}
+
 }  // namespace
 
 Block Arrays::coarse_in(const Box& box, const std::array<Range, kAxes>& window) const {
@@ -50,6 +59,10 @@ Block Arrays::weight_in(const Box& box) const {
 
 void add_items(DType compute, const std::byte* source, std::byte* target, std::size_t bytes) {
   (compute == DType::float32 ? add_reals<float> : add_reals<double>)(source, target, bytes);
+}
+
+bool all_finite(DType compute, const std::byte* items, std::size_t bytes) {
+  return (compute == DType::float32 ? are_finite<float> : are_finite<double>)(items, bytes);
 }
 
 Convolver::Convolver(const Kernels& kernels, const Shape& shape, const Schedule& schedule)

@@ -59,4 +59,6 @@ class Convolver {
 // target += source, in the compute type.
 void add_items(DType compute, const std::byte* source, std::byte* target, std::size_t bytes);
 
+bool all_finite(DType compute, const std::byte* items, std::size_t bytes);
+
 }  // namespace pyinterp::cpu::convolution

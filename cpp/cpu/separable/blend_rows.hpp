@@ -130,10 +130,10 @@ void blend_whole_vectors(const PassJob& job) {
 template <class Real>
 void blend_plain_rows(const PassJob& job) {
   using Whole = Plain<Real>;
-  using Piece = Plain<Real, kLanes<Real> / kPieces>;
+  using Short = Plain<Real, kLanes<Real> / kPieces>;
   if (job.streams) return blend_rows_as<Whole, Whole, true>(job);
   if (job.width >= Whole::lanes) return blend_whole_vectors<Whole>(job);
-  if (job.width >= Piece::lanes) return blend_rows_as<Piece, Piece, false>(job);
+  if (job.width >= Short::lanes) return blend_rows_as<Short, Short, false>(job);
   blend_rows_as<Plain<Real, 1>, Plain<Real, 1>, false>(job);
 }
 

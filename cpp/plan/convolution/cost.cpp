@@ -180,7 +180,7 @@ class Model {
         (source + target + weights) * (source + target > kL2Bytes ? kArrayByte : kCachedByte) +
         (source + (is_weight_ ? target : 0)) * kTransformedByte;
     const double staged = std::max(product(coarse_), product(fine_)) * item_;
-    // Each is kept under half of the limit, as memory any larger is not reused between calls.
+    // Scratch keeps no buffer of over half of the limit, and fresh pages are slow to touch.
     const double largest =
         std::max({source, target, is_weight_ ? weights : product(weight_) * item_});
     Cost cost = total(
