@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ..autograd import Parameter, Tensor
-from ..autograd.parameter import is_real_float
 from ..ops import arguments, arrays, conv_arguments
 from ..ops.arrays import ArrayOrTensor
 from ..ops.conv_arguments import AxisSettings, Padding, Setting
@@ -58,9 +57,8 @@ class _ConvTranspose(Module):
         has_bias = arguments.flag("bias", bias)
         if bias_init is not None and not has_bias:
             raise ValueError("bias_init was given, but bias=False leaves nothing to initialise")
-        dtype = arrays.checked_dtype("dtype", dtype)
-        if not is_real_float(dtype):
-            raise TypeError(f"dtype must be a real float, not {dtype}")
+        dtype = np.dtype(dtype)
+        conv_arguments.check_floats("dtype", dtype)
         shape = arguments.possible_shape(
             f"kernel_size={kernel_size} with {in_channels} and {out_channels} channels",
             (self.in_channels, self.out_channels // self.groups, *self.kernel_size),

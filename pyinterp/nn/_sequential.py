@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from ..ops import arguments
 from ._module import Module
 
 Layer = Callable[[Any], Any]
@@ -56,9 +57,12 @@ class Sequential(Module):
     def __iter__(self) -> Iterator[Layer]:
         return (getattr(self, name) for name in self._names)
 
-    def __getitem__(self, index: int | slice) -> Any:
+    def __getitem__(self, index: int | slice | str) -> Any:
+        if isinstance(index, str):
+            return getattr(self, arguments.choice("a layer's name", index, self._names))
         if isinstance(index, slice):
             return Sequential({name: getattr(self, name) for name in self._names[index]})
+        index = arguments.integer("an index", index)
         if not -len(self) <= index < len(self):
             raise IndexError(f"index {index} is out of range for {len(self)} layers")
         return getattr(self, self._names[index])

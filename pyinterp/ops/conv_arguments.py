@@ -6,10 +6,14 @@ import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from . import arguments
 
 Setting = int | Sequence[int]
 Padding = str | int | Sequence[int | Sequence[int]]
+
+_FLOATS = ("float16", "bfloat16", "float32", "float64")
 
 
 class AxisSettings(NamedTuple):
@@ -75,6 +79,11 @@ def checked_settings(
     else:
         pairs = _padding_pairs(hashable_padding(padding), rank)
     return tuple(a._replace(before=b, after=e) for a, (b, e) in zip(axes, pairs, strict=True))
+
+
+def check_floats(name: str, dtype: np.dtype[Any]) -> None:
+    if dtype.name not in _FLOATS:
+        raise TypeError(f"{name} must be one of {', '.join(_FLOATS)}, not {dtype}")
 
 
 def check_divides(groups: int, name: str, channels: int) -> None:

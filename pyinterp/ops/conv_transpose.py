@@ -15,7 +15,6 @@ from .arrays import ArrayOrTensor
 from .conv_arguments import Padding, Setting
 from .conv_rules import apply_convolution
 
-_FLOATS = ("float16", "bfloat16", "float32", "float64")
 _AXIS_NAMES = {1: "L", 2: "H, W", 3: "D, H, W"}
 
 
@@ -143,14 +142,9 @@ def _run(
     return np.squeeze(apply_convolution(job, np.expand_dims(x, 0), weight, bias), 0)
 
 
-def _check_floats(name: str, dtype: np.dtype[Any]) -> None:
-    if dtype.name not in _FLOATS:
-        raise TypeError(f"the dtype of {name} must be one of {', '.join(_FLOATS)}, not {dtype}")
-
-
 @arguments.memoized
 def _check_bias(shape: Shape, dtype: np.dtype[Any], channels: int) -> None:
-    _check_floats("bias", dtype)
+    conv_arguments.check_floats("the dtype of bias", dtype)
     if shape != (channels,):
         raise ValueError(
             f"bias must have the shape ({channels},), one for each output channel, not {shape}"
@@ -189,8 +183,8 @@ def _describe(
     groups: Any,
     dilation: Any,
 ) -> Convolution:
-    _check_floats("input", dtype)
-    _check_floats("weight", weight_dtype)
+    conv_arguments.check_floats("the dtype of input", dtype)
+    conv_arguments.check_floats("the dtype of weight", weight_dtype)
     _check_shapes(rank, shape, weight_shape)
     groups = conv_arguments.at_least("groups", groups, 1)
     conv_arguments.check_divides(groups, "the number of input channels", weight_shape[0])

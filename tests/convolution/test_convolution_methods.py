@@ -12,6 +12,7 @@ from support.convolution_checks import (
 )
 from support.convolution_layers import DOUBLING, Layer
 
+from pyinterp import nn
 from pyinterp._core import convolution
 
 pytestmark = pytest.mark.usefixtures("isa")
@@ -70,9 +71,7 @@ def test_no_method_depends_on_the_thread_count(method, layer, order, set_threads
 class TestWinograd:
     def test_the_float32_error_is_a_millionth_of_the_norm(self, name, rng):
         layer = WINOGRAD_LAYERS[name]
-        problem = *layer.arrays(rng, "float32"), layer.options
-        for actual, exact in zip(our_results(*problem), exact_results(*problem), strict=True):
-            assert np.linalg.norm(actual - exact) < 1e-6 * np.linalg.norm(exact)
+        assert_within_a_millionth(*layer.arrays(rng, "float32"), layer.options)
 
     def test_small_integers_give_exact_results(self, name, rng):
         layer = WINOGRAD_LAYERS[name]
@@ -91,6 +90,38 @@ class TestWinograd:
         assert_results_are_exact(inputs, dy, layer.options)
 
 
+def assert_within_a_millionth(inputs, dy, options):
+    problem = inputs, dy, options
+    for actual, exact in zip(our_results(*problem), exact_results(*problem), strict=True):
+        assert np.linalg.norm(actual - exact) < 1e-6 * np.linalg.norm(exact)
+
+
+@pytest.mark.parametrize("width", [30, 31, 32])
+def test_a_huge_sample_whose_outputs_are_cropped_costs_no_accuracy(width, rng):
+    layer = Layer((1, 64, 32, width), (64, 64, 4, 4), {"stride": 2, "padding": 4})
+    inputs, dy = layer.arrays(rng, "float32")
+    inputs[0][..., -1] = 9999
+    assert_within_a_millionth(inputs, dy, layer.options)
+
+
+@pytest.mark.parametrize("no_data", [-9999, -1e20])
+def test_no_data_values_under_a_masked_loss_cost_the_gradients_no_accuracy(no_data, rng):
+    layer = Layer((1, 64, 32, 32), (64, 64, 4, 4), DOUBLING)
+    inputs, dy = layer.arrays(rng, "float32")
+    inputs[0][..., :10], dy[..., :21] = no_data, 0
+    assert_within_a_millionth(inputs, dy, layer.options)
+
+
+@pytest.mark.parametrize("channels", [16, 64])
+def test_a_wide_identity_is_exact_and_bilinear_weights_make_nothing_negative(channels, rng):
+    x = np.maximum(rng.standard_normal((1, channels, 32, 32), np.float32), 0)
+    identity = np.zeros((channels, channels, 3, 3), np.float32)
+    identity[:, :, 1, 1] = np.eye(channels)
+    assert_same_bits(conv_transpose(x, identity, padding=1), x)
+    layer = nn.ConvTranspose2d(channels, channels, 4, **DOUBLING, weight_init=nn.init.bilinear())
+    assert layer(x).min() == 0
+
+
 @pytest.mark.parametrize("stride", [1, 2])
 def test_a_depthwise_result_written_past_the_caches_equals_its_parts(stride, rng):
     shape = (4, 64, 128 // stride, 128 // stride)
@@ -98,3 +129,14 @@ def test_a_depthwise_result_written_past_the_caches_equals_its_parts(stride, rng
     options = {"stride": stride, "padding": "same", "groups": 64}
     parts = [conv_transpose(image, weight, **options) for image in x]
     assert_same_bits(conv_transpose(x, weight, **options), np.stack(parts))
+
+
+@pytest.mark.parametrize(("stride", "dilation", "padding"), [(1, 1, 0), (700, 3, 5000)])
+def test_a_kernel_far_longer_than_the_input_is_applied_in_parts(stride, dilation, padding, rng):
+    x, weight = rng.standard_normal((1, 3)), rng.standard_normal((1, 1, 300_000))
+    reach = dilation * (weight.size - 1) + 1
+    exact = np.zeros(2 * stride + reach)
+    for i, value in enumerate(x[0]):
+        exact[i * stride : i * stride + reach : dilation] += value * weight[0, 0]
+    y = conv_transpose(x, weight, stride=stride, dilation=dilation, padding=padding)
+    np.testing.assert_allclose(y[0], exact[padding : exact.size - padding], rtol=0, atol=1e-13)

@@ -164,6 +164,9 @@ def test_a_sequential_is_indexed_like_a_list_and_a_slice_keeps_the_names(x):
 def test_a_mapping_names_the_layers():
     model = nn.Sequential({"up": nn.ConvTranspose1d(1, 1, 2), "act": np.tanh})
     assert names(model) == ["up.weight", "up.bias"]
+    assert model["act"] is np.tanh
+    with pytest.raises(ValueError, match="'up', 'act', not 'down'"):
+        model["down"]
     assert model.up is model[0]
 
 

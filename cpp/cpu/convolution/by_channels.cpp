@@ -44,6 +44,7 @@ class ByChannels::Worker : public TileWorker {
   }
 
   void add(const Box& box, const Box& next, bool is_last, std::byte* sums) override {
+    if (part(box, kCoarseChannel).items() == 0 || part(box, kFineChannel).items() == 0) return;
     const Window coarse = hold(box, kCoarseChannel, sums), fine = hold(box, kFineChannel, sums);
     const TileView weights = hold_weights(box, sums);
     const std::span<const TapTerms> taps = terms_.list(shape_, box, coarse, fine, weights);
@@ -123,7 +124,7 @@ class ByChannels::Worker : public TileWorker {
     }
     tile.strides[0] = stride;
     const bool is_target = channel == target_channel(shape_);
-    if (stride > 0 && (!is_target || is_weight_)) {
+    if (!is_target || is_weight_) {
       const std::size_t bytes = stride * box[kBatch].size();
       tile.data = scratch_.bytes(is_target ? Scratch::second_factor : Scratch::first_factor, bytes);
       if (is_target && box[channel].size() % schedule_.lanes != 0) std::memset(tile.data, 0, bytes);

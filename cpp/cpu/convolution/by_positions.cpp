@@ -33,7 +33,7 @@ class ByPositions::Worker : public TileWorker {
         coarse_{weights ? nullptr : scratch.bytes(Scratch::second_factor, layout_.target.bytes)} {}
 
   void start(const Box&, std::byte* sums) override {
-    if (!weights_) std::memset(sums, 0, gradient_bytes(shape_, method_.schedule_));
+    if (is_weight_) std::memset(sums, 0, gradient_bytes(shape_, method_.schedule_));
   }
 
   void add(const Box& box, const Box& next, bool is_last, std::byte* sums) override {
@@ -41,7 +41,7 @@ class ByPositions::Worker : public TileWorker {
     read(box, layout_.source, !is_fine, source_);
     lines_.clear();
     prefetch(next, layout_.source, !is_fine);
-    is_written_ = weights_ && layout_.is_depthwise && write_rows(box);
+    is_written_ = !is_weight_ && layout_.is_depthwise && write_rows(box);
     if (is_written_) return;
 
     const auto &from = layout_.source.view.strides, &to = layout_.target.view.strides;
@@ -51,7 +51,7 @@ class ByPositions::Worker : public TileWorker {
     const Range summed = box[is_fine ? kCoarseChannel : kFineChannel];
     const std::int64_t vectors = divide_up(length, method_.schedule_.lanes);
 
-    if (!weights_ || is_last) prefetch(weights_ ? box : next, layout_.target, is_fine);
+    if (is_weight_ || is_last) prefetch(is_weight_ ? next : box, layout_.target, is_fine);
     const double slices = box[kBatch].size() * box[kPosition].size();
     UpcomingLines upcoming = lines_.spread_over(slices * vectors * arrays_.weight_in(box).items());
 
@@ -67,7 +67,7 @@ class ByPositions::Worker : public TileWorker {
                  .channels = summed.size(),
                  .bias = nullptr,
                  .upcoming = &upcoming};
-    if (!weights_) return correlate(box, job, sums);
+    if (is_weight_) return correlate(box, job, sums);
     for (std::int64_t group = box[kGroup].begin; group < box[kGroup].end; ++group) {
       job.weights = weights_->of(group, box);
       if (arrays_.bias)
@@ -80,7 +80,7 @@ class ByPositions::Worker : public TileWorker {
 
   void finish(const Box& box, std::byte* sums) override {
     if (is_written_) return;
-    if (weights_) {
+    if (!is_weight_) {
       const auto [array, tile] =
           locate(box, layout_.target, shape_.result == ConvolutionResult::fine, sums);
       return transfer_.write(tile, array);
@@ -214,7 +214,8 @@ class ByPositions::Worker : public TileWorker {
   const Shape& shape_;
   const PlaneLayout& layout_;
   const Arrays& arrays_;
-  const PlaneWeights* weights_;  // null for their gradient
+  const PlaneWeights* weights_;
+  const bool is_weight_ = shape_.result == ConvolutionResult::weight;
   std::atomic<bool>& is_exact_;
   Transfer transfer_;
   Buffer source_, coarse_;

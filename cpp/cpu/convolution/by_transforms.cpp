@@ -21,6 +21,15 @@ bool is_in_blocks(const Shape& shape, Loop channel) {
   return (channel == kFineChannel) == (shape.result == ConvolutionResult::fine);
 }
 
+// A sample that is in no term is not read: it would still add its rounding error to its neighbours.
+Range used_range(const Axis& axis, Loop channel, bool is_read) {
+  const Range coarse{0, axis.coarse}, fine{0, axis.fine}, taps{0, axis.kernel};
+  if (!is_read) return channel == kFineChannel ? fine : coarse;
+  const Range used =
+      channel == kFineChannel ? axis.fine_window(coarse, taps) : axis.coarse_window(fine, taps);
+  return used.size() > 0 ? used : Range{0, 0};
+}
+
 }  // namespace
 
 class ByTransforms::Worker : public TileWorker {
@@ -36,14 +45,14 @@ class ByTransforms::Worker : public TileWorker {
 
   void start(const Box& box, std::byte* sums) override {
     const Matrices result =
-        weights_ ? method_.rows_of(box, target_, sums) : method_.weights_of(box, sums);
-    if (!weights_) std::memset(sums, 0, method_.points() * result.point_stride);
+        is_weight_ ? method_.weights_of(box, sums) : method_.rows_of(box, target_, sums);
+    if (is_weight_) std::memset(sums, 0, method_.points() * result.point_stride);
     if (!arrays_.bias) return;
     const std::ptrdiff_t item = method_.item_, channels = box[kFineChannel].size();
     transfer_.kernels().copy_rows(
         {.source = arrays_.bias +
                    (box[kGroup].begin * shape_.fine_channels + box[kFineChannel].begin) * item,
-         .target = sums + one_ * result.point_stride,
+         .target = sums + method_.point_one() * result.point_stride,
          .outer = {{blocks_in(box), 0, result.stride}},
          .outer_count = 1,
          .across = {method_.columns(box, kFineChannel) / channels, 0, channels * item},
@@ -58,10 +67,10 @@ class ByTransforms::Worker : public TileWorker {
     if (std::exchange(source_box_, key) != key)
       source_rows_ = read(box, source_, Scratch::first_factor);
     const Matrices source = source_rows_;
-    const Matrices target =
-        weights_ ? method_.rows_of(box, target_, sums) : read(box, target_, Scratch::second_factor);
+    const Matrices target = is_weight_ ? read(box, target_, Scratch::second_factor)
+                                       : method_.rows_of(box, target_, sums);
     const Matrices weights =
-        method_.weights_of(box, weights_ ? method_.weight_tile(box, weights_) : sums);
+        method_.weights_of(box, is_weight_ ? sums : method_.weight_tile(box, weights_));
     terms_.resize(blocks_in(box));
     for (std::int32_t b = 0; b < std::ssize(terms_); ++b) {
       terms_[b] = {static_cast<std::int32_t>(b * source.stride),
@@ -71,7 +80,7 @@ class ByTransforms::Worker : public TileWorker {
     const TapTerms all{0, terms_.data(), std::ssize(terms_)};
     const std::int64_t depth = method_.columns(box, source_), width = method_.columns(box, target_);
     for (std::int64_t point = 0; point < method_.points(); ++point) {
-      (weights_ ? transfer_.kernels().multiply_channels : transfer_.kernels().correlate_channels)(
+      (is_weight_ ? transfer_.kernels().correlate_channels : transfer_.kernels().multiply_channels)(
           {.source = source.data + point * source.point_stride,
            .target = target.data + point * target.point_stride,
            .weights = weights.data + point * weights.point_stride,
@@ -80,7 +89,8 @@ class ByTransforms::Worker : public TileWorker {
            .depth = depth,
            .width = width,
            .panel_stride = weights.stride,
-           .start = weights_ && box[source_].begin == 0 && !(arrays_.bias && point == one_)
+           .start = !is_weight_ && box[source_].begin == 0 &&
+                            !(arrays_.bias && point == method_.point_one())
                         ? zeros_.data()
                         : nullptr,
            .upcoming = &upcoming});
@@ -89,7 +99,7 @@ class ByTransforms::Worker : public TileWorker {
 
   void finish(const Box& box, std::byte* sums) override {
     if (!is_exact_) return;
-    if (weights_) {
+    if (!is_weight_) {
       const Staged staged = stage(box, target_, false);
       if (!method_.transform_data(box, target_, staged.whole, method_.rows_of(box, target_, sums),
                                   true))
@@ -110,17 +120,16 @@ class ByTransforms::Worker : public TileWorker {
     Block array;
   };
 
-  Staged stage(const Box& box, Loop channel, bool pads) {
+  Staged stage(const Box& box, Loop channel, bool is_read) {
     TileView tile{nullptr, {0, 0, method_.item_}};
     std::array<Range, kAxes> inside{Range{0, 1}};
     std::ptrdiff_t stride = odd_cache_lines(box[channel].size() * method_.item_), skipped = 0;
     bool is_clipped = false;
     for (const int a : {kX, kY}) {
       const Range covered = cover(box, channel, a);
-      const std::int64_t length =
-          channel == kFineChannel ? shape_.axes[a].fine : shape_.axes[a].coarse;
-      inside[a] = {std::clamp<std::int64_t>(covered.begin, 0, length),
-                   std::clamp<std::int64_t>(covered.end, 0, length)};
+      const Range used = used_range(shape_.axes[a], channel, is_read);
+      inside[a] = {std::clamp(covered.begin, used.begin, used.end),
+                   std::clamp(covered.end, used.begin, used.end)};
       is_clipped |= inside[a].size() < covered.size();
       if (inside[a].size() > 0) skipped += (inside[a].begin - covered.begin) * stride;
       tile.strides[kFirstAxis + a] = stride;
@@ -128,7 +137,7 @@ class ByTransforms::Worker : public TileWorker {
     }
     tile.strides[0] = stride;
     tile.data = scratch_.bytes(Scratch::untransformed, stride * box[kBatch].size());
-    if (pads && is_clipped) std::memset(tile.data, 0, stride * box[kBatch].size());
+    if (is_read && is_clipped) std::memset(tile.data, 0, stride * box[kBatch].size());
     return {
         tile,
         {tile.data + skipped, tile.strides},
@@ -160,12 +169,11 @@ class ByTransforms::Worker : public TileWorker {
   const Shape& shape_ = method_.shape_;
   const Loop source_ = source_channel(shape_), target_ = target_channel(shape_);
   const Arrays& arrays_;
-  std::byte* weights_;  // null for their gradient
+  std::byte* weights_;
+  const bool is_weight_ = shape_.result == ConvolutionResult::weight;
   std::atomic<bool>& is_exact_;
   Scratch& scratch_;
   Transfer transfer_;
-  // What is added at the point 1 reaches every position of a block.
-  const std::int64_t one_ = method_.y_.points > 1 ? method_.x_.points + 1 : 1;
   const std::vector<std::byte> zeros_ =
       std::vector<std::byte>(method_.rows_of(method_.largest_box(), target_, nullptr).stride);
   Box source_box_{};
@@ -272,23 +280,37 @@ bool ByTransforms::transform(TransformJob job, const Matrices& matrices,
   return kernels_for(kernels_, shape_.compute).transform(job);
 }
 
+// Such weights are an identity or a fixed filter, whose exact zeros and signs a user relies on.
+bool ByTransforms::is_sparse(const Box& box, const Matrices& panels) const {
+  const std::byte* const sums = panels.data + point_one() * panels.point_stride;
+  const std::int64_t count = columns(box, kCoarseChannel) * columns(box, kFineChannel);
+  const auto zeros = [&]<class Real>(Real zero) {
+    return std::ranges::count(std::span(reinterpret_cast<const Real*>(sums), count), zero);
+  };
+  return (shape_.compute == DType::float32 ? zeros(0.0f) : zeros(0.0)) > 0.9 * count;
+}
+
 bool ByTransforms::run(const Arrays& arrays) const {
   const Box largest = largest_box();
   Matrices sums = weights_of(largest, nullptr);
   plan::AlignedBytes weights;
+  std::atomic<bool> is_exact = true;
   if (shape_.result != ConvolutionResult::weight) {
     const TileGrid tiles(schedule_, {kGroup, kCoarseChannel, kFineChannel});
     weights = plan::AlignedBytes(tiles.count() * points() * sums.point_stride);
     const PackedWeights packing(shape_, schedule_, schedule_.tile);
     for_each_weight_tile([&](const Box& box, Transfer& transfer) {
+      if (!is_exact) return;
       const TileView tile =
           packing.view(transfer.scratch().bytes(Scratch::untransformed, packing.bytes()));
       transfer.read(arrays.weight_in(box), tile);
-      transform_weights(box, tile, weights_of(box, weight_tile(box, weights.data())), false);
+      const Matrices panels = weights_of(box, weight_tile(box, weights.data()));
+      transform_weights(box, tile, panels, false);
+      if (is_sparse(box, panels)) is_exact = false;
     });
+    if (!is_exact) return false;
     sums = rows_of(largest, target_channel(shape_), nullptr);
   }
-  std::atomic<bool> is_exact = true;
   for_each_tile(points() * sums.point_stride, [&](Scratch& scratch) {
     return std::make_unique<Worker>(*this, arrays, weights.data(), is_exact, scratch);
   });

@@ -23,13 +23,17 @@ class ByTransforms : public Convolver {
   };
 
   std::int64_t points() const { return y_.points * x_.points; }
+  // The point (1, 1). It holds the sum of the taps, and what is added there reaches a whole block.
+  std::int64_t point_one() const { return y_.points > 1 ? x_.points + 1 : 1; }
   std::int64_t columns(const Box& box, Loop channel) const;
   Matrices rows_of(const Box& box, Loop channel, std::byte* data) const;
   Matrices weights_of(const Box& box, std::byte* data) const;
   Box largest_box() const;
   std::byte* weight_tile(const Box& box, std::byte* all) const;
 
-  // Each runs from the tile to the matrices, or the inverse way. False if a result is not finite.
+  bool is_sparse(const Box& box, const Matrices& panels) const;
+
+  // Each runs from the tile to the matrices, or the inverse way. False if that is inaccurate.
   bool transform_data(const Box& box, Loop channel, const TileView& tile, const Matrices& rows,
                       bool is_inverse) const;
   bool transform_weights(const Box& box, const TileView& tile, const Matrices& panels,

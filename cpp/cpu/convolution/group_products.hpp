@@ -15,9 +15,8 @@ PYINTERP_INLINE void for_each_run_of_groups(const GroupJob& job, Use use) {
     with_constant<kMostVectors>(share, [&]<int Vectors>() {
       const Index at = done * kVectorBytes;
       for (Index x = 0; x < job.positions; ++x) {
-        const GroupTap *const first = job.inner + job.inner_starts[x], *const last =
-                                                                           job.inner +
-                                                                           job.inner_starts[x + 1];
+        const GroupTap* const first = job.inner + job.inner_starts[x];
+        const GroupTap* const last = job.inner + job.inner_starts[x + 1];
         use.template operator()<Vectors>(
             at, job.target + x * job.target_stride + at, [&](auto visit) PYINTERP_LAMBDA {
               for (const GroupTap* outer = job.outer; outer != job.outer + job.outer_count;

@@ -142,7 +142,7 @@ struct ConvolutionKernels {
   void (*multiply_planes)(const PlaneJob&);
   void (*correlate_planes)(const PlaneJob&);
   void (*write_rows)(const RowJob&);
-  // Returns whether an inverse has only finite results.
+  // False if an inverse has results that are not finite, or far smaller than what they came from.
   bool (*transform)(const TransformJob&);
   // `along` is contiguous in the target. In the source it is contiguous too, or has no stride.
   void (*copy_rows)(const CopyJob&);

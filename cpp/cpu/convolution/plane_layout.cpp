@@ -31,8 +31,7 @@ PlaneTile make_tile(const Shape& shape, const Schedule& schedule, Loop channel, 
   row = (sizes[kPosition + 2] + halo_of(shape.axes[2])) * item;
   slice = (sizes[kPosition + 1] - 1 + tile.halo[1]) * row +
           (sizes[kPosition + 2] + tile.halo[2]) * item;
-  // A slice is written in whole vectors, and the last one read may start at the end of the last
-  // row.
+  // Slices are written in whole vectors, and a read may run a vector past the last one.
   if (!is_source) slice = round_up(slice, vector);
   batch = slice * (sizes[kPosition] + tile.halo[0]);
   plane = odd_cache_lines(batch * sizes[kBatch] + (is_source ? vector : 0));

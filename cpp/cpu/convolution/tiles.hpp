@@ -38,7 +38,7 @@ class Convolver {
 
   const Schedule& schedule() const { return schedule_; }
 
-  // False if a value that is not finite may have spread; the result is then unspecified.
+  // False if the method would be inaccurate on these values; the result is then unspecified.
   virtual bool run(const Arrays& arrays) const = 0;
 
  protected:

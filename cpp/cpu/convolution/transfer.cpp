@@ -132,8 +132,9 @@ Block Transfer::packed_like(Scratch::Slot slot, const Block& array, DType dtype)
 void Transfer::copy_parts(const Block& array, const Block& tile, std::span<const Split> splits,
                           bool reads) const {
   if (splits.empty()) return reads ? copy(array, tile, true) : copy(tile, array, false);
-  const auto [dim, factor, inner_stride] = splits.front();
-  const auto [size, stride] = array.dims[dim];
+  const int dim = splits.front().dim;
+  const std::ptrdiff_t factor = splits.front().factor, inner_stride = splits.front().inner_stride;
+  const std::ptrdiff_t size = array.dims[dim].size, stride = array.dims[dim].stride;
   const auto copy_part = [&](std::ptrdiff_t first, std::ptrdiff_t outer, std::ptrdiff_t inner) {
     if (outer == 0 || inner == 0) return;
     Block array_part = array, tile_part = tile.slice(dim, first, outer);

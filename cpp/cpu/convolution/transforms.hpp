@@ -52,21 +52,30 @@ struct Unchanged {
   }
 };
 
+template <int Count, class V>
+PYINTERP_INLINE V sum_of_squares(const V* values) {
+  V sum = values[0] * values[0];
+  PYINTERP_UNROLL
+  for (int i = 1; i < Count; ++i) sum = multiply_add(values[i], values[i], sum);
+  return sum;
+}
+
 template <class Real, class Y, class X>
 bool transform_with(const TransformJob& job) {
   using V = Vector<Real>;
   constexpr bool kChecks = X::kOutputs < X::kInputs;
   const PlaneLoop y = job.y, x = job.x;
   const Index bytes = job.nest.along.count * kVectorBytes;
-  V faults{};  // NaN once an output is not finite
+  V input_squares{}, output_squares{};
   for_each_outer(job.nest, [&](const std::byte* source, std::byte* target) PYINTERP_LAMBDA {
     for (Index at = 0; at < bytes; at += kVectorBytes) {
-      V columns[X::kOutputs][Y::kInputs], in[4], out[4], total{};
+      V columns[X::kOutputs][Y::kInputs], in[4], out[4];
       PYINTERP_UNROLL
       for (int i = 0; i < Y::kInputs; ++i) {
         PYINTERP_UNROLL
         for (int j = 0; j < X::kInputs; ++j)
           in[j] = load<V>(source + at + i * y.source_stride + j * x.source_stride);
+        if (kChecks) input_squares += sum_of_squares<X::kInputs>(in);
         X::apply(in, out);
         PYINTERP_UNROLL
         for (int j = 0; j < X::kOutputs; ++j) columns[j][i] = out[j];
@@ -77,13 +86,15 @@ bool transform_with(const TransformJob& job) {
         PYINTERP_UNROLL
         for (int i = 0; i < Y::kOutputs; ++i) {
           store(target + at + i * y.target_stride + j * x.target_stride, out[i]);
-          total += out[i];
         }
+        if (kChecks) output_squares += sum_of_squares<Y::kOutputs>(out);
       }
-      if (kChecks) faults += total - total;
     }
   });
-  return sum_of_lanes(faults) == 0;
+  // On ordinary data the two are about equal. The rounding error follows the first.
+  constexpr Real kMostCancellation = 100;
+  const Real inputs = sum_of_lanes(input_squares), outputs = sum_of_lanes(output_squares);
+  return outputs - outputs == 0 && inputs <= kMostCancellation * outputs;
 }
 
 template <class Real>

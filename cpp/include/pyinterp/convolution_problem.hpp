@@ -1,9 +1,9 @@
 // One descriptor for a transposed convolution and both of its gradients.
 //
-// Three arrays meet in the sum of coarse[n, c, i] * weight[c, f, k] * fine[n, g * F + f, j], where
-// g is c's group, F is the weight's second length, and on each spatial axis j = i * stride + k *
-// dilation - padding. Terms whose j is outside the fine array do not exist. Each operation is that
-// sum's gradient for one of the arrays, given the other two.
+// Three arrays meet in a sum over the terms
+//   coarse[n, c, i] * weight[c, f, k] * fine[n, g * F + f, i * stride + k * dilation - padding]
+// where g is c's group and F is the weight's second length. Terms outside the fine array do not
+// exist. Each operation is that sum's gradient for one of the arrays, given the other two.
 #pragma once
 
 #include <cstdint>

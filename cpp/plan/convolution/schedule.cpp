@@ -15,7 +15,8 @@ constexpr double kTileBytes = 256 << 10;
 // Tiles by positions hold every phase and the whole halo, so even the smallest may be large.
 constexpr double kLargestTileBytes = 2 << 20;
 constexpr double kPartialSumsBytes = 4 << 20;
-constexpr double kMostTasks = 64;  // that parts are added to reach
+// With this many tasks, the weight's gradient needs no more parts.
+constexpr double kMostTasks = 64;
 // Threads idle for about this many tasks in all at the end of a call, on eight cores.
 constexpr double kIdleTasks = 4;
 // A task shorter than this is not worth another thread.
@@ -169,10 +170,19 @@ TileGrid::TileGrid(const Schedule& schedule, const std::vector<int>& loops) {
   }
 }
 
+void TileGrid::restrict(int loop, Range range) {
+  Cut& cut = *std::ranges::find(cuts_, loop, &Cut::loop);
+  count_ /= cut.count;
+  cut.first = std::clamp<std::int64_t>(range.begin, 0, cut.extent - 1) / cut.tile;
+  cut.count =
+      std::max<std::int64_t>(divide_up(std::min(range.end, cut.extent), cut.tile) - cut.first, 1);
+  count_ *= cut.count;
+}
+
 void TileGrid::place(std::int64_t number, Box& box) const {
   for (const Cut& cut : cuts_) {
-    std::int64_t begin = 0;
-    if (cut.count > 1) begin = number % cut.count * cut.tile, number /= cut.count;
+    std::int64_t begin = cut.first * cut.tile;
+    if (cut.count > 1) begin += number % cut.count * cut.tile, number /= cut.count;
     box[cut.loop] = {begin, std::min(begin + cut.tile, cut.extent)};
   }
 }

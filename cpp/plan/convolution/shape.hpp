@@ -36,6 +36,12 @@ struct Axis {
   // The indices of one array that `taps` may join to a range of the other. May be empty.
   Range fine_window(Range coarse_range, Range taps) const;
   Range coarse_window(Range fine_range, Range taps) const;
+
+  // The taps that may reach a range of the fine array. It can pass the ends of the kernel.
+  Range taps_into(Range fine_range) const {
+    return {divide_up(fine_range.begin + padding - (coarse - 1) * stride, dilation),
+            divide_up(fine_range.end + padding, dilation)};
+  }
 };
 
 struct Operand {

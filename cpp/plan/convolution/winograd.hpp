@@ -29,6 +29,9 @@ inline bool suits_winograd(const Shape& shape, int panel) {
   const auto has_taps = [](const Axis& axis, std::int64_t taps) {
     return axis.dilation == 1 && axis.kernel == taps * axis.stride;
   };
+  // The transformed weights are up to four times as large. Past 32 MB, each call would also have to
+  // fault in their pages anew.
+  if (shape.weights() * item_size(shape.compute) > 6 << 20) return false;
   const auto& [z, y, x] = shape.axes;
   const std::int64_t taps = has_taps(x, 2) ? 2 : 3;
   return has_taps(x, taps) && (has_taps(y, taps) || has_taps(y, 1)) && z.coarse == 1 &&
