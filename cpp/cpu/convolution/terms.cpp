@@ -19,7 +19,10 @@ std::span<const TapTerms> TermLists::list(const Shape& shape, const Box& box, co
     const Axis& axis = shape.axes[a];
     const int d = kFirstAxis + a;
     const Range taps = box[kTap + a], held = coarse.ranges[a];
-    for (std::int64_t tap = taps.begin; tap < taps.end; ++tap) {
+    // Of a kernel much longer than the input, few taps reach any one tile.
+    const Range reaching = axis.taps_into(fine.ranges[a]);
+    for (std::int64_t tap = std::max(taps.begin, reaching.begin);
+         tap < std::min(taps.end, reaching.end); ++tap) {
       const Range joined = axis.coarse_window(fine.ranges[a], {tap, tap + 1});
       const std::int64_t first = std::max(joined.begin, held.begin);
       const std::int64_t count = std::min(joined.end, held.end) - first;

@@ -84,7 +84,6 @@ void Convolver::for_each_tile(
   const auto work = [&](TaskQueue& queue) {
     Scratch scratch;
     const std::unique_ptr<TileWorker> worker = make_worker(scratch);
-    TileGrid steps = steps_;
     queue.drain([&](std::int64_t number) {
       const std::int64_t task = number / parts, part = number % parts;
       std::byte* sums = split_tasks ? partial_sums.data() + number * sums_bytes
@@ -92,19 +91,14 @@ void Convolver::for_each_tile(
       Box box;
       tasks_.place(task, box);
       worker->start(box, sums);
-      // Of a kernel much longer than the input, few taps reach any one tile.
-      for (int a = 0; shape_.result == ConvolutionResult::fine && a < kAxes; ++a) {
-        if (schedule_.tile[kTap + a] == schedule_.extents[kTap + a]) continue;
-        steps.restrict(kTap + a, shape_.axes[a].taps_into(box[kPosition + a]));
-      }
-      const std::int64_t first = steps.count() * part / parts;
-      const std::int64_t last = steps.count() * (part + 1) / parts;
-      steps.place(first, box);
+      const std::int64_t first = steps_.count() * part / parts;
+      const std::int64_t last = steps_.count() * (part + 1) / parts;
+      steps_.place(first, box);
       Box next = box;
       for (std::int64_t step = first + 1; step <= last; ++step) {
         box = next;
-        steps.place(step % steps.count(), next);
-        if (step == steps.count()) tasks_.place((task + 1) % tasks_.count(), next);
+        steps_.place(step % steps_.count(), next);
+        if (step == steps_.count()) tasks_.place((task + 1) % tasks_.count(), next);
         worker->add(box, next, step == last, sums);
       }
       if (split_tasks) {

@@ -170,19 +170,10 @@ TileGrid::TileGrid(const Schedule& schedule, const std::vector<int>& loops) {
   }
 }
 
-void TileGrid::restrict(int loop, Range range) {
-  Cut& cut = *std::ranges::find(cuts_, loop, &Cut::loop);
-  count_ /= cut.count;
-  cut.first = std::clamp<std::int64_t>(range.begin, 0, cut.extent - 1) / cut.tile;
-  cut.count =
-      std::max<std::int64_t>(divide_up(std::min(range.end, cut.extent), cut.tile) - cut.first, 1);
-  count_ *= cut.count;
-}
-
 void TileGrid::place(std::int64_t number, Box& box) const {
   for (const Cut& cut : cuts_) {
-    std::int64_t begin = cut.first * cut.tile;
-    if (cut.count > 1) begin += number % cut.count * cut.tile, number /= cut.count;
+    std::int64_t begin = 0;
+    if (cut.count > 1) begin = number % cut.count * cut.tile, number /= cut.count;
     box[cut.loop] = {begin, std::min(begin + cut.tile, cut.extent)};
   }
 }

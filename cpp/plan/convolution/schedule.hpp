@@ -81,15 +81,13 @@ class TileGrid {
   TileGrid(const Schedule& schedule, const std::vector<int>& loops);
 
   std::int64_t count() const { return count_; }
-  // Keeps the tiles of one of the loops that meet `range`, and at least one.
-  void restrict(int loop, Range range);
   // Sets the ranges of those loops.
   void place(std::int64_t number, Box& box) const;
 
  private:
   struct Cut {
     int loop;
-    std::int64_t extent, tile, count, first = 0;
+    std::int64_t extent, tile, count;
   };
   std::vector<Cut> cuts_;
   std::int64_t count_ = 1;
