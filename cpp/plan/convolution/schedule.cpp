@@ -15,7 +15,8 @@ constexpr double kTileBytes = 256 << 10;
 // Tiles by positions hold every phase and the whole halo, so even the smallest may be large.
 constexpr double kLargestTileBytes = 2 << 20;
 constexpr double kPartialSumsBytes = 4 << 20;
-constexpr double kMostTasks = 64;  // that parts are added to reach
+// With this many tasks, the weight's gradient needs no more parts.
+constexpr double kMostTasks = 64;
 // Threads idle for about this many tasks in all at the end of a call, on eight cores.
 constexpr double kIdleTasks = 4;
 // A task shorter than this is not worth another thread.
