@@ -87,8 +87,20 @@ def test(steps: Steps, device: str) -> None:
         files = [f"tests/generic/test_{name}.py" for name in ("values", "derivatives")]
         files.append("tests/devices/test_numpy_functions.py")
         for tool in ("memcheck", "racecheck"):
-            sanitizer = ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1"]
-            steps.run(tool, *sanitizer, *pytest, *files, "-k", "float32")
+            steps.run(tool, *sanitizer(tool), *pytest, *files, "-k", "float32")
+
+
+def sanitize_kernels(steps: Steps, build_directory: Path) -> None:
+    """The C++ tests reach the tiled kernels and the dtypes that small Python cases do not."""
+    library = build_directory / "libpyinterp_cuda.so"
+    for tool in ("memcheck", "racecheck"):
+        for engine in ("convolution", "resize", "points"):
+            program = build_directory / f"cpp/tests/device/test_device_{engine}"
+            steps.run(f"{tool}-{engine}", *sanitizer(tool), str(program), str(library), reserve=0)
+
+
+def sanitizer(tool: str) -> list[str]:
+    return ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1"]
 
 
 def gpu_architecture() -> str:
@@ -125,6 +137,8 @@ def main() -> None:
             test(steps, device)
             options = [f"--device={device}", f"--megabytes={arguments.megabytes}"]
             print(steps.run("race", sys.executable, "bench/device_race.py", *options, reserve=0))
+            if not arguments.installed:
+                sanitize_kernels(steps, Path(directory) / "build")
     if steps.failed:
         sys.exit(f"Failed: {', '.join(steps.failed)}")
 

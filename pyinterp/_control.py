@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TypedDict
 
-from ._core import native
+from ._core import caches, native
 from ._core.device import HOST, dlpack, registry
 from .ops.arguments import integer
 
@@ -85,7 +85,7 @@ def synchronize(name: str) -> None:
 
 
 def release_memory(name: str) -> None:
-    """Free the memory that is kept on a device for later arrays, so that others can use it.
+    """Free the memory that is kept on a device for later calls, so that others can use it.
 
     Examples
     --------
@@ -93,6 +93,7 @@ def release_memory(name: str) -> None:
     """
     synchronize(name)
     if name != HOST:
+        caches.clear()
         registry.open_device(name).empty_pool()
 
 

@@ -3,12 +3,10 @@
 # In a checkout, this folder shadows the installed one, which holds the compiled module.
 __path__ = __import__("pkgutil").extend_path(__path__, __name__)
 
-from . import convolution, native, points, separable
+from . import caches, native
 
 
 def set_isa(name: str) -> None:
     """Switch the instruction set, so that one process can test them all."""
     native.set_isa(name)
-    separable.runner_for.cache_clear()
-    points.plan_for.cache_clear()
-    convolution.plan_for.cache_clear()
+    caches.clear()

@@ -3,7 +3,6 @@
 cdef class ConvolutionPlan:
     cdef unique_ptr[library.ConvolutionPlan] plan
     cdef unique_ptr[device_library.ConvolutionPlan] device_plan
-    cdef readonly object result_layout
     cdef Span first_span, second_span, result_span
     cdef Allocator allocator
 
@@ -11,8 +10,7 @@ cdef class ConvolutionPlan:
         cdef library.ConvolutionProblem problem
         cdef library.ConvolvedAxis spec
         cdef Span spans[3]
-        self.result_layout = layouts[result]
-        self.allocator = Allocator(self.result_layout)
+        self.allocator = Allocator(layouts[result])
         spans[0] = read_layout(layouts[0], problem.coarse)
         spans[1] = read_layout(layouts[1], problem.fine)
         spans[2] = read_layout(layouts[2], problem.weight)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import native
+from . import caches, native
 from .device import HOST, AnyArray, common_device, empty_with, registry, zeros
-from .layout import Layout, Shape, packed_strides
+from .layout import Layout, Shape
 
 # The three arrays: a transposed convolution's input, its output and its weight.
 COARSE, FINE, WEIGHT = range(3)
@@ -43,19 +42,29 @@ class Convolution(NamedTuple):
         device = common_device(first, second, bias)
         if first.size == 0:
             return zeros(self.shapes[self.result], self.dtype, device)
-        plan = plan_for(self, first.strides, first.dtype, second.strides, second.dtype, device)
         if bias is not None:
             is_double = 8 in (first.itemsize, second.itemsize, self.dtype.itemsize)
             bias = bias.astype(np.float64 if is_double else np.float32, "C", copy=False)
+        key = self, first.strides, first.dtype, second.strides, second.dtype, device
         if device == HOST:
-            return plan.run(first, second, bias)
-        result = empty_with(plan.result_layout, device)
-        plan.queue(first, second, bias, result)
+            return plan_for(*key).run(first, second, bias)
+        # A result that cannot be allocated fails before its tables are built.
+        result = empty_with(
+            _result_layout(self, Layout(first.shape, first.strides, first.dtype)), device
+        )
+        plan_for(*key).queue(first, second, bias, result)
         return result
 
 
+@caches.keep_last(128)
+def _result_layout(job: Convolution, first: Layout) -> Layout:
+    shape = job.shapes[job.result]
+    order = range(len(shape)) if job.result == WEIGHT else first.memory_order()
+    return Layout.packed(shape, job.dtype, order)
+
+
 # A plan holds a few offsets for each tap, and a network needs three plans for each layer.
-@functools.lru_cache(maxsize=128)
+@caches.keep_last(128)
 def plan_for(
     job: Convolution,
     first_strides: Shape,
@@ -69,8 +78,5 @@ def plan_for(
         Layout(first, first_strides, first_dtype),
         Layout(second, second_strides, second_dtype),
     ]
-    shape = job.shapes[job.result]
-    order = range(len(shape)) if job.result == WEIGHT else layouts[0].memory_order()
-    result = Layout(shape, packed_strides(shape, job.dtype.itemsize, order), job.dtype)
-    layouts.insert(job.result, result)
+    layouts.insert(job.result, _result_layout(job, layouts[0]))
     return native.ConvolutionPlan(layouts, job.axes, job.result, registry.planning_target(device))

@@ -145,7 +145,6 @@ class PointPlan:
     ) -> None: ...
 
 class ConvolutionPlan:
-    result_layout: Layout
     def __init__(
         self,
         layouts: Sequence[Layout],

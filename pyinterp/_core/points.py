@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import native
+from . import caches, native
 from .device import HOST, common_device, empty, empty_with, moved, registry, zeros
 from .layout import Layout, Shape, packed_strides
 from .precision import is_beyond_float64, may_be_beyond_float64
@@ -175,7 +175,7 @@ def _sums_layout(job: Sampling, values: Layout) -> Layout:
     return Layout.packed(job.data_shape, dtype, order)
 
 
-@functools.lru_cache(maxsize=64)
+@caches.keep_last(64)
 def plan_for(
     job: Sampling,
     data: Layout,

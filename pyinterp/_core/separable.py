@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import native
+from . import caches, native
 from .device import HOST, common_device, empty, empty_with, registry
 from .layout import Layout, Shape, packed_strides
 from .precision import is_beyond_float64, may_be_beyond_float64
@@ -57,8 +57,8 @@ class Separable(NamedTuple):
 _Runner = Callable[[NDArray[Any], NDArray[Any] | None], NDArray[Any]]
 
 
-# A plan keeps about 2 MB of tables for each axis at most, and usually a few KB.
-@functools.lru_cache(maxsize=32)
+# A plan usually keeps a few KB of tables. For each axis, it is at most about 2 MB on the host.
+@caches.keep_last(32)
 def runner_for(
     job: Separable,
     shape: Shape,
@@ -93,16 +93,17 @@ def runner_for(
         )
 
     if device != HOST:
-        return functools.partial(_queue, plan(False), target)
+        return functools.partial(_queue, plan, target)
     copies = dtype == target.dtype and all(axis.filter == "nearest" for axis in job.axes)
     if copies or not may_be_beyond_float64(dtype, target.dtype, job.fill):
         return plan(False).run
     return lambda x, out: plan(is_beyond_float64(x, job.fill)).run(x, out)
 
 
-def _queue(plan: native.ResizePlan, target: Layout, x: Any, out: Any) -> Any:
+def _queue(plan: Callable[[bool], native.ResizePlan], target: Layout, x: Any, out: Any) -> Any:
+    # A result that cannot be allocated fails before its tables are built.
     out = empty_with(target, x.device) if out is None else out
-    plan.queue(x, out)
+    plan(False).queue(x, out)
     return out
 
 

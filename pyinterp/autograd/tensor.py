@@ -106,12 +106,24 @@ class Tensor:
 
         Examples
         --------
-        >>> from pyinterp.autograd import grad
-        >>> grad(lambda x: x * x.numpy())(3.0)
-        array(3.)
+        >>> from pyinterp.autograd import Tape
+        >>> with Tape() as tape:
+        ...     tape.watch([1.0, 2.0]).numpy()
+        array([1., 2.])
         """
         value = self._value
         return value.numpy() if isinstance(value, DeviceArray) else value.copy(order="K")
+
+    def detach(self) -> Value:
+        """Return a copy of the values on their own device, through which no gradient flows.
+
+        Examples
+        --------
+        >>> from pyinterp.autograd import grad
+        >>> grad(lambda x: x * x.detach())(3.0)
+        array(3.)
+        """
+        return self._value.copy(order="K")
 
     def item(self, *index: Any) -> Any:
         """Return one value as a Python number, through which no gradient flows.

@@ -47,7 +47,7 @@ def _check_shapes(arrays: Mapping[str, Array], parameters: Mapping[str, Paramete
 
 def _as_floats(name: str, value: Any) -> Array:
     described = f"state_dict[{name!r}]"
-    if hasattr(value, "detach"):
+    if hasattr(value, "detach") and not isinstance(value, Tensor):
         value = _from_torch(described, value)
     value = as_input(described, value)
     array: Array = value.numpy() if isinstance(value, Tensor | DeviceArray) else value

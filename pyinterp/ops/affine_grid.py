@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core import native
+from .._core import caches, native
 from .._core.device import device_of, empty, moved
 from ..autograd import Tensor, apply_linear
 from . import arguments, arrays
@@ -65,7 +64,7 @@ def affine_grid(
     return apply_linear(_Grid(tuple(lengths), corners, dtype), theta)
 
 
-@functools.lru_cache(maxsize=16)
+@caches.keep_last(16)
 def _positions(length: int, corners: bool, device: str) -> Array:
     centred = 2 * np.arange(length) - (length - 1)
     positions: Array = moved(centred / max(length - corners, 1), device)

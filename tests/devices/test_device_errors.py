@@ -196,3 +196,52 @@ def test_importing_and_working_on_the_cpu_load_no_device_runtime():
 
 def test_info_lists_the_devices(accelerator):
     assert accelerator in pyinterp.info()["devices"]
+
+
+def live_bytes(name):
+    return registry.open_device(name).memory_use()[0]
+
+
+def test_releasing_memory_frees_the_tables_of_past_calls(accelerator):
+    x = to_device(np.ones(100, np.float32), accelerator)
+    pyinterp.release_memory(accelerator)
+    before = live_bytes(accelerator)
+    pyinterp.resize(x, 100_000)
+    assert live_bytes(accelerator) > before + 100_000
+    pyinterp.release_memory(accelerator)
+    assert live_bytes(accelerator) <= before
+
+
+def test_an_impossible_result_leaves_no_tables_behind(accelerator):
+    x = to_device(ONES[None], accelerator)
+    before = live_bytes(accelerator)
+    with pytest.raises(MemoryError, match="out of memory"):
+        pyinterp.resize(x[0], (5_000_000, 5_000_000))
+    with pytest.raises(MemoryError, match="out of memory"):
+        pyinterp.conv_transpose2d(x, x[None], stride=10**6)
+    assert live_bytes(accelerator) <= before
+
+
+def test_what_would_differ_from_numpy_is_refused(accelerator):
+    x, whole = to_device(ONES, accelerator), to_device(np.arange(4), accelerator)
+    with pytest.raises(TypeError, match="mean of int64 with dtype=int64"):
+        whole.mean(dtype=np.int64)
+    with pytest.raises(TypeError, match="sum of float32 with dtype=int64"):
+        x.sum(dtype=np.int64)
+    with pytest.raises(TypeError, match="uint64 and a signed"):
+        np.equal(whole, whole.astype(np.uint64))
+    with pytest.raises(TypeError, match="mask"):
+        np.multiply(x, np.ma.array(3.0, mask=True))
+    with pytest.raises(OverflowError, match="300"):
+        whole.astype(np.uint8)[0] = 300
+
+
+def test_a_host_array_that_refuses_dlpack_is_read_by_numpy():
+    class Column:
+        def __array__(self, dtype=None, copy=None):
+            return np.array([0.0, 4.0])
+
+        def __dlpack_device__(self):
+            raise BufferError("not for this column")
+
+    assert pyinterp.resize(Column(), 4).tolist() == [0, 1, 3, 4]

@@ -120,3 +120,14 @@ def test_a_half_gets_its_gradient_from_one_rounding(accelerator, rng):
     dx = fetched(pullback(to_device(dy, accelerator))[0], accelerator)
     assert dx.dtype == np.float16
     assert_matches(dx, exact(dy.astype(np.float64))[0])
+
+
+def test_a_detached_tensor_is_a_copy_on_its_device_that_carries_no_gradient(accelerator):
+    x = to_device(np.float32([1, 2]), accelerator)
+    with pyinterp.Tape() as tape:
+        watched = tape.watch(x)
+        constant = watched.detach()
+        loss = np.sum(watched * constant)
+    assert (type(constant), constant.device) == (pyinterp.DeviceArray, accelerator)
+    constant[...] = 0
+    assert tape.gradient(loss, watched).numpy().tolist() == x.numpy().tolist() == [1, 2]

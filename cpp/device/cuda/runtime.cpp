@@ -14,7 +14,8 @@ class CurrentDevice {
     if (previous_ != ordinal_) check(cudaSetDevice(ordinal_));
   }
   ~CurrentDevice() {
-    if (previous_ != ordinal_) cudaSetDevice(previous_);
+    // A failure must not be left for the next launch to report.
+    if (previous_ != ordinal_ && cudaSetDevice(previous_) != cudaSuccess) cudaGetLastError();
   }
 
  private:

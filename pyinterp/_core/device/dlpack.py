@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import importlib
 import weakref
 from typing import Any, NamedTuple
@@ -49,8 +50,12 @@ def _has_numbered_streams(device: native.Device) -> bool:
 
 
 def is_on_a_device(value: Any) -> bool:
-    has_protocol = hasattr(type(value), "__dlpack_device__")
-    return has_protocol and value.__dlpack_device__()[0] not in _HOST_MEMORY
+    if not hasattr(type(value), "__dlpack_device__"):
+        return False
+    try:
+        return value.__dlpack_device__()[0] not in _HOST_MEMORY
+    except Exception:  # Some types refuse DLPack for some of their arrays, which NumPy still takes.
+        return False
 
 
 def borrow(producer: Any) -> Parts:
@@ -60,7 +65,13 @@ def borrow(producer: Any) -> Parts:
             f"a {type(producer).__name__} is on a device of DLPack's type {int(kind)}, but only"
             " CUDA and SYCL devices are supported; copy it to the host"
         )
-    device = registry.open_device(f"{_BACKENDS[kind]}:{ordinal}")
+    name = f"{_BACKENDS[kind]}:{ordinal}"
+    try:
+        device = registry.open_device(name)
+    except RuntimeError as error:
+        raise RuntimeError(
+            f"a {type(producer).__name__} is on {name}, but {error}; or copy it to the host"
+        ) from None
     loan = native.Import(request_capsule(producer, device))
     if (_BACKENDS.get(loan.device[0]), loan.device[1]) != (_BACKENDS[kind], ordinal):
         raise BufferError(f"an array on {device.name} gave a capsule for device {loan.device}")
@@ -98,8 +109,9 @@ def _dtype_of(code: int, bits: int, lanes: int) -> np.dtype[Any]:
 
 def _return_when_unused(device: native.Device, loan: native.Import) -> None:
     """The producer may reuse the memory at once, on a stream that knows nothing of ours."""
-    _awaiting_return.append((native.Fence(device), loan))
-    return_unused()
+    with contextlib.suppress(RuntimeError):  # A forked child has no use of the device.
+        _awaiting_return.append((native.Fence(device), loan))
+        return_unused()
 
 
 def return_unused() -> None:

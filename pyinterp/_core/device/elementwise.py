@@ -74,6 +74,12 @@ def _define(ufunc: np.ufunc, function: str, kinds: str = "biufV") -> None:
         loop = np.result_type(*probes) if is_predicate else dtype
         if loop.kind not in kinds:
             raise unsupported(f"{ufunc.__name__} of {loop}")
+        if (
+            is_predicate
+            and loop.kind == "f"
+            and all(np.result_type(x).kind in "iu" for x in probes)
+        ):
+            raise unsupported(f"{ufunc.__name__} between uint64 and a signed integer")
         if out is not None and not np.can_cast(dtype, out[0].dtype, casting):
             raise TypeError(f"{ufunc.__name__} gives {dtype}, but out has {out[0].dtype}")
         result = _allocate(inputs, dtype) if out is None else out[0]
@@ -116,7 +122,7 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
 def assign(target: DeviceArray, value: Any) -> None:
     (source,) = operands.gather((value,), (target,))
     if type(source) is not DeviceArray:
-        _run("copy", target.dtype, [source], target)
+        _run("copy", target.dtype, [np.asarray(source, target.dtype)], target)
     elif source.dtype == target.dtype:
         bits = np.dtype(f"i{target.itemsize}")  # A copy of integers keeps every bit.
         source, target = (x._view(x._layout._replace(dtype=bits)) for x in (source, target))

@@ -22,6 +22,9 @@ Operand = Any
 
 def gather(values: Iterable[Any], outputs: Sequence[Any] = ()) -> list[Operand]:
     """Convert the inputs, and check that all but the scalars are where the outputs are."""
+    values = list(values)
+    if any(isinstance(x, np.ma.MaskedArray) for x in values):
+        raise TypeError("a masked array's mask would be ignored on a device; fill it first")
     # Python's numbers stay as they are: as arrays they would promote float32 to float64.
     inputs = [x if type(x) in (bool, int, float, complex) else as_array(x) for x in values]
     arrays = [x for x in inputs if type(x) is DeviceArray or np.ndim(x)]

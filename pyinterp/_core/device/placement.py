@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .. import native
+from .. import caches, native
 from ..layout import Layout, Shape
 from . import dlpack, registry
 from .array import DeviceArray
@@ -56,7 +56,11 @@ def empty_with(layout: Layout, device: str) -> AnyArray:
     opened = registry.open_device(device)
     registry.check_holds(opened, layout.dtype)
     dlpack.return_unused()
-    storage = native.Storage(opened, layout.nbytes)
+    try:
+        storage = native.Storage(opened, layout.nbytes)
+    except MemoryError:
+        caches.clear()
+        storage = native.Storage(opened, layout.nbytes)
     return DeviceArray(storage, storage.address, layout)
 
 

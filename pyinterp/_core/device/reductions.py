@@ -36,6 +36,8 @@ def _reduce(
     least = 0 if reduction != "sum" else 1
     probe = np.zeros([max(min(n, 1), least) for n in a.shape], a.dtype)
     result_dtype = function(probe, axis, **dtype).dtype
+    if result_dtype.kind in "biu" and (function is np.mean or a.dtype.kind not in "biu"):
+        raise unsupported(f"{function.__name__} of {a.dtype} with dtype={result_dtype}")
     listed = range(a.ndim) if axis is None else np.atleast_1d(axis).tolist()
     axes = tuple(each % a.ndim for each in listed) if a.ndim else ()
     shape = tuple(1 if each in axes else n for each, n in enumerate(a.shape))
