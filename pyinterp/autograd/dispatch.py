@@ -3,23 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
-_Rule = TypeVar("_Rule", bound=Callable[..., Any])
+from .._core.overrides import Function, registering
 
 RULES: dict[object, Callable[..., Any]] = {}
 
 
-def implements(*functions: Callable[..., Any]) -> Callable[[_Rule], _Rule]:
+def implements(*functions: Callable[..., Any]) -> Callable[[Function], Function]:
     """Register the decorated function as what `functions` do when given a Tensor."""
-
-    def register(rule: _Rule) -> _Rule:
-        # Python's own error for an unsupported argument then names the function that was called.
-        rule.__qualname__ = f"for a Tensor, {functions[0].__name__}"
-        RULES.update(dict.fromkeys(functions, rule))
-        return rule
-
-    return register
+    return registering(RULES, "Tensor", functions)
 
 
 def unsupported(name: str) -> TypeError:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 
 from .._core.device import HOST, DeviceArray, as_array, moved
+from .._core.overrides import UnsupportedMethodError
 from .dispatch import RULES, unsupported
 from .dtypes import DType, Value
 from .masks import has_mask
@@ -38,10 +39,6 @@ def _operators(ufunc: np.ufunc) -> tuple[Callable[..., Tensor], Callable[..., Te
 
 def _comparison(ufunc: np.ufunc) -> Callable[..., Any]:
     return _method(ufunc)
-
-
-class UnsupportedMethodError(TypeError, AttributeError):
-    """A TypeError like that of any unsupported function, for which `hasattr` still says no."""
 
 
 class Tensor:

@@ -6,7 +6,7 @@ import functools
 import math
 import operator
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -14,9 +14,8 @@ from numpy.typing import NDArray
 
 from .. import native
 from ..layout import Layout, Shape
+from ..overrides import Function, UnsupportedMethodError, registering
 from . import dlpack, views
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _FUNCTIONS: dict[object, Callable[..., Any]] = {}
 
@@ -29,26 +28,15 @@ def functions() -> dict[object, Callable[..., Any]]:
     return _FUNCTIONS
 
 
-def implements(*originals: Callable[..., Any]) -> Callable[[_Function], _Function]:
+def implements(*originals: Callable[..., Any]) -> Callable[[Function], Function]:
     """Register the decorated function as what `originals` do when given a DeviceArray."""
-
-    def register(implementation: _Function) -> _Function:
-        # Python's own error for an unsupported argument then names the function that was called.
-        implementation.__qualname__ = f"for a DeviceArray, {originals[0].__name__}"
-        _FUNCTIONS.update(dict.fromkeys(originals, implementation))
-        return implementation
-
-    return register
+    return registering(_FUNCTIONS, "DeviceArray", originals)
 
 
 def unsupported(name: str) -> TypeError:
     return TypeError(
         f"{name} is not supported for a DeviceArray; to run it on the CPU, call it on array.numpy()"
     )
-
-
-class UnsupportedMethodError(TypeError, AttributeError):
-    """A TypeError like that of any unsupported function, for which `hasattr` still says no."""
 
 
 class Flags(NamedTuple):
