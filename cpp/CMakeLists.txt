@@ -1,10 +1,12 @@
 add_library(pyinterp STATIC
   plan/cost.cpp
   plan/point_schedule.cpp
+  plan/prefilter_schedule.cpp
   plan/resized_axis.cpp
   plan/schedule.cpp
   plan/segment.cpp
   plan/shuffle_table.cpp
+  plan/spline.cpp
   plan/convolution/cost.cpp
   plan/convolution/phases.cpp
   plan/convolution/schedule.cpp
@@ -24,10 +26,12 @@ add_library(pyinterp STATIC
   cpu/convolution/terms.cpp
   cpu/convolution/tiles.cpp
   cpu/convolution/transfer.cpp
+  cpu/label/resize.cpp
   cpu/point/points.cpp
   cpu/point/wide.cpp
   cpu/separable/pass.cpp
-  cpu/separable/resize.cpp)
+  cpu/separable/resize.cpp
+  cpu/spline/prefilter.cpp)
 target_include_directories(pyinterp PUBLIC include PRIVATE .)
 target_link_libraries(pyinterp PRIVATE pyinterp_options)
 
@@ -41,7 +45,15 @@ endif()
 # Compiles the kernels for one instruction set. cpu/dispatch.cpp lists the same names.
 function(add_instruction_set name)
   add_library(pyinterp_${name} OBJECT
-    cpu/kernels.cpp cpu/convolution/kernels.cpp cpu/point/kernels.cpp)
+    cpu/kernels.cpp
+    cpu/convolution/kernels.cpp
+    cpu/label/kernels.cpp
+    cpu/point/gradient.cpp
+    cpu/point/kernels.cpp
+    cpu/point/label.cpp
+    cpu/point/sample.cpp
+    cpu/point/splat.cpp
+    cpu/point/weights.cpp)
   target_include_directories(pyinterp_${name} PRIVATE include .)
   target_compile_definitions(pyinterp_${name} PRIVATE PYINTERP_ISA=${name})
   target_compile_options(pyinterp_${name} PRIVATE ${ARGN})

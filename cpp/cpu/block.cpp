@@ -114,11 +114,7 @@ void copy_block(const Block& source, const Block& target) {
 }
 
 void convert_block(const Block& source, const Block& target, Convert convert) {
-  const int first_inner = std::max(source.contiguous_from(), target.contiguous_from());
-  const std::ptrdiff_t count = target.items(first_inner);
-  LoopNest(source, target, first_inner).run([&](const std::byte* from, std::byte* to) {
-    convert(from, to, count);
-  });
+  for_each_run(source, target, convert);
 }
 
 Convert find_conversion(const Kernels& kernels, DType from, DType to) {

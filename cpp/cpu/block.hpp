@@ -1,6 +1,7 @@
 // A strided piece of an array or of scratch memory, and the loops over it.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -99,6 +100,16 @@ class LoopNest {
   int depth_ = 0;
   Loop loops_[plan::kMaxRank];
 };
+
+// Calls body(source, target, count) for each run of items that is contiguous in both blocks.
+template <class Body>
+void for_each_run(const Block& source, const Block& target, Body body) {
+  const int first_inner = std::max(source.contiguous_from(), target.contiguous_from());
+  const std::ptrdiff_t count = target.items(first_inner);
+  LoopNest(source, target, first_inner).run([&](const std::byte* from, std::byte* to) {
+    body(from, to, count);
+  });
+}
 
 // Prefetching `block` in about `steps` steps; or nothing, if it does not lie in evenly spaced runs.
 Lookahead look_ahead_to(const Block& block, std::ptrdiff_t steps);

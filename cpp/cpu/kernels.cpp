@@ -3,17 +3,20 @@
 
 #include "cpu/convert.hpp"
 #include "cpu/convolution/kernels.hpp"
+#include "cpu/item_kernels.hpp"
 #include "cpu/point/kernels.hpp"
 #include "cpu/separable/blend_rows.hpp"
 #include "cpu/separable/select_rows.hpp"
 #include "cpu/separable/shuffle_lines.hpp"
 #include "cpu/separable/transpose_lines.hpp"
+#include "cpu/spline/sweep_lines.hpp"
 
 #define PYINTERP_QUOTE(name) #name
 #define PYINTERP_NAME_OF(name) PYINTERP_QUOTE(name)
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
+extern const LabelKernels label_kernels;
 extern const PointKernels point_kernels;
 extern const ConvolutionKernels float_convolutions, double_convolutions;
 extern const Kernels kernels;
@@ -27,6 +30,10 @@ constinit const Kernels kernels{
     .select_rows = select_rows,
     .shuffle_lines = shuffle_lines_if_supported(),
     .transpose_lines = transpose_lines,
+    .sweep_lines = sweep_lines,
+    .float_items = kItemKernels<float>,
+    .double_items = kItemKernels<double>,
+    .labels = &label_kernels,
     .points = &point_kernels,
     .float_convolutions = &float_convolutions,
     .double_convolutions = &double_convolutions,

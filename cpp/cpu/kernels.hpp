@@ -42,7 +42,30 @@ struct PassJob {
 
 using PassKernel = void (*)(const PassJob&);
 
+// A tile whose rows are those of a banded system, with a right-hand side in each lane.
+struct SweepJob {
+  // Swept side by side, to hide the latency of the recursion. A row is a multiple of this.
+  static constexpr int kVectors = 4;
+
+  std::byte* tile;
+  std::ptrdiff_t row_stride, row_bytes;
+  const void* rows;  // plan::SweepRow
+  std::ptrdiff_t row_count;
+  DType compute;
+  int poles;
+};
+
+// On contiguous items of one compute type.
+struct ItemKernels {
+  // To the values with 0 for NaN, and to 1 for NaN and 0 for the rest. Whether there was a NaN.
+  bool (*clear_nan)(const std::byte* source, std::byte* target, std::ptrdiff_t count);
+  bool (*mark_nan)(const std::byte* source, std::byte* target, std::ptrdiff_t count);
+  Convert rescale_present;  // from the missing weights, into the sums
+  Convert round_away;       // in place
+};
+
 struct ConvolutionKernels;
+struct LabelKernels;
 struct PointKernels;
 
 struct Kernels {
@@ -55,6 +78,9 @@ struct Kernels {
   PassKernel select_rows;
   PassKernel shuffle_lines;  // null without a byte shuffle
   PassKernel transpose_lines;
+  void (*sweep_lines)(const SweepJob&);
+  ItemKernels float_items, double_items;
+  const LabelKernels* labels;
   const PointKernels* points;
   const ConvolutionKernels *float_convolutions, *double_convolutions;
 };

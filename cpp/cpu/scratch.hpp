@@ -16,6 +16,8 @@ class Scratch {
     even_pass,
     odd_pass,
     unconverted,
+    without_nan,
+    missing_weights,
     kernel,
     first_factor,
     second_factor,

@@ -85,8 +85,11 @@ void choose_access(PointSchedule& s, int vector_bytes) {
   if (s.data_swapped) return;
   const bool has_codec =
       s.compute == DType::float32 ? blends_directly(s.data_dtype) : s.data_dtype == DType::float64;
-  if (s.data_dtype == s.values_dtype && !s.values_swapped && (has_codec || s.copies) &&
-      channels.data_stride == item && channels.values_stride == item &&
+  // A spline's coefficients are floats, whatever the result is.
+  const bool narrows = s.data_dtype == DType::float32 && s.compute == DType::float32 &&
+                       blends_directly(s.values_dtype) && !s.transposed;
+  if ((s.data_dtype == s.values_dtype || narrows) && !s.values_swapped && (has_codec || s.copies) &&
+      channels.data_stride == item && channels.values_stride == item_size(s.values_dtype) &&
       channels.size > kChannelGroup && channels.size >= vector_bytes / item_size(s.compute)) {
     s.access = TapAccess::channels;
     return;
@@ -154,6 +157,9 @@ PointSchedule make_point_schedule(const PointProblem& problem, int vector_bytes)
       s.point_dim_count >= kMaxPointDims || averages_footprint(s.filter)) {
     throw std::invalid_argument("the point engine does not take this many axes, or this filter");
   }
+  s.votes = s.filter == Filter::label;
+  if (s.votes) s.filter = Filter::linear;
+  s.rounds_away &= is_integer(s.values_dtype);
   s.taps = static_cast<int>(2 * filter_radius(s.filter));
   const double taps_per_point = std::pow(s.taps, s.axis_count);
   if (taps_per_point > kMaxTapsPerPoint) {

@@ -24,6 +24,7 @@ enum class TapAccess {
 struct PointSchedule : PointProblem {
   DType compute;
   bool copies;  // nearest, between equal dtypes
+  bool votes;   // for labels; `filter` is then linear
   TapAccess access;
   int taps;                  // on one axis
   int tap_rows;              // a point's taps, but for the last axis

@@ -7,6 +7,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "plan/spline.hpp"
+
 namespace pyinterp::plan {
 namespace {
 
@@ -53,13 +55,24 @@ ResizedAxis::ResizedAxis(const ResizeAxis& spec, std::int64_t source_size, std::
   if (!(step >= 0 && unit > 0 && extent / unit < 0x1p62)) {
     throw std::invalid_argument("resize positions must be finite and must not decrease");
   }
-  const bool is_whole_shift = step == unit && std::fmod(origin, unit) == 0;
+  const double footprint = spec.footprint > 0 ? spec.footprint : step;
+  const bool widens = spec.antialias && footprint > unit;
+  const bool is_spline = spline_order(spec.filter);
+  const bool is_whole_shift = step == unit && std::fmod(origin, unit) == 0 && !widens && !is_spline;
   const bool has_no_footprint = averages_footprint(spec.filter) && step < unit * 0x1p-50;
   if (is_whole_shift || has_no_footprint) spec_.filter = Filter::nearest;
+  if (spec_.filter == Filter::label) spec_.filter = Filter::linear;
 
-  stretch_ = spec.antialias && spec_.filter != Filter::nearest ? std::max(step, unit) : unit;
-  reach_ = averages_footprint(spec_.filter) ? (step + unit) / (2 * unit)
-                                            : filter_radius(spec_.filter) * stretch_ / unit;
+  stretch_ = widens && spec_.filter != Filter::nearest ? footprint : unit;
+  radius_ = filter_radius(spec_.filter);
+  if (is_spline && widens) {
+    cardinal_ = cardinal_coefficients(spec.filter, spec.tail + static_cast<int>(radius_) + 1);
+    radius_ = spec.tail;
+  } else {
+    tail_ = spline_tail({0, spec.filter, spec.boundary, spec.tail}, input_size_);
+  }
+  reach_ =
+      averages_footprint(spec_.filter) ? (step + unit) / (2 * unit) : radius_ * stretch_ / unit;
   if (taps() > kMaxTaps || 2 * reach_ > kMaxTaps) {
     throw std::invalid_argument("resizing " + std::to_string(input_size_) + " samples to " +
                                 std::to_string(output_size_) +
@@ -68,7 +81,8 @@ ResizedAxis::ResizedAxis(const ResizeAxis& spec, std::int64_t source_size, std::
 }
 
 bool ResizedAxis::is_identity() const {
-  return input_size_ == output_size_ && spec_.map.step == spec_.map.unit && spec_.map.origin == 0;
+  return input_size_ == output_size_ && spec_.map.step == spec_.map.unit && spec_.map.origin == 0 &&
+         spec_.filter == Filter::nearest;
 }
 
 double ResizedAxis::step() const {
@@ -95,22 +109,65 @@ Real ResizedAxis::weight(double offset) const {
     if (overlap <= 0) return 0;
     return spec_.filter == Filter::area ? overlap : 1;
   }
-  if (distance >= filter_radius(spec_.filter) * stretch_) return 0;
+  if (distance >= radius_ * stretch_) return 0;
   const Real x = Real(distance) / stretch_;
   const int whole = static_cast<int>(static_cast<double>(x));
+  if (!cardinal_.empty()) return cardinal_weight(whole, static_cast<double>(x) - whole);
   return filter_weight(spec_.filter, whole, x - whole, Real(spec_.cubic_a));
+}
+
+double ResizedAxis::cardinal_weight(int whole, double fraction) const {
+  const int order = spline_order(spec_.filter);
+  double sum = 0;
+  for (int k = 0; k < filter_radius(spec_.filter); ++k) {
+    sum += cardinal_[std::abs(whole - k)] * spline_weight<double>(order, k, fraction) +
+           cardinal_[whole + 1 + k] * spline_weight<double>(order, k, 1 - fraction);
+  }
+  return sum;
+}
+
+Position ResizedAxis::place(std::int64_t output) const {
+  Position position = spec_.map.locate(output);
+  const std::int64_t last = input_size_ - 1;
+  if (spec_.positions == PositionRule::cycled && last > 0) {
+    // In half samples, which is enough to tell a position on a sample from one between two.
+    const std::int64_t halves = 2 * position.index + (position.remainder > 0);
+    position.index = cycle_position(halves, floor_modulo(halves, 2 * last), 2 * last) / 2;
+  }
+  return position;
+}
+
+std::int64_t ResizedAxis::nearest_sample(Position position) const {
+  const double twice = 2 * position.remainder;
+  const bool stays =
+      twice == spec_.map.unit && spec_.positions == PositionRule::mirrored &&
+      !tie_step<std::int64_t>(spec_.boundary, position.index, input_size_, floor_modulo);
+  return position.index + (twice >= spec_.map.unit && !stays);
 }
 
 // Appends the taps of one output of the forward resize, and returns the fill value's weight.
 template <class Real>
 Real ResizedAxis::append_row(std::int64_t output, std::vector<Tap<Real>>& taps) const {
   const double unit = spec_.map.unit;
-  const auto [centre, remainder] = spec_.map.locate(output);
+  const auto [centre, remainder] = place(output);
+  if (spec_.positions == PositionRule::cut &&
+      (centre < 0 || centre + (remainder > 0) >= input_size_))
+    return 1;
   const std::size_t first = taps.size();
   Real fill = 0;
   bool folded = false;
   const auto add = [&](std::int64_t index, Real value) {
     if (value == 0) return;
+    if (!tail_.empty() && (index < 0 || index >= input_size_)) {
+      const std::int64_t distance = index < 0 ? -index : index - (input_size_ - 1);
+      const TailRow<double>& row = tail_[std::min(distance, std::ssize(tail_) - 1)];
+      for (int j = 0; j < kTailSources && row.weights[j] != 0; ++j) {
+        taps.push_back({index < 0 ? j : input_size_ - 1 - j, value * row.weights[j]});
+      }
+      fill = fill + value * row.fill;
+      folded = true;
+      return;
+    }
     const std::int64_t sample = fold_index(spec_.boundary, index, input_size_);
     if (sample != kOutside) {
       Tap<Real>& tap = taps.emplace_back();
@@ -123,7 +180,7 @@ Real ResizedAxis::append_row(std::int64_t output, std::vector<Tap<Real>>& taps) 
   };
 
   if (spec_.filter == Filter::nearest) {
-    add(centre + (2 * remainder >= unit), 1);
+    add(nearest_sample({centre, remainder}), 1);
   } else {
     auto side = static_cast<std::int64_t>(reach_);
     side += static_cast<double>(side) < reach_;
@@ -163,10 +220,14 @@ std::vector<Range> ResizedAxis::outputs_touching(Range inputs) const {
   const double lowest = static_cast<double>(spec_.map.locate(0).index) - reach_ - 1;
   const double highest = static_cast<double>(spec_.map.locate(output_size_ - 1).index) + reach_ + 2;
   const auto period = static_cast<double>(boundary_period(spec_.boundary, input_size_));
+  // Going through every period of a sparse map would cost more than trying every output.
+  const bool is_sparse = period > 0 && (highest - lowest) / period > double(output_size_);
+  if (spec_.positions == PositionRule::cycled || is_sparse) return {{0, output_size_}};
   if (period == 0) {
-    const bool clamps = spec_.boundary != Boundary::constant;
-    return {outputs_near(clamps && inputs.begin == 0 ? std::min(lowest, first) : first,
-                         clamps && inputs.end == input_size_ ? std::max(highest, last) : last)};
+    // How many samples at each end the taps outside fall on.
+    const int ends = !tail_.empty() ? kTailSources : spec_.boundary != Boundary::constant;
+    return {outputs_near(inputs.begin < ends ? std::min(lowest, first) : first,
+                         inputs.end > input_size_ - ends ? std::max(highest, last) : last)};
   }
 
   std::vector<Range> ranges;

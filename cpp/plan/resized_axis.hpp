@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "plan/range.hpp"
+#include "plan/spline_rows.hpp"
 #include "pyinterp/resize.hpp"
 
 namespace pyinterp::plan {
@@ -48,6 +49,9 @@ class ResizedAxis {
  private:
   template <class Real>
   Real weight(double offset) const;
+  double cardinal_weight(int whole, double fraction) const;
+  Position place(std::int64_t output) const;
+  std::int64_t nearest_sample(Position position) const;
   template <class Real>
   Real append_row(std::int64_t output, std::vector<Tap<Real>>& taps) const;
   template <class Real>
@@ -60,7 +64,10 @@ class ResizedAxis {
   std::int64_t input_size_;  // of the forward resize, as is output_size_
   std::int64_t output_size_;
   double stretch_;  // the filter's unit of distance, in the map's units
+  double radius_;   // in that unit
   double reach_;    // taps lie nearer than this to the position, in samples
+  std::vector<TailRow<double>> tail_;
+  std::vector<double> cardinal_;  // for a widened spline
 };
 
 }  // namespace pyinterp::plan

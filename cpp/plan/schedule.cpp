@@ -25,7 +25,7 @@ constexpr double kSnugTileCycles = 60e3;
 // A prefetched window must fit in L2.
 constexpr double kMaxPrefetchedBytes = 400 << 10;
 
-void choose_arithmetic(Schedule& schedule, bool wide) {
+void choose_arithmetic(Schedule& schedule, const ResizeProblem& problem) {
   bool selects = true;
   double most_taps = 0;
   for (const Dim& dim : schedule.dims) {
@@ -37,9 +37,14 @@ void choose_arithmetic(Schedule& schedule, bool wide) {
   const bool narrow = fits_float32(schedule.source_dtype) && fits_float32(schedule.target_dtype) &&
                       most_taps <= kMaxFloat32Taps;
   schedule.compute = schedule.copies ? schedule.source_dtype
-                     : wide          ? DType::wide
+                     : problem.wide  ? DType::wide
                      : narrow        ? DType::float32
                                      : DType::float64;
+  const bool has_sums = !selects && !problem.wide;
+  schedule.omits_nan = problem.omits_nan && has_sums &&
+                       (!is_integer(schedule.source_dtype) || std::isnan(problem.fill.high));
+  schedule.rounds_away =
+      problem.rounds_away && is_integer(schedule.target_dtype) && !schedule.copies && !problem.wide;
 }
 
 // A few channels form a line with the last resized axis. Many fill vectors by themselves.
@@ -81,7 +86,7 @@ void use_fixed_point_if_exact_enough(Schedule& schedule) {
   Pass& first = schedule.passes.front();
   if (first.kernel == Kernel::blend_rows && schedule.compute == DType::float32 &&
       schedule.source_dtype == DType::uint8 && schedule.target_dtype == DType::uint8 &&
-      schedule.dims[first.dim].resized->taps() <= kMaxFixedPointTaps) {
+      !schedule.rounds_away && schedule.dims[first.dim].resized->taps() <= kMaxFixedPointTaps) {
     first.kernel = Kernel::blend_bytes;
   }
 }
@@ -154,7 +159,7 @@ void choose_tiles(Schedule& schedule) {
 void choose_cache_hints(Schedule& schedule) {
   double target_bytes = item_size(schedule.target_dtype);
   for (const Dim& dim : schedule.dims) target_bytes *= static_cast<double>(dim.target_size);
-  schedule.streams = target_bytes >= kUncachedBytes;
+  schedule.streams = target_bytes >= kUncachedBytes && !schedule.finishes_sums();
 
   const Cost cost = tiled_cost(schedule);
   // A strong shrink without antialiasing skips most of its window.
@@ -221,7 +226,7 @@ Schedule make_schedule(const ResizeProblem& problem, Machine machine) {
   schedule.source_dtype = problem.source.dtype;
   schedule.target_dtype = problem.target.dtype;
   schedule.dims = describe_dims(problem);
-  choose_arithmetic(schedule, problem.wide);
+  choose_arithmetic(schedule, problem);
   choose_line(schedule);
   order_passes(schedule);
   choose_tiles(schedule);

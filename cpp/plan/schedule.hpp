@@ -59,8 +59,9 @@ struct Pass {
 struct Schedule {
   Machine machine;
   DType source_dtype, target_dtype;
-  DType compute;  // the dtype between passes
-  bool copies;    // values are moved bit for bit, with no arithmetic
+  DType compute;                // the dtype between passes
+  bool copies;                  // values are moved bit for bit, with no arithmetic
+  bool omits_nan, rounds_away;  // as the problem asks, where that can change a result
   std::vector<Dim> dims;
   // Kernels need the dims from this one on to be contiguous. They make up a line.
   int line_dim;
@@ -71,6 +72,8 @@ struct Schedule {
   std::int64_t prefetch_steps;
   double cycles;  // a rough cost of the whole job
 
+  // Whether the sums need another step before they are written.
+  bool finishes_sums() const { return omits_nan || rounds_away; }
   int rank() const { return static_cast<int>(dims.size()); }
 };
 

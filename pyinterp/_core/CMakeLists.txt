@@ -4,7 +4,7 @@ add_custom_command(
   OUTPUT native.cpp
   COMMAND Python::Interpreter -m cython --cplus --module-name pyinterp._core.native
           "${CMAKE_CURRENT_SOURCE_DIR}/native.pyx" --output-file native.cpp
-  DEPENDS native.pyx library.pxd arrays.pxi convolution.pxi points.pxi separable.pxi
+  DEPENDS native.pyx library.pxd arrays.pxi convolution.pxi points.pxi prefilter.pxi separable.pxi
           device_library.pxd capsules.pxi devices.pxi
   VERBATIM)
 

@@ -22,6 +22,8 @@ cdef extern from "pyinterp/resize.hpp" namespace "pyinterp" nogil:
         pass
     enum class Boundary:
         pass
+    enum class PositionRule:
+        pass
     enum class Align:
         pass
 
@@ -34,6 +36,7 @@ cdef extern from "pyinterp/resize.hpp" namespace "pyinterp" nogil:
         vector[int64_t] shape, strides
 
     cppclass AxisMap:
+        double step, origin, unit
         @staticmethod
         AxisMap aligned(Align align, double start, double inputs, double outputs)
 
@@ -43,17 +46,39 @@ cdef extern from "pyinterp/resize.hpp" namespace "pyinterp" nogil:
         Filter filter
         Boundary boundary
         bool antialias
-        double cubic_a
+        double cubic_a, footprint
+        PositionRule positions
+        int tail
 
     cppclass ResizeProblem:
         ArrayLayout source, target
         vector[ResizeAxis] axes
         bool transposed
         Wide fill
-        bool wide
+        bool wide, omits_nan, rounds_away
 
     cppclass ResizePlan:
         ResizePlan(const ResizeProblem& problem) except +
+        void run(const void* source, void* target) except +
+
+
+cdef extern from "pyinterp/prefilter.hpp" namespace "pyinterp" nogil:
+    int spline_horizon(Filter filter, DType compute) except +
+
+    struct PrefilterAxis:
+        int axis
+        Filter filter
+        Boundary boundary
+        int tail
+
+    cppclass PrefilterProblem:
+        ArrayLayout source, target
+        vector[PrefilterAxis] axes
+        bool transposed
+        double fill
+
+    cppclass PrefilterPlan:
+        PrefilterPlan(const PrefilterProblem& problem) except +
         void run(const void* source, void* target) except +
 
 
@@ -87,6 +112,9 @@ cdef extern from "pyinterp/points.hpp" namespace "pyinterp" nogil:
         int64_t coords_component_stride, gradient_component_stride
         Filter filter
         double cubic_a
+        PositionRule positions
+        int tail
+        bool omits_nan, rounds_away
         Wide* fill
 
     struct PointSource:

@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 from .device import DeviceArray
 from .layout import Layout
 from .points import SampledAxis, Sampling
-from .separable import ResizeAxis
+from .prefilter import PrefilterAxis
+from .separable import ResizeAxis, Separable
 
 VERSION: str
 MAX_THREADS: int
@@ -15,6 +16,7 @@ MAX_DERIVATIVE: int
 DTYPES: tuple[str, ...]
 FILTERS: tuple[str, ...]
 BOUNDARIES: tuple[str, ...]
+POSITION_RULES: tuple[str, ...]
 ALIGNMENTS: tuple[str, ...]
 
 def available_isas() -> list[str]: ...
@@ -91,14 +93,30 @@ class Import:
     is_read_only: bool
     def __init__(self, capsule: object) -> None: ...
 
-class ResizePlan:
+def spline_horizon(filter: str, compute: str) -> int: ...
+
+class PrefilterPlan:
     def __init__(
         self,
         source: Layout,
         target: Layout,
-        axes: Sequence[ResizeAxis],
+        axes: Sequence[PrefilterAxis],
         transposed: bool,
         fill: float,
+    ) -> None: ...
+    def run(self, source: NDArray[Any], target: NDArray[Any]) -> None: ...
+
+def aligned_map(
+    align: str, start: float, inputs: float, outputs: float
+) -> tuple[float, float, float]: ...
+
+class ResizePlan:
+    def __init__(
+        self,
+        job: Separable,
+        source: Layout,
+        target: Layout,
+        axes: Sequence[ResizeAxis],
         wide: bool,
         result: Layout,
         device: Device | None,

@@ -34,9 +34,10 @@ MAX_DERIVATIVE = library.kMaxDerivative
 # Each list is in the order of its C++ enum.
 DTYPES = ("bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64",
           "float16", "bfloat16", "float32", "float64")
-FILTERS = ("nearest", "linear", "cubic", "lanczos2", "lanczos3", "lanczos4", "lanczos5", "area",
-           "pool")
+FILTERS = ("nearest", "linear", "cubic", "lanczos2", "lanczos3", "lanczos4", "lanczos5",
+           "spline2", "spline3", "spline4", "spline5", "label", "area", "pool")
 BOUNDARIES = ("constant", "edge", "reflect", "symmetric", "wrap", "renormalize")
+POSITION_RULES = ("kept", "cut", "cycled", "mirrored")
 ALIGNMENTS = ("half_pixel", "corners", "asymmetric")
 
 
@@ -68,5 +69,6 @@ include "arrays.pxi"
 include "devices.pxi"
 include "capsules.pxi"
 include "separable.pxi"
+include "prefilter.pxi"
 include "points.pxi"
 include "convolution.pxi"

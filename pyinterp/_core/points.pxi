@@ -45,6 +45,9 @@ cdef class PointPlan:
         problem.cubic_a = job.cubic_a
         problem.fill[0], problem.fill[1] = wide_of(fill[0]), wide_of(fill[1])
         problem.follows_torch = job.follows_torch
+        problem.positions = <library.PositionRule><int>POSITION_RULES.index(job.positions)
+        problem.tail = job.tail
+        problem.omits_nan, problem.rounds_away = job.omits_nan, job.rounds_away
         problem.transposed = transposed
         if device is None:
             self.plan.reset(new library.PointPlan(problem))

@@ -16,6 +16,7 @@ from . import caches, native
 from .device import HOST, common_device, empty, empty_with, moved, registry, zeros
 from .layout import Layout, Shape, packed_strides
 from .precision import is_beyond_float64, may_be_beyond_float64
+from .prefilter import SPLINE_GAINS, Prefilter, PrefilterAxis, coefficient_dtype, tail_of
 from .separable import Separable
 
 Array = NDArray[Any]
@@ -48,6 +49,28 @@ class Sampling(NamedTuple):
     cubic_a: float
     fill: complex = 0
     follows_torch: bool = False
+    # These are as in `ResizeAxis` and `Separable`.
+    positions: str = "kept"
+    prefilters: bool = True
+    padding: int | None = None
+    omits_nan: bool = False
+    rounds_away: bool = False
+    tail: int = 0
+
+    @property
+    def interpolates_spline(self) -> bool:
+        """Whether it must be split by `with_prefilter` before it can run."""
+        return self.prefilters and self.filter in SPLINE_GAINS
+
+    def with_prefilter(self) -> tuple[Prefilter, Sampling]:
+        """Return the prefilter, and the sampling of its coefficients."""
+        dtype = coefficient_dtype(
+            self.data_dtype, self.values_dtype, [self.filter] * len(self.axes)
+        )
+        tail = tail_of(self, dtype)
+        axes = tuple(PrefilterAxis(a.axis, self.filter, a.boundary, tail) for a in self.axes)
+        prefilter = Prefilter(axes, self.data_shape, self.data_dtype, dtype, self.fill)
+        return prefilter, self._replace(data_dtype=dtype, prefilters=False, tail=tail)
 
     def sample(
         self, data: Array, coords: Array | None, matrix: Array | None, out: Array | None = None
@@ -56,7 +79,7 @@ class Sampling(NamedTuple):
         if 0 in self.values_shape:
             return empty(self.values_shape, self.values_dtype, device) if out is None else out
         job, matrix = self, _packed(matrix)
-        if coords is None and self._lands_on_samples(matrix):
+        if coords is None and self.lands_on_samples(matrix):
             job = self._replace(filter="nearest")
         data = _with_kind_of(self.values_dtype, data)
         source = _layout(data)
@@ -115,11 +138,13 @@ class Sampling(NamedTuple):
             plan.position_gradient(data, coords, _packed(matrix), values, for_coords, for_matrix)
         return for_coords, None if for_matrix is None else moved(for_matrix, HOST)
 
-    def _lands_on_samples(self, matrix: Array | None) -> bool:
+    def lands_on_samples(self, matrix: Array | None) -> bool:
         """Whether a warp only moves samples, so that it can copy them bit for bit."""
         if matrix is None or len(matrix) > len(self.axes) or any(a.derivative for a in self.axes):
             return False
-        return all(entry.is_integer() for entry in matrix.ravel().tolist())
+        if self.filter in SPLINE_GAINS and not self.prefilters:
+            return False
+        return all(float(entry).is_integer() for entry in matrix.ravel().tolist())
 
 
 def _layout(array: Array | None) -> Any:

@@ -1,13 +1,18 @@
 # The separable engine.
 
+def aligned_map(align, start, inputs, outputs):
+    cdef library.AxisMap result = library.AxisMap.aligned(
+        <library.Align><int>ALIGNMENTS.index(align), start, inputs, outputs)
+    return result.step, result.origin, result.unit
+
+
 cdef class ResizePlan:
     cdef unique_ptr[library.ResizePlan] plan
     cdef unique_ptr[device_library.ResizePlan] device_plan
     cdef Span source_span, target_span
     cdef Allocator allocator
 
-    def __cinit__(self, source, target, axes, bint transposed, fill, bint wide, result,
-                  Device device):
+    def __cinit__(self, job, source, target, axes, bint wide, result, Device device):
         cdef library.ResizeProblem problem
         cdef library.ResizeAxis spec
         self.allocator = Allocator(result)
@@ -15,16 +20,16 @@ cdef class ResizePlan:
         self.target_span = read_layout(target, problem.target)
         for axis in axes:
             spec.axis = axis.axis
-            spec.map = library.AxisMap.aligned(
-                <library.Align><int>ALIGNMENTS.index(axis.align),
-                axis.start, axis.inputs, axis.outputs)
+            spec.map.step, spec.map.origin, spec.map.unit = axis.map
             spec.filter = <library.Filter><int>FILTERS.index(axis.filter)
             spec.boundary = <library.Boundary><int>BOUNDARIES.index(axis.boundary)
             spec.antialias = axis.antialias
-            spec.cubic_a = axis.cubic_a
+            spec.cubic_a, spec.footprint, spec.tail = axis.cubic_a, axis.footprint, axis.tail
+            spec.positions = <library.PositionRule><int>POSITION_RULES.index(axis.positions)
             problem.axes.push_back(spec)
-        problem.transposed = transposed
-        problem.fill = wide_of(fill)
+        problem.transposed = job.is_transposed
+        problem.omits_nan, problem.rounds_away = job.omits_nan, job.rounds_away
+        problem.fill = wide_of(job.fill.real)
         problem.wide = wide
         with nogil:
             if device is None:

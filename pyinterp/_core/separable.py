@@ -13,20 +13,56 @@ from . import caches, native
 from .device import HOST, common_device, empty, empty_with, registry
 from .layout import Layout, Shape, packed_strides
 from .precision import is_beyond_float64, may_be_beyond_float64
+from .prefilter import (
+    SPLINE_GAINS,
+    Prefilter,
+    PrefilterAxis,
+    check_within_one_level,
+    coefficient_dtype,
+    tail_of,
+)
+
+
+class AxisMap(NamedTuple):
+    """Output `i` lies at `(i * step + origin) / unit`. Whole numbers make that exact."""
+
+    step: float
+    origin: float
+    unit: float
+
+    @classmethod
+    def aligned(cls, align: str, start: float, inputs: float, outputs: float) -> AxisMap:
+        """From the pixel edge `start` on, `inputs` samples become `outputs` samples."""
+        return cls(*native.aligned_map(align, start, inputs, outputs))
+
+    @property
+    def lands_on_samples(self) -> bool:
+        return self.step % self.unit == 0 and self.origin % self.unit == 0
 
 
 class ResizeAxis(NamedTuple):
-    """From the pixel edge `start` on, `inputs` samples of an axis become `outputs` samples."""
-
     axis: int
-    inputs: float
-    outputs: float
+    map: AxisMap
     filter: str
     boundary: str
-    align: str = "half_pixel"
-    start: float = 0.0
     antialias: bool = False
     cubic_a: float = -0.5
+    # What antialiasing widens the filter to, in the map's units; 0 is its step.
+    footprint: float = 0.0
+    positions: str = "kept"
+    # Whether a spline's data are samples, and then as in `PrefilterAxis`.
+    prefilters: bool = True
+    padding: int | None = None
+    # What `padding` became, once the data are coefficients.
+    tail: int = 0
+
+    @property
+    def is_widened(self) -> bool:
+        return self.antialias and (self.footprint or self.map.step) > self.map.unit
+
+    @property
+    def interpolates_spline(self) -> bool:
+        return self.prefilters and self.filter in SPLINE_GAINS
 
 
 class Separable(NamedTuple):
@@ -39,9 +75,12 @@ class Separable(NamedTuple):
     target_dtype: np.dtype[Any]
     fill: complex = 0
     is_transposed: bool = False
+    # With this it is not linear, and has no transpose.
+    omits_nan: bool = False
+    rounds_away: bool = False
 
     def transposed(self, dtype: np.dtype[Any]) -> Separable:
-        axes, source_shape, _, target_shape, target_dtype, _, is_transposed = self
+        axes, source_shape, _, target_shape, target_dtype, _, is_transposed, _, _ = self
         return Separable(
             axes, target_shape, target_dtype, source_shape, dtype, 0, not is_transposed
         )
@@ -82,15 +121,15 @@ def runner_for(
         registry.check_holds(registry.open_device(device), target.dtype)
     if "c" in kinds and (len(kinds) > 1 or job.fill):
         return functools.partial(_run_on_parts, job, target)
+    if any(axis.interpolates_spline for axis in job.axes):
+        return _spline_runner(job._replace(source_dtype=dtype))
 
     @functools.cache
     def plan(wide: bool) -> native.ResizePlan:
         axes = [axis._replace(axis=order.index(axis.axis)) for axis in job.axes]
         layouts = source.for_kernels(order), target.for_kernels(order)
         where = registry.planning_target(device)
-        return native.ResizePlan(
-            *layouts, axes, job.is_transposed, job.fill.real, wide, target, where
-        )
+        return native.ResizePlan(job, *layouts, axes, wide, target, where)
 
     if device != HOST:
         return functools.partial(_queue, plan, target)
@@ -98,6 +137,37 @@ def runner_for(
     if copies or not may_be_beyond_float64(dtype, target.dtype, job.fill):
         return plan(False).run
     return lambda x, out: plan(is_beyond_float64(x, job.fill)).run(x, out)
+
+
+def _spline_runner(job: Separable) -> _Runner:
+    """Split a resize by splines into the prefilter and a resize of its coefficients."""
+    splines = [axis for axis in job.axes if axis.interpolates_spline]
+    copied = [axis for axis in splines if axis.map.lands_on_samples and not axis.is_widened]
+    # A widened spline is an ordinary filter of the samples.
+    filtered = [axis for axis in splines if axis not in copied and not axis.is_widened]
+    dtype = coefficient_dtype(job.source_dtype, job.target_dtype, (a.filter for a in filtered))
+
+    def for_kernels(axis: ResizeAxis) -> ResizeAxis:
+        if axis in copied:
+            return axis._replace(filter="nearest")
+        return (
+            axis._replace(prefilters=False, tail=tail_of(axis, dtype)) if axis in splines else axis
+        )
+
+    resize = job._replace(axes=tuple(map(for_kernels, job.axes)))
+    axes = tuple(PrefilterAxis(a.axis, a.filter, a.boundary, tail_of(a, dtype)) for a in filtered)
+    if axes and job.is_transposed:
+        resize = resize._replace(target_dtype=dtype)
+        prefilter = Prefilter(axes, job.target_shape, dtype, job.target_dtype, 0, True)
+        return lambda x, out: prefilter(resize(x), out)
+    prefilter = Prefilter(axes, job.source_shape, job.source_dtype, dtype, job.fill)
+
+    def run(x: NDArray[Any], out: NDArray[Any] | None) -> NDArray[Any]:
+        if len(copied) < len(splines) and not job.rounds_away:
+            check_within_one_level(x, job.target_dtype, job.fill)
+        return resize(prefilter(x) if axes else x, out)
+
+    return run
 
 
 def _queue(plan: Callable[[bool], native.ResizePlan], target: Layout, x: Any, out: Any) -> Any:

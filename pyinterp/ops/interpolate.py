@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.separable import ResizeAxis, Separable
+from .._core.separable import AxisMap, ResizeAxis, Separable
 from ..autograd import Tensor, apply_linear
 from . import arguments, arrays
 from .arrays import ArrayOrTensor
@@ -120,15 +120,13 @@ def _describe(
 
     # Rounding down from the first centres is rounding to nearest from half a sample earlier.
     floors = mode == "nearest"
+    align = "asymmetric" if floors else "corners" if corners else "half_pixel"
     resized = tuple(
         ResizeAxis(
             axis,
-            inputs,
-            outputs,
+            AxisMap.aligned(align, -0.5 if floors else 0, inputs, outputs),
             name,
             boundary="renormalize" if antialias or name == "lanczos3" else "edge",
-            align="asymmetric" if floors else "corners" if corners else "half_pixel",
-            start=-0.5 if floors else 0,
             antialias=antialias,
             cubic_a=-0.5 if antialias else -0.75,
         )

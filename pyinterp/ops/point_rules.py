@@ -13,7 +13,8 @@ import numpy as np
 from .._core import native
 from .._core.device import as_array
 from .._core.points import Sampling
-from ..autograd import Tensor, apply_operation, device_of, move
+from .._core.prefilter import check_within_one_level
+from ..autograd import Tensor, apply_linear, apply_operation, device_of, move
 from ..autograd.dtypes import accumulator
 from . import arrays
 from .arrays import Array, ArrayOrTensor
@@ -27,6 +28,8 @@ def apply_sampling(
 ) -> ArrayOrTensor:
     if out is not None:
         arrays.check_out(out, job.values_shape, data, coords, matrix)
+    if job.interpolates_spline:
+        job, data = _on_coefficients(job, data, coords, matrix)
     if not _has_tensor(data, coords, matrix):
         return job.sample(data, coords, matrix, out)
     arrays.check_carries_gradient(job.values_dtype)
@@ -40,7 +43,23 @@ def apply_sampling(
     return apply_operation(job.sample, backward, (data, coords, matrix), _READS)
 
 
+def _on_coefficients(job: Sampling, data: Any, coords: Any, matrix: Any) -> tuple[Sampling, Any]:
+    if coords is None and not isinstance(matrix, Tensor) and job.lands_on_samples(matrix):
+        return job._replace(filter="nearest"), data
+    if not job.rounds_away:
+        check_within_one_level(data, job.values_dtype, job.fill)
+    prefilter, job = job.with_prefilter()
+    return job, apply_linear(prefilter, data)
+
+
 def apply_splat(job: Sampling, values: Any, coords: Any, matrix: Any) -> ArrayOrTensor:
+    if job.interpolates_spline:
+        if isinstance(coords, Tensor):
+            arrays.check_carries_gradient(job.data_dtype)
+        check_within_one_level(values, job.data_dtype, 0)
+        prefilter, job = job.with_prefilter()
+        sums = apply_splat(job, values, coords, matrix)
+        return apply_linear(prefilter.transposed(prefilter.source_dtype), sums)
     if not _has_tensor(values, coords, matrix):
         return job.splat(as_array(values), coords, matrix)
     arrays.check_carries_gradient(job.data_dtype)

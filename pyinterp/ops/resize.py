@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .._core import native
-from .._core.separable import ResizeAxis, Separable
+from .._core.separable import AxisMap, ResizeAxis, Separable
 from ..autograd import Tensor, apply_linear
 from . import arguments, arrays
 from .arrays import Array, ArrayOrTensor
@@ -131,7 +131,9 @@ def _describe(
     described, sizes = _sizes(size, scale, [length for _, length in regions], shape)
     target_shape = arguments.resized_shape(described, shape, axes, sizes)
     resized = tuple(
-        ResizeAxis(axis, length, outputs, name, rule, align, start, antialias, cubic_a)
+        ResizeAxis(
+            axis, AxisMap.aligned(align, start, length, outputs), name, rule, antialias, cubic_a
+        )
         for axis, (start, length), outputs, name, rule in zip(
             axes, regions, sizes, modes, boundaries, strict=True
         )

@@ -1,6 +1,7 @@
 // Moves single items of any dtype and byte order between the arrays and a tile.
 #pragma once
 
+#include "cpu/item_kernels.hpp"
 #include "cpu/point/tile.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
@@ -102,6 +103,9 @@ void write_byte_pixels(const Tile<float>& tile, std::byte* values) {
 // Writes `count` channels from tile.items.
 template <class Real>
 void write_items(const Tile<Real>& tile, std::byte* values, Index count) {
+  for (Index i = 0; tile.schedule.rounds_away && i < count * tile.vectors; ++i) {
+    tile.items[i] = round_away(tile.items[i]);
+  }
   if constexpr (kSame<Real, float>) {
     if (has_byte_pixels(tile, count)) {
       return (count == 3 ? write_byte_pixels<3> : write_byte_pixels<4>)(tile, values);

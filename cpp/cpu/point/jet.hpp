@@ -30,6 +30,15 @@ struct Jet {
     return of([&](int n) { return choose(mask, a.terms[n], b.terms[n]); });
   }
 
+  // On a knot, every tap takes the derivatives of the side on which the position grows.
+  PYINTERP_INLINE friend Jet positive_part(const Jet& a) {
+    if constexpr (Order < 2) {
+      return select(a.terms[0] > 0, a, Jet{});
+    } else {
+      return select((a.terms[0] > 0) | ((a.terms[0] == 0) & (a.terms[1] > 0)), a, Jet{});
+    }
+  }
+
   PYINTERP_INLINE V derivative(int order) const {
     static_assert(Order <= 3);
     if constexpr (Order <= 1) return order == 0 ? terms[0] : terms[Order];
@@ -46,6 +55,9 @@ struct Jet {
     return of([&](int n) { return n == 0 ? a - b.terms[0] : -b.terms[n]; });
   }
   PYINTERP_INLINE friend Jet operator*(const Jet& a, Real b) {
+    return of([&](int n) { return a.terms[n] * b; });
+  }
+  PYINTERP_INLINE friend Jet operator*(const Jet& a, V b) {
     return of([&](int n) { return a.terms[n] * b; });
   }
   PYINTERP_INLINE friend Jet operator/(const Jet& a, Real b) {

@@ -1,9 +1,7 @@
 // Compiled once per instruction set, with PYINTERP_ISA naming it.
 #include "cpu/point/kernels.hpp"
 
-#include "cpu/point/gradient.hpp"
-#include "cpu/point/sample.hpp"
-#include "cpu/point/splat.hpp"
+#include "cpu/point/tile_kernels.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
@@ -21,6 +19,7 @@ extern const PointKernels point_kernels;
 constinit const PointKernels point_kernels{
     .scratch_bytes = scratch_bytes,
     .sample = by_compute_type<sample_tile<float>, sample_tile<double>>,
+    .vote = by_compute_type<vote_tile<float>, vote_tile<double>>,
     .splat = by_compute_type<splat_tile<float>, splat_tile<double>>,
     .reach = by_compute_type<tile_reach<float>, tile_reach<double>>,
     .position_gradient = by_compute_type<differentiate_tile<float>, differentiate_tile<double>>,

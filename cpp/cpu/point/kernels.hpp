@@ -42,12 +42,15 @@ struct TileJob {
   Convert read_data, read_values, write_values;  // to and from the compute type; null if the same
   // The values of points outside and of NaN points, for copying; by the parity of the channel.
   std::byte fill_items[2][8], nan_items[2][8];
+  // By axis: schedule->tail + 2 rows of plan::TailRow in the compute type, or null.
+  const void* tails[kMaxSampledAxes];
   std::byte* scratch;
 };
 
 struct PointKernels {
   std::size_t (*scratch_bytes)(const plan::PointSchedule&);
   void (*sample)(const TileJob&);
+  void (*vote)(const TileJob&);
   void (*splat)(const TileJob&);
   // The indices on the first sampled axis that the tile's taps touch.
   IndexRange (*reach)(const TileJob&);

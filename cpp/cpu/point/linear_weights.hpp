@@ -214,6 +214,9 @@ PYINTERP_INLINE bool weigh_linear_on(Tile<float>& tile, Floats* slopes) {
 inline bool weigh_linear(Tile<float>& tile, Floats* slopes) {
   if (tile.taps != 2 || tile.axes < 2 || tile.axes > 3 || tile.schedule.matrix_rows > tile.axes)
     return false;
+  if (tile.schedule.positions == PositionRule::cut ||
+      tile.schedule.positions == PositionRule::cycled)
+    return false;
   for (int index = 0; index < tile.axes; ++index) {
     const SampledAxis& axis = tile.schedule.axes[index];
     if (axis.derivative > 0 || axis.size < 2 || axis.size >= kFixedPointRange) return false;

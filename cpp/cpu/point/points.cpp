@@ -10,6 +10,7 @@
 #include "cpu/point/wide.hpp"
 #include "cpu/scratch.hpp"
 #include "cpu/threads.hpp"
+#include "plan/spline.hpp"
 #include "pyinterp/runtime.hpp"
 
 namespace pyinterp {
@@ -55,6 +56,7 @@ class PointPlan::Engine {
   const cpu::PointKernels& points_ = *kernels_.points;
   plan::PointSchedule schedule_;
   TileJob blank_job_{};
+  std::vector<plan::AlignedBytes> tails_;
 };
 
 // One thread's share of one run.
@@ -177,6 +179,15 @@ PointPlan::Engine::Engine(const PointProblem& problem)
     cpu::encode_item(kernels_, s.fill[parity], s.values_dtype, blank_job_.fill_items[parity]);
     cpu::encode_item(kernels_, nan, s.values_dtype, blank_job_.nan_items[parity]);
   }
+  for (int index = 0; index < s.axis_count; ++index) {
+    const SampledAxis& axis = s.axes[index];
+    const auto rows = plan::spline_tail({0, s.filter, axis.boundary, s.tail}, axis.size);
+    if (rows.empty()) continue;
+    const std::ptrdiff_t items = rows.size() * sizeof rows[0] / sizeof(double);
+    std::byte* const tail = tails_.emplace_back(items * item_size(s.compute)).data();
+    cpu::find_conversion(kernels_, DType::float64, s.compute)(bytes(rows.data()), tail, items);
+    blank_job_.tails[index] = tail;
+  }
 }
 
 // Calls task(worker, number) for each task. `cost` is relative to sampling's.
@@ -201,7 +212,9 @@ void PointPlan::Engine::sample(const void* data, PointSource points, void* value
                                bool wide) const {
   // A few points on many channels still make enough tasks for every thread.
   const std::int64_t parts = carried_parts((16 + schedule_.tiles - 1) / schedule_.tiles);
-  const auto kernel = wide ? cpu::sample_wide_tile : points_.sample;
+  const auto kernel = schedule_.votes ? points_.vote
+                      : wide          ? cpu::sample_wide_tile
+                                      : points_.sample;
   run(schedule_.tiles * parts, wide ? 100 : 1, data, points, values,
       [&](Worker& worker, std::int64_t task) {
         worker.take_carried_part(task % parts, parts);

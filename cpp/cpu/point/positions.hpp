@@ -92,6 +92,9 @@ PYINTERP_INLINE Precise<Real> load_coords(const std::byte* point, Index stride, 
   return load<Precise<Real>>(items);
 }
 
+// A position that is cut off goes here, beyond the reach of any filter.
+inline constexpr double kCutOff = -2 * plan::kMaxAxisTaps;
+
 // Sets tile.wholes and tile.fractions. For nearest the fraction is rounded to a quarter, so
 // that it stays on its side of a tie. Coord is void where there are no coords.
 template <class Real, class Coord, bool HasMatrix>
@@ -103,6 +106,8 @@ void locate_from(const Tile<Real>& tile, const SampledAxis& axis) {
   const double scale = axis.scale, offset = axis.offset, slope = job.slopes[k];
   const bool is_nearest = tile.taps == 1;
   const double period = static_cast<double>(boundary_period(axis.boundary, axis.size));
+  const PositionRule rule = tile.schedule.positions;
+  const auto last = broadcast<Doubles>(static_cast<double>(axis.size - 1));
   const Index stride = tile.along.coords_stride,
               component = k * tile.schedule.coords_component_stride;
   const Index ahead = job.next_coords;
@@ -131,6 +136,12 @@ void locate_from(const Tile<Real>& tile, const SampledAxis& axis) {
           return HasMatrix ? position.parts[p] + coords.parts[p] : coords.parts[p];
         });
       }
+      if (rule == PositionRule::cut) {
+        position = P::of([&](int p) {
+          const Doubles part = position.parts[p];
+          return choose((part < 0) | (part > last), Doubles{} + kCutOff, part);
+        });
+      }
       if (period > 0) {  // Far positions come back to where Real holds their index exactly.
         PYINTERP_UNROLL
         for (Doubles& part : position.parts) {
@@ -141,6 +152,12 @@ void locate_from(const Tile<Real>& tile, const SampledAxis& axis) {
               part[l] = __builtin_fmod(part[l], 2 * period);
           }
         }
+      }
+      if (rule == PositionRule::cycled && axis.size > 1) {
+        position = P::of([&](int p) {
+          const Doubles part = position.parts[p], rest = part - round_down(part / last) * last;
+          return cycle_position(part, rest < 0 ? rest + last : rest, last);
+        });
       }
       const P whole = P::of([&](int p) { return round_down(position.parts[p]); });
       P fraction = P::of([&](int p) { return position.parts[p] - whole.parts[p]; });

@@ -36,6 +36,11 @@ double position_of(const TileJob& job, const TileRow& row, int point, const Samp
 std::vector<Tap> taps_at(const plan::PointSchedule& s, const SampledAxis& axis, double position) {
   const auto size = static_cast<double>(axis.size);
   const auto period = static_cast<double>(boundary_period(axis.boundary, axis.size));
+  if (s.positions == PositionRule::cut && (position < 0 || position > size - 1)) return {};
+  if (s.positions == PositionRule::cycled && size > 1) {
+    const double rest = std::fmod(position, size - 1);
+    position = cycle_position(position, rest < 0 ? rest + (size - 1) : rest, size - 1);
+  }
   position = period ? std::fmod(position, 2 * period) : std::clamp(position, -16.0, size + 16);
   const bool renormalizes = axis.boundary == Boundary::renormalize;
   if (std::isnan(position) || (renormalizes && (position <= -1 || position >= size))) return {};
@@ -49,7 +54,10 @@ std::vector<Tap> taps_at(const plan::PointSchedule& s, const SampledAxis& axis, 
     if (sample != kOutside) taps.push_back({sample * axis.stride, weight});
     if (sample != kOutside || !renormalizes) total = total + weight;
   };
-  if (s.taps == 1) add(renormalizes ? Boundary::edge : axis.boundary, whole + !(fraction < 0.5), 1);
+  const bool stays =
+      fraction < 0.5 || (fraction == 0.5 && s.positions == PositionRule::mirrored &&
+                         !tie_step<std::int64_t>(axis.boundary, whole, axis.size, floor_modulo));
+  if (s.taps == 1) add(renormalizes ? Boundary::edge : axis.boundary, whole + !stays, 1);
   for (int k = 0; k < s.taps / 2; ++k) {
     add(axis.boundary, whole - k, filter_weight(s.filter, k, fraction, Wide(s.cubic_a)));
     add(axis.boundary, whole + 1 + k, filter_weight(s.filter, k, 1 - fraction, Wide(s.cubic_a)));

@@ -8,36 +8,51 @@ namespace pyinterp::cpu {
 
 using plan::Kernel;
 
+namespace {
+
+bool has_plain_lines(const plan::Schedule& schedule, const Block& block) {
+  return !block.byte_swapped && block.contiguous_from() <= schedule.line_dim;
+}
+
+Block converted(const plan::Schedule& schedule, const Kernels& kernels, Scratch& scratch,
+                const Block& block, DType dtype) {
+  const Block result = scratch.block(Scratch::converted, block, dtype, schedule.line_dim);
+  convert_block(block, result, find_conversion(kernels, block.dtype, dtype));
+  return result;
+}
+
+}  // namespace
+
+void write_block(const plan::Schedule& schedule, const Kernels& kernels, Scratch& scratch,
+                 const Block& sums, const Block& target) {
+  if (target.dtype == sums.dtype) {
+    copy_block(sums, target);
+  } else if (has_plain_lines(schedule, target)) {
+    convert_block(sums, target, find_conversion(kernels, sums.dtype, target.dtype));
+  } else {
+    copy_block(converted(schedule, kernels, scratch, sums, target.dtype), target);
+  }
+}
+
 void PassRunner::run(const Block& source, const Block& target) const {
   const DType compute = schedule.compute;
   Block input = source.slice(axis, window.front().begin, segment.window_size());
-  const bool gathers = window.size() > 1 || !has_plain_lines(input);
-  const bool converts = input.dtype != compute && !kernel_converts(input);
-  if ((gathers || converts) && run_in_halves(source, target, input.items())) return;
+  const bool gathers = window.size() > 1 || !has_plain_lines(schedule, input);
+  const bool converts = input.dtype != compute && (replacement || !kernel_converts(input));
+  if ((gathers || converts || replacement) && run_in_halves(source, target, input.items())) return;
   if (gathers) input = gather_window(source, input);
-  if (converts) input = converted(input, compute, Scratch::converted);
+  if (converts) input = converted(schedule, kernels, scratch, input, compute);
+  if (replacement) input = replace_nan(input);
 
   const bool fills = !segment.fills().empty() && (schedule.copies || fill != 0);
   const bool writes_dtype =
       target.dtype == compute || (input.dtype == compute && !fills && kernel_converts(target));
-  const bool in_place = writes_dtype && has_plain_lines(target);
+  const bool in_place = writes_dtype && has_plain_lines(schedule, target);
   const Block output =
       in_place ? target : scratch.block(Scratch::unconverted, target, compute, schedule.line_dim);
   call_kernel(input, output, in_place && !fills && axis == schedule.passes.back().dim);
   if (fills) apply_fill(output);
-  if (in_place) return;
-
-  if (target.dtype == compute) {
-    copy_block(output, target);
-  } else if (has_plain_lines(target)) {
-    convert_block(output, target, find_conversion(kernels, compute, target.dtype));
-  } else {
-    copy_block(converted(output, target.dtype, Scratch::converted), target);
-  }
-}
-
-bool PassRunner::has_plain_lines(const Block& block) const {
-  return !block.byte_swapped && block.contiguous_from() <= schedule.line_dim;
+  if (!in_place) write_block(schedule, kernels, scratch, output, target);
 }
 
 bool PassRunner::kernel_converts(const Block& block) const {
@@ -70,9 +85,11 @@ Block PassRunner::gather_window(const Block& source, const Block& shape) const {
   return gathered;
 }
 
-Block PassRunner::converted(const Block& block, DType dtype, Scratch::Slot slot) const {
-  const Block result = scratch.block(slot, block, dtype, schedule.line_dim);
-  convert_block(block, result, find_conversion(kernels, block.dtype, dtype));
+Block PassRunner::replace_nan(const Block& block) const {
+  const Block result = scratch.block(Scratch::without_nan, block, block.dtype, schedule.line_dim);
+  for_each_run(block, result, [&](const std::byte* from, std::byte* to, std::ptrdiff_t count) {
+    replacement->met_nan |= replacement->kernel(from, to, count);
+  });
   return result;
 }
 

@@ -11,6 +11,16 @@
 
 namespace pyinterp::cpu {
 
+// Replaces each source item before a pass reads it, and notes whether one was NaN.
+struct NanReplacement {
+  bool (*kernel)(const std::byte* source, std::byte* target, std::ptrdiff_t count);
+  bool met_nan = false;
+};
+
+// From a block of the compute type, with plain lines, to any other.
+void write_block(const plan::Schedule& schedule, const Kernels& kernels, Scratch& scratch,
+                 const Block& sums, const Block& target);
+
 struct PassRunner {
   const plan::Schedule& schedule;
   const Kernels& kernels;
@@ -20,16 +30,16 @@ struct PassRunner {
   std::span<const plan::Range> window;  // where the segment's window lies on the source's axis
   Scratch& scratch;
   Lookahead& lookahead;
+  NanReplacement* replacement;  // or null
 
   // Whatever the kernel cannot read or write in place is staged in scratch memory.
   void run(const Block& source, const Block& target) const;
 
  private:
-  bool has_plain_lines(const Block& block) const;
   bool kernel_converts(const Block& block) const;
   bool run_in_halves(const Block& source, const Block& target, std::ptrdiff_t staged_items) const;
   Block gather_window(const Block& source, const Block& shape) const;
-  Block converted(const Block& block, DType dtype, Scratch::Slot slot) const;
+  Block replace_nan(const Block& block) const;
   bool can_stream(const Block& target, int row_dim) const;
   void call_kernel(const Block& source, const Block& target, bool is_final) const;
   void apply_fill(const Block& target) const;

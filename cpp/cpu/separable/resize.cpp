@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <optional>
 
+#include "cpu/label/resize.hpp"
 #include "cpu/separable/pass.hpp"
 #include "cpu/threads.hpp"
 #include "plan/cost.hpp"
@@ -56,21 +58,54 @@ class ResizePlan::Engine::Worker {
       if (!schedule_.dims[d].resized) source.narrow(d, range.begin, range.size());
     }
 
+    for (std::size_t p = 0; p < schedule_.passes.size(); ++p) {
+      segments_[p] = &segment(p, index[schedule_.passes[p].dim]);
+    }
+    if (!schedule_.finishes_sums()) return run_passes(source, target);
+
+    const Block sums = intermediate(cpu::Scratch::sums, target);
+    schedule_.omits_nan ? sum_present(source, sums) : run_passes(source, sums);
+    if (schedule_.rounds_away) for_each_run(sums, sums, items().round_away);
+    write_block(schedule_, engine_.kernels_, scratch_, sums, target);
+  }
+
+ private:
+  const cpu::ItemKernels& items() const {
+    const cpu::Kernels& kernels = engine_.kernels_;
+    return schedule_.compute == DType::float32 ? kernels.float_items : kernels.double_items;
+  }
+
+  Block intermediate(cpu::Scratch::Slot slot, const Block& shape) {
+    return scratch_.block(slot, shape, schedule_.compute, schedule_.line_dim);
+  }
+
+  // Only a tile that has a hole needs the second run, which sums the weight of the holes.
+  void sum_present(const Block& source, const Block& sums) {
+    const bool fills_nan = std::isnan(engine_.fill_.high);
+    replacement_ = {items().clear_nan};
+    fill_ = fills_nan ? 0 : engine_.fill_;
+    run_passes(source, sums);
+    if (!replacement_.met_nan && !fills_nan) return;
+
+    const Block missing = intermediate(cpu::Scratch::missing_weights, sums);
+    replacement_ = {items().mark_nan};
+    fill_ = fills_nan;
+    run_passes(source, missing);
+    for_each_run(missing, sums, items().rescale_present);
+  }
+
+  void run_passes(Block source, const Block& target) {
     const std::size_t passes = schedule_.passes.size();
     Block shape = target;
     for (std::size_t p = 0; p < passes; ++p) {
-      const int d = schedule_.passes[p].dim;
-      segments_[p] = &segment(p, index[d]);
-      shape.dims[d].size = segments_[p]->window_size();
+      shape.dims[schedule_.passes[p].dim].size = segments_[p]->window_size();
     }
     for (std::size_t p = 0; p < passes; ++p) {
       const int d = schedule_.passes[p].dim;
       const Range whole{0, shape.dims[d].size};
       shape.dims[d].size = target.dims[d].size;
       const auto slot = p % 2 ? cpu::Scratch::odd_pass : cpu::Scratch::even_pass;
-      const Block result = p + 1 == passes
-                               ? target
-                               : scratch_.block(slot, shape, schedule_.compute, schedule_.line_dim);
+      const Block result = p + 1 == passes ? target : intermediate(slot, shape);
       if (p == 0) {
         run_first_pass(source, result, 1);
       } else {
@@ -80,7 +115,6 @@ class ResizePlan::Engine::Worker {
     }
   }
 
- private:
   const Segment& segment(std::size_t pass, std::int64_t index) {
     const std::vector<Segment>& kept = engine_.kept_segments_[pass];
     if (!kept.empty()) return kept[index];
@@ -108,9 +142,15 @@ class ResizePlan::Engine::Worker {
 
   void run_pass(std::size_t pass, std::span<const Range> window, const Block& source,
                 const Block& result) {
-    const cpu::PassRunner runner{
-        schedule_,        engine_.kernels_, engine_.fill_, schedule_.passes[pass].dim,
-        *segments_[pass], window,           scratch_,      lookahead_};
+    const cpu::PassRunner runner{schedule_,
+                                 engine_.kernels_,
+                                 fill_,
+                                 schedule_.passes[pass].dim,
+                                 *segments_[pass],
+                                 window,
+                                 scratch_,
+                                 lookahead_,
+                                 pass == 0 && schedule_.omits_nan ? &replacement_ : nullptr};
     runner.run(source, result);
   }
 
@@ -120,6 +160,8 @@ class ResizePlan::Engine::Worker {
   void* target_;
   cpu::Scratch scratch_;
   cpu::Lookahead lookahead_;
+  Wide fill_ = engine_.fill_;
+  cpu::NanReplacement replacement_{};
   const Segment* segments_[plan::kMaxRank];
   std::vector<std::optional<Segment>> built_;
 };
@@ -197,13 +239,19 @@ void ResizePlan::Engine::run(const void* source, void* target) const {
 }
 
 ResizePlan::ResizePlan(const ResizeProblem& problem) {
-  if (plan::has_targets(problem)) engine_ = std::make_unique<const Engine>(problem);
+  if (!plan::has_targets(problem)) return;
+  if (std::ranges::count(problem.axes, Filter::label, &ResizeAxis::filter) > 0) {
+    labels_ = std::make_unique<const cpu::LabelResize>(problem);
+  } else {
+    engine_ = std::make_unique<const Engine>(problem);
+  }
 }
 
 ResizePlan::~ResizePlan() = default;
 
 void ResizePlan::run(const void* source, void* target) const {
   if (engine_) engine_->run(source, target);
+  if (labels_) labels_->run(source, target);
 }
 
 std::string ResizePlan::describe() const {

@@ -18,6 +18,13 @@ struct Jet {
     return jet;
   }
 
+  // On a knot, every tap takes the derivatives of the side on which the position grows.
+  PYINTERP_INLINE friend Jet positive_part(const Jet& a) {
+    bool is_positive = a.terms[0] > 0;
+    if constexpr (Order >= 2) is_positive |= a.terms[0] == 0 && a.terms[1] > 0;
+    return is_positive ? a : Jet{};
+  }
+
   // Picks with no run-time index, which would push the terms out of registers.
   PYINTERP_INLINE Real derivative(int order) const {
     Real value = terms[0];

@@ -16,6 +16,14 @@ enum class Boundary {
   renormalize,  // nothing: the taps that are left are rescaled
 };
 
+// What happens to a position before the boundary applies to its taps.
+enum class PositionRule {
+  kept,
+  cut,       // beyond the end samples there is only the fill value
+  cycled,    // beyond them it goes round, with the two ends as one
+  mirrored,  // as kept, but nearest breaks a tie downwards in a mirror image
+};
+
 inline constexpr std::int64_t kOutside = -1;
 
 // After how many samples the extended axis repeats; 0 if it does not.
@@ -41,11 +49,32 @@ PYINTERP_INLINE constexpr Index fold_index(Boundary boundary, Index index, std::
   return phase > last ? mirror - phase : phase;
 }
 
+constexpr std::int64_t floor_modulo(std::int64_t index, std::int64_t period) {
+  return (index % period + period) % period;
+}
+
 constexpr std::int64_t fold_index(Boundary boundary, std::int64_t index, std::int64_t size) {
   if (0 <= index && index < size) return index;
-  return fold_index<std::int64_t>(boundary, index, size, [](std::int64_t i, std::int64_t period) {
-    return (i % period + period) % period;
-  });
+  return fold_index<std::int64_t>(boundary, index, size, floor_modulo);
+}
+
+// For PositionRule::cycled, where `last` > 0 is the last sample's index and `rest` is the position
+// modulo that. A whole number of rounds ends on the side that it comes from.
+template <class Real>
+PYINTERP_INLINE constexpr Real cycle_position(Real position, Real rest, Real last) {
+  const Real from_below = rest == 0 ? last : rest;
+  return position < 0 ? from_below : position > last ? rest : position;
+}
+
+// For PositionRule::mirrored: 1 if a tie between `index` and the next sample goes to the next, else
+// 0. The first tie past the last sample still goes up, as it does in SciPy.
+template <class Scalar, class Index, class FloorMod>
+PYINTERP_INLINE constexpr Index tie_step(Boundary boundary, Index index, std::int64_t size,
+                                         FloorMod floor_mod) {
+  const Index down{}, up = down + 1;
+  if (boundary != Boundary::reflect && boundary != Boundary::symmetric) return up;
+  const Index phase = floor_mod(index, static_cast<Scalar>(boundary_period(boundary, size)));
+  return (index < 0 ? phase + 1 : phase) >= static_cast<Scalar>(size) ? down : up;
 }
 
 }  // namespace pyinterp

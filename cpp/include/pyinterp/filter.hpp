@@ -16,23 +16,44 @@ enum class Filter {
   lanczos3,
   lanczos4,
   lanczos5,
-  area,  // weighs a sample by its overlap with the output's footprint
-  pool,  // weighs all the samples that the footprint overlaps equally
+  // B-splines, which weigh coefficients. The prefilter turns samples into those.
+  spline2,
+  spline3,
+  spline4,
+  spline5,
+  label,  // the value whose samples have the most linear weight
+  area,   // weighs a sample by its overlap with the output's footprint
+  pool,   // weighs all the samples that the footprint overlaps equally
 };
 
 constexpr bool averages_footprint(Filter filter) {
   return filter == Filter::area || filter == Filter::pool;
 }
 
+PYINTERP_INLINE constexpr bool is_lanczos(Filter filter) {
+  return Filter::lanczos2 <= filter && filter <= Filter::lanczos5;
+}
+
+// 0 for any other filter.
+PYINTERP_INLINE constexpr int spline_order(Filter filter) {
+  const int order = static_cast<int>(filter) - static_cast<int>(Filter::spline2) + 2;
+  return 2 <= order && order <= 5 ? order : 0;
+}
+
 // The filter is zero from this distance on.
 PYINTERP_INLINE constexpr double filter_radius(Filter filter) {
   switch (filter) {
     case Filter::linear:
+    case Filter::label:
       return 1;
     case Filter::cubic:
     case Filter::lanczos2:
+    case Filter::spline2:
+    case Filter::spline3:
       return 2;
     case Filter::lanczos3:
+    case Filter::spline4:
+    case Filter::spline5:
       return 3;
     case Filter::lanczos4:
       return 4;
@@ -89,8 +110,30 @@ PYINTERP_INLINE Real unit_sinc(const Real& x) {
   return sinc_series<Scalar, 0, Real>(x * x) * (Scalar(1) - x) * (x + Scalar(1));
 }
 
-// For linear, cubic and Lanczos, at the distance whole + fraction, where whole is below the radius
-// and fraction is from 0 to 1. Weights are exactly 1 at 0 and exactly 0 at other integers, so that
+// Vectors and jets bring their own.
+PYINTERP_INLINE constexpr double positive_part(double x) { return x < 0 ? 0 : x; }
+constexpr Wide positive_part(Wide x) { return x.high < 0 ? 0 : x; }
+
+// A sum of powers, each of which ends at a knot. An even order has its knots between samples.
+template <class Scalar, class Real>
+PYINTERP_INLINE Real spline_weight(int order, int whole, const Real& fraction) {
+  const Scalar scale = Scalar(1) / Scalar(order == 2 ? 2 : order == 3 ? 6 : order == 4 ? 24 : 120);
+  Real sum{};
+  for (int k = 0, binomial = 1; k < 3; binomial = -binomial * (order + 1 - k) / (k + 1), ++k) {
+    const int half_steps = order + 1 - 2 * (k + whole);
+    if (half_steps <= 0) break;
+    Real base = Scalar(0.5 * half_steps) - fraction;
+    if (half_steps == 1) base = positive_part(base);
+    Real power = base * base;
+    if (order >= 4) power = power * power;
+    if (order % 2) power = power * base;
+    sum = k == 0 ? power : sum + power * Scalar(binomial);
+  }
+  return sum * scale;
+}
+
+// At the distance whole + fraction, where whole is below the radius and fraction is from 0 to 1.
+// Linear, cubic and Lanczos weights are exactly 1 at 0 and exactly 0 at other integers, so that
 // identities are exact and NaN does not spread.
 template <class Scalar, class Real>
 PYINTERP_INLINE Real filter_weight(Filter filter, int whole, const Real& fraction, Scalar cubic_a) {
@@ -101,6 +144,7 @@ PYINTERP_INLINE Real filter_weight(Filter filter, int whole, const Real& fractio
     if (whole > 0) return x * cubic_a * rest * rest;
     return rest * ((Scalar(1) - x * (cubic_a + Scalar(2))) * x + Scalar(1));
   }
+  if (spline_order(filter)) return spline_weight<Scalar>(spline_order(filter), whole, x);
   const Real distance = x + Scalar(whole);
   const Real window = unit_sinc<Scalar>(distance / Scalar(filter_radius(filter)));
   if (whole == 0) return unit_sinc<Scalar>(x) * window;

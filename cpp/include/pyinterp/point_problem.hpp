@@ -56,12 +56,15 @@ struct PointProblem {
 
   Filter filter;
   double cubic_a;
+  PositionRule positions;
+  int tail;  // of a spline, as in PrefilterAxis
   // For even and odd indices of the last carried dim: the parts of a complex item, or equal.
   Wide fill[2];
   // PyTorch's conventions: nearest breaks ties to even, and linear has no slope on an end sample
   // unless the boundary is constant or wraps.
   bool follows_torch;
-  bool transposed;  // the plan is for splat or position_gradient, which read the values
+  bool omits_nan, rounds_away;  // as in ResizeProblem
+  bool transposed;              // the plan is for splat or position_gradient, which read the values
 };
 
 }  // namespace pyinterp

@@ -13,6 +13,10 @@
 
 namespace pyinterp {
 
+namespace cpu {
+class LabelResize;
+}
+
 struct ResizeAxis {
   int axis;
   AxisMap map;
@@ -20,6 +24,12 @@ struct ResizeAxis {
   Boundary boundary = Boundary::renormalize;
   bool antialias = true;
   double cubic_a = -0.5;
+  double footprint =
+      0;  // what antialiasing widens the filter to, in the map's units; 0 is its step
+  PositionRule positions = PositionRule::kept;
+  // For a spline, see PrefilterAxis. A widened one weighs samples instead of coefficients, with the
+  // interpolating spline cut off at this radius.
+  int tail = 0;
 };
 
 struct ResizeProblem {
@@ -32,6 +42,9 @@ struct ResizeProblem {
   Wide fill = 0;
   // Computes in Wide, for 64-bit integers too large for float64 to keep within one level.
   bool wide = false;
+  // NaN gets no weight, and gives NaN only where it had over half. Not for the transpose.
+  bool omits_nan = false;
+  bool rounds_away = false;  // from zero, where an integer result is a tie
 };
 
 // Everything that can be worked out before the data is seen. Throws std::invalid_argument.
@@ -49,6 +62,7 @@ class ResizePlan {
  private:
   class Engine;
   std::unique_ptr<const Engine> engine_;
+  std::unique_ptr<const cpu::LabelResize> labels_;
 };
 
 }  // namespace pyinterp

@@ -1,9 +1,10 @@
 // From positions to each point's window and weights, with the boundary applied tap by tap.
-#pragma once
-
 #include "cpu/point/jet.hpp"
 #include "cpu/point/linear_weights.hpp"
 #include "cpu/point/positions.hpp"
+#include "cpu/point/tile_kernels.hpp"
+#include "cpu/point/window.hpp"
+#include "plan/spline_rows.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
@@ -24,15 +25,17 @@ struct AxisTaps {
 
   const plan::PointSchedule& schedule;
   const SampledAxis& axis;
+  const plan::TailRow<Real>* tail;  // or null
   const int count = Taps ? Taps : schedule.taps;
   V start{};
   J weights[kCapacity];
   J lost_weight{};  // of the taps that lie outside
 
+  static constexpr auto modulo = [](V value, Real period)
+                                     PYINTERP_LAMBDA { return floor_mod(value, period); };
+
   PYINTERP_INLINE V fold(Boundary boundary, V index) const {
-    return fold_index<Real>(boundary, index, axis.size, [](V value, Real period) PYINTERP_LAMBDA {
-      return floor_mod(value, period);
-    });
+    return fold_index<Real>(boundary, index, axis.size, modulo);
   }
 
   PYINTERP_INLINE J total() const {
@@ -55,11 +58,13 @@ struct AxisTaps {
         up &= (fraction > Real(0.5)) | (round_down(lower * Real(0.5)) * 2 != lower);
       }
       start = choose(up, whole + 1, whole);
+      if (schedule.positions == PositionRule::mirrored) {
+        const V tie = whole + tie_step<Real>(axis.boundary, whole, axis.size, modulo);
+        start = fraction == Real(0.5) ? tie : start;
+      }
       weights[0] = J::constant(broadcast<V>(Real(1)));
     } else {
-      const Filter filter = Taps == 2   ? Filter::linear
-                            : Taps == 4 ? Filter::cubic
-                                        : schedule.filter;
+      const Filter filter = Taps == 2 ? Filter::linear : schedule.filter;
       const int side = count / 2;
       J below = J::variable(fraction);
       if (Order > 0 && filter == Filter::linear && schedule.follows_torch &&
@@ -68,11 +73,20 @@ struct AxisTaps {
         below = J::select(on_end, J::constant(fraction), below);
       }
       const J above = Real(1) - below;
-      for (int k = 0; k < side; ++k) {
-        weights[side - 1 - k] = filter_weight(filter, k, below, cubic_a);
-        weights[side + k] = Taps == 2 ? below : filter_weight(filter, k, above, cubic_a);
+      const auto weigh_as = [&](Filter known) PYINTERP_LAMBDA {
+        for (int k = 0; k < side; ++k) {
+          weights[side - 1 - k] = filter_weight(known, k, below, cubic_a);
+          weights[side + k] = Taps == 2 ? below : filter_weight(known, k, above, cubic_a);
+        }
+      };
+      if constexpr (Taps == 4) {
+        filter == Filter::cubic     ? weigh_as(Filter::cubic)
+        : filter == Filter::spline3 ? weigh_as(Filter::spline3)
+                                    : weigh_as(Filter::spline2);
+      } else {
+        weigh_as(filter);
+        if (is_lanczos(filter)) divide_by(total());
       }
-      if (count > 2 && filter != Filter::cubic) divide_by(total());
       start = whole - Real(side - 1);
     }
   }
@@ -107,6 +121,41 @@ struct AxisTaps {
     return lost;
   }
 
+  // The same where the taps outside are a spline's tail, and so fall on several coefficients.
+  PYINTERP_INLINE Mask fold_tail_into_window() {
+    const V last = broadcast<V>(Real(axis.size - 1)), farthest = V{} + Real(schedule.tail + 1);
+    const int slots = static_cast<int>(min<std::int64_t>(count, axis.size));
+    const V first = min(max(start, V{}), last - Real(slots - 1));
+    J moved[kCapacity] = {}, at_end[plan::kTailSources] = {};
+    for (int t = 0; t < count; ++t) {
+      const V index = start + Real(t),
+              distance = min(max(max(-index, index - last), V{}), farthest);
+      const auto offsets = Tile<Real>::offsets_of(distance, sizeof *tail);
+      const LaneOffsets<Real> rows(&offsets);
+      V factors[plan::kTailSources + 1];
+      for (int j = 0; j <= plan::kTailSources; j += kPieceLanes<Real>) {
+        const auto* const column = reinterpret_cast<const std::byte*>(tail) + j * sizeof(Real);
+        load_transposed<Real>([&](int lane) { return column + rows.lanes[lane]; }, factors + j);
+      }
+      for (int j = 0; j < plan::kTailSources; ++j) {
+        moved[j] = moved[j] + J::select(index < 0, weights[t] * factors[j], J{});
+        at_end[j] = at_end[j] + J::select(index > last, weights[t] * factors[j], J{});
+      }
+      lost_weight = lost_weight + weights[t] * factors[plan::kTailSources];
+      const V place = index > last ? V{} - 1 : index - first;
+      for (int slot = 0; slot < count; ++slot) {
+        moved[slot] = moved[slot] + J::select(place == Real(slot), weights[t], J{});
+      }
+    }
+    for (int t = 0; t < count; ++t) weights[t] = moved[t];
+    for (int j = 0; j < min(plan::kTailSources, slots); ++j) {
+      weights[slots - 1 - j] = weights[slots - 1 - j] + at_end[j];
+    }
+    const Mask leaves = (start < 0) | (start + Real(count - 1) > last);
+    start = first;
+    return axis.boundary == Boundary::constant ? leaves : Mask{};
+  }
+
   // For any position, NaN and infinite ones too. Adds to the tile's account of what lies outside.
   PYINTERP_INLINE void weigh_near_ends(Tile<Real>& tile, int v, V whole, V fraction, Real cubic_a) {
     const Real size = Real(axis.size);
@@ -116,7 +165,8 @@ struct AxisTaps {
     whole = is_nan ? V{} : whole;
     Boundary boundary = axis.boundary;
     if (boundary_period(boundary, axis.size) == 0) {
-      whole = min(max(whole, V{} - Real(count + 1)), V{} + (size + Real(count)));
+      const Real margin = Real(count + schedule.tail);
+      whole = min(max(whole, V{} - (margin + 1)), V{} + (size + margin));
     }
     weigh(whole, fraction, cubic_a);
 
@@ -137,8 +187,15 @@ struct AxisTaps {
       }
       dropped |= lost;
       lost_weight = J::select(lost, J::constant(V{} + 1), J{});
+    } else if (tail) {
+      if constexpr (kCapacity >= 4) lost = fold_tail_into_window();
     } else {
       lost = fold_into_window(boundary);
+    }
+    if (schedule.positions == PositionRule::cut) {
+      lost |= whole < 0;
+      dropped |= whole < 0;
+      lost_weight = J::select(whole < 0, J::constant(V{} + 1), lost_weight);
     }
     if (axis.derivative > 0) tile.outside[v] = V{};
     if (lane_bits(lost | is_nan)) {
@@ -167,7 +224,11 @@ void weigh_axis_as(Tile<Real>& tile, int index, Vector<Real>* slopes) {
   V* const starts = tile.starts + index * vectors;
   V* const weights = tile.weights_of(index, 0);
   auto* const windows = tile.windows;
-  const bool drops = axis.boundary == Boundary::constant || axis.boundary == Boundary::renormalize;
+  const bool drops = axis.boundary == Boundary::constant ||
+                     axis.boundary == Boundary::renormalize ||
+                     tile.schedule.positions == PositionRule::cut;
+  const auto* const tail = static_cast<const plan::TailRow<Real>*>(tile.job.tails[index]);
+  const Real margin = Real(count + 1 + (tail ? tile.schedule.tail : 0));
   for (int v = 0; v < vectors; ++v) {
     const V whole = wholes[v];
     const auto keep = [&](const AxisTaps<Real, Order, Taps>& taps) PYINTERP_LAMBDA {
@@ -178,13 +239,13 @@ void weigh_axis_as(Tile<Real>& tile, int index, Vector<Real>* slopes) {
         if (Order > 0 && slopes) slopes[v * count + t] = taps.weights[t].derivative(1);
       }
     };
-    AxisTaps<Real, Order, Taps> taps{tile.schedule, axis, count, {}, {}, {}};
+    AxisTaps<Real, Order, Taps> taps{tile.schedule, axis, tail, count, {}, {}, {}};
     if (lane_bits((whole >= lowest) & (whole <= highest)) == tile.all_lanes) [[likely]] {
       taps.weigh(whole, fractions[v], cubic_a);
       if (Order > 0 && axis.derivative > 0) tile.inside[v] *= 0;
       keep(taps);
-    } else if (drops && lane_bits((whole < lowest - Real(count + 1)) |
-                                  (whole > highest + Real(count + 1))) == tile.all_lanes) {
+    } else if (drops && lane_bits((whole < lowest - margin) | (whole > highest + margin)) ==
+                            tile.all_lanes) {
       tile.inside[v] *= 0;
       tile.any_flags |= tile.flags[v] |= kHasOutside | kAllOutside;
       keep(taps);
@@ -199,18 +260,17 @@ void weigh_axis_as(Tile<Real>& tile, int index, Vector<Real>* slopes) {
 
 template <class Real, int Order>
 void weigh_axis_to_order(Tile<Real>& tile, int index, Vector<Real>* slopes) {
-  const Filter filter = tile.schedule.filter;
-  constexpr bool kTuned = Order <= 1;
-  (filter == Filter::nearest ? weigh_axis_as<Real, Order, 1>
-                             : filter == Filter::linear
-       ? weigh_axis_as < Real,
-   Order, kTuned ? 2 : 0 > : filter == Filter::cubic ? weigh_axis_as < Real, Order,
-   kTuned ? 4 : 0 > : weigh_axis_as<Real, Order, 0>)(tile, index, slopes);
+  if (tile.taps == 1) return weigh_axis_as<Real, Order, 1>(tile, index, slopes);
+  if constexpr (Order <= 1) {
+    if (tile.taps == 2) return weigh_axis_as<Real, Order, 2>(tile, index, slopes);
+    if (tile.taps == 4 && !is_lanczos(tile.schedule.filter))
+      return weigh_axis_as<Real, Order, 4>(tile, index, slopes);
+  }
+  weigh_axis_as<Real, Order, 0>(tile, index, slopes);
 }
 
-// Weighs the first `axes` axes. `slopes`, if given, gets the derivatives of tile.weights.
 template <class Real>
-void weigh_tile(Tile<Real>& tile, int axes, Vector<Real>* slopes = nullptr) {
+void weigh_tile(Tile<Real>& tile, int axes, Vector<Real>* slopes) {
   using T = Tile<Real>;
   __builtin_memset(tile.flags, 0, tile.vectors);
   if constexpr (kSame<Real, float>) {
@@ -236,5 +296,8 @@ void weigh_tile(Tile<Real>& tile, int axes, Vector<Real>* slopes = nullptr) {
                                                 : nullptr);
   }
 }
+
+template void weigh_tile(Tile<float>&, int, Vector<float>*);
+template void weigh_tile(Tile<double>&, int, Vector<double>*);
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

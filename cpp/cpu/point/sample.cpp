@@ -1,10 +1,8 @@
 // Sampling a tile of points.
-#pragma once
-
 #include "cpu/point/byte_pixels.hpp"
 #include "cpu/point/items.hpp"
 #include "cpu/point/select.hpp"
-#include "cpu/point/weights.hpp"
+#include "cpu/point/tile_kernels.hpp"
 #include "cpu/point/window.hpp"
 #include "cpu/simd/row_writer.hpp"
 
@@ -30,6 +28,16 @@ class Outside {
     return inside != inside ? nan_ - V{} : weight != 0 ? weight * fill_[channel & 1] : V{};
   }
 
+  // The result without its missing samples, from the sum of the others and the weight of those.
+  template <class V>
+  PYINTERP_INLINE V omitting(V sum, V missing, V inside, V outside) const {
+    if (fill_[0] == fill_[0])
+      return rescale_present<Real>(sum + addend(inside, outside, 0), missing);
+    return rescale_present<Real>(sum, inside != inside ? inside
+                                      : inside == 0    ? V{} + 1
+                                                       : missing + outside);
+  }
+
  private:
   Real total_ = 1;  // of all the weights, inside and outside
   Real fill_[2];
@@ -47,7 +55,8 @@ struct Results {
   PYINTERP_INLINE Results(const Tile<Real>& tile, std::byte* values, bool is_final) {
     const plan::PointSchedule& schedule = tile.schedule;
     const bool whole = tile.job.width % tile.lanes == 0;
-    as_pixels = is_final && whole && schedule.access == plan::TapAccess::interleaved &&
+    as_pixels = is_final && whole && !schedule.rounds_away &&
+                schedule.access == plan::TapAccess::interleaved &&
                 schedule.data_dtype == DType::uint8 && has_byte_pixels(tile, tile.channels.size);
     in_place = as_pixels || (whole && !tile.job.write_values && !schedule.values_swapped &&
                              tile.along.values_stride == sizeof(Real));
@@ -167,6 +176,24 @@ bool sample_group(const Tile<typename W::Real>& tile, const WindowLoads<typename
   return finite;
 }
 
+// One vector's result from tile.tap_values, with NaN left out.
+template <class Real>
+Vector<Real> contract_present(const Tile<Real>& tile, const Outside<Real>& outside, int v,
+                              const Vector<Real>* row_weights) {
+  using V = Vector<Real>;
+  const V *const weights = tile.weights_of(tile.axes - 1, v), *values = tile.tap_values;
+  V sum{}, missing{};
+  for (int r = 0; r < tile.tap_rows; ++r) {
+    for (int t = 0; t < tile.taps; ++t, ++values) {
+      const V weight = row_weights[r] * weights[t];
+      sum = multiply_add(weight, choose((weight != 0) & (*values == *values), *values, V{}), sum);
+      missing += *values != *values ? weight : V{};
+    }
+  }
+  if (!(tile.flags[v] & kHasOutside)) return rescale_present<Real>(sum, missing);
+  return outside.omitting(sum, missing, tile.inside[v], tile.outside[v]);
+}
+
 // With the points of a vector in its lanes.
 template <class Real>
 void sample_across_points(Tile<Real>& tile) {
@@ -202,11 +229,16 @@ void sample_across_points(Tile<Real>& tile) {
           }
           const V inside = tile.inside[v];
           const bool adds = flags & amended & ~kIrregular;
+          redoes |= adds && tile.schedule.omits_nan;
           if (redoes) tile.find_tap_offsets(tile.stencil(), v);
           for (Index c = 0; c < count && (redoes || adds); ++c) {
             std::byte* const result = first + c * results.channel_stride;
             if (redoes) {
               gather_taps(tile, data + c * tile.channels.data_stride);
+              if (tile.schedule.omits_nan) {
+                store(result, contract_present(tile, outside, v, row_weights + v * rows));
+                continue;
+              }
               store(result, contract(tile.tap_values, row_weights + v * rows, rows,
                                      tile.weights_of(tile.axes - 1, v), tile.taps));
             }
@@ -219,13 +251,32 @@ void sample_across_points(Tile<Real>& tile) {
       });
 }
 
+// The same for a vector of channels of the point in lane `l`, whose taps have been found.
+template <class Codec, class Real>
+Vector<Real> sum_present_channels(const Tile<Real>& tile, const Outside<Real>& outside, int v,
+                                  int l, const std::byte* data) {
+  using V = Vector<Real>;
+  V sum{}, missing{};
+  for (int t = 0; t < tile.all_taps; ++t) {
+    const Real weight = tile.tap_weights[t][l];
+    if (weight == 0) continue;
+    const V items = Codec::read(data + tile.tap_offsets[t][l]);
+    sum = multiply_add(broadcast<V>(weight), items == items ? items : V{}, sum);
+    missing += items != items ? broadcast<V>(weight) : V{};
+  }
+  if (!(tile.flags[v] & kHasOutside)) return rescale_present<Real>(sum, missing);
+  return outside.omitting(sum, missing, broadcast<V>(tile.inside[v][l]),
+                          broadcast<V>(tile.outside[v][l]));
+}
+
 // With the channels of one point in the lanes. Taps of zero weight are skipped.
-template <class Codec, class S>
+template <class Codec, class Written, class S>
 void sample_across_channels(const Tile<typename Codec::Real>& tile, S stencil) {
   using Real = typename Codec::Real;
   using V = Vector<Real>;
   const Outside<Real> outside(tile);
   const int taps = stencil.size();
+  const bool finishes = tile.schedule.omits_nan || tile.schedule.rounds_away;
   const auto* const offsets =
       reinterpret_cast<const typename Tile<Real>::Offset*>(tile.tap_offsets);
   const auto* const weights = reinterpret_cast<const Real*>(tile.tap_weights);
@@ -245,20 +296,31 @@ void sample_across_channels(const Tile<typename Codec::Real>& tile, S stencil) {
         }
         std::byte* const point =
             values + row.values + (column * tile.lanes + l) * tile.along.values_stride;
-        write_row<Codec>(point, 0, count, [&]<int Count>(Index i, V(&sums)[Count]) PYINTERP_LAMBDA {
-          PYINTERP_UNROLL
-          for (int k = 0; k < Count; ++k) sums[k] = addend;
-          for (int t = 0; t < taps; ++t) {
-            const int at = t * kLanes<Real> + l;
-            if (weights[at] == 0) continue;
-            const std::byte* const tap = data + offsets[at] + i * Codec::item;
-            PYINTERP_UNROLL
-            for (int k = 0; k < Count; ++k) {
-              const V items = Codec::read(tap + k * Codec::lanes * Codec::item);
-              sums[k] = multiply_add(broadcast<V>(weights[at]), items, sums[k]);
-            }
-          }
-        });
+        write_row<Written>(
+            point, 0, count, [&]<int Count>(Index i, V(&sums)[Count]) PYINTERP_LAMBDA {
+              PYINTERP_UNROLL
+              for (int k = 0; k < Count; ++k) sums[k] = addend;
+              for (int t = 0; t < taps; ++t) {
+                const int at = t * kLanes<Real> + l;
+                if (weights[at] == 0) continue;
+                const std::byte* const tap = data + offsets[at] + i * Codec::item;
+                PYINTERP_UNROLL
+                for (int k = 0; k < Count; ++k) {
+                  const V items = Codec::read(tap + k * Codec::lanes * Codec::item);
+                  sums[k] = multiply_add(broadcast<V>(weights[at]), items, sums[k]);
+                }
+              }
+              if (!finishes) [[likely]]
+                return;
+              PYINTERP_UNROLL
+              for (int k = 0; k < Count; ++k) {
+                if (tile.schedule.omits_nan && lane_bits(sums[k] != sums[k])) {
+                  sums[k] = sum_present_channels<Codec>(
+                      tile, outside, v, l, data + (i + k * Codec::lanes) * Codec::item);
+                }
+                if (tile.schedule.rounds_away) sums[k] = round_away(sums[k]);
+              }
+            });
       }
     });
   });
@@ -270,10 +332,11 @@ inline bool misses_data(const TileJob& job) {
   if (schedule.has_coords || schedule.matrix_rows != schedule.axis_count) return false;
   for (int index = 0; index < schedule.axis_count; ++index) {
     const SampledAxis& axis = schedule.axes[index];
-    const double slope = job.slopes[axis.component], margin = schedule.taps;
+    const double slope = job.slopes[axis.component], margin = schedule.taps + schedule.tail;
     const double first = slope * double(job.first),
                  last = slope * double(job.first + job.width - 1);
-    bool before = axis.boundary == Boundary::constant, after = before;
+    bool before = axis.boundary == Boundary::constant || schedule.positions == PositionRule::cut;
+    bool after = before;
     for (int r = 0; r < job.row_count && (before || after); ++r) {
       const double origin = job.rows[r].origin[axis.component];
       before &= origin + max(first, last) < -margin;
@@ -308,13 +371,18 @@ void sample_tile(const TileJob& job) {
   if (tile.schedule.copies) return select_points(tile);
   if (tile.schedule.access != plan::TapAccess::channels) return sample_across_points(tile);
   if constexpr (kSame<Real, float>) {
-    if (job.read_data) {
-      return with_codec(tile.schedule.data_dtype, [&]<class Codec>(Codec) {
-        sample_across_channels<Codec>(tile, tile.stencil());
+    if (job.write_values) {
+      return with_codec(tile.schedule.values_dtype, [&]<class Codec>(Codec) {
+        job.read_data ? sample_across_channels<Codec, Codec>(tile, tile.stencil())
+                      : sample_across_channels<Plain<float>, Codec>(tile, tile.stencil());
       });
     }
   }
-  tile.with_stencil([&](auto stencil) { sample_across_channels<Plain<Real>>(tile, stencil); });
+  tile.with_stencil(
+      [&](auto stencil) { sample_across_channels<Plain<Real>, Plain<Real>>(tile, stencil); });
 }
+
+template void sample_tile<float>(const TileJob&);
+template void sample_tile<double>(const TileJob&);
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -1,9 +1,8 @@
 // The transpose of sampling a tile. An item receives its addends in an order that depends on the
 // points alone, so the result has the same bits however the data is shared among threads.
-#pragma once
-
 #include "cpu/point/items.hpp"
-#include "cpu/point/weights.hpp"
+#include "cpu/point/positions.hpp"
+#include "cpu/point/tile_kernels.hpp"
 #include "cpu/point/window.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
@@ -193,5 +192,10 @@ void splat_tile(const TileJob& job) {
     return splat_across_points<Real, float>(tile, tile.stencil());
   tile.with_stencil([&](auto stencil) { splat_across_points<Real, Real>(tile, stencil); });
 }
+
+template IndexRange tile_reach<float>(const TileJob&);
+template IndexRange tile_reach<double>(const TileJob&);
+template void splat_tile<float>(const TileJob&);
+template void splat_tile<double>(const TileJob&);
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

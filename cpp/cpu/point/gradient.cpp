@@ -1,9 +1,8 @@
 // The gradient of a tile's positions. The channels are summed first, into one "moment" for each tap
 // of each point, so that the filters' slopes are applied once however many channels there are.
-#pragma once
-
 #include "cpu/point/items.hpp"
-#include "cpu/point/weights.hpp"
+#include "cpu/point/positions.hpp"
+#include "cpu/point/tile_kernels.hpp"
 #include "cpu/point/window.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
@@ -285,5 +284,8 @@ void differentiate_tile(const TileJob& job) {
   }
   if (job.wants_sums) sum_matrix_gradient(tile, gradients);
 }
+
+template void differentiate_tile<float>(const TileJob&);
+template void differentiate_tile<double>(const TileJob&);
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

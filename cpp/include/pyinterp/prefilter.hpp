@@ -1,0 +1,49 @@
+// From samples to the B-spline coefficients that interpolate them, and the transpose of that.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "pyinterp/array.hpp"
+#include "pyinterp/boundary.hpp"
+#include "pyinterp/filter.hpp"
+
+namespace pyinterp {
+
+struct PrefilterAxis {
+  int axis;
+  Filter filter;
+  Boundary boundary;
+  // Beyond a constant or edge boundary the samples are level at once, but the coefficients only
+  // settle down. This many of them do so, and follow from the first few inside, so none is stored.
+  // Whatever evaluates the spline must be given the same number.
+  int tail;
+};
+
+// After this many samples, one sample's effect on the coefficients is lost in rounding.
+int spline_horizon(Filter filter, DType compute);
+
+struct PrefilterProblem {
+  // They have one shape, and do not overlap. The target is float32 or float64 in native byte order.
+  ArrayLayout source;
+  ArrayLayout target;
+  std::vector<PrefilterAxis> axes;  // at least one
+  bool transposed = false;
+  double fill = 0;
+};
+
+// Pointers are to the item at index 0, and no array is empty. Many threads may run one plan at
+// once, and results have the same bits on any number of threads. Throws std::invalid_argument.
+class PrefilterPlan {
+ public:
+  explicit PrefilterPlan(const PrefilterProblem& problem);
+  ~PrefilterPlan();
+
+  void run(const void* source, void* target) const;
+
+ private:
+  class Engine;
+  std::unique_ptr<const Engine> engine_;
+};
+
+}  // namespace pyinterp

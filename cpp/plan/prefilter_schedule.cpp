@@ -1,0 +1,88 @@
+#include "plan/prefilter_schedule.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <stdexcept>
+
+namespace pyinterp::plan {
+namespace {
+
+void check(const PrefilterProblem& problem) {
+  const ArrayLayout& target = problem.target;
+  const bool has_axes =
+      !problem.axes.empty() && std::ranges::all_of(problem.axes, [&](const PrefilterAxis& axis) {
+        return 0 <= axis.axis && axis.axis < std::ssize(target.shape);
+      });
+  if (!has_axes || problem.source.shape != target.shape || target.byte_swapped ||
+      (target.dtype != DType::float32 && target.dtype != DType::float64)) {
+    throw std::invalid_argument(
+        "the prefilter needs an axis, and a native float32 or float64 target of the source's "
+        "shape");
+  }
+}
+
+std::vector<LineLoop> merged(std::vector<LineLoop> loops) {
+  std::ranges::stable_sort(loops, std::greater{},
+                           [](const LineLoop& loop) { return std::abs(loop.target_stride); });
+  std::vector<LineLoop> result;
+  for (LineLoop loop : loops) {
+    if (loop.size == 1) continue;
+    if (!result.empty() && result.back().source_stride == loop.size * loop.source_stride &&
+        result.back().target_stride == loop.size * loop.target_stride) {
+      loop.size *= result.back().size;
+      result.pop_back();
+    }
+    result.push_back(loop);
+  }
+  return result;
+}
+
+}  // namespace
+
+std::vector<PrefilterPass> make_prefilter_passes(const PrefilterProblem& problem,
+                                                 std::int64_t longest, std::int64_t segment) {
+  check(problem);
+  const ArrayLayout& target = problem.target;
+  // With the longest axis first, each later pass has at least as many lines as they are long.
+  std::vector<PrefilterAxis> axes = problem.axes;
+  std::ranges::stable_sort(axes, std::greater{},
+                           [&](const PrefilterAxis& axis) { return target.shape[axis.axis]; });
+
+  std::vector<PrefilterPass> passes;
+  for (const PrefilterAxis& spec : axes) {
+    const ArrayLayout& source = passes.empty() ? problem.source : target;
+    std::vector<LineLoop> loops;
+    for (std::size_t d = 0; d < target.shape.size(); ++d) {
+      loops.push_back({target.shape[d], source.strides[d], target.strides[d]});
+    }
+    const LineLoop axis = loops[spec.axis];
+    loops.erase(loops.begin() + spec.axis);
+
+    const std::int64_t halo = spline_horizon(spec.filter, target.dtype);
+    std::vector<LineSet> sets;
+    const auto add = [&](Range kept, std::int64_t segments) {
+      Range swept{kept.begin - halo, kept.end + halo};
+      if (spec.boundary != Boundary::wrap) {
+        swept = {std::max<std::int64_t>(swept.begin, 0), std::min(swept.end, axis.size)};
+      }
+      std::vector<LineLoop> all = loops;
+      all.push_back({segments, segment * axis.source_stride, segment * axis.target_stride});
+      sets.push_back({merged(all), swept, kept});
+    };
+    // Segments share their rows of the system, so they keep clear of the ends.
+    const std::int64_t end = halo + SplineSolver::kSettled;
+    const std::int64_t segments = (axis.size - 2 * end) / segment;
+    if (passes.empty() && axis.size > longest && segments > 1) {
+      add({0, end}, 1);
+      add({end, end + segment}, segments);
+      add({end + segments * segment, axis.size}, 1);
+    } else {
+      add({0, axis.size}, 1);
+    }
+    passes.push_back({SplineSolver(spec, axis.size, problem.transposed, problem.fill),
+                      spline_order(spec.filter) / 2, axis, sets});
+  }
+  return passes;
+}
+
+}  // namespace pyinterp::plan

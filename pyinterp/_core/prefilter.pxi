@@ -1,0 +1,28 @@
+# The splines' prefilter.
+
+def spline_horizon(filter, compute):
+    return library.spline_horizon(<library.Filter><int>FILTERS.index(filter),
+                                  <library.DType><int>DTYPES.index(compute))
+
+
+cdef class PrefilterPlan:
+    cdef unique_ptr[library.PrefilterPlan] plan
+    cdef Span source_span, target_span
+
+    def __cinit__(self, source, target, axes, bint transposed, double fill):
+        cdef library.PrefilterProblem problem
+        self.source_span = read_layout(source, problem.source)
+        self.target_span = read_layout(target, problem.target)
+        for axis in axes:
+            problem.axes.push_back(library.PrefilterAxis(
+                axis.axis, <library.Filter><int>FILTERS.index(axis.filter),
+                <library.Boundary><int>BOUNDARIES.index(axis.boundary), axis.padding))
+        problem.transposed, problem.fill = transposed, fill
+        with nogil:
+            self.plan.reset(new library.PrefilterPlan(problem))
+
+    def run(self, cnp.ndarray source not None, cnp.ndarray target not None):
+        cdef const void* source_items = readable(source, self.source_span)
+        cdef void* target_items = writable(target, self.target_span)
+        with nogil:
+            self.plan.get().run(source_items, target_items)
