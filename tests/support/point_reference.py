@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from . import spline_reference
 from .reference import FILTERS, RADIUS, each, fold, widen
 
 MODES = ["nearest", *FILTERS]
@@ -15,7 +16,7 @@ PERIODIC = ["reflect", "symmetric", "wrap"]
 PADDING_MODES = ["zeros", "border", "reflection", "wrap"]
 
 # No filter reaches this far.
-BEYOND = 8
+BEYOND = spline_reference.REACH + 4
 IMAGINARY_STEP = 2.0**-100
 
 
@@ -44,11 +45,13 @@ def filter_taps(fraction, mode, a):
 def axis_weights(positions, n, mode, boundary, cubic_a, step=0):
     """The (points, n + 1) weights at `positions + step`. The last column multiplies the fill."""
     if boundary in PERIODIC:
-        period = {"wrap": n, "symmetric": 2 * n, "reflect": max(2 * n - 2, 1)}[boundary]
-        positions = np.fmod(positions, period)
+        positions = np.fmod(positions, spline_reference.period(n, boundary))
     else:
         positions = positions.clip(-BEYOND, n + BEYOND)
     floor = np.floor(positions)
+    if mode in spline_reference.MODES:
+        fraction = positions - floor + step
+        return spline_reference.weights(mode, n, boundary, floor.astype(int), fraction)
     offsets, weights = filter_taps(positions - floor + step, mode, cubic_a)
     taps = floor.astype(int)[:, None] + offsets
     rule = "edge" if (mode, boundary) == ("nearest", "renormalize") else boundary

@@ -12,6 +12,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from . import spline_reference
+
 HALF = Fraction(1, 2)
 RADIUS = {"linear": 1, "cubic": 2, "lanczos2": 2, "lanczos3": 3, "lanczos4": 4, "lanczos5": 5}
 FILTERS = list(RADIUS)
@@ -110,9 +112,19 @@ class Axis:
         return {j: weight / total for j, weight in row.items()}
 
 
+def spline_matrix(axis):
+    whole, fraction = zip(*(divmod(axis.position(i), 1) for i in range(axis.m)), strict=True)
+    rule = (axis.mode, axis.n, axis.boundary, np.array(whole), np.array(fraction, float))
+    if axis.antialias and axis.step > 1:
+        return spline_reference.widened_weights(*rule, float(axis.step))
+    return spline_reference.weights(*rule)
+
+
 @lru_cache(maxsize=256)
 def matrix(axis, number=float):
     """The (m, n + 1) matrix of an axis. Its last column multiplies the fill value."""
+    if axis.mode in spline_reference.MODES:
+        return spline_matrix(axis)
     weights = np.zeros((axis.m, axis.n + 1), np.float64 if number is float else object)
     for i in range(axis.m):
         for j, weight in axis.row(i, number).items():
