@@ -119,11 +119,11 @@ def choices(name: str, value: Any, valid: Collection[str], count: int) -> list[s
     return [choice(name, each, valid) for each in per_axis(name, value, count)]
 
 
-def cubic_parameter(value: Any) -> float:
-    result = finite("cubic_a", value)
+def cubic_parameter(value: Any, name: str = "cubic_a") -> float:
+    result = finite(name, value)
     lowest, highest = _CUBIC_A_RANGE
     if not lowest <= result <= highest:
-        raise ValueError(f"cubic_a must be from {lowest} to {highest}, not {value!r}")
+        raise ValueError(f"{name} must be from {lowest} to {highest}, not {value!r}")
     return result
 
 
