@@ -3,6 +3,9 @@
 # In a checkout, this folder shadows the installed one, which holds the compiled module.
 __path__ = __import__("pkgutil").extend_path(__path__, __name__)
 
+import importlib as _importlib
+import typing as _typing
+
 from . import nn
 from ._control import (
     __version__,
@@ -56,3 +59,19 @@ __all__ = [
     "vjp",
     "warp",
 ]
+
+# Loaded on first use. They stay out of `__all__`, where `import *` would hide their namesakes.
+_FRONT_ENDS = ("ndimage", "onnx")
+
+if _typing.TYPE_CHECKING:
+    from . import ndimage as ndimage
+    from . import onnx as onnx
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _FRONT_ENDS:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return _importlib.import_module(f".{name}", __name__)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_FRONT_ENDS})
