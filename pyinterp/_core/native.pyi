@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from .device import DeviceArray
 from .layout import Layout
 from .points import SampledAxis, Sampling
-from .prefilter import PrefilterAxis
 from .separable import ResizeAxis, Separable
+from .splines import PrefilterAxis
 
 VERSION: str
 MAX_THREADS: int

@@ -16,8 +16,9 @@ from . import caches, native
 from .device import HOST, common_device, empty, empty_with, moved, registry, zeros
 from .layout import Layout, Shape, packed_strides
 from .precision import is_beyond_float64, may_be_beyond_float64
-from .prefilter import SPLINE_GAINS, Prefilter, PrefilterAxis, coefficient_dtype, tail_of
-from .separable import Separable
+from .prefilter import Prefilter
+from .separable import converted
+from .splines import SPLINE_GAINS, PrefilterAxis, coefficient_dtype, tail_length
 
 Array = NDArray[Any]
 
@@ -67,7 +68,7 @@ class Sampling(NamedTuple):
         dtype = coefficient_dtype(
             self.data_dtype, self.values_dtype, [self.filter] * len(self.axes)
         )
-        tail = tail_of(self, dtype)
+        tail = tail_length(self.filter, self.padding, dtype)
         axes = tuple(PrefilterAxis(a.axis, self.filter, a.boundary, tail) for a in self.axes)
         prefilter = Prefilter(axes, self.data_shape, self.data_dtype, dtype, self.fill)
         return prefilter, self._replace(data_dtype=dtype, prefilters=False, tail=tail)
@@ -110,9 +111,7 @@ class Sampling(NamedTuple):
         sums: Array = empty_with(target, device)
         plan = plan_for(self, target, source, _layout(coords), _outline(matrix), True, device)
         plan.splat(values, coords, _packed(matrix), sums)
-        if sums.dtype == self.data_dtype:
-            return sums
-        return Separable((), sums.shape, sums.dtype, sums.shape, self.data_dtype)(sums)
+        return sums if sums.dtype == self.data_dtype else converted(sums, self.data_dtype)
 
     def position_gradient(
         self,

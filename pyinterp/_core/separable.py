@@ -13,13 +13,13 @@ from . import caches, native
 from .device import HOST, common_device, empty, empty_with, registry
 from .layout import Layout, Shape, packed_strides
 from .precision import is_beyond_float64, may_be_beyond_float64
-from .prefilter import (
+from .splines import (
     SPLINE_GAINS,
-    Prefilter,
     PrefilterAxis,
     check_within_one_level,
     coefficient_dtype,
-    tail_of,
+    coefficients,
+    tail_length,
 )
 
 
@@ -93,6 +93,13 @@ class Separable(NamedTuple):
         return runner_for(self, x.shape, x.strides, x.dtype, out_strides, device)(x, out)
 
 
+def converted(
+    x: NDArray[Any], dtype: np.dtype[Any], out: NDArray[Any] | None = None
+) -> NDArray[Any]:
+    """Copy an array into another dtype, rounding and saturating as every result is."""
+    return Separable((), x.shape, x.dtype, x.shape, dtype)(x, out)
+
+
 _Runner = Callable[[NDArray[Any], NDArray[Any] | None], NDArray[Any]]
 
 
@@ -150,24 +157,30 @@ def _spline_runner(job: Separable) -> _Runner:
     def for_kernels(axis: ResizeAxis) -> ResizeAxis:
         if axis in copied:
             return axis._replace(filter="nearest")
-        return (
-            axis._replace(prefilters=False, tail=tail_of(axis, dtype)) if axis in splines else axis
-        )
+        if axis in splines:
+            return axis._replace(
+                prefilters=False, tail=tail_length(axis.filter, axis.padding, dtype)
+            )
+        return axis
 
     resize = job._replace(axes=tuple(map(for_kernels, job.axes)))
-    axes = tuple(PrefilterAxis(a.axis, a.filter, a.boundary, tail_of(a, dtype)) for a in filtered)
-    if axes and job.is_transposed:
-        resize = resize._replace(target_dtype=dtype)
-        prefilter = Prefilter(axes, job.target_shape, dtype, job.target_dtype, 0, True)
-        return lambda x, out: prefilter(resize(x), out)
-    prefilter = Prefilter(axes, job.source_shape, job.source_dtype, dtype, job.fill)
+    axes = tuple(PrefilterAxis(a.axis, a.filter, a.boundary, a.padding) for a in filtered)
 
     def run(x: NDArray[Any], out: NDArray[Any] | None) -> NDArray[Any]:
+        # SciPy's rounding comes with its precision.
         if len(copied) < len(splines) and not job.rounds_away:
             check_within_one_level(x, job.target_dtype, job.fill)
-        return resize(prefilter(x) if axes else x, out)
+        return resize(coefficients(x, axes, dtype, job.fill, False) if axes else x, out)
 
-    return run
+    def run_transposed(x: NDArray[Any], out: NDArray[Any] | None) -> NDArray[Any]:
+        sums = coefficients(resize._replace(target_dtype=dtype)(x), axes, dtype, 0, True)
+        return (
+            sums
+            if out is None and dtype == job.target_dtype
+            else converted(sums, job.target_dtype, out)
+        )
+
+    return run_transposed if axes and job.is_transposed else run
 
 
 def _queue(plan: Callable[[bool], native.ResizePlan], target: Layout, x: Any, out: Any) -> Any:

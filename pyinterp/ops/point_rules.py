@@ -13,7 +13,7 @@ import numpy as np
 from .._core import native
 from .._core.device import as_array
 from .._core.points import Sampling
-from .._core.prefilter import check_within_one_level
+from .._core.splines import check_within_one_level
 from ..autograd import Tensor, apply_linear, apply_operation, device_of, move
 from ..autograd.dtypes import accumulator
 from . import arrays

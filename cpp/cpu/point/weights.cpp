@@ -126,31 +126,40 @@ struct AxisTaps {
     const V last = broadcast<V>(Real(axis.size - 1)), farthest = V{} + Real(schedule.tail + 1);
     const int slots = static_cast<int>(min<std::int64_t>(count, axis.size));
     const V first = min(max(start, V{}), last - Real(slots - 1));
-    J moved[kCapacity] = {}, at_end[plan::kTailSources] = {};
-    for (int t = 0; t < count; ++t) {
-      const V index = start + Real(t),
-              distance = min(max(max(-index, index - last), V{}), farthest);
-      const auto offsets = Tile<Real>::offsets_of(distance, sizeof *tail);
+    J moved[kCapacity] = {}, at_ends[plan::kTailSources] = {};
+    const auto add_tail = [&](int t, V distance) PYINTERP_LAMBDA {
+      const auto offsets = Tile<Real>::offsets_of(min(max(distance, V{}), farthest), sizeof *tail);
       const LaneOffsets<Real> rows(&offsets);
       V factors[plan::kTailSources + 1];
+      PYINTERP_UNROLL
       for (int j = 0; j <= plan::kTailSources; j += kPieceLanes<Real>) {
         const auto* const column = reinterpret_cast<const std::byte*>(tail) + j * sizeof(Real);
         load_transposed<Real>([&](int lane) { return column + rows.lanes[lane]; }, factors + j);
       }
-      for (int j = 0; j < plan::kTailSources; ++j) {
-        moved[j] = moved[j] + J::select(index < 0, weights[t] * factors[j], J{});
-        at_end[j] = at_end[j] + J::select(index > last, weights[t] * factors[j], J{});
-      }
+      PYINTERP_UNROLL
+      for (int j = 0; j < plan::kTailSources; ++j)
+        at_ends[j] = at_ends[j] + weights[t] * factors[j];
       lost_weight = lost_weight + weights[t] * factors[plan::kTailSources];
-      const V place = index > last ? V{} - 1 : index - first;
-      for (int slot = 0; slot < count; ++slot) {
-        moved[slot] = moved[slot] + J::select(place == Real(slot), weights[t], J{});
+    };
+    // A vector seldom passes both ends.
+    for (int is_after = 0; is_after < 2; ++is_after) {
+      const V farthest_tap = is_after ? start + Real(count - 1) - last : -start;
+      if (!lane_bits(farthest_tap > 0)) continue;
+      for (int k = 0; k < count; ++k)
+        add_tail(is_after ? count - 1 - k : k, farthest_tap - Real(k));
+      for (int j = 0; j < min(plan::kTailSources, slots); ++j) {
+        J& weight = moved[is_after ? slots - 1 - j : j];
+        weight = weight + at_ends[j];
+        at_ends[j] = J{};
+      }
+    }
+    const V shift = first - start;
+    for (int slot = 0; slot < count; ++slot) {
+      for (int t = 0; t < count && slot < slots; ++t) {
+        moved[slot] = moved[slot] + J::select(shift == Real(t - slot), weights[t], J{});
       }
     }
     for (int t = 0; t < count; ++t) weights[t] = moved[t];
-    for (int j = 0; j < min(plan::kTailSources, slots); ++j) {
-      weights[slots - 1 - j] = weights[slots - 1 - j] + at_end[j];
-    }
     const Mask leaves = (start < 0) | (start + Real(count - 1) > last);
     start = first;
     return axis.boundary == Boundary::constant ? leaves : Mask{};

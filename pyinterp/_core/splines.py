@@ -1,0 +1,93 @@
+"""From samples to the B-spline coefficients that interpolate them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import caches, native
+from .device import common_device, empty_with
+from .layout import Layout
+from .precision import is_beyond_float64, may_be_beyond_float64
+
+# The most that the prefilter of each spline magnifies one axis by.
+SPLINE_GAINS = {"spline2": 2.0, "spline3": 3.0, "spline4": 4.8, "spline5": 7.5}
+# Up to this, float32 coefficients of 16-bit integers err by under a quarter of a level.
+_FLOAT32_GAIN = 64
+
+
+class PrefilterAxis(NamedTuple):
+    """A "constant" or "edge" boundary goes on for `padding` samples. None is for ever."""
+
+    axis: int
+    filter: str
+    boundary: str
+    padding: int | None = None
+
+
+def coefficient_dtype(
+    source: np.dtype[Any], result: np.dtype[Any], filters: Iterable[str]
+) -> np.dtype[Any]:
+    """Return the dtype that is precise enough for interpolating `source` into `result`."""
+    is_narrow = all(dtype.itemsize <= 2 or dtype.char in "fF" for dtype in (source, result))
+    if result.char in "hH" and math.prod(SPLINE_GAINS[name] for name in filters) > _FLOAT32_GAIN:
+        is_narrow = False
+    if "c" in (source.kind, result.kind):
+        return np.dtype(np.complex64 if is_narrow else np.complex128)
+    return np.dtype(np.float32 if is_narrow else np.float64)
+
+
+def tail_length(filter: str, padding: int | None, dtype: np.dtype[Any]) -> int:
+    """Return how many coefficients of `dtype` settle beyond a "constant" or "edge" boundary."""
+    if padding is not None:
+        return padding
+    return native.spline_horizon(filter, "float32" if dtype.char in "fF" else "float64")
+
+
+def check_within_one_level(x: NDArray[Any], result: np.dtype[Any], fill: complex) -> None:
+    if may_be_beyond_float64(x.dtype, result, fill) and x.size and is_beyond_float64(x, fill):
+        raise ValueError(
+            "a spline of integers beyond 2**40 would not be exact to one level;"
+            " pass dtype=float64, or use another mode"
+        )
+
+
+def coefficients(
+    x: NDArray[Any],
+    axes: tuple[PrefilterAxis, ...],
+    dtype: np.dtype[Any],
+    fill: complex,
+    is_transposed: bool,
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]:
+    """Prefilter at least one axis of a non-empty array, into a `coefficient_dtype`."""
+    device = common_device(x, out)
+    source = Layout(x.shape, x.strides, x.dtype)
+    if out is None:
+        out = empty_with(Layout.packed(x.shape, dtype, source.memory_order()), device)
+    if dtype.kind == "c" and (x.dtype.kind != "c" or fill):
+        imag = x.imag if x.dtype.kind == "c" else np.broadcast_to(np.float32(0), x.shape)
+        coefficients(x.real, axes, out.real.dtype, fill.real, is_transposed, out.real)
+        coefficients(imag, axes, out.real.dtype, fill.imag, is_transposed, out.imag)
+    else:
+        target = Layout(out.shape, out.strides, out.dtype)
+        _plan_for(axes, source, target, fill.real, is_transposed).run(x, out)
+    return out
+
+
+@caches.keep_last(32)
+def _plan_for(
+    axes: tuple[PrefilterAxis, ...],
+    source: Layout,
+    target: Layout,
+    fill: float,
+    is_transposed: bool,
+) -> native.PrefilterPlan:
+    order = range(len(source.shape))
+    settled = [a._replace(padding=tail_length(a.filter, a.padding, target.dtype)) for a in axes]
+    layouts = source.for_kernels(order), target.for_kernels(order)
+    return native.PrefilterPlan(*layouts, settled, is_transposed, fill)
