@@ -34,6 +34,19 @@ def as_input(name: str, value: Any) -> Array | Tensor:
     return array
 
 
+def is_masked(value: Any) -> bool:
+    # The attribute is tried first, as the first use of np.ma imports it.
+    is_subclass = type(value) is not np.ndarray and isinstance(value, np.ndarray)
+    return is_subclass and hasattr(value, "mask") and isinstance(value, np.ma.MaskedArray)
+
+
+def as_data(value: Any) -> tuple[Array | Tensor, bool]:
+    """Return the `x` of an operation that follows masks, and whether it has one."""
+    if type(value) is np.ndarray:
+        return value, False
+    return (value, True) if is_masked(value) else (as_input("x", value), False)
+
+
 def on_host(setting: ArrayOrTensor, data: Array | Tensor) -> ArrayOrTensor:
     """Fetch a small array that plans are made from. It may be on the host, or beside the data."""
     device = device_of(setting)
@@ -91,20 +104,27 @@ def result_dtype(source: np.dtype[Any], dtype: DTypeLike | None) -> np.dtype[Any
     return result
 
 
-def checked_fill(fill: Any, dtype: np.dtype[Any]) -> complex:
+def checked_fill(fill: Any, dtype: np.dtype[Any], is_masked: bool = False) -> complex:
+    if has_mask(fill):
+        raise TypeError("fill has a mask, which would be ignored; pass np.nan for a missing value")
     result = number("fill", fill)
     if result.imag and dtype.kind != "c":
         raise TypeError(f"fill={fill!r} is complex, but the output is {dtype}")
     if not is_integer(dtype):
         return result + 0  # Caches cannot tell -0.0 from 0.0, so both become 0.0.
     if result != result:
+        if is_masked:
+            return np.nan
         raise ValueError(f"fill={fill!r} cannot be stored as {dtype}; ask for a float dtype")
     # This saturates as an infinity would, but never meets its opposite and turns into NaN.
     return min(max(result.real, -1e300), 1e300)
 
 
-def dtype_with_out(dtype: DTypeLike | None, out: Any) -> np.dtype[Any]:
-    if not isinstance(out, (np.ndarray, DeviceArray)) or has_mask(out):
+def dtype_with_out(dtype: DTypeLike | None, out: Any, needs_mask: bool = False) -> np.dtype[Any]:
+    if needs_mask:
+        if not is_masked(out):
+            raise TypeError(f"out must be a masked array, as x is, not {type(out).__name__}")
+    elif not isinstance(out, (np.ndarray, DeviceArray)) or has_mask(out):
         raise TypeError(
             f"out must be a NumPy array without a mask or a DeviceArray, not {type(out).__name__}"
         )

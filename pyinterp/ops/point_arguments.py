@@ -56,10 +56,10 @@ def describe(
     cubic_a: Any,
     nan: Any,
     dtype: Any,
+    is_masked: bool = False,
 ) -> Sampling:
     values_dtype = arrays.result_dtype(data_dtype, dtype)
     boundaries = arguments.choices("boundary", boundary, native.BOUNDARIES, len(axes))
-    arguments.choice("nan", nan, ("propagate",))
     check_has_samples(shape, axes, values_shape)
     carried = zip(
         (axis for axis in range(len(shape)) if axis not in axes),
@@ -76,5 +76,6 @@ def describe(
         tuple(carried),
         arguments.choice("mode", mode, _MODES),
         arguments.cubic_parameter(cubic_a),
-        arrays.checked_fill(fill, values_dtype),
+        arrays.checked_fill(fill, values_dtype, is_masked),
+        omits_nan=arguments.choice("nan", nan, ("propagate", "omit")) == "omit",
     )

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from .._core import native
 from .._core.separable import AxisMap, ResizeAxis, Separable
 from ..autograd import Tensor, apply_linear
-from . import arguments, arrays
+from . import arguments, arrays, missing
 from .arrays import Array, ArrayOrTensor
 
 _MODES = tuple(name for name in native.FILTERS if name != "pool")
@@ -40,7 +40,7 @@ def resize(
     Parameters
     ----------
     x
-        An array of any strides and numeric dtype, or a Tensor.
+        An array of any strides and numeric dtype, a masked array, or a Tensor.
     size
         The new length of each of `axes`. Give this or `scale`.
     scale
@@ -48,7 +48,8 @@ def resize(
     axes
         The axes to resize; the others are carried along. None means all.
     mode
-        "nearest", "linear", "cubic", "lanczos2" to "lanczos5" or "area"; or one for each axis.
+        "nearest", "linear", "cubic", "lanczos2" to "lanczos5", "spline2" to "spline5", "area" or
+        "label"; or one for each axis.
     antialias
         Whether to widen the filter on axes that shrink. It has no effect on "nearest" and "area".
     align
@@ -58,23 +59,26 @@ def resize(
         "constant", "edge", "reflect", "symmetric" or "wrap", as in `numpy.pad`; or "renormalize",
         which drops the taps outside and rescales the rest. Or one for each axis.
     fill
-        The value beyond a "constant" boundary.
+        The value beyond a "constant" boundary. Under nan="omit", an integer result without a mask
+        also holds it where it is missing.
     cubic_a
         The parameter of the Keys filter. OpenCV and PyTorch use -0.75.
     box
         The region to resize: for each axis None or a fractional ``(start, stop)``, where the whole
         axis is ``(0, n)``. It may leave the array unless the boundary is "renormalize".
     nan
-        "propagate": an output is NaN if a sample of non-zero weight is.
+        What NaN and masked samples do. "propagate": an output is missing if a sample of non-zero
+        weight is. "omit": they get no weight and the rest are rescaled; an output is missing if
+        under half of its weight is left.
     dtype
         The output's dtype, by default that of `x`. Integers are rounded and saturated.
     out
-        An array to write the result to. It must not overlap `x`.
+        An array to write the result to. It must not overlap `x`, and is masked if `x` is.
 
     Returns
     -------
     ndarray or Tensor
-        A Tensor if `x` is one. A new array has the memory order of `x`.
+        A Tensor or a masked array if `x` is one. A new array has the memory order of `x`.
 
     Examples
     --------
@@ -83,15 +87,20 @@ def resize(
     >>> photo = np.zeros((480, 640, 3), np.uint8)
     >>> resize(photo, scale=0.25, axes=(0, 1), mode="lanczos3").shape
     (120, 160, 3)
+    >>> heights = np.ma.masked_equal([10, 20, -9999, 40, -9999, -9999], -9999)
+    >>> resize(heights, 3, mode="area", nan="omit").tolist()
+    [15, 40, None]
     """
-    x = arrays.as_input("x", x)
+    x, is_masked = arrays.as_data(x)
     if out is not None:
-        dtype = arrays.dtype_with_out(dtype, out)
+        dtype = arrays.dtype_with_out(dtype, out, is_masked)
     size, axes = arguments.integers("size", size), arguments.integers("axes", axes)
     job = _describe(
         x.shape, x.dtype, size, scale, axes, mode, antialias, align, boundary, fill, cubic_a, box,
-        nan, dtype,
+        nan, dtype, is_masked,
     )  # fmt: skip
+    if is_masked or job.omits_nan:
+        return missing.resample(job, x, out)
     if out is not None:
         arrays.check_out(out, job.target_shape, x)
     if isinstance(x, Tensor):
@@ -116,6 +125,7 @@ def _describe(
     box: Any,
     nan: Any,
     dtype: Any,
+    is_masked: bool,
 ) -> Separable:
     target_dtype = arrays.result_dtype(source_dtype, dtype)
     axes = arguments.checked_axes(axes, len(shape))
@@ -123,8 +133,8 @@ def _describe(
     boundaries = arguments.choices("boundary", boundary, native.BOUNDARIES, len(axes))
     align = arguments.choice("align", align, native.ALIGNMENTS)
     antialias = arguments.flag("antialias", antialias)
-    arguments.choice("nan", nan, ("propagate",))
-    fill = arrays.checked_fill(fill, target_dtype)
+    omits_nan = arguments.choice("nan", nan, ("propagate", "omit")) == "omit"
+    fill = arrays.checked_fill(fill, target_dtype, is_masked)
     cubic_a = arguments.cubic_parameter(cubic_a)
 
     regions = _regions(box, [shape[axis] for axis in axes], boundaries, align)
@@ -138,8 +148,11 @@ def _describe(
             axes, regions, sizes, modes, boundaries, strict=True
         )
     )
-    fill = fill if "constant" in boundaries else 0
-    return Separable(resized, shape, source_dtype, target_shape, target_dtype, fill)
+    marks_holes = omits_nan and arrays.is_integer(target_dtype) and not is_masked
+    fill = fill if "constant" in boundaries or marks_holes else 0
+    return Separable(
+        resized, shape, source_dtype, target_shape, target_dtype, fill, omits_nan=omits_nan
+    )
 
 
 def _sizes(

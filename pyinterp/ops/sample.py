@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .._core.points import Sampling
 from ..autograd import Tensor
-from . import arguments, arrays, point_arguments
+from . import arguments, arrays, missing, point_arguments
 from .arrays import Array, ArrayOrTensor
 from .point_arguments import Shape
 from .point_rules import apply_sampling
@@ -34,43 +34,53 @@ def sample(
     Parameters
     ----------
     x
-        An array of any strides and numeric dtype, or a Tensor.
+        An array of any strides and numeric dtype, a masked array, or a Tensor.
     coords
         Positions of the shape ``(..., len(axes))``, in index units and in the order of `axes`.
     axes
         The axes to sample; the others are carried along. None means all.
     mode
-        "nearest", "linear", "cubic", or "lanczos2" to "lanczos5".
+        "nearest", "linear", "cubic", "lanczos2" to "lanczos5", "spline2" to "spline5" or "label".
     boundary
         "constant", "edge", "reflect", "symmetric" or "wrap", as in `numpy.pad`; or "renormalize",
         which drops the taps outside and rescales the rest. Or one for each axis.
     fill
         The value beyond a "constant" boundary, and from one sample beyond a "renormalize" one.
+        An integer result without a mask also holds it where it is missing.
     cubic_a
         The parameter of the Keys filter. OpenCV and PyTorch use -0.75.
     nan
-        "propagate": an output is NaN if its position, or a sample of non-zero weight, is.
+        What NaN and masked samples do. "propagate": an output is missing if a sample of non-zero
+        weight is. "omit": they get no weight and the rest are rescaled; an output is missing if
+        under half of its weight is left. Either way it is missing if its position is NaN.
     dtype
         The output's dtype, by default that of `x`. Integers are rounded and saturated.
     out
-        An array to write the result to. It must not overlap an input.
+        An array to write the result to. It must not overlap an input, and is masked if `x` is.
 
     Returns
     -------
     ndarray or Tensor
         `x` with its sampled axes replaced by ``coords.shape[:-1]``, where the first of them stood.
-        A Tensor if any input is one.
+        A Tensor if any input is one, and a masked array if `x` is one.
 
     Examples
     --------
     >>> sample([[0.0, 1.0], [2.0, 3.0]], [[0.5, 0.5], [1.0, 0.25]])
     array([1.5 , 2.25])
+    >>> sample([2.0, np.nan], [[0.25], [0.75]], nan="omit")
+    array([ 2., nan])
     """
-    x, coords = arrays.as_input("x", x), arrays.as_positions("coords", coords)
+    x, is_masked = arrays.as_data(x)
+    coords = arrays.as_positions("coords", coords)
     if out is not None:
-        dtype = arrays.dtype_with_out(dtype, out)
+        dtype = arrays.dtype_with_out(dtype, out, is_masked)
     axes = arguments.integers("axes", axes)
-    job = describe(x.shape, x.dtype, coords.shape, axes, mode, boundary, fill, cubic_a, nan, dtype)
+    job = describe(
+        x.shape, x.dtype, coords.shape, axes, mode, boundary, fill, cubic_a, nan, dtype, is_masked
+    )
+    if is_masked or job.omits_nan:
+        return missing.resample(job, x, out, coords)
     return apply_sampling(job, x, coords, None, out)
 
 

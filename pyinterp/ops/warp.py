@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .._core.points import Sampling
 from ..autograd import Tensor
-from . import arguments, arrays, point_arguments
+from . import arguments, arrays, missing, point_arguments
 from .arrays import Array, ArrayOrTensor
 from .point_arguments import Shape
 from .point_rules import apply_sampling
@@ -37,7 +37,7 @@ def warp(
     Parameters
     ----------
     x
-        An array of any strides and numeric dtype, or a Tensor.
+        An array of any strides and numeric dtype, a masked array, or a Tensor.
     matrix
         ``(d, d + 1)`` affine or ``(d + 1, d + 1)`` projective, from output index to input index,
         in the order of `axes`. None is the identity.
@@ -53,18 +53,18 @@ def warp(
     Returns
     -------
     ndarray or Tensor
-        `x` with `shape` on `axes`. A Tensor if any input is one.
+        `x` with `shape` on `axes`. A Tensor if any input is one, and a masked array if `x` is one.
 
     Examples
     --------
     >>> warp([0.0, 2.0, 4.0], [[1, 0.5]], boundary="edge")
     array([1., 3., 4.])
     """
-    x = arrays.as_input("x", x)
+    x, is_masked = arrays.as_data(x)
     if displacement is not None:
         displacement = arrays.as_positions("displacement", displacement)
     if out is not None:
-        dtype = arrays.dtype_with_out(dtype, out)
+        dtype = arrays.dtype_with_out(dtype, out, is_masked)
     job = _describe(
         x.shape,
         x.dtype,
@@ -72,7 +72,7 @@ def warp(
         None if displacement is None else displacement.shape,
         arguments.integers("axes", axes),
         None if matrix is None else (matrix := arrays.as_positions("matrix", matrix)).shape,
-        *(mode, boundary, fill, cubic_a, nan, dtype),
+        *(mode, boundary, fill, cubic_a, nan, dtype, is_masked),
     )
     if matrix is None:
         matrix = np.eye(len(job.axes), len(job.axes) + 1)
@@ -84,6 +84,8 @@ def warp(
         raise ValueError(f"matrix must be finite, not {entries.tolist()}")
     if arguments.flag("centered", centered):
         matrix = _about_centres(matrix, job)
+    if is_masked or job.omits_nan:
+        return missing.resample(job, x, out, displacement, matrix)
     return apply_sampling(job, x, displacement, matrix, out)
 
 

@@ -1,0 +1,52 @@
+"""The oracle for missing samples: the whole matrix of an operation, with their columns struck out.
+
+The matrix comes from the other references, one impulse at a time, so the arrays must be small.
+"""
+
+import numpy as np
+
+from .dtypes import random_array
+from .reference import widen
+
+
+def with_holes(rng, shape, dtype="float64", share=0.25):
+    x = random_array(rng, shape, dtype)
+    x[rng.random(shape) < share] = np.nan
+    return x
+
+
+class Weights:
+    """`function(x, fill=...)` as a matrix, whose last column multiplies the fill value."""
+
+    def __init__(self, function, shape):
+        impulses = np.eye(np.prod(shape, dtype=int)).reshape(-1, *shape)
+        columns = [function(impulse, fill=0) for impulse in impulses]
+        columns.append(function(np.zeros(shape), fill=1))
+        self.shape = columns[0].shape
+        self.matrix = np.reshape(columns, (len(columns), -1)).T
+
+    def rescaled(self, x, fill=0):
+        """The weights of the present samples, and which outputs are missing."""
+        kept = self.matrix * ~np.isnan(np.append(widen(x), fill))
+        left = kept.sum(1)
+        assert not np.any((abs(left - 0.5) < 1e-5) & (abs(left - 0.5) > 1e-14)), "a near tie"
+        is_missing = ~(left >= 0.5 - 1e-14)
+        rows = kept / np.where(is_missing, 1, left)[:, None]
+        return np.where(is_missing[:, None], 0, rows), is_missing
+
+    def weighted(self, rows, is_missing, x, fill):
+        samples = np.append(widen(x), fill)
+        y = rows @ np.where(np.isnan(samples), 0, samples)
+        return np.where(is_missing, np.nan, y).reshape(self.shape)
+
+    def omitting(self, x, fill=0):
+        return self.weighted(*self.rescaled(x, fill), x, fill)
+
+    def propagating(self, x, fill=0):
+        is_missing = self.matrix[:, np.isnan(np.append(widen(x), fill))].any(1)
+        return self.weighted(self.matrix, is_missing, x, fill)
+
+    def data_gradient(self, x, dy, fill=0):
+        """Of `omitting`. A missing output passes nothing on, whatever its cotangent."""
+        rows, is_missing = self.rescaled(x, fill)
+        return (np.where(is_missing, 0, widen(dy).ravel()) @ rows[:, :-1]).reshape(x.shape)
