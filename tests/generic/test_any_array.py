@@ -80,11 +80,17 @@ def test_lists_and_buffers_count_as_arrays(case, convert, rng):
 
 @for_each(FIRST_CASES)
 @pytest.mark.cpu_only
-def test_a_masked_array_is_refused(case, rng):
+def test_a_masked_array_is_refused_unless_its_mask_is_followed(case, rng):
     arrays = case.arrays(rng)
     for index, array in enumerate(arrays):
-        with pytest.raises(TypeError, match=r"(?i)mask"):
-            case.function_of([index], arrays)(np.ma.masked_less(array, array.mean()))
+        function, masked = case.function_of([index], arrays), np.ma.masked_less(array, array.mean())
+        if index == 0 and case.operation.follows_masks:
+            np.testing.assert_array_equal(
+                function(masked).mask, np.isnan(function(masked.filled(np.nan)))
+            )
+        else:
+            with pytest.raises(TypeError, match=r"(?i)mask"):
+                function(masked)
 
 
 @for_each(FIRST_CASES)

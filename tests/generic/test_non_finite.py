@@ -14,7 +14,7 @@ pytestmark = [
 ]
 
 
-def assert_stays_local(function, exact, x, value, rng):
+def assert_stays_local(case, function, exact, x, value, rng):
     """Put `value` at several places of `x` in turn. `exact` is the affine map in float64."""
     offset = exact(np.zeros(x.shape))
     for place in [0, x.size - 1, *rng.integers(0, x.size, 4)]:
@@ -26,7 +26,11 @@ def assert_stays_local(function, exact, x, value, rng):
         y = function(tainted)
         # Taps that fold onto one sample may cancel to nearly zero: then either answer is right.
         reached, spared = np.abs(weights) > 1e-14, weights == 0
-        np.testing.assert_array_equal(y[reached].astype(np.float64), weights[reached] * value)
+        if case.is_prefiltered:
+            # A recursive filter turns an infinity into NaN, and leaves only the other channels.
+            assert not np.isfinite(y[reached]).any()
+        else:
+            np.testing.assert_array_equal(y[reached].astype(np.float64), weights[reached] * value)
         assert_matches(y[spared], exact(x.astype(np.float64))[spared])
 
 
@@ -34,7 +38,7 @@ def assert_stays_local(function, exact, x, value, rng):
 def test_a_non_finite_sample_reaches_only_outputs_that_weigh_it(case, dtype, value, rng):
     arrays = case.arrays(rng, dtype)
     exact = case.function_of([0], arrays, case.reference)
-    assert_stays_local(case.function_of([0], arrays), exact, arrays[0], value, rng)
+    assert_stays_local(case, case.function_of([0], arrays), exact, arrays[0], value, rng)
 
 
 @for_each(CASES, ["float32"])
@@ -44,4 +48,4 @@ def test_a_non_finite_gradient_reaches_only_samples_that_were_read(case, dtype, 
     y, pullback = pyinterp.vjp(case.function_of([0], arrays), arrays[0])
     _, exact = pyinterp.vjp(case.function_of([0], wide), wide[0])
     dy = dtypes.random_array(rng, y.shape, dtype)
-    assert_stays_local(lambda g: pullback(g)[0], lambda g: exact(g)[0], dy, value, rng)
+    assert_stays_local(case, lambda g: pullback(g)[0], lambda g: exact(g)[0], dy, value, rng)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import pyinterp
 
-from .. import devices, dtypes
+from .. import devices, dtypes, spline_reference
+from ..reference import each
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Operation:
     keywords: Sequence[str] = ()
     # Each axis of the output stands for the same axis of the data.
     keeps_axes: bool = True
+    # Its data may be a masked array, which tests/missing covers.
+    follows_masks: bool = False
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,11 @@ class Case:
 
     def supported(self, names):
         return [name for name in devices.usable(names) if name in self.operation.dtypes]
+
+    @property
+    def is_prefiltered(self):
+        modes = each(self.sample.options.get("mode"), 1)
+        return any(mode in spline_reference.MODES for mode in modes)
 
     @property
     def differentiable(self):

@@ -27,6 +27,7 @@ RESIZE = Operation(
     reference.resize,
     inputs=[Input("x")],
     keywords=["dtype", "out"],
+    follows_masks=True,
     samples=[
         Sample("signal", (53,), size=(20,), mode="lanczos5"),
         Sample("volume", (6, 11, 9), size=(9, 4, 19)),
@@ -52,6 +53,8 @@ RESIZE = Operation(
         interleaved("rgba_enlarge", (2, 6, 7, 4), (18, 21), mode="cubic"),
         interleaved("rgb_nearest", (9, 7, 3), (4, 23), mode="nearest", copies=True),
         interleaved("features", (5, 6, 19), (10, 4), align="asymmetric", boundary="symmetric"),
+        planar("spline3", (2, 7, 9), (10, 20), mode="spline3", boundary="constant", fill=0.75),
+        interleaved("rgb_splines", (13, 6, 3), (5, 11), mode=("spline2", "spline5")),
     ],
     large_samples=[
         Sample("signal", (400_000,), size=(700_001,)),

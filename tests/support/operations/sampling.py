@@ -52,6 +52,7 @@ SAMPLE = Operation(
     point_reference.sample,
     inputs=[Input("x"), COORDS],
     keywords=["dtype", "out"],
+    follows_masks=True,
     keeps_axes=False,
     samples=[
         sampled("planes", (2, 9, 11), (5, 9), (1, 2), fill=0.75),
@@ -60,6 +61,7 @@ SAMPLE = Operation(
         sampled("features", (4, 5, 6, 19), (3, 7), (0, 1, 2), boundary="symmetric"),
         sampled("four_axes", (3, 4, 2, 5, 3), (21,), (1, 4, 0, 3), boundary="reflect"),
         sampled("nearest", (2, 7, 9), (35,), (1, 2), mode="nearest", boundary="edge", copies=True),
+        sampled("spline4", (2, 7, 9), (35,), (1, 2), mode="spline4", boundary=("edge", "wrap")),
     ],
     large_samples=[
         sampled("signal", (50_000,), (150_000,), (0,), boundary="wrap"),
@@ -78,6 +80,7 @@ SPLAT = Operation(
         splatted("planes", (2, 5, 9), (5, 9), (2, 7, 8), (1, 2)),
         splatted("rgb", (41, 3), (41,), (8, 9, 3), (0, 1), mode="cubic", boundary="wrap"),
         splatted("volume", (53,), (53,), (4, 5, 6), (2, 0, 1), boundary="renormalize"),
+        splatted("spline2", (41, 3), (41,), (8, 9, 3), (0, 1), mode="spline2"),
     ],
     large_samples=[
         splatted("one_plane", (100_000,), (100_000,), (300, 400), (0, 1), boundary="wrap"),
@@ -90,6 +93,7 @@ WARP = Operation(
     point_reference.warp,
     inputs=[Input("x"), MATRIX],
     keywords=["dtype", "out"],
+    follows_masks=True,
     samples=[
         warped("affine", (2, 9, 19), (7, 21), (1, 2), fill=0.75, batch=(0, None)),
         warped("projective", (9, 11, 3), (8, 10), (0, 1), True, mode="cubic", batch=(2, None)),
@@ -97,6 +101,7 @@ WARP = Operation(
         warped("volume", (5, 6, 9), (4, 5, 9), None, True, boundary="reflect"),
         warped("swapped_axes", (9, 2, 7), (6, 8), (2, 0), mode="lanczos2", boundary="wrap"),
         warped("nearest", (7, 9, 3), (6, 11), (0, 1), mode="nearest", boundary="wrap", copies=True),
+        warped("spline3", (9, 11, 3), (6, 13), (0, 1), mode="spline3", boundary="reflect"),
     ],
     large_samples=[
         Sample("one_plane", (400, 500), geometry.fixed([0.83, -0.51, 150], [0.52, 0.87, -70])),
@@ -116,6 +121,7 @@ WARP_BY_DISPLACEMENT = Operation(
     by_displacement(point_reference.warp),
     inputs=[Input("x"), DISPLACEMENT],
     keywords=["dtype", "out"],
+    follows_masks=True,
     samples=[Sample("volume", (5, 6, 9), geometry.displacement((4, 6, 10)), mode="cubic")],
     large_samples=[Sample("volume", (40, 45, 50), geometry.displacement((40, 45, 50)))],
 )
@@ -125,6 +131,7 @@ WARP_BY_BOTH = Operation(
     by_both(point_reference.warp),
     inputs=[Input("x"), MATRIX, DISPLACEMENT],
     keywords=["dtype", "out"],
+    follows_masks=True,
     samples=[
         Sample(
             "planes",
