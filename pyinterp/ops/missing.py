@@ -9,6 +9,7 @@ import numpy as np
 
 from .._core.device import HOST, as_array, common_device
 from .._core.points import Sampling
+from .._core.prefilter import SPLINE_GAINS, coefficient_dtype
 from .._core.separable import Separable
 from ..autograd import Tensor, apply_linear, device_of
 from . import arrays, masked
@@ -37,9 +38,18 @@ class _Call(NamedTuple):
         return self.job.target_dtype if isinstance(self.job, Separable) else self.job.values_dtype
 
     @property
-    def filters(self) -> set[str]:
-        job = self.job
-        return {axis.filter for axis in job.axes} if isinstance(job, Separable) else {job.filter}
+    def filters(self) -> list[str]:
+        if isinstance(self.job, Separable):
+            return [axis.filter for axis in self.job.axes]
+        return [self.job.filter] * len(self.job.axes)
+
+    @property
+    def splines(self) -> list[str]:
+        return [name for name in self.filters if name in SPLINE_GAINS]
+
+    @property
+    def copies(self) -> bool:
+        return all(name == "nearest" for name in self.filters)
 
     @property
     def fill_is_missing(self) -> bool:
@@ -59,6 +69,10 @@ class _Call(NamedTuple):
         if isinstance(self.job, Separable):
             return self.changed(target_dtype=dtype)
         return self.changed(values_dtype=dtype)
+
+    def unrounded(self, source: DType) -> _Call:
+        """Return the call that gives its result in the precision that it is computed in."""
+        return self.giving(coefficient_dtype(source, self.dtype, self.splines))
 
     def linear(self, fill: complex) -> _Call:
         return self.changed(fill=fill, omits_nan=False)
@@ -96,31 +110,30 @@ def _resample_nans(call: _Call, x: ArrayOrTensor, out: Array | None) -> ArrayOrT
     if arrays.is_integer(x.dtype):
         if not call.fill_is_missing:
             return call.linear(call.job.fill)(x, out)
-        x = x.astype(_precision(x.dtype))
+        x = x.astype(_holding_nan(x.dtype))
     if arrays.is_integer(call.dtype):
-        values = _resample_nans(call.giving(_precision(x.dtype, call.dtype)), x, None)
+        values = _resample_nans(call.unrounded(x.dtype), x, None)
         return _converted(_choose(np.isnan(values), call.job.fill, values), call.dtype, out)
-    if call.filters <= {"nearest"} and not call.has_tensor(x):
+    if call.copies and not call.has_tensor(x):
         return call.linear(call.job.fill)(x, out)  # One tap has all of the weight, or none.
     if _is_fused(call, x):
         return call(x, out)
-    return _converted(_rescaled(call, x), call.dtype, out)
+    return _converted(_rescaled(call.unrounded(x.dtype), x), call.dtype, out)
 
 
 def _is_fused(call: _Call, x: ArrayOrTensor) -> bool:
     if "label" in call.filters:
         return True  # It is not linear, so there is no other way.
-    is_spline = any(name.startswith("spline") for name in call.filters)
-    return device_of(x) == HOST and not (is_spline or call.dtype.kind == "c" or call.has_tensor(x))
+    return device_of(x) == HOST and not (
+        call.splines or call.dtype.kind == "c" or call.has_tensor(x)
+    )
 
 
 def _rescaled(call: _Call, x: ArrayOrTensor) -> ArrayOrTensor:
     """Divide the sum of the present samples by their weight, in differentiable operations."""
-    real = _precision(x.dtype, call.dtype)
-    is_complex = call.dtype.kind == "c"
-    dtype = np.result_type(real, np.complex64) if is_complex else real
+    real, is_complex = np.finfo(call.dtype).dtype, call.dtype.kind == "c"
     holes = as_array(np.isnan(x))
-    sums = call.linear(call.present_fill).giving(dtype)(_choose(holes, 0, x))
+    sums = call.linear(call.present_fill)(_choose(holes, 0, x))
     # Weighing the holes leaves exactly 1 where there is none.
     weights = 1 - call.linear(int(call.fill_is_missing)).giving(real)(holes)
     del holes
@@ -147,7 +160,7 @@ def _resample_masked(call: _Call, x: masked.Masked, out: Any) -> masked.Masked:
     target = None if out is None else np.asarray(out)
     data, mask = np.asarray(x), np.ma.getmask(x)
     is_whole = not mask.any()
-    is_plain = call.filters <= {"nearest"} or (is_whole and not call.fill_is_missing)
+    is_plain = call.copies or (is_whole and not call.fill_is_missing)
     if arrays.is_integer(data.dtype) and is_plain:
         values = call.linear(call.present_fill)(data, target)
         holes = _nearest_holes(call, np.broadcast_to(mask, x.shape), values)
@@ -156,7 +169,7 @@ def _resample_masked(call: _Call, x: masked.Masked, out: Any) -> masked.Masked:
             masked.check_fits_float64(x, 53 if "label" in call.filters else 40)
         source = data if is_whole else masked.with_nans(x, _holding_nan(data.dtype))
         if arrays.is_integer(call.dtype):
-            values = _resample_nans(call.giving(_precision(data.dtype, call.dtype)), source, None)
+            values = _resample_nans(call.unrounded(data.dtype), source, None)
             del source
             holes, values = np.isnan(values), _converted(values, call.dtype, target)
         else:
@@ -170,23 +183,15 @@ def _nearest_holes(call: _Call, mask: Array, values: Array) -> Array:
     holes = np.zeros_like(values, bool)
     if isinstance(call.job, Sampling):
         call = call.changed(filter="nearest")
-    elif not call.filters <= {"nearest"}:
+    elif not call.copies:
         return holes
     marks = call.linear(int(call.fill_is_missing)).giving(np.dtype(np.float16))(mask)
     np.not_equal(marks, 0, out=holes)
     return holes
 
 
-def _precision(*dtypes: DType) -> DType:
-    """Return the real dtype in which the kernels compute, given those that they read and write."""
-    is_double = any(
-        dtype.itemsize >= {"i": 4, "u": 4, "c": 16}.get(dtype.kind, 8) for dtype in dtypes
-    )
-    return np.dtype(np.float64 if is_double else np.float32)
-
-
 def _holding_nan(dtype: DType) -> DType:
-    return _precision(dtype) if arrays.is_integer(dtype) else dtype
+    return np.promote_types(dtype, np.float32) if arrays.is_integer(dtype) else dtype
 
 
 def _choose(condition: Any, value: complex, otherwise: ArrayOrTensor) -> ArrayOrTensor:

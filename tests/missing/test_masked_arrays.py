@@ -53,6 +53,15 @@ def test_every_dtype_gives_a_masked_result_of_that_dtype(problem, nan, fill, rng
         assert (x.data.tobytes(), x.mask.tobytes()) == before
 
 
+def test_16_bit_integers_stay_within_a_level_where_a_spline_magnifies_rounding(rng):
+    checkerboard = np.indices((6,) * 4).sum(0) % 2 * 65535
+    x = np.ma.array(checkerboard.astype(np.uint16), mask=rng.random(checkerboard.shape) < 0.002)
+    coords = rng.uniform(0, 5, (300, 4))
+    options = {"mode": "spline5", "boundary": "reflect", "nan": "omit"}
+    y = pyinterp.sample(x, coords, **options)
+    assert_masks_the_nans_of(y, pyinterp.sample(as_nans(x), coords, **options))
+
+
 def test_a_spline_propagates_a_masked_sample_along_its_line():
     x = np.ma.masked_equal([[1, 2, 0, 4], [5, 5, 5, 5]], 0)
     assert pyinterp.resize(x, 6, axes=1, mode="spline3").tolist() == [[None] * 6, [5] * 6]
