@@ -1,0 +1,171 @@
+"""Describing a resampling to an engine, and running it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._core import native
+from .._core.device import empty_with, full
+from .._core.layout import Layout
+from .._core.points import SampledAxis, Sampling
+from .._core.separable import AxisMap, ResizeAxis, Separable
+from ..autograd import Tensor, apply_linear, apply_operation, device_of
+from ..ops.arrays import Array, ArrayOrTensor
+from ..ops.point_rules import apply_sampling
+from ._output import Output, Shape
+from ._spline import Spline
+
+
+def run_separable(
+    x: ArrayOrTensor, maps: Mapping[int, AxisMap], spline: Spline, output: Output
+) -> ArrayOrTensor:
+    """Resample the axes that have a map, whose step may be negative, and carry the others."""
+    if 0 in x.shape or 0 in output.shape:
+        return run_without_samples(spline, output, x)
+    axes = []
+    reversed_axes: Shape = ()
+    for axis, (step, origin, unit) in maps.items():
+        length = output.shape[axis]
+        if spline.interpolates and (step, origin, length) == (unit, 0, x.shape[axis]):
+            continue
+        if step < 0:
+            # Reversing the output keeps the positions, and so the side on which a tie falls.
+            step, origin = -step, origin + step * (length - 1)
+            reversed_axes += (axis,)
+        axes.append(_resize_axis(axis, AxisMap(step, origin, unit), spline))
+    job = Separable(
+        tuple(axes), x.shape, x.dtype, output.shape, output.dtype, spline.fill or 0,
+        rounds_away=True,
+    )  # fmt: skip
+
+    def run(out: Array | None) -> ArrayOrTensor:
+        if isinstance(x, Tensor):
+            result: Any = apply_linear(job, x)
+            return np.flip(result, reversed_axes) if reversed_axes else result
+        if not reversed_axes:
+            return job(x, out)
+        if out is None:
+            order = Layout(x.shape, x.strides, x.dtype).memory_order()
+            out = empty_with(Layout.packed(output.shape, output.dtype, order), device_of(x))
+        job(x, np.flip(out, reversed_axes))
+        return out
+
+    return output.write(run, x)
+
+
+def _resize_axis(axis: int, axis_map: AxisMap, spline: Spline) -> ResizeAxis:
+    return ResizeAxis(
+        axis,
+        axis_map,
+        spline.filter,
+        spline.boundary,
+        positions=spline.positions,
+        prefilters=spline.interpolates,
+        padding=spline.padding,
+    )
+
+
+def run_coordinates(
+    x: ArrayOrTensor, coords: ArrayOrTensor, spline: Spline, output: Output
+) -> ArrayOrTensor:
+    """Sample every axis, at `coords` of the shape ``(*output.shape, x.ndim)``."""
+    if 0 in x.shape or 0 in output.shape:
+        return run_without_samples(spline, output, x, coords)
+    axes = [SampledAxis(axis, axis, spline.boundary) for axis in range(x.ndim)]
+    job = _sampling(x, axes, output.shape, range(len(output.shape)), (), spline, output.dtype)
+    return output.write(lambda out: apply_sampling(job, x, coords, None, out), x, coords)
+
+
+def run_matrix(
+    x: ArrayOrTensor, matrix: ArrayOrTensor, carried: Sequence[int], spline: Spline, output: Output
+) -> ArrayOrTensor:
+    """Sample by a matrix with a row for each input axis and a column for each output axis.
+
+    Both leave out the axes that are `carried`. A last column holds the offset.
+    """
+    if 0 in x.shape or 0 in output.shape:
+        return run_without_samples(spline, output, x, matrix)
+    # The engine's matrices are square, so the side of lower rank gets axes of length 1.
+    rank = max(x.ndim, len(output.shape))
+    new_inputs, new_outputs = rank - x.ndim, rank - len(output.shape)
+    data = x[(..., *[None] * new_inputs)] if new_inputs else x
+    if new_inputs:
+        matrix = np.concatenate([matrix, np.zeros((new_inputs, matrix.shape[1]))])
+    if new_outputs:
+        zeros = np.zeros((len(matrix), new_outputs))
+        matrix = np.concatenate([matrix[:, :-1], zeros, matrix[:, -1:]], axis=1)
+    sampled = [axis for axis in range(rank) if axis not in carried]
+    axes = [
+        SampledAxis(axis, row, spline.boundary if axis < x.ndim else "reflect")
+        for row, axis in enumerate(sampled)
+    ]
+    shape = output.shape + (1,) * new_outputs
+    job = _sampling(data, axes, shape, sampled, carried, spline, output.dtype)
+
+    def run(out: Array | None) -> ArrayOrTensor:
+        if not new_outputs:
+            return apply_sampling(job, data, None, matrix, out)
+        out = None if out is None else out[(..., *[None] * new_outputs)]
+        return apply_sampling(job, data, None, matrix, out).reshape(output.shape)
+
+    # A plain matrix is our own copy, which `output` cannot overlap.
+    return output.write(run, x, *([matrix] if isinstance(matrix, Tensor) else []))
+
+
+def _sampling(
+    x: ArrayOrTensor,
+    axes: Sequence[SampledAxis],
+    shape: Shape,
+    point_axes: Sequence[int],
+    carried: Sequence[int],
+    spline: Spline,
+    dtype: np.dtype[Any],
+) -> Sampling:
+    if len(axes) > native.MAX_SAMPLED_AXES:
+        raise ValueError(
+            f"from input of the shape {x.shape} to the shape {shape}, {len(axes)} axes would be"
+            f" sampled, but at most {native.MAX_SAMPLED_AXES} can be"
+        )
+    return Sampling(
+        x.shape,
+        x.dtype,
+        shape,
+        dtype,
+        tuple(axes),
+        tuple(point_axes),
+        tuple((axis, axis) for axis in carried),
+        spline.filter,
+        cubic_a=-0.5,
+        fill=spline.fill or 0,
+        positions=spline.positions,
+        prefilters=spline.interpolates,
+        padding=spline.padding,
+        rounds_away=True,
+    )
+
+
+def run_without_samples(spline: Spline, output: Output, *inputs: Any) -> ArrayOrTensor:
+    """The result is empty, or the input is and so every point is outside."""
+    x = inputs[0]
+    if spline.fill is None and 0 not in output.shape:
+        raise ValueError(
+            f"input of the shape {x.shape} is empty, so it can be sampled only with"
+            " mode='constant' or 'grid-constant'"
+        )
+    fill = np.array([spline.fill or 0], complex if output.dtype.kind == "c" else float)
+    (value,) = Separable((), (1,), fill.dtype, (1,), output.dtype, rounds_away=True)(fill)
+
+    def run(out: Array | None) -> ArrayOrTensor:
+        if out is not None:
+            out[...] = value
+            return out
+        return apply_operation(
+            lambda *_: full(output.shape, value, output.dtype, device_of(x)),
+            lambda *_: [None] * len(inputs),
+            inputs,
+        )
+
+    return output.write(run, x, *(other for other in inputs if isinstance(other, Tensor)))

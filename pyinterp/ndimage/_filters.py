@@ -1,0 +1,106 @@
+"""`spline_filter` and `spline_filter1d`: from samples to the coefficients of a B-spline."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from .._core.prefilter import Prefilter, PrefilterAxis
+from .._core.separable import Separable
+from ..autograd import Tensor, apply_linear
+from ..ops import arguments
+from ..ops.arrays import Array, ArrayOrTensor
+from ._inputs import as_numbers
+from ._output import Output, checked_output
+from ._spline import FILTERS, checked_mode, checked_order
+
+
+def spline_filter(
+    input: ArrayLike | Tensor,
+    order: int = 3,
+    output: Array | DTypeLike | None = np.float64,
+    mode: str = "mirror",
+) -> ArrayOrTensor:
+    """Find the coefficients of the B-spline that passes through the samples, on every axis.
+
+    Pass them on with ``prefilter=False`` to sample one array many times.
+
+    Parameters
+    ----------
+    input
+        An array of any strides and numeric dtype, or a Tensor.
+    order
+        The degree of the B-spline, from 2 to 5.
+    output
+        The result's dtype, with None for that of `input`; or an array to write the result to,
+        which may be `input`.
+    mode
+        As for `map_coordinates`, but "nearest" counts as "reflect", and "constant",
+        "grid-constant" and "wrap" count as "mirror".
+
+    Returns
+    -------
+    ndarray or Tensor
+        Of the shape of `input`. A Tensor if `input` is one.
+
+    Examples
+    --------
+    >>> spline_filter([[1.0, 2.0], [1.0, 2.0]]).round(9) + 0
+    array([[0., 3.],
+           [0., 3.]])
+    """
+    order, x = checked_order(order, lowest=2), as_numbers("input", input)
+    return _filtered(x, range(x.ndim), order, mode, checked_output(output, x.dtype, x.shape))
+
+
+def spline_filter1d(
+    input: ArrayLike | Tensor,
+    order: int = 3,
+    axis: int = -1,
+    output: Array | DTypeLike | None = np.float64,
+    mode: str = "mirror",
+) -> ArrayOrTensor:
+    """Find the coefficients of the B-spline that passes through the samples, along one axis.
+
+    Parameters
+    ----------
+    input, output, mode
+        As for `spline_filter`.
+    order
+        The degree of the B-spline, from 0 to 5. Under 2, the coefficients are the samples.
+    axis
+        The axis to filter.
+
+    Returns
+    -------
+    ndarray or Tensor
+        Of the shape of `input`. A Tensor if `input` is one.
+
+    Examples
+    --------
+    >>> spline_filter1d([[2.0, 3.0], [4.0, 4.0]], axis=1)
+    array([[1., 4.],
+           [4., 4.]])
+    """
+    order, x = checked_order(order), as_numbers("input", input)
+    axes = []
+    if order > 1:
+        axis = arguments.integer("axis", axis)
+        if not -x.ndim <= axis < x.ndim:
+            raise np.exceptions.AxisError(axis, x.ndim)
+        axes.append(axis % x.ndim)
+    return _filtered(x, axes, order, mode, checked_output(output, x.dtype, x.shape))
+
+
+def _filtered(
+    x: ArrayOrTensor, axes: Iterable[int], order: int, mode: str, output: Output
+) -> ArrayOrTensor:
+    boundary = checked_mode(mode).coefficient_boundary
+    job: Prefilter | Separable
+    if filtered := tuple(PrefilterAxis(axis, FILTERS[order], boundary) for axis in axes):
+        job = Prefilter(filtered, x.shape, x.dtype, output.dtype)
+    else:
+        job = Separable((), x.shape, x.dtype, x.shape, output.dtype, rounds_away=True)
+    return output.write(lambda out: apply_linear(job, x) if out is None else job(x, out), x)

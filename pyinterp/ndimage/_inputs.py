@@ -1,0 +1,72 @@
+"""Checks of the arrays that the functions read, with SciPy's exception types."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..autograd import Tensor
+from ..autograd.tensor import as_array_or_tensor
+from ..ops import arguments, arrays
+from ..ops.arrays import Array, ArrayOrTensor
+
+
+@arguments.memoized
+def supported_dtype(name: str, dtype: np.dtype[Any]) -> np.dtype[Any]:
+    try:
+        return arrays.checked_dtype(f"the dtype of {name}", dtype)
+    except TypeError as error:
+        raise RuntimeError(str(error)) from None
+
+
+def as_numbers(name: str, value: Any) -> ArrayOrTensor:
+    """Return an array, or a Tensor. A Parameter is one only under a tape."""
+    array = as_array_or_tensor(arrays.as_input(name, value))
+    supported_dtype(name, array.dtype)
+    return array
+
+
+def as_samples(input: Any) -> ArrayOrTensor:
+    x = as_numbers("input", input)
+    if x.ndim == 0:
+        raise RuntimeError("input must have at least one axis, not the shape ()")
+    return x
+
+
+def as_geometry(name: str, value: Any, x: ArrayOrTensor) -> ArrayOrTensor:
+    """Return a matrix, an offset or an angle for `x`, as finite float64 on the host."""
+    if isinstance(value, (list, tuple)) and any(isinstance(entry, Tensor) for entry in value):
+        value = np.stack([as_geometry(name, entry, x) for entry in value])
+    array = arrays.as_input(name, value)
+    if array.dtype.kind == "O":  # Fractions, or integers beyond 64 bits.
+        entries = [arguments.finite(name, entry) for entry in np.asarray(array).flat]
+        array = np.reshape(entries, array.shape)
+    if array.dtype.kind not in "biuf":
+        arrays.check_real(name, array.dtype)
+    result = as_array_or_tensor(arrays.on_host(array, x)).astype(np.float64)
+    if not np.isfinite(entries_of(result)).all():
+        raise ValueError(f"{name} must be finite, not {entries_of(result).tolist()}")
+    return result
+
+
+def as_vector(name: str, value: Any, x: ArrayOrTensor) -> ArrayOrTensor:
+    """Return an entry for each axis of `x`, from one for all or one for each."""
+    vector = as_geometry(name, value, x)
+    if vector.ndim == 0:
+        return vector * np.ones(x.ndim)
+    check_one_for_each_axis(name, vector.shape, x)
+    return vector
+
+
+def check_one_for_each_axis(name: str, shape: tuple[int, ...], x: ArrayOrTensor) -> None:
+    if shape != (x.ndim,):
+        raise RuntimeError(
+            f"{name} must be a number, or have one for each of the {x.ndim} axes of input,"
+            f" but has the shape {shape}"
+        )
+
+
+def entries_of(geometry: ArrayOrTensor) -> Array:
+    values: Array = geometry.numpy() if isinstance(geometry, Tensor) else geometry
+    return values

@@ -1,0 +1,91 @@
+"""SciPy's `output` argument: a dtype, its name, or an array."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._core.device import common_device
+from ..autograd import Tensor
+from ..ops import arrays
+from ..ops.arrays import Array, ArrayOrTensor
+from ._inputs import as_numbers, supported_dtype
+
+Shape = tuple[int, ...]
+
+
+class Output(NamedTuple):
+    shape: Shape
+    dtype: np.dtype[Any]
+    array: Array | None = None
+
+    def write(self, run: Callable[[Array | None], Any], *inputs: Any) -> ArrayOrTensor:
+        """Return `run(out)`, which reads `inputs` and allocates its result if `out` is None."""
+        out = self.array
+        if any(isinstance(x, Tensor) for x in inputs):
+            if out is not None:
+                raise TypeError("output cannot be an array with a Tensor: it holds no gradient")
+            if arrays.is_integer(self.dtype):
+                raise TypeError(
+                    f"a result of {self.dtype} has no gradient; with a Tensor, pass a float output="
+                )
+        if out is None:
+            return run(None)
+        common_device(inputs[0], out)
+        if any(_may_overlap(x, out) for x in inputs):
+            out[...] = run(None)
+        else:
+            run(out)
+        return out
+
+
+def _may_overlap(x: Any, out: Array) -> bool:
+    try:
+        arrays.check_apart(out, x)
+    except ValueError:
+        return True
+    return False
+
+
+def is_dtype(output: Any) -> bool:
+    return output is None or isinstance(output, (type, np.dtype, str))
+
+
+def checked_output(output: Any, source: np.dtype[Any], shape: Shape) -> Output:
+    """Call it from the public function itself, so that a warning points at the user's line."""
+    if output is None:
+        return Output(shape, source if source.isnative else source.newbyteorder())
+    array = None if is_dtype(output) else _checked_array(output, shape)
+    dtype = supported_dtype("output", _as_dtype(output) if array is None else array.dtype)
+    if isinstance(output, str) and dtype.kind == "b":
+        raise RuntimeError(f"output={output!r} must name a numeric dtype; pass bool itself")
+    if source.kind == "c" and dtype.kind != "c":
+        if array is not None or isinstance(output, str):
+            raise RuntimeError(f"output must be complex for {source} input, not {dtype}")
+        dtype = np.promote_types(dtype, np.complex64)
+        # Filters for SciPy's warning match these words.
+        warnings.warn("promoting specified output dtype to complex", stacklevel=3)
+    return Output(shape, dtype, array)
+
+
+def _as_dtype(output: Any) -> np.dtype[Any]:
+    try:
+        dtype: np.dtype[Any] = np.dtype(output)
+    except TypeError:
+        raise TypeError(f"output must be a NumPy dtype or an array, not {output!r}") from None
+    return dtype
+
+
+def _checked_array(output: Any, shape: Shape) -> Array:
+    if isinstance(output, Tensor):
+        raise TypeError("output must be a dtype or an array, not a Tensor, which is never written")
+    array: Array = as_numbers("output", output)
+    if array.shape != shape:
+        raise RuntimeError(f"output has the shape {array.shape}, but the result has {shape}")
+    if not array.flags.writeable:
+        raise ValueError("output is read-only; pass a writable array")
+    arrays.check_out(array, shape)
+    return array

@@ -1,0 +1,78 @@
+"""Seeded random problems give SciPy's numbers."""
+
+import itertools
+
+import numpy as np
+import pytest
+import scipy_problems
+from scipy import ndimage as scipy_ndimage
+from scipy_problems import KINDS, LONG_AXIS, MODES, TOLERANCE, assert_agrees, random_problem
+
+from pyinterp import ndimage
+
+pytestmark = pytest.mark.usefixtures("on_every_device")
+
+kinds = pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.__name__)
+INTEGERS = ("uint8", "int8", "uint16", "int16", "int32", "uint32", "int64")
+
+
+def check_all(problems, tolerance=TOLERANCE):
+    compared = total = 0
+    for problem in problems:
+        actual = problem.solved_by(ndimage)
+        compared += assert_agrees(problem, actual, tolerance)
+        total += actual.size
+    assert compared > 0.7 * total
+
+
+def every_setting(rng, kind, dtype):
+    for order, mode in itertools.product(range(6), MODES):
+        yield random_problem(rng, kind, rng.integers(1, 4), order, mode, rng.random() < 0.8, dtype)
+
+
+@kinds
+@pytest.mark.parametrize("order", range(6))
+def test_float64_agrees_with_scipy(kind, order):
+    rng = np.random.default_rng([KINDS.index(kind), order])
+    settings = itertools.product(MODES, (True, False))
+    ranks = itertools.cycle((1, 2, 3, 4, 2))
+    check_all(
+        random_problem(rng, kind, next(ranks), order, mode, prefilter)
+        for mode, prefilter in settings
+    )
+
+
+@kinds
+@pytest.mark.parametrize(
+    ("dtype", "tolerance"),
+    [("float32", 1e-5), ("complex128", TOLERANCE)],
+    ids=["single", "complex"],
+)
+def test_other_floats_agree_with_scipy(rng, kind, dtype, tolerance):
+    check_all(every_setting(rng, kind, dtype), tolerance)
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_integers_give_scipys_numbers(dtype):
+    rng = np.random.default_rng(INTEGERS.index(dtype))
+    check_all(
+        random_problem(rng, kind, rng.integers(1, 4), order, rng.choice(MODES), True, dtype)
+        for kind, order in itertools.product(KINDS, range(6))
+    )
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_coefficients_agree_with_scipy(rng, mode):
+    for order, rank in itertools.product(range(2, 6), range(1, 5)):
+        x = rng.standard_normal(scipy_problems.random_shape(rng, rank))
+        axis = int(rng.integers(-rank, rank))
+        for name, axes, options in [
+            ("spline_filter", range(rank), {}),
+            ("spline_filter1d", [axis % rank], {"axis": axis}),
+        ]:
+            expected = getattr(scipy_ndimage, name)(x, order, mode=mode, **options)
+            is_short = any(x.shape[each] < LONG_AXIS for each in axes)
+            if is_short and mode in ("reflect", "grid-mirror", "nearest"):
+                expected = scipy_problems.reflect_coefficients(x, order, axes)
+            actual = getattr(ndimage, name)(x, order, mode=mode, **options)
+            np.testing.assert_allclose(actual, expected, rtol=0, atol=TOLERANCE, strict=True)
