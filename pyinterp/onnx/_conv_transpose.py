@@ -102,14 +102,18 @@ def _describe(
     inputs, rank = shape[2:], len(shape) - 2
     axes = _uncropped_axes(weight_shape[2:], strides, dilations, output_padding)
     uncropped = [axis.output_length(n) for axis, n in zip(axes, inputs, strict=True)]
+    if max(uncropped) > arguments.MAX_LENGTH:
+        raise ValueError(
+            f"strides={strides} and dilations={dilations} spread X of the shape {shape} over"
+            f" {tuple(uncropped)} outputs, but each axis may have at most 2**50"
+        )
 
-    is_same = auto_pad.startswith("SAME")
     if output_shape is not None:
         lengths = _for_each_axis("output_shape", output_shape, rank, 1)
         before = _leading_pads(uncropped, lengths, auto_pad)
     elif auto_pad != "NOTSET" and pads and any(pads):
         raise ValueError(f"pads={list(pads)} needs auto_pad='NOTSET', not {auto_pad!r}")
-    elif is_same:
+    elif auto_pad.startswith("SAME"):
         lengths = [n * axis.stride for axis, n in zip(axes, inputs, strict=True)]
         before = _leading_pads(uncropped, lengths, auto_pad)
     else:
