@@ -9,8 +9,8 @@ import numpy as np
 
 from .._core.device import HOST, as_array, common_device
 from .._core.points import Sampling
-from .._core.prefilter import SPLINE_GAINS, coefficient_dtype
 from .._core.separable import Separable
+from .._core.splines import SPLINE_GAINS, coefficient_dtype
 from ..autograd import Tensor, apply_linear, device_of
 from . import arrays, masked
 from .arrays import Array, ArrayOrTensor
