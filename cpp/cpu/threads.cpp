@@ -1,6 +1,7 @@
 #include "cpu/threads.hpp"
 
 #include <exception>
+#include <utility>
 
 #include "pyinterp/runtime.hpp"
 
@@ -17,6 +18,7 @@ constexpr double kCyclesPerThread = 30e3;
 
 // Our own setting is kept apart from OpenMP's, which is per thread and shared with other libraries.
 [[maybe_unused]] std::atomic<int> requested_threads{0};
+thread_local bool thread_is_serial = false;
 
 #ifdef _OPENMP
 std::atomic<int> openmp_limit_at_request{0};
@@ -44,11 +46,14 @@ void set_num_threads(int count) {
 #endif
 }
 
+bool set_serial(bool is_serial) { return std::exchange(thread_is_serial, is_serial); }
+
 #ifdef _OPENMP
 
 bool has_openmp() { return true; }
 
 int num_threads() {
+  if (thread_is_serial) return 1;
   const int limit = omp_get_max_threads();
   if (const int requested = requested_threads) {
     // A limit set since the request, as by threadpoolctl, still caps it.

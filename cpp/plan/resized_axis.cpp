@@ -8,6 +8,7 @@
 #include <string>
 
 #include "plan/spline.hpp"
+#include "pyinterp/reach.hpp"
 
 namespace pyinterp::plan {
 namespace {
@@ -295,3 +296,7 @@ template WeightTable<double> ResizedAxis::table(Range) const;
 template WeightTable<Wide> ResizedAxis::table(Range) const;
 
 }  // namespace pyinterp::plan
+
+double pyinterp::resize_reach(const ResizeAxis& axis, std::int64_t inputs, std::int64_t outputs) {
+  return plan::ResizedAxis(axis, inputs, outputs, false).reach();
+}

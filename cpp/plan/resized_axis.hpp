@@ -36,6 +36,8 @@ class ResizedAxis {
   // Each target is one source sample or the fill value.
   bool selects() const { return spec_.filter == Filter::nearest && !transposed_; }
 
+  double reach() const { return reach_; }
+
   // Estimates for the scheduler: sources per target, and taps per target.
   double step() const;
   double taps() const;

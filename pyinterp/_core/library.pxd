@@ -120,6 +120,7 @@ cdef extern from "pyinterp/points.hpp" namespace "pyinterp" nogil:
     struct PointSource:
         const void* coords
         const double* matrix
+        const int64_t* first_index
 
     cppclass PointPlan:
         PointPlan(const PointProblem& problem) except +

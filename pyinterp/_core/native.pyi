@@ -93,6 +93,17 @@ class Import:
     is_read_only: bool
     def __init__(self, capsule: object) -> None: ...
 
+def resize_reach(axis: ResizeAxis, inputs: int, outputs: int) -> float: ...
+def filter_radius(filter: str) -> float: ...
+def boundary_period(boundary: str, size: int) -> int:
+    """After how many samples the extended axis repeats; 0 if it does not."""
+
+def fold_index(boundary: str, index: int, size: int) -> int | None:
+    """The sample that stands at `index`, if any does."""
+
+def set_serial(is_serial: bool) -> bool:
+    """Keep the calling thread's work on that thread. Returns the old setting."""
+
 def spline_horizon(filter: str, compute: str) -> int: ...
 
 class PrefilterPlan:

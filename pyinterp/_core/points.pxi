@@ -4,6 +4,7 @@ cdef class PointPlan:
     cdef unique_ptr[library.PointPlan] plan
     cdef unique_ptr[device_library.PointPlan] device_plan
     cdef Span data_span, values_span, coords_span, gradient_span
+    cdef vector[int64_t] first_index
 
     def __cinit__(self, job, data, values, coords, gradient, axes, carried, points, fill,
                   matrix, bint transposed, Device device):
@@ -39,6 +40,7 @@ cdef class PointPlan:
         for k, dim in enumerate(points):
             problem.points[k] = dim
 
+        self.first_index = job.first_index
         problem.matrix_rows = len(matrix)
         problem.inner_column = matrix[axes[len(axes) - 1].component] if matrix else 0
         problem.filter = <library.Filter><int>FILTERS.index(job.filter)
@@ -64,6 +66,8 @@ cdef class PointPlan:
         cdef library.PointSource points
         points.coords = self.readable(coords, self.coords_span)
         points.matrix = <const double*>NULL if matrix is None else &matrix[0, 0]
+        if not self.first_index.empty():
+            points.first_index = self.first_index.data()
         return points
 
     def sample(self, data, coords, matrix, values, bint wide):

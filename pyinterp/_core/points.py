@@ -57,6 +57,9 @@ class Sampling(NamedTuple):
     omits_nan: bool = False
     rounds_away: bool = False
     tail: int = 0
+    # For a part of a larger warp on the host, where it starts on each point axis. Forward only, and
+    # an axis on which this is not 0 must be longer than 1.
+    first_index: Shape = ()
 
     @property
     def interpolates_spline(self) -> bool:

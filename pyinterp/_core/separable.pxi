@@ -6,6 +6,18 @@ def aligned_map(align, start, inputs, outputs):
     return result.step, result.origin, result.unit
 
 
+cdef library.ResizeAxis read_resize_axis(axis) except *:
+    cdef library.ResizeAxis spec
+    spec.axis = axis.axis
+    spec.map.step, spec.map.origin, spec.map.unit = axis.map
+    spec.filter = <library.Filter><int>FILTERS.index(axis.filter)
+    spec.boundary = <library.Boundary><int>BOUNDARIES.index(axis.boundary)
+    spec.antialias = axis.antialias
+    spec.cubic_a, spec.footprint, spec.tail = axis.cubic_a, axis.footprint, axis.tail
+    spec.positions = <library.PositionRule><int>POSITION_RULES.index(axis.positions)
+    return spec
+
+
 cdef class ResizePlan:
     cdef unique_ptr[library.ResizePlan] plan
     cdef unique_ptr[device_library.ResizePlan] device_plan
@@ -14,19 +26,11 @@ cdef class ResizePlan:
 
     def __cinit__(self, job, source, target, axes, bint wide, result, Device device):
         cdef library.ResizeProblem problem
-        cdef library.ResizeAxis spec
         self.allocator = Allocator(result)
         self.source_span = read_layout(source, problem.source)
         self.target_span = read_layout(target, problem.target)
         for axis in axes:
-            spec.axis = axis.axis
-            spec.map.step, spec.map.origin, spec.map.unit = axis.map
-            spec.filter = <library.Filter><int>FILTERS.index(axis.filter)
-            spec.boundary = <library.Boundary><int>BOUNDARIES.index(axis.boundary)
-            spec.antialias = axis.antialias
-            spec.cubic_a, spec.footprint, spec.tail = axis.cubic_a, axis.footprint, axis.tail
-            spec.positions = <library.PositionRule><int>POSITION_RULES.index(axis.positions)
-            problem.axes.push_back(spec)
+            problem.axes.push_back(read_resize_axis(axis))
         problem.transposed = job.is_transposed
         problem.omits_nan, problem.rounds_away = job.omits_nan, job.rounds_away
         problem.fill = wide_of(job.fill.real)

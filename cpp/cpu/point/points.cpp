@@ -66,6 +66,9 @@ class PointPlan::Engine::Worker {
 
   Worker(const Engine& engine, const void* data, PointSource points, const void* values)
       : job(engine.blank_job_), s_(engine.schedule_), data_(bytes(data)), matrix_(points.matrix) {
+    for (int d = 0; points.first_index && d <= last_; ++d) {
+      first_index_[d] = points.first_index[s_.points[d].column];
+    }
     job.values = bytes(values);
     job.coords = bytes(points.coords);
     job.rows = rows_;
@@ -89,8 +92,8 @@ class PointPlan::Engine::Worker {
       job.next_coords += (carry ? -first : s_.tile[d]) * dim.coords_stride;
       job.next_values += (carry ? -first : s_.tile[d]) * dim.values_stride;
     }
-    job.first = box_[last_].begin;
-    job.width = static_cast<int>(box_[last_].end - job.first);
+    job.first = first_index_[last_] + box_[last_].begin;
+    job.width = static_cast<int>(box_[last_].end - box_[last_].begin);
     job.row_count = for_each_row([&](cpu::TileRow& row, const std::int64_t* index) {
       std::int64_t values = 0, coords = 0, gradient = 0;
       for (int d = 0; d <= last_; ++d) {
@@ -103,7 +106,7 @@ class PointPlan::Engine::Worker {
       for (int k = 0; k < s_.matrix_rows; ++k) {
         double origin = entry(k, s_.axis_count);
         for (int d = 0; d < last_; ++d) {
-          origin += entry(k, s_.points[d].column) * static_cast<double>(index[d]);
+          origin += entry(k, s_.points[d].column) * static_cast<double>(first_index_[d] + index[d]);
         }
         row.origin[k] = origin;
       }
@@ -159,6 +162,7 @@ class PointPlan::Engine::Worker {
   const double* matrix_;
   cpu::Scratch scratch_;
   IndexRange box_[kMaxPointDims];
+  std::int64_t first_index_[kMaxPointDims] = {};
   cpu::TileRow rows_[plan::kMaxTileRows];
 };
 

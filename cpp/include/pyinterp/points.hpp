@@ -10,6 +10,10 @@ namespace pyinterp {
 struct PointSource {
   const void* coords = nullptr;
   const double* matrix = nullptr;  // in C order, with axis_count + 1 columns
+  // For a part of a larger warp, on the CPU: the index of its first point, for each column of the
+  // matrix. Positions then have the bits that they have in the whole. Where this is not 0, the part
+  // must be longer than 1.
+  const std::int64_t* first_index = nullptr;
 };
 
 // Pointers are to the item at index 0, and no array is empty. Many threads may run one plan at

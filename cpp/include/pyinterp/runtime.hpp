@@ -22,4 +22,7 @@ bool has_openmp();
 int num_threads();
 void set_num_threads(int count);
 
+// Keeps the calling thread's work on that thread, whatever the count. Returns the old setting.
+bool set_serial(bool is_serial);
+
 }  // namespace pyinterp
