@@ -145,20 +145,23 @@ void PassRunner::call_kernel(const Block& source, const Block& target, bool is_f
 
 // Every pass keeps a constant, so what lies outside is the fill value for the later passes too.
 void PassRunner::apply_fill(const Block& target) const {
-  if (!schedule.copies) {
-    for (const auto& [index, weight] : segment.fills()) {
-      const bool finite = std::isfinite(fill.high);
-      add_to_block(target.slice(axis, index, 1), finite ? weight * fill : weight.high * fill.high);
-    }
-    return;
+  if (schedule.copies) return write_outside(target);
+  for (const auto& [index, weight] : segment.fills()) {
+    const bool finite = std::isfinite(fill.high);
+    add_to_block(target.slice(axis, index, 1), finite ? weight * fill : weight.high * fill.high);
   }
+}
+
+void PassRunner::write_outside(const Block& target) const {
   std::byte item[sizeof(double)];
   encode_item(kernels, fill, target.dtype, item);
   Block constant = target;
   constant.data = item;
+  constant.byte_swapped = false;
   for (int d = 0; d < constant.rank; ++d) constant.dims[d].stride = 0;
+  const std::int32_t* const begin = segment.view().begin;
   for (const auto& [index, weight] : segment.fills()) {
-    copy_block(constant, target.slice(axis, index, 1));
+    if (begin[index] == begin[index + 1]) copy_block(constant, target.slice(axis, index, 1));
   }
 }
 

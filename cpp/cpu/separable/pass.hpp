@@ -34,6 +34,8 @@ struct PassRunner {
 
   // Whatever the kernel cannot read or write in place is staged in scratch memory.
   void run(const Block& source, const Block& target) const;
+  // Sets the targets that have no tap on the data to the fill value.
+  void write_outside(const Block& target) const;
 
  private:
   bool kernel_converts(const Block& block) const;

@@ -109,9 +109,13 @@ class ResizePlan::Engine::Worker {
       if (p == 0) {
         run_first_pass(source, result, 1);
       } else {
-        run_pass(p, {&whole, 1}, source, result);
+        runner(p, {&whole, 1}).run(source, result);
       }
       source = result;
+    }
+    // Later passes rounded the fill value, which may be a marker that is compared for equality.
+    for (std::size_t p = 0; p + 1 < passes && fill_ != 0; ++p) {
+      if (!segments_[p]->fills().empty()) runner(p, {}).write_outside(target);
     }
   }
 
@@ -130,7 +134,7 @@ class ResizePlan::Engine::Worker {
   // Narrows the source to the windows of the later passes, from `later` on, a range at a time.
   void run_first_pass(const Block& source, const Block& result, std::size_t later) {
     if (later == schedule_.passes.size())
-      return run_pass(0, segments_[0]->window(), source, result);
+      return runner(0, segments_[0]->window()).run(source, result);
     const int d = schedule_.passes[later].dim;
     std::int64_t filled = 0;
     for (const Range range : segments_[later]->window()) {
@@ -140,18 +144,12 @@ class ResizePlan::Engine::Worker {
     }
   }
 
-  void run_pass(std::size_t pass, std::span<const Range> window, const Block& source,
-                const Block& result) {
-    const cpu::PassRunner runner{schedule_,
-                                 engine_.kernels_,
-                                 fill_,
-                                 schedule_.passes[pass].dim,
-                                 *segments_[pass],
-                                 window,
-                                 scratch_,
-                                 lookahead_,
-                                 pass == 0 && schedule_.omits_nan ? &replacement_ : nullptr};
-    runner.run(source, result);
+  cpu::PassRunner runner(std::size_t pass, std::span<const Range> window) {
+    cpu::NanReplacement* const replacement =
+        pass == 0 && schedule_.omits_nan ? &replacement_ : nullptr;
+    return {schedule_,        engine_.kernels_, fill_,    schedule_.passes[pass].dim,
+            *segments_[pass], window,           scratch_, lookahead_,
+            replacement};
   }
 
   const Engine& engine_;
