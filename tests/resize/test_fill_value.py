@@ -72,3 +72,13 @@ def test_other_boundaries_ignore_the_fill(boundary, rng):
     x = rng.random((5, 6))
     y = pyinterp.resize(x, (9, 4), boundary=boundary, fill=np.nan)
     assert_same_bits(y, pyinterp.resize(x, (9, 4), boundary=boundary))
+
+
+@pytest.mark.cpu_only
+@pytest.mark.parametrize("dtype", ["float32", ">f4", "float64"])
+def test_an_output_that_is_wholly_outside_is_exactly_the_fill(dtype, rng):
+    x = rng.random((9, 12)).astype(dtype)
+    box = [(-9, 9), (-12, 12)]
+    y = pyinterp.resize(x, (31, 43), mode="cubic", box=box, boundary="constant", fill=-9999)
+    assert (y[:11] == -9999).all()
+    assert (y[:, :17] == -9999).all()

@@ -114,22 +114,34 @@ PYINTERP_INLINE Real unit_sinc(const Real& x) {
 PYINTERP_INLINE constexpr double positive_part(double x) { return x < 0 ? 0 : x; }
 constexpr Wide positive_part(Wide x) { return x.high < 0 ? 0 : x; }
 
-// A sum of powers, each of which ends at a knot. An even order has its knots between samples.
+// With the highest power's coefficient first.
+template <class Scalar, class Real, class... Lower>
+PYINTERP_INLINE Real polynomial(const Real& x, int first, int second, Lower... lower) {
+  Real sum = x * Scalar(first) + Scalar(second);
+  ((sum = sum * x + Scalar(lower)), ...);
+  return sum;
+}
+
+// Each piece is in a form that does not cancel. An even order has its knots between samples, and
+// before each one the piece differs by a power of the distance to it.
 template <class Scalar, class Real>
-PYINTERP_INLINE Real spline_weight(int order, int whole, const Real& fraction) {
-  const Scalar scale = Scalar(1) / Scalar(order == 2 ? 2 : order == 3 ? 6 : order == 4 ? 24 : 120);
-  Real sum{};
-  for (int k = 0, binomial = 1; k < 3; binomial = -binomial * (order + 1 - k) / (k + 1), ++k) {
-    const int half_steps = order + 1 - 2 * (k + whole);
-    if (half_steps <= 0) break;
-    Real base = Scalar(0.5 * half_steps) - fraction;
-    if (half_steps == 1) base = positive_part(base);
-    Real power = base * base;
-    if (order >= 4) power = power * power;
-    if (order % 2) power = power * base;
-    sum = k == 0 ? power : sum + power * Scalar(binomial);
+PYINTERP_INLINE Real spline_weight(int order, int whole, const Real& x) {
+  const auto over = [](int divisor) PYINTERP_LAMBDA { return Scalar(1) / Scalar(divisor); };
+  if (order % 2) {
+    const Real rest = Scalar(1) - x, square = x * x, cube = rest * rest * rest;
+    if (order == 3)
+      return (whole ? cube : polynomial<Scalar>(x, 3, -6) * square + Scalar(4)) * over(6);
+    if (whole == 2) return cube * rest * rest * over(120);
+    if (whole == 1) return polynomial<Scalar>(rest, -5, 5, 10, 10, 5, 1) * over(120);
+    return ((polynomial<Scalar>(x, -5, 15) * square + Scalar(-30)) * square + Scalar(33)) *
+           over(60);
   }
-  return sum * scale;
+  const Real to_knot = positive_part(Scalar(0.5) - x), to_next = Scalar(1.5) - x;
+  const Real near = to_knot * to_knot, far = to_next * to_next;
+  if (order == 2) return (whole ? near : far + near * Scalar(-3)) * over(2);
+  if (whole == 2) return near * near * over(24);
+  if (whole == 1) return (far * far + near * near * Scalar(-5)) * over(24);
+  return (polynomial<Scalar>(x, -16, 80, -120, 20, 55) + near * near * Scalar(40)) * over(96);
 }
 
 // At the distance whole + fraction, where whole is below the radius and fraction is from 0 to 1.
