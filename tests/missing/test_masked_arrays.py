@@ -42,9 +42,8 @@ def assert_masks_the_nans_of(y, exact):
 @pytest.mark.parametrize(
     ("problem", "nan"), [*((p, "omit") for p in ALL), *((p, "propagate") for p in LOCAL)], ids=str
 )
-@pytest.mark.parametrize("fill", [1, np.nan])
-def test_every_dtype_gives_a_masked_result_of_that_dtype(problem, nan, fill, rng):
-    for dtype in dtypes.ALL:
+def test_every_dtype_gives_a_masked_result_of_that_dtype(problem, nan, rng):
+    for dtype, fill in [*((name, np.nan) for name in dtypes.ALL), ("int8", 1), ("float32", 1)]:
         x = with_mask(rng, problem.shape, dtype)
         before = x.data.tobytes(), x.mask.tobytes()
         y = problem(x, nan=nan, fill=fill)

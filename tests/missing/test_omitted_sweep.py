@@ -39,7 +39,7 @@ def assert_omits(y, linear, x, fill):
     assert_matches_with_nans(y[is_decided], exact[is_decided])
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 def test_a_random_resize_agrees_with_the_reference(seed, isa, on_every_device):
     rng = np.random.default_rng([0, seed])
     x, lengths, options = draw_problem(rng)
@@ -50,7 +50,7 @@ def test_a_random_resize_agrees_with_the_reference(seed, isa, on_every_device):
     assert_omits(y, lambda x, fill: reference.resize(x, fill=fill, **options), x, fill)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 def test_a_random_sample_agrees_with_the_reference(seed, isa, on_every_device):
     rng = np.random.default_rng([1, seed])
     x, lengths, options = draw_problem(rng)

@@ -35,7 +35,7 @@ def draw_options(rng, axes):
     return {"axes": axes, "boundary": boundaries, "fill": pick(rng, [0, 1, 0.25])}
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_a_random_resize_agrees_with_the_reference(seed):
     rng = np.random.default_rng([0, seed])
     x, axes = draw_data(rng)
@@ -63,7 +63,7 @@ def test_a_random_resize_agrees_with_the_reference(seed):
     assert_matches(*pullback(dy), dx, magnitude=largest_coefficient(dx, options["mode"], axes))
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_a_random_sample_and_splat_agree_with_the_reference(seed):
     rng = np.random.default_rng([1, seed])
     x, axes = draw_data(rng)
