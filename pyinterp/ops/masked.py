@@ -56,10 +56,10 @@ def _fill_value(x: Masked, dtype: np.dtype[Any]) -> Any:
     """Return the one that was chosen for `x`, if `dtype` can hold it."""
     # Reading the property would store a default in `x`, which may not even fit its dtype.
     value = getattr(x, "_fill_value", None)
-    if value is None or value == np.ma.default_fill_value(x.dtype):
-        return None
-    value = np.asarray(value)
     with np.errstate(over="ignore", invalid="ignore"):
+        if value is None or value == np.ma.default_fill_value(x.dtype):
+            return None
+        value = np.asarray(value)
         held = value.astype(dtype)
     if arrays.is_integer(dtype):
         return held if held.item() == value.item() else None
