@@ -1,0 +1,17 @@
+"""Lazy `resize`, `warp` and `sample`, for arrays that are larger than memory.
+
+Each takes a Dask array, or a Zarr, HDF5 or xarray one, and returns a Dask array.
+"""
+
+try:
+    import dask.array as _array  # noqa: F401
+    import dask.task_spec as _task_spec  # noqa: F401
+except ImportError as error:
+    raise ImportError(
+        'pyinterp.dask needs Dask 2025.3 or later: pip install "pyinterp-kernels[dask]"'
+    ) from error
+
+from ._resize import resize
+from ._sampling import sample, warp
+
+__all__ = ["resize", "sample", "warp"]

@@ -1,0 +1,161 @@
+"""The output's chunks: small enough that one of them and the window that it reads fit a budget."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import dask
+import numpy as np
+from dask.utils import parse_bytes
+
+from .._core.layout import Shape
+from ..ops import arguments
+from ..ops.arrays import Array
+from ._sources import DaskSource, Source
+
+Chunks = tuple[tuple[int, ...], ...]
+# What `chunks=` takes: all that Dask's own functions do.
+ChunksLike = Any
+
+# A cut that leaves more of a task's memory than this only multiplies the halos.
+_USEFUL_CUT = 0.8
+
+
+def budget_for(chunks: ChunksLike) -> int:
+    """Return the bytes that a chunk and its window may take together."""
+    if not isinstance(chunks, str) or chunks == "auto":
+        return parse_bytes(dask.config.get("array.chunk-size"))
+    try:
+        budget = parse_bytes(chunks)
+    except ValueError:
+        budget = 0
+    if budget < 1 or not chunks.strip():
+        raise ValueError(f"chunks must be 'auto' or a size such as '64MiB', not {chunks!r}")
+    return budget
+
+
+class Footprint(NamedTuple):
+    """How a task's memory grows with the lengths of its chunk."""
+
+    source: Source
+    # By input and output axis: how far the window moves from one output to the next.
+    slopes: Array
+    # By input axis: the window of one output.
+    halos: Array
+    input_bytes: int
+    output_bytes: int
+
+    def spans(self, lengths: Sequence[int]) -> Array:
+        with np.errstate(over="ignore"):
+            spans = self.slopes @ (np.array(lengths, float) - 1) + self.halos
+        # A window that is far longer than its axis still shows which cuts bring it down.
+        limited: Array = np.minimum(spans, 2.0**60)
+        return limited
+
+    def nbytes(self, lengths: Sequence[int]) -> float:
+        return self._bytes(np.minimum(self.spans(lengths), self.source.shape), lengths)
+
+    def fitted(self, lengths: Sequence[int], units: Sequence[int], budget: int) -> list[int]:
+        """Halve the lengths, in whole `units` where they can be, until a task fits the budget."""
+        lengths, grain = list(lengths), np.array(self.source.grain)
+        while self.nbytes(lengths) > budget:
+            halved = (
+                [*lengths[:axis], half(length, units[axis]), *lengths[axis + 1 :]]
+                for axis, length in enumerate(lengths)
+            )
+            most = _USEFUL_CUT * self._bytes(self.spans(lengths), lengths)
+            useful = [each for each in halved if self._bytes(self.spans(each), each) < most]
+            if not useful:
+                break
+            # The input comes in whole chunks of its own, so a cut across them saves the least.
+            lengths = min(useful, key=lambda each: self._bytes(self.spans(each) + grain - 1, each))
+        return lengths
+
+    def _bytes(self, spans: Array, lengths: Sequence[int]) -> float:
+        window: float = math.prod(spans.tolist())
+        return window * self.input_bytes + math.prod(lengths) * self.output_bytes
+
+
+def half(length: int, unit: int) -> int:
+    if 2 * length < 3 * unit:
+        return (length + 1) // 2
+    return -(-length // (2 * unit)) * unit if length > 3 * unit else unit
+
+
+def like_input(source: Source, axis: int, length: int, is_carried: bool) -> tuple[int, ...]:
+    """Return the chunks that an output axis starts from, if it takes the place of `axis`."""
+    if not isinstance(source, DaskSource):
+        return (length,)  # Tasks share no reads, so the larger they are the less is read twice.
+    if is_carried:
+        return tuple(filter(None, source.array.chunks[axis]))
+    grain = source.grain[axis]
+    return _cut((length,), max(grain, -(-grain * length // source.shape[axis])))
+
+
+class Grid(NamedTuple):
+    """The chunks that tasks make, and those that the result has in the end."""
+
+    made: Chunks
+    wanted: Chunks
+
+    @classmethod
+    def choose(
+        cls,
+        asked: Sequence[Shape | None],
+        defaults: Chunks,
+        units: Shape,
+        footprint: Footprint,
+        budget: int,
+    ) -> Grid:
+        starts = [given or default for given, default in zip(asked, defaults, strict=True)]
+        lengths = footprint.fitted([max(chunks) for chunks in starts], units, budget)
+        made = tuple(map(_cut, starts, lengths))
+        return cls(made, tuple(given or own for given, own in zip(asked, made, strict=True)))
+
+    def runs(self, axis: int) -> list[range]:
+        edges = itertools.accumulate(self.made[axis], initial=0)
+        return list(itertools.starmap(range, itertools.pairwise(edges)))
+
+    def boxes(self) -> Iterator[tuple[Shape, tuple[range, ...]]]:
+        """Yield the number of each chunk on each axis, and the indices that it covers."""
+        numbers = itertools.product(*(range(len(chunks)) for chunks in self.made))
+        return zip(numbers, itertools.product(*map(self.runs, range(len(self.made)))), strict=True)
+
+
+def _cut(chunks: Sequence[int], length: int) -> tuple[int, ...]:
+    return tuple(
+        min(length, chunk - start) for chunk in chunks for start in range(0, chunk, length)
+    )
+
+
+def asked_chunks(chunks: ChunksLike, shape: Shape) -> list[Shape | None]:
+    """Return the chunks of each axis, or None where the choice is left to us."""
+    if chunks is None or isinstance(chunks, str):
+        return [None] * len(shape)
+    if isinstance(chunks, Mapping):
+        if not all(isinstance(axis, int) and -len(shape) <= axis < len(shape) for axis in chunks):
+            raise ValueError(f"chunks={chunks!r} must have axes of the shape {shape} as its keys")
+        entries = [chunks.get(axis, chunks.get(axis - len(shape))) for axis in range(len(shape))]
+    else:
+        entries = list(arguments.per_axis("chunks", chunks, len(shape)))
+    return [
+        _axis_chunks(chunks, entry, length) for entry, length in zip(entries, shape, strict=True)
+    ]
+
+
+def _axis_chunks(chunks: ChunksLike, entry: Any, length: int) -> Shape | None:
+    if entry is None or (isinstance(entry, str) and entry == "auto"):
+        return None
+    lengths = arguments.integers("chunks", entry)
+    if isinstance(lengths, tuple):
+        if sum(lengths) == length and (length == 0 or min(lengths) > 0):
+            return lengths
+    elif lengths is not None and (lengths > 0 or lengths == -1):
+        return _cut((length,), max(length, 1) if lengths == -1 else lengths)
+    raise ValueError(
+        f"chunks={chunks!r} has {entry!r} for an output axis of {length}; give a positive length,"
+        " -1 for the whole axis, 'auto', or positive lengths that add up to it"
+    )

@@ -1,0 +1,278 @@
+"""The lazy `sample` and `warp`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from dask.base import tokenize
+from dask.task_spec import List, Task, TaskRef
+from numpy.typing import ArrayLike, DTypeLike
+
+from .._core import native
+from .._core.points import Sampling
+from .._core.splines import tail_length
+from ..ops import arguments, arrays
+from ..ops.arrays import Array
+from ..ops.sample import describe as describe_sampling
+from ..ops.warp import _about_centres
+from ..ops.warp import _describe as describe_warp
+from . import _tasks
+from ._chunks import ChunksLike, Footprint, Grid, asked_chunks, budget_for, like_input
+from ._points import Box, Part, Points
+from ._sources import DaskSource, Graph, Source, as_sliceable, source_of
+from ._windows import ReadAxis, Region
+
+# For each component of a position that a task looks at: the coords, and two float64 copies.
+_POSITION_BYTES = 24
+# Beyond this, the centre is too near the horizon to speak for the rest.
+_STEEPEST_PROJECTION = 16
+
+
+def sample(
+    x: Any,
+    coords: Any,
+    *,
+    axes: int | Sequence[int] | None = None,
+    mode: str = "linear",
+    boundary: str | Sequence[str] = "constant",
+    fill: complex = 0,
+    cubic_a: float = -0.5,
+    nan: str = "propagate",
+    dtype: DTypeLike | None = None,
+    chunks: ChunksLike = "auto",
+) -> da.Array:
+    """Interpolate an array at any positions lazily, reading only where the points lie.
+
+    Parameters
+    ----------
+    x
+        A Dask array, or a Zarr, HDF5, xarray or NumPy one, which is read at compute time.
+    coords
+        Positions of the shape ``(..., len(axes))``, in any of those forms.
+    axes, mode, boundary, fill, cubic_a, nan, dtype
+        As for `pyinterp.sample`.
+    chunks
+        As for `resize`. The points start from the chunks of `coords`.
+
+    Returns
+    -------
+    dask.array.Array
+        What `pyinterp.sample` gives, to rounding.
+
+    Examples
+    --------
+    >>> ramp = da.arange(10**8, dtype=float, chunks=10**6)
+    >>> sample(ramp, [[0.25], [12_345_678.5]]).compute().tolist()
+    [0.25, 12345678.5]
+    """
+    source, coords = source_of(x), _as_positions("coords", coords)
+    job = describe_sampling(
+        source.shape,
+        source.dtype,
+        tuple(coords.shape),
+        arguments.integers("axes", axes),
+        *(mode, boundary, fill, cubic_a, nan, dtype, source.is_masked),
+    )
+    return _sampled("sample", source, job, coords, None, chunks)
+
+
+def warp(
+    x: Any,
+    matrix: ArrayLike | None = None,
+    shape: int | Sequence[int] | None = None,
+    *,
+    displacement: Any = None,
+    centered: bool = False,
+    axes: int | Sequence[int] | None = None,
+    mode: str = "linear",
+    boundary: str | Sequence[str] = "constant",
+    fill: complex = 0,
+    cubic_a: float = -0.5,
+    nan: str = "propagate",
+    dtype: DTypeLike | None = None,
+    chunks: ChunksLike = "auto",
+) -> da.Array:
+    """Warp an array lazily. Each chunk reads only the bounding box of its positions.
+
+    Parameters
+    ----------
+    x
+        A Dask array, or a Zarr, HDF5, xarray or NumPy one, which is read at compute time.
+    displacement
+        Offsets in pixels, of the shape ``(*shape, d)``, in any of those forms.
+    matrix, shape, centered, axes, mode, boundary, fill, cubic_a, nan, dtype
+        As for `pyinterp.warp`.
+    chunks
+        As for `resize`.
+
+    Returns
+    -------
+    dask.array.Array
+        What `pyinterp.warp` gives, to rounding.
+
+    Examples
+    --------
+    >>> image = da.arange(6.0).reshape(2, 3)
+    >>> warp(image, [[0, 1, 0], [-1, 0, 0]], (3, 2), centered=True, chunks=2).compute()
+    array([[2., 5.],
+           [1., 4.],
+           [0., 3.]])
+    """
+    source = source_of(x)
+    if displacement is not None:
+        displacement = _as_positions("displacement", displacement)
+    if matrix is not None:
+        matrix = np.array(_as_positions("matrix", matrix), np.float64)
+    job = describe_warp(
+        source.shape,
+        source.dtype,
+        arguments.integers("shape", shape),
+        None if displacement is None else tuple(displacement.shape),
+        arguments.integers("axes", axes),
+        None if matrix is None else matrix.shape,
+        *(mode, boundary, fill, cubic_a, nan, dtype, source.is_masked),
+    )
+    if matrix is None:
+        matrix = np.eye(len(job.axes), len(job.axes) + 1)
+    if not np.isfinite(matrix).all():
+        raise ValueError(f"matrix must be finite, not {matrix.tolist()}")
+    if arguments.flag("centered", centered):
+        matrix = _about_centres(matrix, job)
+    return _sampled("warp", source, job, displacement, matrix, chunks)
+
+
+def _as_positions(name: str, value: Any) -> Any:
+    """Check positions by their dtype and their kind, without reading them."""
+    value = as_sliceable(name, value)
+    example = value._meta if isinstance(value, da.Array) else value
+    if arrays.is_masked(example):
+        arrays.as_input(name, example)
+    arrays.check_real(name, value.dtype)
+    return value
+
+
+def _sampled(
+    verb: str, source: Source, job: Sampling, coords: Any, matrix: Any, chunks: ChunksLike
+) -> da.Array:
+    asked, budget = asked_chunks(chunks, job.values_shape), budget_for(chunks)
+    if 0 in job.values_shape:
+        return _tasks.empty(source, job.values_shape, job.values_dtype)
+    if coords is None and job.lands_on_samples(matrix):
+        job = job._replace(filter="nearest")
+    reads = _read_axes(source, job)
+    footprint = _footprint(source, job, reads, matrix, coords is not None)
+    points = Points(job, matrix, reads, source.grain, budget // footprint.input_bytes)
+    _rehearse(points)
+    grid = Grid.choose(asked, *_defaults(source, job, coords, matrix), footprint, budget)
+
+    is_lazy = coords is not None and not isinstance(coords, np.ndarray)
+    if is_lazy:
+        coords = _in_chunks(coords, (*(grid.made[axis] for axis in job.point_axes), -1))
+    name = f"{verb}-{tokenize(source.token, repr(job), coords, matrix, grid.made, budget)}"
+    graph: Graph = {}
+    for numbers, box in grid.boxes():
+        key = (name, *numbers)
+        if is_lazy:
+            own: Any = TaskRef((coords.name, *(numbers[axis] for axis in job.point_axes), 0))
+        elif coords is not None:
+            own = coords[tuple(slice(box[a].start, box[a].stop) for a in job.point_axes)]
+        else:
+            own = None
+        graph[key] = _chunk_task(key, points, box, own, source, graph)
+    inputs = [coords] if is_lazy else []
+    return _tasks.lazy_array(name, graph, grid, job.values_dtype, source, *inputs)
+
+
+def _chunk_task(
+    key: Any, points: Points, box: Box, coords: Any, source: Source, graph: Graph
+) -> Task:
+    if coords is None and (part := points.part_from_corners(box)):
+        return Task(key, Part.run, part, source.read_later(part.region, graph))
+    if not (isinstance(coords, np.ndarray) and isinstance(source, DaskSource)):
+        return Task(key, Points.compute, points, box, source.within(graph), coords)
+    # The positions are at hand, so Dask can be told which chunks they need. The copy keeps that
+    # true if the caller changes them.
+    chosen, pieces = [], []
+    for number, part in enumerate(points.parts(box, coords.copy())):
+        window = source.read_later(part.region, graph)
+        if part.chosen is None:
+            return Task(key, Part.run, part, window)
+        piece = (f"scattered-{key[0]}", *key[1:], number)
+        graph[piece] = Task(piece, Part.run, part._replace(chosen=None), window)
+        chosen.append(part.chosen)
+        pieces.append(TaskRef(piece))
+    return Task(key, Points.join, points, box, chosen, List(*pieces))
+
+
+def _read_axes(source: Source, job: Sampling) -> tuple[ReadAxis, ...]:
+    reach = native.filter_radius(job.filter)
+    if job.interpolates_spline:
+        dtype = _tasks.working_dtype(source, job.values_dtype, [job.filter] * len(job.axes))
+        reach += tail_length(job.filter, None, dtype)
+    return tuple(ReadAxis(source.shape[axis.axis], axis.boundary, reach) for axis in job.axes)
+
+
+def _rehearse(points: Points) -> None:
+    """Sample one point, so that the kernels' own limits raise now and not in a task."""
+    job = points.job
+    carried = {axis: range(1) for axis, _ in job.carried}
+    region = Region.of(carried, dict.fromkeys(axis.axis for axis in job.axes))
+    one = job._replace(values_shape=(1,) * len(job.values_shape), fill=0)
+    Part(one, region, None, points.matrix).run(np.zeros(region.shape, job.data_dtype))
+
+
+def _footprint(
+    source: Source, job: Sampling, reads: Sequence[ReadAxis], matrix: Any, has_coords: bool
+) -> Footprint:
+    slopes, halos = np.zeros((len(source.shape), len(job.values_shape))), np.ones(len(source.shape))
+    sampled = [axis.axis for axis in job.axes]
+    for pair in job.carried:
+        slopes[pair] = 1
+    halos[sampled] = [math.ceil(2 * read.reach) + 2 for read in reads]
+    if matrix is not None:
+        slopes[np.ix_(sampled, job.point_axes)] = _slopes(job, matrix)
+    window, chunk = _tasks.item_bytes(source, job.values_dtype, [job.filter], job.omits_nan)
+    if has_coords or len(matrix) > len(sampled):
+        chunk += _POSITION_BYTES * len(sampled)
+    return Footprint(source, slopes, halos, window, chunk)
+
+
+def _slopes(job: Sampling, matrix: Array) -> Array:
+    """Those of a projective matrix at the centre. Where they are far larger, chunks are split."""
+    rank = len(job.axes)
+    slopes: Array = matrix[:rank, :rank]
+    if len(matrix) > rank:
+        with np.errstate(all="ignore"):
+            centre = matrix @ [*((job.values_shape[axis] - 1) / 2 for axis in job.point_axes), 1]
+            slopes = slopes - np.outer(centre[:rank] / centre[rank], matrix[rank, :rank])
+            slopes = slopes / centre[rank]
+        if not (abs(slopes) < _STEEPEST_PROJECTION).all():
+            return np.eye(rank)
+    return abs(slopes)
+
+
+def _defaults(source: Source, job: Sampling, coords: Any, matrix: Any) -> tuple[Any, Any]:
+    """Return the chunks that each output axis starts from, and the units that it is cut in."""
+    chunks, units = {}, {}
+    for data_axis, axis in job.carried:
+        chunks[axis] = like_input(source, data_axis, job.values_shape[axis], True)
+        units[axis] = source.grain[data_axis]
+    for k, axis in enumerate(job.point_axes):
+        length = job.values_shape[axis]
+        if isinstance(coords, da.Array):
+            chunks[axis] = tuple(filter(None, coords.chunks[k]))
+        else:
+            chunks[axis] = (length,) if matrix is None else like_input(source, axis, length, False)
+        units[axis] = 1 if matrix is None else source.grain[axis]
+    order = range(len(job.values_shape))
+    return tuple(chunks[axis] for axis in order), tuple(units[axis] for axis in order)
+
+
+def _in_chunks(coords: Any, chunks: Any) -> Any:
+    if isinstance(coords, da.Array):
+        return coords.rechunk(chunks)
+    return da.from_array(coords, chunks, asarray=False, meta=np.empty((0,), coords.dtype))

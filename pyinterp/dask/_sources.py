@@ -1,0 +1,234 @@
+"""The inputs, and how a task gets a region of one."""
+
+from __future__ import annotations
+
+import bisect
+import functools
+import itertools
+import math
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from dask.base import is_dask_collection, tokenize
+from dask.local import get_sync
+from dask.optimization import cull
+from dask.task_spec import DataNode, List, Task, TaskRef
+
+from .._core.device import DeviceArray
+from .._core.layout import Shape
+from ..autograd import Tensor
+from ..ops import arrays, masked
+from ..ops.arrays import Array
+from ._windows import Region, Window
+
+Graph = dict[Any, Any]
+Index = tuple[slice, ...]
+
+
+def as_sliceable(name: str, value: Any) -> Any:
+    """Return a Dask array, a NumPy array or a store that is like one, without reading it."""
+    if isinstance(value, (Tensor, DeviceArray)):
+        raise TypeError(
+            f"{name} is a {type(value).__name__}, but pyinterp.dask has no gradients and runs on"
+            f" the CPU; pass {name}.numpy()"
+        )
+    if is_dask_collection(value) and isinstance(getattr(value, "data", None), da.Array):
+        value = value.data  # From xarray.
+    if isinstance(value, da.Array):
+        if any(math.isnan(length) for length in value.shape):
+            raise ValueError(
+                f"{name} has unknown chunk sizes, and so the shape {value.shape};"
+                f" call {name}.compute_chunk_sizes() first"
+            )
+        return value
+    if is_dask_collection(value):
+        raise TypeError(f"{name} must be an array, not a lazy {type(value).__name__}")
+    is_store = isinstance(getattr(value, "dtype", None), np.dtype) and hasattr(value, "shape")
+    return value if is_store and value.shape else _in_memory(name, value)
+
+
+def _in_memory(name: str, value: Any) -> Any:
+    return value if arrays.is_masked(value) else arrays.as_input(name, value)
+
+
+def source_of(x: Any) -> Source:
+    x = as_sliceable("x", x)
+    return DaskSource(x) if isinstance(x, da.Array) else StoreSource(x)
+
+
+def joined(shape: Shape, places: Sequence[Any], pieces: Sequence[Array]) -> Array:
+    """Put each piece at its index. Together they must cover `shape`."""
+    result = np.empty(shape, pieces[0].dtype)
+    if with_masks := [piece for piece in pieces if arrays.is_masked(piece)]:
+        no_data = masked._fill_value(with_masks[0], result.dtype)
+        result = np.ma.MaskedArray(result, np.zeros(shape, bool), fill_value=no_data)
+    for place, piece in zip(places, pieces, strict=True):
+        result[place] = piece
+    return result
+
+
+def _window(shape: Shape, places: Sequence[Index], pieces: Sequence[Any]) -> Array:
+    pieces = [_in_memory("a chunk of x", piece) for piece in pieces]
+    for place, piece in zip(places, pieces, strict=True):
+        if piece.shape != (expected := tuple(part.stop - part.start for part in place)):
+            raise ValueError(
+                f"a piece of x has the shape {piece.shape}, but should have {expected}"
+            )
+    return pieces[0] if len(pieces) == 1 else joined(shape, places, pieces)
+
+
+def _placed_runs(window: Window) -> Iterator[tuple[range, int]]:
+    """Yield each run, and what to add to an index in it to get its place in the window."""
+    place = 0
+    for run in window.runs:
+        yield run, place - run.start
+        place += len(run)
+
+
+def _cut(chunk: Array, index: Index) -> Array:
+    return chunk[index].copy()  # A view would keep the whole chunk alive.
+
+
+def _view(chunk: Array, index: Index) -> Array:
+    return chunk[(*index, ...)]
+
+
+def _futures_of(value: Any) -> list[Any]:
+    """Return the persisted chunks in an array or a graph, which only their cluster can give."""
+    distributed = sys.modules.get("distributed")
+    return distributed.futures_of(value) if distributed else []
+
+
+class Source:
+    """An input. `grain` is the length, on each axis, of the pieces that it is kept in."""
+
+    is_masked: bool
+    grain: Shape
+
+    def __init__(self, array: Any) -> None:
+        self.array = array
+        self.shape: Shape = tuple(array.shape)
+        self.dtype: np.dtype[Any] = array.dtype
+
+    @functools.cached_property
+    def token(self) -> str:
+        h5py = sys.modules.get("h5py")
+        if h5py and isinstance(self.array, h5py.Dataset):  # Dask would give it a random one.
+            return tokenize(self.array.file.filename, self.array.name, hash(self.array.id))
+        return tokenize(self.array)
+
+    def read(self, region: Region) -> Array:
+        """Return a region at once, from inside a task."""
+        return self._blank(region) if self._skips(region) else self._read(region)
+
+    def read_later(self, region: Region, graph: Graph) -> Task:
+        """Return the task that gives a region, and add what that needs to `graph`."""
+        if self._skips(region):
+            return Task(None, np.zeros, region.shape, self.dtype)
+        return self._read_later(region, graph)
+
+    def within(self, graph: Graph) -> TaskRef:
+        """Return a reference through which tasks get this object, and none of the data."""
+        key = f"source-{self.token}"
+        if key not in graph:
+            graph[key] = DataNode(key, self)
+        return TaskRef(key)
+
+    def _skips(self, region: Region) -> bool:
+        # Only a chunk of a masked array can tell the fill_value that its result keeps.
+        return region.is_blank and not self.is_masked
+
+    def _blank(self, region: Region) -> Array:
+        return np.zeros(region.shape, self.dtype)
+
+    def _read(self, region: Region) -> Array:
+        raise NotImplementedError
+
+    def _read_later(self, region: Region, graph: Graph) -> Task:
+        raise NotImplementedError
+
+
+class StoreSource(Source):
+    """Anything that slices as NumPy does. Each task reads for itself, so nothing is kept."""
+
+    def __init__(self, array: Any) -> None:
+        super().__init__(array)
+        self.is_masked = arrays.is_masked(array)
+        chunks = getattr(array, "chunks", None)
+        is_chunked = isinstance(chunks, tuple) and all(isinstance(n, int) for n in chunks)
+        self.grain = tuple(chunks) if chunks and is_chunked else (1,) * len(self.shape)
+
+    def _read(self, region: Region) -> Array:
+        places, pieces = [], []
+        for runs in itertools.product(*map(_placed_runs, region.windows)):
+            places.append(tuple(slice(run.start + by, run.stop + by) for run, by in runs))
+            pieces.append(self.array[tuple(slice(run.start, run.stop) for run, _ in runs)])
+        return _window(region.shape, places, pieces)
+
+    def _read_later(self, region: Region, graph: Graph) -> Task:
+        return Task(None, Source.read, self.within(graph), region)
+
+
+class DaskSource(Source):
+    """A Dask array. Tasks depend on the chunks that they overlap, if those are known in time."""
+
+    def __init__(self, array: da.Array) -> None:
+        super().__init__(array)
+        self.is_masked = arrays.is_masked(array._meta)
+        self.grain = tuple(max(*lengths, 1) for lengths in array.chunks)
+        self._edges = [list(itertools.accumulate(lengths, initial=0)) for lengths in array.chunks]
+
+    def _overlaps(self, axis: int, window: Window) -> Iterator[tuple[int, slice, slice]]:
+        """Yield the number of a chunk, the part that is read, and that part's place."""
+        edges = self._edges[axis]
+        for run, by in _placed_runs(window):
+            for number in range(bisect.bisect(edges, run.start) - 1, len(edges) - 1):
+                edge = edges[number]
+                start, stop = max(run.start, edge), min(run.stop, edges[number + 1])
+                if start >= run.stop:
+                    break
+                if start < stop:
+                    yield number, slice(start - edge, stop - edge), slice(start + by, stop + by)
+
+    def _read_later(self, region: Region, graph: Graph) -> Task:
+        places, pieces = [], []
+        axes = itertools.starmap(self._overlaps, enumerate(region.windows))
+        for overlaps in itertools.product(*axes):
+            numbers, index, place = (tuple(each[k] for each in overlaps) for k in range(3))
+            places.append(place)
+            pieces.append(self._piece(numbers, index, graph))
+        return Task(None, _window, region.shape, places, List(*pieces))
+
+    def _piece(self, numbers: tuple[Any, ...], index: tuple[Any, ...], graph: Graph) -> Any:
+        chunk = TaskRef((self.array.name, *numbers))
+        items = math.prod(self.array.chunks[axis][n] for axis, n in enumerate(numbers))
+        if 4 * math.prod(part.stop - part.start for part in index) > items:
+            return Task(None, _view, chunk, index)
+        # A thin piece gets a task, so that no worker fetches or keeps a whole chunk for it.
+        ends = (end for part in index for end in (part.start, part.stop))
+        key = (f"halo-{self.token}", *numbers, *ends)
+        graph[key] = Task(key, _cut, chunk, index)
+        return TaskRef(key)
+
+    @functools.cached_property
+    def _graph(self) -> Graph:
+        array = self.array
+        optimized = array.__dask_optimize__(array.__dask_graph__(), array.__dask_keys__())
+        return {future.key: future for future in _futures_of(array)} | dict(optimized)
+
+    def _read(self, region: Region) -> Array:
+        """Compute the chunks that a region overlaps, and only those."""
+        key = f"window-{tokenize(self.token, repr(region))}"
+        graph: Graph = {}
+        graph[key] = Task(key, np.asanyarray, self._read_later(region, graph))
+        chunks = {chunk for task in graph.values() for chunk in task.dependencies} - set(graph)
+        graph |= cull(self._graph, list(chunks))[0]
+        if _futures_of(graph):
+            with sys.modules["distributed"].worker_client() as client:
+                window: Array = client.get(graph, key)
+        else:
+            window = get_sync(graph, key, callbacks=())
+        return window

@@ -1,0 +1,67 @@
+"""What all the lazy operations share: running a job in a task, and making a Dask array of tasks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from dask.highlevelgraph import HighLevelGraph
+
+from .._core import native
+from .._core.layout import Shape
+from .._core.points import Sampling
+from .._core.separable import Separable
+from .._core.splines import SPLINE_GAINS, coefficient_dtype
+from ..ops import missing
+from ..ops.arrays import Array
+from ._chunks import Grid
+from ._sources import DaskSource, Graph, Source
+
+
+def run(job: Separable | Sampling, window: Array, coords: Any = None, matrix: Any = None) -> Array:
+    """Run a job on the calling thread alone, since Dask has a worker for each core."""
+    was_serial = native.set_serial(True)
+    try:
+        result: Array = missing.resample(job, window, None, coords, matrix)
+    finally:
+        native.set_serial(was_serial)
+    return result
+
+
+def working_dtype(source: Source, result: np.dtype[Any], filters: Sequence[str]) -> np.dtype[Any]:
+    return coefficient_dtype(source.dtype, result, (f for f in filters if f in SPLINE_GAINS))
+
+
+def item_bytes(
+    source: Source, result: np.dtype[Any], filters: Sequence[str], omits_nan: bool
+) -> tuple[int, int]:
+    """Return the memory for each sample of a window and of a chunk, with their float copies."""
+    copy = working_dtype(source, result, filters).itemsize
+    has_splines = any(name in SPLINE_GAINS for name in filters)
+    has_holes = source.is_masked or omits_nan
+    return (
+        source.dtype.itemsize + copy * (has_splines + has_holes),
+        result.itemsize + copy * has_holes,
+    )
+
+
+def _meta(source: Source, rank: int, dtype: np.dtype[Any]) -> Array:
+    meta = np.empty((0,) * rank, dtype)
+    return np.ma.MaskedArray(meta) if source.is_masked else meta
+
+
+def empty(source: Source, shape: Shape, dtype: np.dtype[Any]) -> da.Array:
+    nothing = _meta(source, len(shape), dtype).reshape(shape)
+    result: da.Array = da.from_array(nothing, chunks=-1)
+    return result
+
+
+def lazy_array(
+    name: str, graph: Graph, grid: Grid, dtype: np.dtype[Any], source: Source, *others: da.Array
+) -> da.Array:
+    inputs = [source.array, *others] if isinstance(source, DaskSource) else list(others)
+    layers = HighLevelGraph.from_collections(name, graph, dependencies=inputs)
+    result = da.Array(layers, name, grid.made, meta=_meta(source, len(grid.made), dtype))
+    return result if grid.wanted == grid.made else result.rechunk(grid.wanted)
