@@ -60,7 +60,7 @@ class Footprint(NamedTuple):
 
     def fitted(self, lengths: Sequence[int], units: Sequence[int], budget: int) -> list[int]:
         """Halve the lengths, in whole `units` where they can be, until a task fits the budget."""
-        lengths, grain = list(lengths), np.array(self.source.grain)
+        lengths = list(lengths)
         while self.nbytes(lengths) > budget:
             halved = (
                 [*lengths[:axis], half(length, units[axis]), *lengths[axis + 1 :]]
@@ -70,9 +70,13 @@ class Footprint(NamedTuple):
             useful = [each for each in halved if self._bytes(self.spans(each), each) < most]
             if not useful:
                 break
-            # The input comes in whole chunks of its own, so a cut across them saves the least.
-            lengths = min(useful, key=lambda each: self._bytes(self.spans(each) + grain - 1, each))
+            lengths = min(useful, key=self._reads_per_output)
         return lengths
+
+    def _reads_per_output(self, lengths: Sequence[int]) -> float:
+        """The input comes in whole chunks of its own, which seldom end where a window does."""
+        spans = np.minimum(self.spans(lengths) + self.source.grain - 1, self.source.shape)
+        return float(spans.prod()) / math.prod(lengths)
 
     def _bytes(self, spans: Array, lengths: Sequence[int]) -> float:
         window: float = math.prod(spans.tolist())
@@ -80,9 +84,10 @@ class Footprint(NamedTuple):
 
 
 def half(length: int, unit: int) -> int:
-    if 2 * length < 3 * unit:
-        return (length + 1) // 2
-    return -(-length // (2 * unit)) * unit if length > 3 * unit else unit
+    """Return about half of a length, in whole units if that is no more than two thirds of it."""
+    above = -(-length // (2 * unit)) * unit
+    fitting = (n for n in (above, above - unit) if 0 < 3 * n <= 2 * length)
+    return next(fitting, (length + 1) // 2)
 
 
 def like_input(source: Source, axis: int, length: int, is_carried: bool) -> tuple[int, ...]:

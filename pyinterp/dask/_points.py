@@ -96,7 +96,7 @@ class Points(NamedTuple):
         matters = self._matters(positions)
         region = self._region(box, self._bounds(box, positions, matters))
         stored = math.prod(-(-region.shape[a.axis] // self.grain[a.axis]) for a in self.job.axes)
-        is_sparse = max(self.grain) > 1 and 1 < np.count_nonzero(matters) < stored
+        is_sparse = max(self.grain) > 1 and 1 < int(np.count_nonzero(matters)) < stored
         if math.prod(region.shape) <= self.most_items and not is_sparse:
             yield self._whole(box, region, coords)
             return

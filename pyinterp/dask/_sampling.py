@@ -1,5 +1,7 @@
 """The lazy `sample` and `warp`."""
 
+# mypy: allow-untyped-calls
+
 from __future__ import annotations
 
 import math

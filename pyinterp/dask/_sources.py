@@ -1,11 +1,15 @@
 """The inputs, and how a task gets a region of one."""
 
+# mypy: allow-untyped-calls
+
 from __future__ import annotations
 
 import bisect
+import contextlib
 import functools
 import itertools
 import math
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -59,7 +63,7 @@ def source_of(x: Any) -> Source:
     return DaskSource(x) if isinstance(x, da.Array) else StoreSource(x)
 
 
-def joined(shape: Shape, places: Sequence[Any], pieces: Sequence[Array]) -> Array:
+def joined(shape: Shape, places: Sequence[Any], pieces: Sequence[Any]) -> Array:
     """Put each piece at its index. Together they must cover `shape`."""
     result = np.empty(shape, pieces[0].dtype)
     if with_masks := [piece for piece in pieces if arrays.is_masked(piece)]:
@@ -93,13 +97,29 @@ def _cut(chunk: Array, index: Index) -> Array:
 
 
 def _view(chunk: Array, index: Index) -> Array:
-    return chunk[(*index, ...)]
+    return chunk[index] if index else chunk
 
 
 def _futures_of(value: Any) -> list[Any]:
     """Return the persisted chunks in an array or a graph, which only their cluster can give."""
     distributed = sys.modules.get("distributed")
     return distributed.futures_of(value) if distributed else []
+
+
+def _identity(array: Any) -> Any:
+    """Dask would name an HDF5 dataset at random, and would read a whole memory map to name it."""
+    h5py = sys.modules.get("h5py")
+    if h5py and isinstance(array, h5py.Dataset):
+        return array.file.filename, array.name, hash(array.id)
+    if isinstance(array, np.memmap) and array.mode in ("r", "r+", "w+") and array.filename:
+        whole = array
+        while isinstance(whole.base, np.memmap):
+            whole = whole.base
+        start = whole.offset + array.ctypes.data - whole.ctypes.data
+        with contextlib.suppress(OSError):  # The file may have been removed.
+            changed = os.stat(array.filename).st_mtime_ns
+            return str(array.filename), changed, start, array.shape, array.strides, str(array.dtype)
+    return array
 
 
 class Source:
@@ -115,10 +135,7 @@ class Source:
 
     @functools.cached_property
     def token(self) -> str:
-        h5py = sys.modules.get("h5py")
-        if h5py and isinstance(self.array, h5py.Dataset):  # Dask would give it a random one.
-            return tokenize(self.array.file.filename, self.array.name, hash(self.array.id))
-        return tokenize(self.array)
+        return tokenize(_identity(self.array))
 
     def read(self, region: Region) -> Array:
         """Return a region at once, from inside a task."""

@@ -1,5 +1,7 @@
 """What all the lazy operations share: running a job in a task, and making a Dask array of tasks."""
 
+# mypy: allow-untyped-calls
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -61,7 +63,7 @@ def empty(source: Source, shape: Shape, dtype: np.dtype[Any]) -> da.Array:
 def lazy_array(
     name: str, graph: Graph, grid: Grid, dtype: np.dtype[Any], source: Source, *others: da.Array
 ) -> da.Array:
-    inputs = [source.array, *others] if isinstance(source, DaskSource) else list(others)
+    inputs: list[Any] = [source.array, *others] if isinstance(source, DaskSource) else list(others)
     layers = HighLevelGraph.from_collections(name, graph, dependencies=inputs)
     result = da.Array(layers, name, grid.made, meta=_meta(source, len(grid.made), dtype))
     return result if grid.wanted == grid.made else result.rechunk(grid.wanted)

@@ -1,5 +1,6 @@
 """Random calls, and their comparison with the same call in memory."""
 
+import itertools
 from typing import Any, NamedTuple
 
 import dask
@@ -18,9 +19,15 @@ DTYPES = ["f8", "f8", "f4", "f4", ">f4", "f2", "u1", "i2", "i4", "i8", "c8"]
 class Store:
     """The least that an array on disk offers. It keeps a list of what was read."""
 
+    numbers = itertools.count()
+
     def __init__(self, array, chunks):
         self.array, self.shape, self.dtype = array, array.shape, array.dtype
         self.chunks, self.ndim, self.reads = chunks, array.ndim, []
+        self.name = f"store-{next(self.numbers)}"
+
+    def __dask_tokenize__(self):
+        return self.name
 
     def __getitem__(self, index):
         piece = self.array[index]
@@ -153,7 +160,7 @@ def random_matrix(rng, inputs):
 def with_wild_positions(rng, positions):
     if rng.random() < 0.4:
         wild = rng.random(positions.shape) < pick(rng, [0.02, 0.02, 0.9])
-        positions[wild] = rng.choice([np.nan, np.inf, -np.inf, 1e30, -1e9, 5e4], wild.sum())
+        positions[wild] = rng.choice([np.nan, np.inf, -np.inf, 1e30, -1e30, -700], wild.sum())
     return positions.astype(pick(rng, ["f4", "f8"]))
 
 

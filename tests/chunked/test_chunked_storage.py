@@ -75,6 +75,13 @@ def test_a_memory_map_and_a_list_are_read(image, tmp_path):
     assert_resamples_like(image.tolist(), image.astype(float))
 
 
+def test_views_of_a_memory_map_have_their_own_names(image, tmp_path):
+    np.save(tmp_path / "x.npy", image)
+    mapped = np.load(tmp_path / "x.npy", mmap_mode="r")
+    views = mapped[:20], mapped[20:], mapped[::2], mapped[:20] + 1, mapped[:20] + 2
+    assert len({pyinterp.dask.resize(view, scale=2).name for view in views}) == len(views)
+
+
 def test_positions_that_change_after_the_call_do_not_miss_their_window(image):
     coords = np.array([[1.0, 2.0]])
     lazy = pyinterp.dask.sample(da.from_array(image, 8), coords)

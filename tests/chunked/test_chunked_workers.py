@@ -3,7 +3,6 @@
 import os
 import threading
 
-import numpy as np
 import pytest
 
 da = pytest.importorskip("dask.array", reason="no Dask")
