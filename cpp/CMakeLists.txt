@@ -21,17 +21,18 @@ add_library(pyinterp STATIC
   cpu/convolution/by_positions.cpp
   cpu/convolution/by_transforms.cpp
   cpu/convolution/convolution.cpp
+  cpu/convolution/line_list.cpp
   cpu/convolution/plane_layout.cpp
   cpu/convolution/plane_weights.cpp
   cpu/convolution/terms.cpp
   cpu/convolution/tiles.cpp
-  cpu/convolution/transfer.cpp
   cpu/label/resize.cpp
   cpu/point/points.cpp
   cpu/point/wide.cpp
   cpu/separable/pass.cpp
   cpu/separable/resize.cpp
-  cpu/spline/prefilter.cpp)
+  cpu/spline/prefilter.cpp
+  cpu/transfer/transfer.cpp)
 target_include_directories(pyinterp PUBLIC include PRIVATE .)
 target_link_libraries(pyinterp PRIVATE pyinterp_options)
 

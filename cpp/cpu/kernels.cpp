@@ -10,6 +10,7 @@
 #include "cpu/separable/shuffle_lines.hpp"
 #include "cpu/separable/transpose_lines.hpp"
 #include "cpu/spline/sweep_lines.hpp"
+#include "cpu/transfer/copies.hpp"
 
 #define PYINTERP_QUOTE(name) #name
 #define PYINTERP_NAME_OF(name) PYINTERP_QUOTE(name)
@@ -31,6 +32,8 @@ constinit const Kernels kernels{
     .shuffle_lines = shuffle_lines_if_supported(),
     .transpose_lines = transpose_lines,
     .sweep_lines = sweep_lines,
+    .float_copies = kCopyKernels<float>,
+    .double_copies = kCopyKernels<double>,
     .float_items = kItemKernels<float>,
     .double_items = kItemKernels<double>,
     .labels = &label_kernels,

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "cpu/transfer/kernels.hpp"
 #include "plan/table_views.hpp"
 #include "pyinterp/dtype.hpp"
 
@@ -79,6 +80,7 @@ struct Kernels {
   PassKernel shuffle_lines;  // null without a byte shuffle
   PassKernel transpose_lines;
   void (*sweep_lines)(const SweepJob&);
+  CopyKernels float_copies, double_copies;
   ItemKernels float_items, double_items;
   const LabelKernels* labels;
   const PointKernels* points;

@@ -134,6 +134,11 @@ Position ResizedAxis::place(std::int64_t output) const {
     const std::int64_t halves = 2 * position.index + (position.remainder > 0);
     position.index = cycle_position(halves, floor_modulo(halves, 2 * last), 2 * last) / 2;
   }
+  if (spec_.positions == PositionRule::cut) {
+    const double slack = cut_slack(input_size_) * spec_.map.unit;
+    if (position.index == -1 && spec_.map.unit - position.remainder <= slack) return {0, 0};
+    if (position.index == last && position.remainder <= slack) return {last, 0};
+  }
   return position;
 }
 

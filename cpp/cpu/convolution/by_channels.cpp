@@ -34,7 +34,7 @@ class ByChannels::Worker : public TileWorker {
     if (!arrays_.bias) return void(std::memset(sums, 0, bytes));
     const std::ptrdiff_t row = pitch(shape_, schedule_, kFineChannel),
                          item = item_size(shape_.compute);
-    transfer_.kernels().copy_rows(
+    transfer_.copies().copy_rows(
         {.source = first_row(box),
          .target = sums,
          .outer = {},
@@ -71,7 +71,7 @@ class ByChannels::Worker : public TileWorker {
         .panel_stride = packing_.panel_stride(),
         .start = has_one_tap_each_ && box[source].begin == 0 ? first_row(box) : nullptr,
         .upcoming = &upcoming};
-    const ConvolutionKernels& kernels = transfer_.kernels();
+    const ConvolutionKernels& kernels = products_;
     is_weight_ ? kernels.correlate_channels(job) : kernels.multiply_channels(job);
   }
 
@@ -148,6 +148,7 @@ class ByChannels::Worker : public TileWorker {
   std::byte* shared_weights_;
   Scratch& scratch_;
   Transfer transfer_;
+  const ConvolutionKernels& products_;
   PackedWeights packing_;
   TermLists terms_;
   LineList lines_;

@@ -96,8 +96,7 @@ class ByGroups::Worker : public TileWorker {
                     layout_.view(nullptr).strides[d]);
     }
     const std::ptrdiff_t first_group = box[kGroup].begin * item_size(shape_.compute);
-    const auto kernel =
-        is_weight_ ? transfer_.kernels().correlate_groups : transfer_.kernels().multiply_groups;
+    const auto kernel = is_weight_ ? products_.correlate_groups : products_.multiply_groups;
     for (std::int64_t n = 0; n < box[kBatch].size(); ++n) {
       for (std::int64_t z = 0; z < positions[0].size(); ++z) {
         for (std::int64_t y = 0; y < positions[1].size(); ++y) {
@@ -131,6 +130,7 @@ class ByGroups::Worker : public TileWorker {
   const TapRows& layout_;
   std::byte* weights_;  // all of them, or the gradient of one tile
   Transfer transfer_;
+  const ConvolutionKernels& products_;
   AxisTaps axes_[kAxes];
   std::vector<GroupTap> outer_;
 };

@@ -72,7 +72,7 @@ class ByPositions::Worker : public TileWorker {
       job.weights = weights_->of(group, box);
       if (arrays_.bias)
         job.bias = arrays_.bias + (group * shape_.fine_channels + box[kFineChannel].begin) * item;
-      transfer_.kernels().multiply_planes(job);
+      products_.multiply_planes(job);
       job.source += from[1];
       job.target += to[1];
     }
@@ -157,22 +157,21 @@ class ByPositions::Worker : public TileWorker {
     for (std::int64_t n = 0; n < box[kBatch].size(); ++n) {
       for (std::int64_t g = 0, group = box[kGroup].begin; group < box[kGroup].end; ++g, ++group) {
         for (std::int64_t z = 0; z < slices.size; ++z) {
-          transfer_.kernels().write_rows(
-              {.source =
-                   source_.data + n * from[0] + g * from[1] + z / phases(0) * from[kFirstAxis],
-               .target = result.data + n * result.dims[0].stride + g * result.dims[1].stride +
-                         z * slices.stride,
-               .weights = weights_->of(group, box),
-               .bias = arrays_.bias ? arrays_.bias + group * item : nullptr,
-               .phases = &layout_.blocks[z % phases(0) * phases(1) * phases(2)],
-               .y_phases = phases(1),
-               .x_phases = phases(2),
-               .rows = rows.size,
-               .width = row.size,
-               .source_pitch = from[kFirstAxis + 1],
-               .target_pitch = rows.stride,
-               .streams = streams,
-               .upcoming = &upcoming});
+          products_.write_rows({.source = source_.data + n * from[0] + g * from[1] +
+                                          z / phases(0) * from[kFirstAxis],
+                                .target = result.data + n * result.dims[0].stride +
+                                          g * result.dims[1].stride + z * slices.stride,
+                                .weights = weights_->of(group, box),
+                                .bias = arrays_.bias ? arrays_.bias + group * item : nullptr,
+                                .phases = &layout_.blocks[z % phases(0) * phases(1) * phases(2)],
+                                .y_phases = phases(1),
+                                .x_phases = phases(2),
+                                .rows = rows.size,
+                                .width = row.size,
+                                .source_pitch = from[kFirstAxis + 1],
+                                .target_pitch = rows.stride,
+                                .streams = streams,
+                                .upcoming = &upcoming});
         }
       }
     }
@@ -206,7 +205,7 @@ class ByPositions::Worker : public TileWorker {
       job.source = source_.data + g * layout_.source.view.strides[1];
       job.target = coarse_.data + g * layout_.target.view.strides[1];
       job.weights = sums + g * gradient.strides[0];
-      transfer_.kernels().correlate_planes(job);
+      products_.correlate_planes(job);
     }
   }
 
@@ -218,6 +217,7 @@ class ByPositions::Worker : public TileWorker {
   const bool is_weight_ = shape_.result == ConvolutionResult::weight;
   std::atomic<bool>& is_exact_;
   Transfer transfer_;
+  const ConvolutionKernels& products_ = kernels_for(method_.kernels_, shape_.compute);
   Buffer source_, coarse_;
   LineList lines_;
   bool is_written_ = false;  // whether the tile has gone straight to the result

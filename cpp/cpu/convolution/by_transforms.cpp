@@ -49,7 +49,7 @@ class ByTransforms::Worker : public TileWorker {
     if (is_weight_) std::memset(sums, 0, method_.points() * result.point_stride);
     if (!arrays_.bias) return;
     const std::ptrdiff_t item = method_.item_, channels = box[kFineChannel].size();
-    transfer_.kernels().copy_rows(
+    transfer_.copies().copy_rows(
         {.source = arrays_.bias +
                    (box[kGroup].begin * shape_.fine_channels + box[kFineChannel].begin) * item,
          .target = sums + method_.point_one() * result.point_stride,
@@ -80,7 +80,7 @@ class ByTransforms::Worker : public TileWorker {
     const TapTerms all{0, terms_.data(), std::ssize(terms_)};
     const std::int64_t depth = method_.columns(box, source_), width = method_.columns(box, target_);
     for (std::int64_t point = 0; point < method_.points(); ++point) {
-      (is_weight_ ? transfer_.kernels().correlate_channels : transfer_.kernels().multiply_channels)(
+      (is_weight_ ? products_.correlate_channels : products_.multiply_channels)(
           {.source = source.data + point * source.point_stride,
            .target = target.data + point * target.point_stride,
            .weights = weights.data + point * weights.point_stride,
@@ -174,6 +174,7 @@ class ByTransforms::Worker : public TileWorker {
   std::atomic<bool>& is_exact_;
   Scratch& scratch_;
   Transfer transfer_;
+  const ConvolutionKernels& products_ = kernels_for(method_.kernels_, shape_.compute);
   const std::vector<std::byte> zeros_ =
       std::vector<std::byte>(method_.rows_of(method_.largest_box(), target_, nullptr).stride);
   Box source_box_{};

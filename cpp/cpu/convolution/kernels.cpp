@@ -1,6 +1,5 @@
 // Compiled once per instruction set, with PYINTERP_ISA naming it.
 #include "cpu/convolution/channel_products.hpp"
-#include "cpu/convolution/copies.hpp"
 #include "cpu/convolution/group_products.hpp"
 #include "cpu/convolution/plane_products.hpp"
 #include "cpu/convolution/row_products.hpp"
@@ -19,9 +18,6 @@ constexpr ConvolutionKernels kConvolutionKernels{
     .correlate_planes = correlate_planes<Real>,
     .write_rows = write_rows<Real>,
     .transform = transform<Real>,
-    .copy_rows = copy_rows<Real>,
-    .transpose_from_source = transpose<Real, true>,
-    .transpose_to_target = transpose<Real, false>,
 };
 
 extern const ConvolutionKernels float_convolutions, double_convolutions;

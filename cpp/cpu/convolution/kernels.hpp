@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "cpu/transfer/kernels.hpp"
+
 namespace pyinterp::cpu {
 
 // The most rows in a block of sums.
@@ -59,10 +61,6 @@ struct PlaneBlock {
   std::ptrdiff_t weights;      // the offset of its weights, by channel, tap and row
 };
 
-struct PlaneLoop {
-  std::ptrdiff_t count, source_stride, target_stride;
-};
-
 // Tiles with a plane for each channel and phase, in which a slice is one run of vectors.
 struct PlaneJob {
   const std::byte* source;
@@ -110,18 +108,6 @@ struct GroupJob {
   const std::ptrdiff_t* inner_starts;  // by position, and one more
 };
 
-// A nest of loops around a copy whose two innermost are `across` and `along`.
-struct CopyJob {
-  static constexpr int kMaxLoops = 9;
-
-  const std::byte* source;
-  std::byte* target;
-  PlaneLoop outer[kMaxLoops];
-  int outer_count;
-  PlaneLoop across, along;
-  PlaneLoop between{1, 0, 0};  // runs between those two in a transposition
-};
-
 // One of Winograd's transforms on `nest.along.count` vectors. The counts of `y` and `x` are those
 // away from the points: 2 or 3 for taps or a block, 4 for a window, and 1 to leave `y` unchanged.
 struct TransformJob {
@@ -144,12 +130,6 @@ struct ConvolutionKernels {
   void (*write_rows)(const RowJob&);
   // False if an inverse has results that are not finite, or far smaller than what they came from.
   bool (*transform)(const TransformJob&);
-  // `along` is contiguous in the target. In the source it is contiguous too, or has no stride.
-  void (*copy_rows)(const CopyJob&);
-  // `across` is contiguous in the source, and `along` in the target. The inner loop follows
-  // the memory of the side that is named, which should be the one that is not in cache.
-  void (*transpose_from_source)(const CopyJob&);
-  void (*transpose_to_target)(const CopyJob&);
 };
 
 }  // namespace pyinterp::cpu

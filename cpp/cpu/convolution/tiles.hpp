@@ -3,10 +3,21 @@
 
 #include <functional>
 
-#include "cpu/convolution/transfer.hpp"
+#include "cpu/convolution/line_list.hpp"
+#include "cpu/transfer/transfer.hpp"
 #include "plan/convolution/schedule.hpp"
 
 namespace pyinterp::cpu::convolution {
+
+using namespace plan::convolution;
+using plan::divide_up;
+using plan::Range;
+
+static_assert(kArrayRank == kTileRank && kAxes <= kMaxSplits);
+
+inline const ConvolutionKernels& kernels_for(const Kernels& kernels, DType compute) {
+  return compute == DType::float32 ? *kernels.float_convolutions : *kernels.double_convolutions;
+}
 
 // The arrays of one call, with the dims of their Operands.
 struct Arrays {

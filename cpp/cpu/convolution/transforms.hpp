@@ -2,8 +2,9 @@
 // so small integers stay exact.
 #pragma once
 
-#include "cpu/convolution/copies.hpp"
+#include "cpu/convolution/kernels.hpp"
 #include "cpu/convolution/registers.hpp"
+#include "cpu/transfer/copies.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 

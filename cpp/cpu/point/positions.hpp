@@ -107,6 +107,7 @@ void locate_from(const Tile<Real>& tile, const SampledAxis& axis) {
   const bool is_nearest = tile.taps == 1;
   const double period = static_cast<double>(boundary_period(axis.boundary, axis.size));
   const PositionRule rule = tile.schedule.positions;
+  const double slack = kSame<Coord, void> ? cut_slack(axis.size) : 0;
   const auto last = broadcast<Doubles>(static_cast<double>(axis.size - 1));
   const Index stride = tile.along.coords_stride,
               component = k * tile.schedule.coords_component_stride;
@@ -139,7 +140,8 @@ void locate_from(const Tile<Real>& tile, const SampledAxis& axis) {
       if (rule == PositionRule::cut) {
         position = P::of([&](int p) {
           const Doubles part = position.parts[p];
-          return choose((part < 0) | (part > last), Doubles{} + kCutOff, part);
+          const Doubles inside = part < 0 ? Doubles{} : part > last ? last : part;
+          return max(part - inside, inside - part) > slack ? Doubles{} + kCutOff : inside;
         });
       }
       if (period > 0) {  // Far positions come back to where Real holds their index exactly.

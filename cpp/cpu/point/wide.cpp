@@ -36,7 +36,11 @@ double position_of(const TileJob& job, const TileRow& row, int point, const Samp
 std::vector<Tap> taps_at(const plan::PointSchedule& s, const SampledAxis& axis, double position) {
   const auto size = static_cast<double>(axis.size);
   const auto period = static_cast<double>(boundary_period(axis.boundary, axis.size));
-  if (s.positions == PositionRule::cut && (position < 0 || position > size - 1)) return {};
+  if (s.positions == PositionRule::cut) {
+    const double inside = std::clamp(position, 0.0, size - 1);
+    if (std::abs(position - inside) > (s.has_coords ? 0 : cut_slack(axis.size))) return {};
+    position = inside;
+  }
   if (s.positions == PositionRule::cycled && size > 1) {
     const double rest = std::fmod(position, size - 1);
     position = cycle_position(position, rest < 0 ? rest + (size - 1) : rest, size - 1);

@@ -5,18 +5,18 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "cpu/convolution/transfer.hpp"
 #include "cpu/threads.hpp"
+#include "cpu/transfer/transfer.hpp"
 #include "plan/prefilter_schedule.hpp"
 
 namespace pyinterp {
 namespace {
 
 using cpu::Block;
-using cpu::convolution::TileView;
-using cpu::convolution::Transfer;
+using cpu::TileView;
+using cpu::Transfer;
+using plan::divide_up;
 using plan::LineLoop;
-using plan::convolution::divide_up;
 
 // The narrowest tile of longer lines would not stay in L2.
 constexpr std::int64_t kLongestLine = 4096;
@@ -102,7 +102,7 @@ class TiledLines {
     if (has_pixels) {
       strides_ = {row_bytes_, item_, tile_[last - 1] * item_};
     } else {
-      strides_ = {cpu::convolution::odd_cache_lines(row_bytes_), tile_[last] * item_, item_};
+      strides_ = {cpu::odd_cache_lines(row_bytes_), tile_[last] * item_, item_};
     }
   }
 

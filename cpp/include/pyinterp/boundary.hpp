@@ -58,6 +58,12 @@ constexpr std::int64_t fold_index(Boundary boundary, std::int64_t index, std::in
   return fold_index<std::int64_t>(boundary, index, size, floor_modulo);
 }
 
+// For PositionRule::cut: a computed position that passes an end by no more than this lies on it, as
+// it would but for rounding. Positions that are given as coords get no such allowance.
+PYINTERP_INLINE constexpr double cut_slack(std::int64_t size) {
+  return 0x1p-46 * static_cast<double>(size);
+}
+
 // For PositionRule::cycled, where `last` > 0 is the last sample's index and `rest` is the position
 // modulo that. A whole number of rounds ends on the side that it comes from.
 template <class Real>

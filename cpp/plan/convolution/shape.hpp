@@ -17,7 +17,6 @@ inline constexpr int kArrayRank = kFirstAxis + kAxes;
 
 // For a positive divisor.
 constexpr std::int64_t divide_down(std::int64_t a, std::int64_t b) { return a / b - (a % b < 0); }
-constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) { return a / b + (a % b > 0); }
 constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return divide_up(a, b) * b; }
 
 struct Axis {

@@ -1,9 +1,9 @@
 // Copies and transpositions between arrays and tiles.
 #pragma once
 
-#include "cpu/convolution/kernels.hpp"
 #include "cpu/simd/row_writer.hpp"
 #include "cpu/simd/transpose.hpp"
+#include "cpu/transfer/kernels.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
@@ -130,5 +130,9 @@ void transpose(const CopyJob& job) {
   rows > lines ? for_each_patch<1, 1, true>(job, copy_item)
                : for_each_patch<1, 1, false>(job, copy_item);
 }
+
+template <class Real>
+inline constexpr CopyKernels kCopyKernels{copy_rows<Real>, transpose<Real, true>,
+                                          transpose<Real, false>};
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -1,15 +1,13 @@
-#include "cpu/convolution/transfer.hpp"
+#include "cpu/transfer/transfer.hpp"
 
 #include <algorithm>
 #include <numeric>
 
-namespace pyinterp::cpu::convolution {
+namespace pyinterp::cpu {
 namespace {
 
 // A conversion of fewer items than this is mostly overhead.
 constexpr std::ptrdiff_t kShortRun = 32;
-constexpr std::ptrdiff_t kCachedBytes = 256 << 10;
-constexpr std::ptrdiff_t kEntry = UpcomingLines::kEntryBytes;
 
 using Order = std::array<int, CopyJob::kMaxLoops>;
 
@@ -33,7 +31,7 @@ Block permuted(const Block& block, const Order& order) {
 
 Block as_block(const TileView& tile, Block shape) {
   shape.data = tile.data;
-  for (int d = 0; d < kArrayRank; ++d) shape.dims[d].stride = tile.strides[d];
+  for (int d = 0; d < kTileRank; ++d) shape.dims[d].stride = tile.strides[d];
   return shape;
 }
 
@@ -51,38 +49,12 @@ PlaneLoop take_loop(CopyJob& job, Matches matches) {
 
 }  // namespace
 
-void LineList::add(const Block& box, const Block& array) {
-  const std::ptrdiff_t item = item_size(array.dtype);
-  if (array.items() * item < kCachedBytes || box.items() == 0) return;
-  const Block sorted = permuted(box, memory_order(box));
-  const int run_dim = sorted.contiguous_from();
-  const std::ptrdiff_t run_bytes = sorted.items(run_dim) * item;
-  if (2 * run_bytes < kEntry) return;
-  LoopNest(sorted, sorted, run_dim).run([&](const std::byte* run, std::byte*) {
-    add(run, run_bytes);
-  });
-}
-
-void LineList::add(const std::byte* run, std::ptrdiff_t bytes) {
-  // A run that does not start on a line ends in one more.
-  const std::ptrdiff_t last = std::max<std::ptrdiff_t>(bytes - kEntry + plan::kCacheLine - 1, 0);
-  for (std::ptrdiff_t at = 0; at < last; at += kEntry) lines_.push_back(run + at);
-  lines_.push_back(run + last);
-}
-
-UpcomingLines LineList::spread_over(double multiplies) const {
-  const double rate = lines_.size() / std::max(multiplies, 1.0) * (1 << UpcomingLines::kRateBits);
-  return {lines_.data(), lines_.data() + lines_.size(), static_cast<std::ptrdiff_t>(rate)};
-}
-
-const ConvolutionKernels& kernels_for(const Kernels& kernels, DType compute) {
-  return compute == DType::float32 ? *kernels.float_convolutions : *kernels.double_convolutions;
-}
+Block in_memory_order(const Block& block) { return permuted(block, memory_order(block)); }
 
 Transfer::Transfer(const Kernels& kernels, DType compute, Scratch& scratch)
     : kernels_(kernels),
       compute_(compute),
-      copies_(kernels_for(kernels, compute)),
+      copies_(compute == DType::float32 ? kernels.float_copies : kernels.double_copies),
       scratch_(scratch) {}
 
 void Transfer::read(const Block& array, const TileView& tile) {
@@ -190,4 +162,4 @@ void Transfer::copy(const Block& source, const Block& target, bool reads) const 
   copy_block(permuted(source, order), permuted(target, order));
 }
 
-}  // namespace pyinterp::cpu::convolution
+}  // namespace pyinterp::cpu

@@ -1,18 +1,17 @@
-// Moves boxes between the caller's arrays, of any layout and float dtype, and tiles of the compute
+// Moves boxes between the caller's arrays, of any layout and dtype, and tiles of the compute
 // type in the layouts that the kernels want.
 #pragma once
 
+#include <array>
 #include <span>
-#include <vector>
 
-#include "cpu/convolution/kernels.hpp"
 #include "cpu/scratch.hpp"
-#include "plan/convolution/shape.hpp"
+#include "plan/range.hpp"
 
-namespace pyinterp::cpu::convolution {
+namespace pyinterp::cpu {
 
-using namespace plan::convolution;
-using plan::Range;
+// Enough for a convolution.
+inline constexpr int kTileRank = 6, kMaxSplits = 3;
 
 // A dim whose index i lies in a tile at `i / factor * stride + i % factor * inner_stride`.
 struct Split {
@@ -23,35 +22,24 @@ struct Split {
 // Where the dims of an array lie in scratch memory.
 struct TileView {
   std::byte* data;
-  std::array<std::ptrdiff_t, kArrayRank> strides;
-  std::array<Split, kAxes> splits{};
+  std::array<std::ptrdiff_t, kTileRank> strides;
+  std::array<Split, kMaxSplits> splits{};
   int split_count = 0;
 };
 
 // Rows this far apart do not compete for a few sets of the cache.
 constexpr std::ptrdiff_t odd_cache_lines(std::ptrdiff_t bytes) {
-  return (divide_up(bytes, plan::kCacheLine) | 1) * plan::kCacheLine;
+  return (plan::divide_up(bytes, plan::kCacheLine) | 1) * plan::kCacheLine;
 }
 
-// Lists the cache lines of the boxes that will be copied next.
-class LineList {
- public:
-  void clear() { lines_.clear(); }
-  // `box` is a part of `array`. An array that fits in cache adds nothing.
-  void add(const Block& box, const Block& array);
-  UpcomingLines spread_over(double multiplies) const;
-
- private:
-  void add(const std::byte* run, std::ptrdiff_t bytes);
-
-  std::vector<const std::byte*> lines_;
-};
+// A block with its dims as they lie in memory, the outermost first.
+Block in_memory_order(const Block& block);
 
 class Transfer {
  public:
   Transfer(const Kernels& kernels, DType compute, Scratch& scratch);
 
-  const ConvolutionKernels& kernels() const { return copies_; }
+  const CopyKernels& copies() const { return copies_; }
   Scratch& scratch() const { return scratch_; }
 
   void read(const Block& array, const TileView& tile);
@@ -68,10 +56,8 @@ class Transfer {
 
   const Kernels& kernels_;
   const DType compute_;
-  const ConvolutionKernels& copies_;
+  const CopyKernels& copies_;
   Scratch& scratch_;
 };
 
-const ConvolutionKernels& kernels_for(const Kernels& kernels, DType compute);
-
-}  // namespace pyinterp::cpu::convolution
+}  // namespace pyinterp::cpu

@@ -1,0 +1,34 @@
+// The copying kernels of one instruction set and compute type. Plain data only; strides are in
+// bytes.
+#pragma once
+
+#include <cstddef>
+
+namespace pyinterp::cpu {
+
+struct PlaneLoop {
+  std::ptrdiff_t count, source_stride, target_stride;
+};
+
+// A nest of loops around a copy whose two innermost are `across` and `along`.
+struct CopyJob {
+  static constexpr int kMaxLoops = 9;
+
+  const std::byte* source;
+  std::byte* target;
+  PlaneLoop outer[kMaxLoops];
+  int outer_count;
+  PlaneLoop across, along;
+  PlaneLoop between{1, 0, 0};  // runs between those two in a transposition
+};
+
+struct CopyKernels {
+  // `along` is contiguous in the target. In the source it is contiguous too, or has no stride.
+  void (*copy_rows)(const CopyJob&);
+  // `across` is contiguous in the source, and `along` in the target. The inner loop follows
+  // the memory of the side that is named, which should be the one that is not in cache.
+  void (*transpose_from_source)(const CopyJob&);
+  void (*transpose_to_target)(const CopyJob&);
+};
+
+}  // namespace pyinterp::cpu
