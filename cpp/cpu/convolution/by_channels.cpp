@@ -18,6 +18,7 @@ class ByChannels::Worker : public TileWorker {
         shared_weights_(shared_weights),
         scratch_(scratch),
         transfer_(method.kernels_, shape_.compute, scratch),
+        products_(kernels_for(method.kernels_, shape_.compute)),
         packing_(shape_, schedule_, shared_weights ? schedule_.extents : schedule_.tile) {}
 
   static std::size_t sums_bytes(const Shape& shape, const Schedule& schedule) {

@@ -65,7 +65,8 @@ class ByGroups::Worker : public TileWorker {
         arrays_(arrays),
         layout_(layout),
         weights_(weights ? weights : scratch.bytes(Scratch::first_factor, layout.bytes())),
-        transfer_(method.kernels_, shape_.compute, scratch) {}
+        transfer_(method.kernels_, shape_.compute, scratch),
+        products_(kernels_for(method.kernels_, shape_.compute)) {}
 
   void start(const Box&, std::byte* sums) override {
     if (is_weight_) std::memset(sums, 0, layout_.bytes());
