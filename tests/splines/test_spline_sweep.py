@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from support import dtypes, geometry, layouts, point_reference, reference, spline_reference
 from support.checks import assert_matches
-from support.spline_checks import largest_coefficient
 
 import pyinterp
 
@@ -35,6 +34,16 @@ def draw_options(rng, axes):
     return {"axes": axes, "boundary": boundaries, "fill": pick(rng, [0, 1, 0.25])}
 
 
+def largest_coefficient(x, mode, axes):
+    """About the size of the numbers that are summed, which is what rounding errors scale with."""
+    coefficients = reference.widen(x)
+    for axis in axes:
+        n = x.shape[axis]
+        rows = spline_reference.padded_coefficients(mode, n, "reflect")[spline_reference.REACH :]
+        coefficients = reference.along(axis, rows[:n, :n], coefficients)
+    return max(1, np.abs(coefficients).max())
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_a_random_resize_agrees_with_the_reference(seed):
     rng = np.random.default_rng([0, seed])
@@ -53,14 +62,12 @@ def test_a_random_resize_agrees_with_the_reference(seed):
     }
     print(x.shape, x.strides, x.dtype, options)
     exact = reference.resize_map(x.shape, **options)
-    magnitude = largest_coefficient(x, options["mode"], axes)
-    assert_matches(pyinterp.resize(x, **options), exact.forward(x), magnitude=magnitude)
+    assert_matches(pyinterp.resize(x, **options), exact.forward(x))
     if dtypes.is_integer(x.dtype):
         return
     y, pullback = pyinterp.vjp(lambda x: pyinterp.resize(x, **options), x)
     dy = dtypes.random_array(rng, y.shape, x.dtype)
-    dx = exact.transpose(dy)
-    assert_matches(*pullback(dy), dx, magnitude=largest_coefficient(dx, options["mode"], axes))
+    assert_matches(*pullback(dy), exact.transpose(dy))
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -26,10 +26,10 @@ def basis(mode, x):
     """The B-spline as a sum of truncated powers. A complex `x` takes the piece of its real part."""
     degree = DEGREES[mode]
     to_the_end = (degree + 1) / 2 - np.where(x.real < 0, -x, x)
-    terms = (
-        (-1) ** k * math.comb(degree + 1, k) * (to_the_end - k) ** degree * (to_the_end.real > k)
-        for k in range(degree // 2 + 1)
-    )
+    terms = []
+    for k in range(degree // 2 + 1):
+        base = np.where(to_the_end.real > k, to_the_end - k, 0)
+        terms.append((-1) ** k * math.comb(degree + 1, k) * math.prod([base] * degree))
     return sum(terms) / math.factorial(degree)
 
 
