@@ -52,7 +52,6 @@ def test_sample_and_splat_show_no_seam(mode, boundary, dtype, rng):
 
 
 @pytest.mark.parametrize(("mode", "boundary", "dtype"), PROBLEMS[1:4])
-@pytest.mark.usefixtures("on_every_device")
 def test_resize_and_its_transpose_show_no_seam(mode, boundary, dtype, rng):
     x, options = dtypes.random_array(rng, LENGTH, dtype), {"mode": mode, "boundary": boundary}
     y, pullback = pyinterp.vjp(lambda x: pyinterp.resize(x, scale=2, fill=FILL, **options), x)

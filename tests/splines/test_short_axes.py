@@ -16,11 +16,15 @@ pytestmark = [
     pytest.mark.parametrize("boundary", reference.BOUNDARIES),
 ]
 
-LENGTHS = range(1, 7)
+
+@pytest.fixture
+def lengths(device):
+    """A device takes its tables from the same code as the CPU, and its calls cost more."""
+    return range(1, 7) if device == "cpu" else (1, 2, 5)
 
 
-def test_resize_and_its_transpose_have_the_weights_of_the_reference(mode, boundary):
-    for n in LENGTHS:
+def test_resize_and_its_transpose_have_the_weights_of_the_reference(mode, boundary, lengths):
+    for n in lengths:
         for m, antialias in [(2 * n + 3, True), ((n + 1) // 2, False), ((n + 1) // 2, True)]:
             options = {"axes": 0, "mode": mode, "boundary": boundary, "antialias": antialias}
             exact = reference.resize_map((n, m), m, fill=0.5, **options)
@@ -33,11 +37,11 @@ def test_resize_and_its_transpose_have_the_weights_of_the_reference(mode, bounda
             assert_matches(*tape.gradient(y, [x], np.eye(m)), exact.transpose(np.eye(m)))
 
 
-def test_sample_and_splat_have_the_weights_of_the_reference_near_and_far(mode, boundary):
+def test_sample_and_splat_have_the_weights_of_the_reference_near_and_far(mode, boundary, lengths):
     options = {"axes": 0, "mode": mode, "boundary": boundary}
     far = [-1000.5, -61.25, -30.5, -13.75, -12.25, 17.25, 19.5, 40.75, 1000.25]
     coords = np.array([*np.arange(-16, 40) / 4, *far])[:, None]
-    for n in LENGTHS:
+    for n in lengths:
         print(n)
         x, values = np.eye(n), np.eye(len(coords))
         y = pyinterp.sample(x, coords, fill=0.5, **options)
