@@ -61,7 +61,7 @@ def run(workload: Workload, size: float, device: str, torch_device: str) -> Row:
     our_seconds = median_seconds(ours, device)
     if contest.theirs is None:
         return Row(workload, copies, our_seconds, None, None)
-    theirs, mismatch = their_call(contest, torch_device), None
+    theirs, mismatch = their_call(contest), None
     entry = Entry(workload.name, "PyTorch", torch_device)
     try:
         # The end of the batch is where an index would overflow.

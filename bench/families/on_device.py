@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 from harness.records import Array, Workload
 
 import pyinterp
 
-from .arrays import channels_first, channels_last
 from .deconv.job import DeconvJob
 from .resize.job import ResizeJob
 from .sample.job import SampleJob, WarpJob
@@ -21,10 +19,10 @@ from .sample.job import SampleJob, WarpJob
 class Contest:
     """Both functions take `inputs`, each as an array of its own library."""
 
-    inputs: list[Array]
+    inputs: list[torch.Tensor]
     ours: Callable[..., Any]
     theirs: Callable[..., Any] | None
-    output_gradient: Array | None = None
+    output_gradient: torch.Tensor | None = None
     """Set if the pullback is timed."""
 
 
@@ -35,29 +33,32 @@ def is_backward(workload: Workload) -> bool:
 def contest_for(workload: Workload, copies: int, torch_device: str) -> Contest:
     job, functional = workload.job, torch.nn.functional
 
-    def repeated(batch: Array) -> Array:
-        if job.channels_last:
-            return channels_first(np.concatenate([channels_last(batch)] * copies))
-        return np.concatenate([batch] * copies)
+    def moved(array: Array) -> torch.Tensor:
+        return torch.from_numpy(array).to(torch_device)
+
+    def repeated(batch: Array, channels_last: bool = job.channels_last) -> torch.Tensor:
+        inner = -1 if channels_last else 1
+        packed = moved(batch).movedim(1, inner)
+        return packed.repeat(copies, *[1] * (batch.ndim - 1)).movedim(inner, 1)
 
     if isinstance(job, ResizeJob):
         options = {"size": job.size, "mode": job.torch_mode, "antialias": job.antialias}
         inputs = [repeated(job.input())]
         ours, theirs = (partial(lib.interpolate, **options) for lib in (pyinterp, functional))
     elif isinstance(job, SampleJob):
-        inputs = [repeated(job.input()), np.concatenate([job.grid()] * copies)]
+        inputs = [repeated(job.input()), repeated(job.grid(), channels_last=False)]
         options = job.torch_options
         ours, theirs = (partial(lib.grid_sample, **options) for lib in (pyinterp, functional))
     elif isinstance(job, WarpJob):
         inputs, axes = [repeated(job.input())], tuple(range(2, len(job.shape)))
         ours = partial(pyinterp.warp, matrix=job.matrix(), axes=axes, mode=job.filter)
         # PyTorch gets its grid for free.
-        grid = torch.from_numpy(job.grid()).to(torch_device).expand(copies, *job.size, job.rank)
+        grid = moved(job.grid()).expand(copies, *job.size, job.rank)
         theirs = partial(functional.grid_sample, grid=grid, **job.torch_options)
     else:
         assert isinstance(job, DeconvJob)
         x, *parameters = job.inputs()
-        inputs = [repeated(x), *parameters]
+        inputs = [repeated(x), *map(moved, parameters)]
         ours, theirs = (
             partial(getattr(lib, job.function_name), **job.options) for lib in (pyinterp, torch)
         )
@@ -68,17 +69,16 @@ def contest_for(workload: Workload, copies: int, torch_device: str) -> Contest:
 
 
 def our_call(contest: Contest, device: str) -> Callable[[], tuple[Any, ...]]:
-    inputs = [pyinterp.to_device(array, device) for array in contest.inputs]
+    inputs = [pyinterp.to_device(tensor, device) for tensor in contest.inputs]
     if contest.output_gradient is None:
         return lambda: (contest.ours(*inputs),)
     _, pullback = pyinterp.vjp(contest.ours, *inputs)
     return partial(pullback, pyinterp.to_device(contest.output_gradient, device))
 
 
-def their_call(contest: Contest, device: str) -> Callable[[], tuple[Any, ...]]:
-    inputs = [torch.from_numpy(array).to(device) for array in contest.inputs]
+def their_call(contest: Contest) -> Callable[[], tuple[Any, ...]]:
+    inputs = [tensor.detach() for tensor in contest.inputs]
     if contest.output_gradient is None:
         return lambda: (contest.theirs(*inputs),)
     y = contest.theirs(*(tensor.requires_grad_() for tensor in inputs))
-    output_gradient = torch.from_numpy(contest.output_gradient).to(device)
-    return partial(torch.autograd.grad, y, inputs, output_gradient, retain_graph=True)
+    return partial(torch.autograd.grad, y, inputs, contest.output_gradient, retain_graph=True)
