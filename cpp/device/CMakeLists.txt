@@ -5,6 +5,7 @@ target_sources(pyinterp PRIVATE
   convolution/schedule.cpp
   host/device.cpp
   host/memory_pool.cpp
+  point/patches.cpp
   point/plan.cpp
   point/schedule.cpp
   resize/plan.cpp

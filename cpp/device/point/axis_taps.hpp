@@ -21,35 +21,42 @@ struct AxisShares {
 };
 
 // Writes tap t to taps[t * pitch]. Order is 0 for weights, 1 for weights and their slopes, or
-// kMaxDerivative for the derivative that the axis asks for. Taps is 0 where
-// they are counted at run time.
+// kMaxDerivative for the derivative that the axis asks for. Taps is 0 where they are counted at run
+// time. Elsewhere all loops unroll, so that `taps` can be registers.
 template <class Real, class Index, int Taps, int Order>
 class AxisTaps {
  public:
   using Tap = PointTap<Real, Index>;
 
-  PYINTERP_DEVICE AxisTaps(const PointJob& job, const SampledAxis& axis, Tap* taps, Real* slopes,
+  PYINTERP_DEVICE AxisTaps(const PointWork& job, const SampledAxis& axis, Tap* taps, Real* slopes,
                            int pitch)
       : job_(job), axis_(axis), taps_(taps), slopes_(slopes), pitch_(pitch) {}
 
   PYINTERP_DEVICE AxisShares<Real> weigh(double position) {
     // False for NaN.
     const bool is_inside = position >= (count() - 1) / 2 &&
-                           position < static_cast<double>(size() - greater(count() / 2, 1));
+                           position < static_cast<double>(inside_end(size(), count()));
+    if (Taps == 0 || !is_inside) return weigh_anywhere(position, is_inside);
+    weigh_inside(position);
+    return {Real(order() == 0), 0, 0};
+  }
+
+  // For a fixed filter whose taps are all on the axis.
+  PYINTERP_DEVICE void weigh_inside(double position) {
+    split(position);
+    for_each_tap([&](int t) { keep(t, (start_ + t) * stride(), filter_weight_of(t)); });
+  }
+
+  PYINTERP_DEVICE AxisShares<Real> weigh_anywhere(double position, bool is_inside = false) {
     if (!is_inside) position = bring_near(position);
     const bool is_nan = position != position;
     split(is_nan ? 0 : position);
-
-    AxisShares<Real> shares{Real(order() == 0), 0, 0};
-    if (Taps > 0 && is_inside) {
-      PYINTERP_UNROLL
-      for (int t = 0; t < Taps; ++t) keep(t, (start_ + t) * stride(), filter_weight_of(t));
-    } else if (is_nan || is_beyond_renormalizing()) {
+    if (is_nan || is_beyond_renormalizing()) {
       keep_one(0, 0);
-      shares = {is_nan ? static_cast<Real>(position) : 0, Real(!is_nan && order() == 0), 0};
-    } else {
-      weigh_tap_by_tap(is_inside, shares);
+      return {is_nan ? static_cast<Real>(position) : 0, Real(!is_nan && order() == 0), 0};
     }
+    AxisShares<Real> shares{Real(order() == 0), 0, 0};
+    weigh_tap_by_tap(is_inside, shares);
     return shares;
   }
 
@@ -67,8 +74,15 @@ class AxisTaps {
   PYINTERP_DEVICE Index size() const { return static_cast<Index>(axis_.size); }
   PYINTERP_DEVICE Index stride() const { return static_cast<Index>(axis_.stride); }
 
+  PYINTERP_DEVICE bool has_sample(Index index) const { return 0 <= index && index < size(); }
+
+  template <class Visit>
+  PYINTERP_DEVICE void for_each_tap(Visit visit) const {
+    repeat<Taps != 0>(count(), visit);
+  }
+
   PYINTERP_DEVICE Index fold(Boundary boundary, Index index) const {
-    if (0 <= index && index < size()) return index;
+    if (has_sample(index)) return index;
     return fold_index<Index>(boundary, index, axis_.size, [](Index i, Index period) {
       const Index rest = i % period;
       return rest < 0 ? rest + period : rest;
@@ -127,7 +141,7 @@ class AxisTaps {
 
   // One sample gets exactly this weight, and no slope.
   PYINTERP_DEVICE void keep_one(Index sample, Real weight) const {
-    for (int t = 0; t < count(); ++t) keep(t, sample * stride(), J::constant(t == 0 ? weight : 0));
+    for_each_tap([&](int t) { keep(t, sample * stride(), J::constant(t == 0 ? weight : 0)); });
   }
 
   PYINTERP_DEVICE void weigh_tap_by_tap(bool is_inside, AxisShares<Real>& shares) const {
@@ -136,17 +150,17 @@ class AxisTaps {
     const bool divides = filter() > Filter::cubic ||
                          (renormalizes && count() > 1 && (start_ < 0 || start_ + count() > size()));
     J total = J::constant(0);
-    PYINTERP_KEEP_LOOP
-    for (int t = 0; divides && t < count(); ++t) {
-      if (!renormalizes || fold(boundary, start_ + t) >= 0) total = total + filter_weight_of(t);
+    if (divides) {
+      for_each_tap([&](int t) {
+        if (!renormalizes || has_sample(start_ + t)) total = total + filter_weight_of(t);
+      });
+      // Within rounding of a whole sample outside, only the limit is left: the end sample.
+      if (total.terms[0] == 0) return keep_one(whole_ < 0 ? 0 : size() - 1, 1);
     }
-    // Within rounding of a whole sample outside, only the limit is left: the end sample.
-    if (divides && total.terms[0] == 0) return keep_one(whole_ < 0 ? 0 : size() - 1, 1);
 
     J inside = J::constant(0), outside = J::constant(0);
     Index lowest = size(), highest = -1;
-    PYINTERP_KEEP_LOOP
-    for (int t = 0; t < count(); ++t) {
+    for_each_tap([&](int t) {
       const Index sample = fold(boundary, start_ + t);
       const J weight = divides ? filter_weight_of(t) / total : filter_weight_of(t);
       lowest = lesser(lowest, sample);
@@ -157,7 +171,7 @@ class AxisTaps {
         inside = inside + weight;
       }
       keep(t, greater<Index>(sample, 0), sample < 0 ? J::constant(0) : weight);
-    }
+    });
 
     if (lowest < 0 && !renormalizes) {
       if (highest < 0) outside = J::constant(1);
@@ -165,27 +179,27 @@ class AxisTaps {
                 Order == 1 ? outside.derivative(1) : 0};
     }
     if (lowest == highest && lowest >= 0) return keep_one(lowest, 1);
-    if (!is_inside) merge_equal_samples();
-    for (int t = 0; t < count(); ++t) taps_[t * pitch_].offset *= stride();
+    if (!is_inside && count() > 2) merge_equal_samples();
+    for_each_tap([&](int t) { taps_[t * pitch_].offset *= stride(); });
   }
 
   // Weights that cancel must leave a zero, which hides NaN.
   PYINTERP_DEVICE void merge_equal_samples() const {
-    PYINTERP_KEEP_LOOP
-    for (int later = pitch_; later < count() * pitch_; later += pitch_) {
-      int first = 0;
-      while (taps_[first].offset != taps_[later].offset) first += pitch_;
-      if (first == later) continue;
-      taps_[first].weight += taps_[later].weight;
-      taps_[later].weight = 0;
-      if (Order == 1) {
-        slopes_[first] += slopes_[later];
-        slopes_[later] = 0;
-      }
-    }
+    for_each_tap([&](int t) {
+      repeat<Taps != 0>(t, [&](int earlier) {
+        const int first = earlier * pitch_, later = t * pitch_;
+        if (taps_[first].offset != taps_[later].offset) return;
+        taps_[first].weight += taps_[later].weight;
+        taps_[later].weight = 0;
+        if (Order == 1) {
+          slopes_[first] += slopes_[later];
+          slopes_[later] = 0;
+        }
+      });
+    });
   }
 
-  const PointJob& job_;
+  const PointWork& job_;
   const SampledAxis& axis_;
   Tap* taps_;
   Real* slopes_;

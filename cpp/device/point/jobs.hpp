@@ -18,6 +18,12 @@ inline constexpr int kMaxDeviceCarriedDims = 8;
 // points, and the wide ones' leave room for slopes within 48 KB.
 constexpr int tap_capacity(bool is_narrow) { return is_narrow ? 12 * kPointThreads : 1024; }
 
+// From this position on, some taps of a filter lie beyond the end of an axis.
+template <class Index>
+PYINTERP_INLINE constexpr Index inside_end(Index size, int taps) {
+  return size - (taps > 1 ? taps / 2 : 1);
+}
+
 // Points are numbered in the order of their dims, the last changing fastest.
 struct PointGeometry {
   int axis_count, dim_count;
@@ -42,16 +48,34 @@ struct PointGeometry {
   std::int64_t first_point, point_count;
 };
 
-struct PointJob {
-  static constexpr char kName[] = "points";
+// All but where the points and the channels are.
+struct PointWork {
   enum class Operation { sample, copy, splat, differentiate } operation;
 
-  PointGeometry geometry;
   Filter filter;
   Divider taps;  // on one axis
   int tap_rows;  // a point's taps, but for the last axis
   double cubic_a;
   bool follows_torch, has_derivatives;
+
+  void *data, *values;
+  DType data_dtype, values_dtype;  // unsigned ones, to copy
+  bool is_narrow;                  // float and int32 are enough
+  bool has_fill;                   // other than zero
+  double fill[2], nan_result;
+  std::uint64_t fill_bits[2], nan_bits[2];
+
+  // Where to differentiate to. Either may be null.
+  void* coords_gradient;
+  std::int64_t gradient_component_stride;
+  void* position_gradient;  // packed (component, point), in the type of the arithmetic
+};
+
+// Any problem, in tiles of consecutive points.
+struct PointJob : PointWork {
+  static constexpr char kName[] = "points";
+
+  PointGeometry geometry;
 
   // Channels are the indices of all the carried dims, the last changing fastest.
   int carried_count;
@@ -61,19 +85,51 @@ struct PointJob {
   } carried[kMaxDeviceCarriedDims];
   std::int64_t channels;
 
-  void *data, *values;
-  DType data_dtype, values_dtype;  // unsigned ones, to copy
-  bool is_narrow;                  // float and int32 are enough
-  double fill[2], nan_result;
-  std::uint64_t fill_bits[2], nan_bits[2];
-
   int tile_points;   // of a group
   LaneLayout lanes;  // share a point's channels
+};
 
-  // Where to differentiate to. Either may be null.
-  void* coords_gradient;
-  std::int64_t gradient_component_stride;
-  void* position_gradient;  // packed (component, point), in the type of the arithmetic
+// The points of images and volumes, as (batch, plane, row, column), and up to two carried dims.
+struct PatchGeometry {
+  static constexpr int kMaxAxes = 3;
+
+  // As in PointGeometry.
+  SampledAxis axes[kMaxAxes];
+  const void* coords;
+  DType coords_dtype;
+  bool has_matrix, is_projective;
+  int axis_count, first_point, point_count;
+
+  bool has_float_coords_alone;
+  double inside_ends[kMaxAxes];
+  float fill, nan_result;
+
+  int rows, columns;
+  struct Strides {
+    int batch, plane, row, column;
+  } number_strides, data_strides, values_strides, gradient_strides;
+  Strides coords_strides;    // in 32-bit words
+  int components[kMaxAxes];  // likewise: the offset of each axis's coord
+  struct MatrixRow {
+    double offset, plane, row, column;
+  } matrix[kMaxAxes + 1];  // for each axis, and then the divisor
+  struct Carried {
+    int size, data_stride, values_stride;
+  } outer, inner;  // the inner strides lead to the same lane's next channel
+  int lane_data_stride, lane_values_stride;
+
+  // A group takes a patch, in steps of `step_rows` rows.
+  LaneLayout lanes;  // share the inner channels of a point
+  int log2_width, step_rows, patch_rows;
+  Divider patches_across, patches_down, planes;
+  int first_patch, patch_count;
+};
+
+// The common problems: see has_patch_kernel().
+struct PatchJob : PointWork {
+  static constexpr char kName[] = "patches";
+
+  PatchGeometry geometry;
 };
 
 // Adds to each slice's sums its share of the points' position gradients.

@@ -12,61 +12,69 @@ template <class Item, int Taps>
 using Broad = PointKind<double, std::int64_t, Item, 0, Taps>;
 
 template <class Kernel>
-void launch_points(Stream& stream, const PointJob& job) {
+void launch_tiles(Stream& stream, const PointJob& job) {
   launch(stream, divide_up(job.geometry.point_count, job.tile_points), Kernel{job});
-}
-
-bool has_filter(const PointJob& job, Filter filter) {
-  return job.filter == filter && !job.has_derivatives;
-}
-
-// Returns whether there is a kernel for the job's stencil.
-template <template <class> class Kernel, class Item>
-bool launch_fixed_stencil(Stream& stream, const PointJob& job) {
-  const int axes = job.geometry.axis_count;
-  if (has_filter(job, Filter::linear) && axes == 2) {
-    launch_points<Kernel<Narrow<Item, 2, 2>>>(stream, job);
-  } else if (has_filter(job, Filter::linear) && axes == 3) {
-    launch_points<Kernel<Narrow<Item, 3, 2>>>(stream, job);
-  } else if (has_filter(job, Filter::cubic) && axes == 2) {
-    launch_points<Kernel<Narrow<Item, 2, 4>>>(stream, job);
-  } else {
-    return false;
-  }
-  return true;
 }
 
 template <template <class> class Kernel>
 void launch_any_stencil(Stream& stream, const PointJob& job) {
-  if (job.is_narrow && job.data_dtype == DType::float32) {
-    if (launch_fixed_stencil<Kernel, float>(stream, job)) return;
-    if (has_filter(job, Filter::cubic))
-      return launch_points<Kernel<Narrow<float, 0, 4>>>(stream, job);
+  const auto is = [&](DType dtype, Filter filter) {
+    return job.data_dtype == dtype && job.filter == filter && !job.has_derivatives;
+  };
+  if (job.is_narrow && is(DType::float32, Filter::cubic)) {
+    return launch_tiles<Kernel<Narrow<float, 0, 4>>>(stream, job);
   }
-  if (job.is_narrow) return launch_points<Kernel<Narrow<AnyItem, 0, 0>>>(stream, job);
-  if (job.data_dtype == DType::float64 && has_filter(job, Filter::linear)) {
-    return launch_points<Kernel<Broad<double, 2>>>(stream, job);
-  }
-  launch_points<Kernel<Broad<AnyItem, 0>>>(stream, job);
+  if (job.is_narrow) return launch_tiles<Kernel<Narrow<AnyItem, 0, 0>>>(stream, job);
+  if (is(DType::float64, Filter::linear)) return launch_tiles<Kernel<Broad<double, 2>>>(stream, job);
+  launch_tiles<Kernel<Broad<AnyItem, 0>>>(stream, job);
 }
 
-void run_points(Stream& stream, const PointJob& job) {
-  const auto reads = [&](DType dtype) { return job.is_narrow && job.data_dtype == dtype; };
+void run_tiles(Stream& stream, const PointJob& job) {
   switch (job.operation) {
-    case PointJob::Operation::sample:
-      if (reads(DType::float16) && launch_fixed_stencil<SamplePoints, Half>(stream, job)) return;
-      if (reads(DType::uint8) && launch_fixed_stencil<SamplePoints, std::uint8_t>(stream, job))
-        return;
+    case PointWork::Operation::sample:
       return launch_any_stencil<SamplePoints>(stream, job);
-    case PointJob::Operation::copy:
-      if (job.is_narrow) return launch_points<CopyPoints<Narrow<AnyItem, 0, 1>>>(stream, job);
-      return launch_points<CopyPoints<Broad<AnyItem, 1>>>(stream, job);
-    case PointJob::Operation::splat:
+    case PointWork::Operation::copy:
+      if (job.is_narrow) return launch_tiles<CopyPoints<Narrow<AnyItem, 0, 1>>>(stream, job);
+      return launch_tiles<CopyPoints<Broad<AnyItem, 1>>>(stream, job);
+    case PointWork::Operation::splat:
       return launch_any_stencil<SplatPoints>(stream, job);
-    case PointJob::Operation::differentiate:
-      if (reads(DType::float16) && launch_fixed_stencil<DifferentiatePoints, Half>(stream, job))
-        return;
+    case PointWork::Operation::differentiate:
       return launch_any_stencil<DifferentiatePoints>(stream, job);
+  }
+}
+
+template <class Kernel>
+void launch_patches(Stream& stream, const PatchJob& job) {
+  launch(stream, job.geometry.patch_count, Kernel{job});
+}
+
+template <template <class> class Kernel, class Item>
+void launch_fixed_stencil(Stream& stream, const PatchJob& job) {
+  if (job.filter == Filter::cubic) return launch_patches<Kernel<Narrow<Item, 2, 4>>>(stream, job);
+  if (job.geometry.axis_count == 2) return launch_patches<Kernel<Narrow<Item, 2, 2>>>(stream, job);
+  launch_patches<Kernel<Narrow<Item, 3, 2>>>(stream, job);
+}
+
+// has_patch_kernel() in patches.cpp lists the same cases.
+void run_patches(Stream& stream, const PatchJob& job) {
+  const bool is_half = job.data_dtype == DType::float16;
+  switch (job.operation) {
+    case PointWork::Operation::sample:
+      if (is_half) return launch_fixed_stencil<SamplePoints, Half>(stream, job);
+      if (job.data_dtype == DType::uint8) {
+        return launch_fixed_stencil<SamplePoints, std::uint8_t>(stream, job);
+      }
+      return launch_fixed_stencil<SamplePoints, float>(stream, job);
+    case PointWork::Operation::copy:
+      if (job.geometry.axis_count == 2) {
+        return launch_patches<CopyPoints<Narrow<AnyItem, 2, 1>>>(stream, job);
+      }
+      return launch_patches<CopyPoints<Narrow<AnyItem, 3, 1>>>(stream, job);
+    case PointWork::Operation::splat:
+      return launch_fixed_stencil<SplatPoints, float>(stream, job);
+    case PointWork::Operation::differentiate:
+      if (is_half) return launch_fixed_stencil<DifferentiatePoints, Half>(stream, job);
+      return launch_fixed_stencil<DifferentiatePoints, float>(stream, job);
   }
 }
 
@@ -75,7 +83,8 @@ void run_matrix_gradient(Stream& stream, const MatrixGradientJob& job) {
   launch(stream, job.slices * kernel.rows() * kernel.blocks(), kernel);
 }
 
-[[maybe_unused]] const Export<PointJob, run_points> points;
+[[maybe_unused]] const Export<PointJob, run_tiles> tiles;
+[[maybe_unused]] const Export<PatchJob, run_patches> patches;
 [[maybe_unused]] const Export<MatrixGradientJob, run_matrix_gradient> matrix_gradient;
 
 }  // namespace

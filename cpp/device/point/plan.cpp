@@ -3,6 +3,7 @@
 #include <span>
 
 #include "device/host/layouts.hpp"
+#include "device/point/patches.hpp"
 #include "device/point/schedule.hpp"
 #include "device/sums/job.hpp"
 #include "pyinterp/device_plans.hpp"
@@ -20,11 +21,14 @@ constexpr std::int64_t kPointsInSlice = 16 * MatrixGradientJob::kThreads;
 class PointPlan::Engine {
  public:
   Engine(const Device& device, const PointProblem& problem)
-      : device_(device), problem_(problem), blank_job_(make_point_job(device, problem)) {}
+      : device_(device),
+        problem_(problem),
+        blank_job_(make_point_job(device, problem)),
+        patches_(lay_out_patches(blank_job_)) {}
 
   void sample(const void* data, PointSource points, void* values) const {
     Buffer matrix;
-    device_.submit(job_for(data, points, values, matrix));
+    submit(job_for(data, points, values, matrix));
   }
 
   void splat(const void* values, PointSource points, void* data) const {
@@ -35,7 +39,7 @@ class PointPlan::Engine {
     PointJob job = job_for(data, points, values, matrix);
     job.operation = PointJob::Operation::splat;
     device_.clear(data, data_bytes());
-    device_.submit(job);
+    submit(job);
   }
 
   void position_gradient(const void* data, PointSource points, const void* values,
@@ -48,11 +52,16 @@ class PointPlan::Engine {
     if (matrix_gradient && matrix_entries() > 0) {
       differentiate_with_matrix(job, matrix_gradient);
     } else {
-      device_.submit(job);
+      submit(job);
     }
   }
 
  private:
+  void submit(const PointJob& job) const {
+    if (patches_ && has_patch_kernel(job)) return device_.submit(make_patch_job(job, *patches_));
+    device_.submit(job);
+  }
+
   int matrix_entries() const { return problem_.matrix_rows * (problem_.axis_count + 1); }
 
   std::size_t data_bytes() const {
@@ -93,7 +102,7 @@ class PointPlan::Engine {
     for (std::int64_t first = 0; first < total; first += at_once) {
       job.geometry.first_point = first;
       job.geometry.point_count = std::min(at_once, total - first);
-      device_.submit(job);
+      submit(job);
       device_.submit(MatrixGradientJob{job.geometry, positions.data(), dtype, slices,
                                        static_cast<double*>(sums.data())});
     }
@@ -110,6 +119,7 @@ class PointPlan::Engine {
   const Device& device_;
   PointProblem problem_;
   PointJob blank_job_;
+  std::optional<PatchGeometry> patches_;
 };
 
 PointPlan::PointPlan(const Device& device, const PointProblem& problem)

@@ -32,14 +32,18 @@ void set_carried(PointJob& job, const plan::PointSchedule& problem) {
 }
 
 // Each dim costs every point a division, so neighbours are merged unless a matrix tells them apart.
+// The rows of an image stay, since its points are near their neighbours in the next row.
 std::vector<PointDim> merged_point_dims(const PointProblem& problem) {
   std::vector<PointDim> dims;
-  for (PointDim dim : std::span(problem.points, problem.point_dim_count)) {
+  constexpr std::int64_t kShortestRow = 8;
+  for (int d = 0; d < problem.point_dim_count; ++d) {
+    PointDim dim = problem.points[d];
     if (dim.size == 1) continue;
+    const bool is_row = d + 1 == problem.point_dim_count && dim.size >= kShortestRow;
     const auto continues = [&](std::int64_t PointDim::* stride) {
       return dims.back().*stride == dim.size * dim.*stride;
     };
-    if (!dims.empty() && problem.matrix_rows == 0 && continues(&PointDim::data_stride) &&
+    if (!dims.empty() && !is_row && problem.matrix_rows == 0 && continues(&PointDim::data_stride) &&
         continues(&PointDim::values_stride) && continues(&PointDim::coords_stride) &&
         continues(&PointDim::gradient_stride)) {
       dim.size *= dims.back().size;
@@ -103,6 +107,7 @@ bool fits_int32(const PointJob& job, const std::vector<PointDim>& dims) {
     coords += last * std::abs(geometry.dims[d].coords_stride);
     gradient += last * std::abs(geometry.dims[d].gradient_stride);
   }
+  coords *= item_size(geometry.coords_dtype) / 4;  // Patches read them as 32-bit words.
   return std::max({data, values, coords, gradient, geometry.point_count, job.channels}) <=
          kMaxInt32Count;
 }
@@ -115,6 +120,7 @@ void set_stand_ins(PointJob& job, const PointProblem& problem) {
   job.nan_result = job.has_derivatives ? 0 : nan_for(0).high;
   for (int parity = 0; parity < 2; ++parity) {
     job.fill[parity] = problem.fill[parity].high;
+    job.has_fill |= job.fill[parity] != 0;
     job.fill_bits[parity] = item_bits(problem.fill[parity], problem.values_dtype);
     job.nan_bits[parity] = item_bits(nan_for(parity), problem.values_dtype);
   }

@@ -1,171 +1,129 @@
-// A group's points. Each is weighed once, into shared memory, and then the group's threads sweep
-// points and channels in whichever order the arrays lie in.
+// A group's points, for any stencil. Each is weighed once, into shared memory, and then the group's
+// threads sweep points and channels in whichever order the arrays lie in.
 #pragma once
 
-#include "device/items.hpp"
 #include "device/lanes.hpp"
-#include "device/point/axis_taps.hpp"
+#include "device/point/point.hpp"
 #include "device/point/positions.hpp"
 
 namespace pyinterp::device {
 
-// What a kernel is compiled for. Axes and Taps are 0 where they are counted at run time; where they
-// are not, the loops unroll.
-template <class RealType, class IndexType, class ItemType, int Axes, int Taps>
-struct PointKind {
-  using Real = RealType;
-  using Index = IndexType;
-  using Item = ItemType;  // of the data
-  static constexpr int kAxes = Axes, kTaps = Taps;
-  // Any filter to any derivative takes up to 168 registers, and the others 64.
-  static constexpr int kResidentGroups = Taps == 0 || sizeof(Real) == 8 ? 3 : 8;
-};
-
-// A weight of zero hides even NaN. It picks the value and not the sum, so that loads stay out of
-// branches and can all be in flight at once.
-template <class Real>
-PYINTERP_DEVICE Real add_product(Real weight, Real value, Real sum) {
-  return math::fma(weight, weight != 0 ? value : Real(0), sum);
-}
-
-template <class Kind, bool HasSlopes = false>
+template <class Kind, bool HasSlopes>
 class PointTile {
  public:
   using Real = Kind::Real;
   using Index = Kind::Index;
-  using Tap = PointTap<Real, Index>;
-  static constexpr int kAxes = Kind::kAxes, kTaps = Kind::kTaps;
-  static constexpr int kSlots =
-      kAxes ? kAxes * kTaps * kPointThreads : tap_capacity(sizeof(Tap) == 8);
+  using Tap = Kind::Tap;
+  static constexpr int kTaps = Kind::kTaps, kSlots = tap_capacity(sizeof(Tap) == 8);
+  // Any filter to any derivative takes up to 168 registers, and the others 64.
+  static constexpr int kResidentGroups = kTaps == 0 || sizeof(Real) == 8 ? 3 : 8;
 
-  struct Point {
-    Index data, values, gradient;
-    Real fill_weight;  // NaN if the position is
-  };
-  struct Offsets {
-    Index data, values;
-  };
   // Points change fastest, so that neighbouring threads use different banks.
   struct Shared {
     Tap taps[kSlots];
-    Point points[kPointThreads];
+    PointPlace<Index> places[kPointThreads];
+    Real fill_weights[kPointThreads];
     Real slopes[HasSlopes ? kSlots : 1];
     Real outside_slopes[HasSlopes ? kSlots / 2 : 1];  // for each axis
   };
 
-  const Index first;  // within the launch
-  const int count;
+  struct Point {
+    const PointTile& tile;
+    int p;
+    bool exists;
+    PointPlace<Index> place;
+    Real fill_weight;
+
+    PYINTERP_DEVICE Tap tap(int axis, int t) const {
+      return tile.shared_.taps[tile.slot(p, axis, t)];
+    }
+    PYINTERP_DEVICE Real slope(int axis, int t) const {
+      return tile.shared_.slopes[tile.slot(p, axis, t)];
+    }
+    PYINTERP_DEVICE Real outside_slope(int axis) const {
+      return tile.shared_.outside_slopes[axis * tile.job_.tile_points + p];
+    }
+
+    template <class Read, class Use>
+    PYINTERP_DEVICE void for_each_channel(Read read, Use use) const {
+      const PointJob& job = tile.job_;
+      PYINTERP_KEEP_LOOP
+      for (Index channel = tile.lane.index; channel < static_cast<Index>(job.channels);
+           channel += tile.lane.count) {
+        ChannelPlace<Index> at{channel, place.data, place.values};
+        const auto move = [&](const PointJob::Carried& dim, Index index) {
+          at.data += index * static_cast<Index>(dim.data_stride);
+          at.values += index * static_cast<Index>(dim.values_stride);
+        };
+        Index rest = channel;
+        PYINTERP_KEEP_LOOP
+        for (int d = job.carried_count - 1; d > 0; --d) {
+          move(job.carried[d], take_digit(rest, job.carried[d].size));
+        }
+        move(job.carried[0], rest);
+        use(at, read(at));
+      }
+    }
+  };
+
   const Lane lane;
 
-  // The whole group must make it.
   PYINTERP_DEVICE PointTile(const PointJob& job, const Thread& thread, Shared& shared)
-      : first(static_cast<Index>(thread.group) * job.tile_points),
-        count(static_cast<int>(
-            lesser<Index>(job.tile_points, static_cast<Index>(job.geometry.point_count) - first))),
-        lane(thread, job.lanes, kPointThreads),
-        job_(job),
-        shared_(shared) {
-    if (thread.index < count) weigh_point(thread.index);
-    thread.barrier();
-  }
+      : lane(thread, job.lanes, kPointThreads), job_(job), thread_(thread), shared_(shared) {}
 
-  PYINTERP_DEVICE int axes() const { return kAxes ? kAxes : job_.geometry.axis_count; }
-  PYINTERP_DEVICE int taps() const { return kTaps ? kTaps : static_cast<int>(job_.taps.divisor); }
-  PYINTERP_DEVICE int rows() const {
-    return kAxes == 2 ? kTaps : kAxes == 3 ? kTaps * kTaps : job_.tap_rows;
-  }
-  PYINTERP_DEVICE int points_at_once() const { return kPointThreads >> job_.lanes.log2_lanes; }
-
-  PYINTERP_DEVICE Point point(int p) const { return shared_.points[p]; }
-  PYINTERP_DEVICE Tap tap(int p, int axis, int t) const { return shared_.taps[slot(p, axis, t)]; }
-  PYINTERP_DEVICE Real slope(int p, int axis, int t) const {
-    return shared_.slopes[slot(p, axis, t)];
-  }
-  PYINTERP_DEVICE Real outside_slope(int p, int axis) const {
-    return shared_.outside_slopes[axis * pitch() + p];
-  }
-
-  // Calls visit(axis, tap) for the first `axis_count` axes, whose taps `number` counts through.
+  // The whole group must call it, and all its threads visit equally often.
   template <class Visit>
-  PYINTERP_DEVICE void for_each_factor(int axis_count, int number, Visit visit) const {
-    repeat<kAxes != 0>(axis_count, [&](int done) {
-      const int t = kTaps ? number % greater(kTaps, 1) : take_digit(number, job_.taps);
-      if (kTaps) number /= greater(kTaps, 1);
-      visit(axis_count - 1 - done, t);
-    });
-  }
-
-  // Calls visit(channel, offsets) for this thread's share of a point's channels.
-  template <class Visit>
-  PYINTERP_DEVICE void for_each_channel(const Point& at, Visit visit) const {
-    PYINTERP_KEEP_LOOP
-    for (Index channel = lane.index; channel < static_cast<Index>(job_.channels);
-         channel += lane.count) {
-      Offsets offsets{at.data, at.values};
-      const auto move = [&](const PointJob::Carried& dim, Index index) {
-        offsets.data += index * static_cast<Index>(dim.data_stride);
-        offsets.values += index * static_cast<Index>(dim.values_stride);
-      };
-      Index rest = channel;
-      PYINTERP_KEEP_LOOP
-      for (int d = job_.carried_count - 1; d > 0; --d) {
-        move(job_.carried[d], take_digit(rest, job_.carried[d].size));
-      }
-      move(job_.carried[0], rest);
-      visit(channel, offsets);
+  PYINTERP_DEVICE void for_each_point(Visit visit) const {
+    const Index first = static_cast<Index>(thread_.group) * job_.tile_points;
+    const auto count = static_cast<int>(
+        lesser<Index>(job_.tile_points, static_cast<Index>(job_.geometry.point_count) - first));
+    if (thread_.index < count) weigh_point(thread_.index, first + thread_.index);
+    thread_.barrier();
+    for (int done = 0; done < count; done += kPointThreads >> job_.lanes.log2_lanes) {
+      const int p = lesser(done + lane.item, count - 1);
+      visit(Point{*this, p, done + lane.item < count, shared_.places[p], shared_.fill_weights[p]});
     }
   }
 
-  PYINTERP_DEVICE Real load_data(Index offset) const {
-    return load_item<Real, typename Kind::Item>(job_.data, job_.data_dtype, offset);
-  }
-
-  PYINTERP_DEVICE Real fill(Index channel) const {
-    return static_cast<Real>(job_.fill[channel & 1]);
-  }
-
  private:
-  PYINTERP_DEVICE int pitch() const { return kAxes ? kPointThreads : job_.tile_points; }
   PYINTERP_DEVICE int slot(int p, int axis, int t) const {
-    return (axis * taps() + t) * pitch() + p;
+    return (axis * Kind{job_}.taps() + t) * job_.tile_points + p;
   }
 
   template <int Order>
   PYINTERP_DEVICE AxisShares<Real> weigh_axis(int p, int axis, double position) const {
     const int at = slot(p, axis, 0);
     return AxisTaps<Real, Index, kTaps, Order>(job_, job_.geometry.axes[axis], shared_.taps + at,
-                                               shared_.slopes + (HasSlopes ? at : 0), pitch())
+                                               shared_.slopes + (HasSlopes ? at : 0),
+                                               job_.tile_points)
         .weigh(position);
   }
 
-  PYINTERP_DEVICE void weigh_point(int p) const {
+  PYINTERP_DEVICE void weigh_point(int p, Index number) const {
     const PointLocator<Index> locator(job_.geometry,
-                                      static_cast<Index>(job_.geometry.first_point) + first + p);
-    Real inside = 1, outside = 0;
+                                      static_cast<Index>(job_.geometry.first_point) + number);
+    FillWeight<Real> fill;
     PYINTERP_KEEP_LOOP
-    for (int axis = 0; axis < axes(); ++axis) {
+    for (int axis = 0; axis < job_.geometry.axis_count; ++axis) {
       const double position = locator.position_on(job_.geometry.axes[axis]);
       AxisShares<Real> shares;
       if constexpr (HasSlopes) {
         shares = weigh_axis<1>(p, axis, position);
-        shared_.outside_slopes[axis * pitch() + p] = shares.outside_slope;
+        shared_.outside_slopes[axis * job_.tile_points + p] = shares.outside_slope;
       } else if (kTaps == 0 && job_.geometry.axes[axis].derivative > 0) {
         shares = weigh_axis<kTaps == 0 ? kMaxDerivative : 0>(p, axis, position);
-        outside = 0;
+        fill.outside = 0;
       } else {
         shares = weigh_axis<0>(p, axis, position);
       }
-      outside += inside * shares.outside;
-      inside *= shares.inside;
+      fill.add_axis(shares);
     }
-    // All the weights sum to one, and their derivatives to zero.
-    const Real fill_weight = inside != inside ? inside
-                             : inside == 0    ? Real(!job_.has_derivatives)
-                                              : outside;
-    shared_.points[p] = {locator.data, locator.values, locator.gradient, fill_weight};
+    shared_.places[p] = {number, locator.data, locator.values, locator.gradient};
+    shared_.fill_weights[p] = fill.total(job_.has_derivatives);
   }
 
   const PointJob& job_;
+  const Thread& thread_;
   Shared& shared_;
 };
 
