@@ -28,7 +28,9 @@ struct DifferentiatePoints {
     const Points points(job, thread, shared.points);
     points.for_each_point([&](const Point& point) {
       Real in_registers[kAxes ? kAxes : 1];
-      const auto in_shared = [&](int axis) -> Real& { return shared.gradients[axis][thread.index]; };
+      const auto in_shared = [&](int axis) -> Real& {
+        return shared.gradients[axis][thread.index];
+      };
       const auto gradient = [&](int axis) -> Real& {
         return kAxes ? in_registers[axis] : in_shared(axis);
       };
@@ -106,7 +108,8 @@ struct DifferentiatePoints {
   PYINTERP_DEVICE void add_fill(const Point& point, Gradient gradient) const {
     const Kind kind{job};
     bool meets_fill = false;
-    repeat<kAxes != 0>(kind.axes(), [&](int axis) { meets_fill |= point.outside_slope(axis) != 0; });
+    repeat<kAxes != 0>(kind.axes(),
+                       [&](int axis) { meets_fill |= point.outside_slope(axis) != 0; });
     if (!meets_fill) return;
     Real moment = 0;
     point.for_each_channel([&](auto at) { return kind.load_value(at.values); },

@@ -25,7 +25,8 @@ void launch_any_stencil(Stream& stream, const PointJob& job) {
     return launch_tiles<Kernel<Narrow<float, 0, 4>>>(stream, job);
   }
   if (job.is_narrow) return launch_tiles<Kernel<Narrow<AnyItem, 0, 0>>>(stream, job);
-  if (is(DType::float64, Filter::linear)) return launch_tiles<Kernel<Broad<double, 2>>>(stream, job);
+  if (is(DType::float64, Filter::linear))
+    return launch_tiles<Kernel<Broad<double, 2>>>(stream, job);
   launch_tiles<Kernel<Broad<AnyItem, 0>>>(stream, job);
 }
 

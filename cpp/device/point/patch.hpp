@@ -19,10 +19,11 @@ class PointPatch {
   static constexpr int kStencil = Kind::kRows * kTaps;
   // A thread has the loads of this many channels in flight. Three suit RGB.
   static constexpr int kBatch = kStencil <= 4 ? 3 : kStencil <= 8 ? 2 : 1;
-#ifndef PT_RES
-#define PT_RES 8
-#endif
-  static constexpr int kResidentGroups = !HasSlopes ? (kStencil > 8 ? 6 : PT_RES) : kStencil <= 4 ? 6 : kStencil <= 8 ? 5 : 4;
+  // From 64 registers for bilinear weights to 128 for bicubic slopes: the most that do not spill.
+  static constexpr int kResidentGroups = HasSlopes ? (kStencil <= 4   ? 6
+                                                      : kStencil <= 8 ? 5
+                                                                      : 4)
+                                                   : (kStencil <= 8 ? 8 : 6);
 
   struct Shared {};
 
@@ -91,8 +92,8 @@ class PointPatch {
       if (row + geometry_.step_rows < end) read_coords(row + geometry_.step_rows, next);
       Point point{*this, true, place_of(row), 0, {}, {}, {}};
       if (HasSlopes) {
-        point.exists = row < end && 0 <= point.place.number &&
-                       point.place.number < geometry_.point_count;
+        point.exists =
+            row < end && 0 <= point.place.number && point.place.number < geometry_.point_count;
       }
       weigh(point, positions);
       visit(point);
@@ -121,8 +122,8 @@ class PointPatch {
     if (!geometry_.coords) return;
     const int first = offset(geometry_.coords_strides, row);
     repeat<true>(kAxes, [&](int axis) {
-      const auto* const words =
-          static_cast<const std::uint32_t*>(geometry_.coords) + (first + geometry_.components[axis]);
+      const auto* const words = static_cast<const std::uint32_t*>(geometry_.coords) +
+                                (first + geometry_.components[axis]);
       coords.low[axis] = words[0];
       if (geometry_.coords_dtype == DType::float64) coords.high[axis] = words[1];
     });

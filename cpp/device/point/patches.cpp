@@ -5,7 +5,6 @@
 #include <functional>
 
 #include "device/host/layouts.hpp"
-#include "device/knob.hpp"
 
 namespace pyinterp::device {
 namespace {
@@ -13,6 +12,14 @@ namespace {
 using Dim = PointGeometry::Dim;
 
 constexpr int kDims = 4;
+// A warp then reads and writes whole cache lines.
+constexpr int kWidth = 32;
+// Points that a matrix turns read as many cache lines as they cross rows, so theirs is squarer.
+constexpr int kTurnedWidth = 16;
+// Up to an eighth more threads may idle for the sake of those widths.
+constexpr double kIdleAllowance = 1.125;
+// They share the setting up of a thread, and each hides the wait for the next one's coords.
+constexpr std::int64_t kMostSteps = 8;
 
 // Counted from the innermost, or null.
 const Dim* dim_at(const PointGeometry& geometry, int depth) {
@@ -42,13 +49,8 @@ PatchGeometry::Carried carried_at(const PointJob& job, int depth) {
           static_cast<int>(dim.values_stride)};
 }
 
-// The widest one that leaves few threads without a point.
 int choose_width(const PatchGeometry& layout, int points) {
-  // A warp then reads and writes whole cache lines. Points that a matrix turns lie on as many lines
-  // as they cross, so there a squarer patch is better.
-  const int widest = knob("PT_WIDTH", layout.has_matrix ? 16 : 32);
-  // An eighth more threads cost less than halving the width does.
-  constexpr double kIdleAllowance = 1.125;
+  const int widest = layout.has_matrix ? kTurnedWidth : kWidth;
   const auto threads = [&](int width) {
     return 1.0 * round_up(layout.columns, width) * round_up(layout.rows, points / width);
   };
@@ -63,10 +65,9 @@ int choose_width(const PatchGeometry& layout, int points) {
 }
 
 void choose_patch(const PointJob& job, PatchGeometry& layout) {
-  // They share the setting up of a thread, and each hides the wait for the next one's coords.
-  const std::int64_t kMostSteps = knob("PT_STEPS", 8);
-  layout.lanes = LaneLayout::at_most(
-      std::min<std::int64_t>(knob("PT_LANES", 1 << job.lanes.log2_lanes), layout.inner.size), job.lanes.lanes_are_adjacent);
+  layout.lanes =
+      LaneLayout::at_most(std::min<std::int64_t>(1 << job.lanes.log2_lanes, layout.inner.size),
+                          job.lanes.lanes_are_adjacent);
   const int points = kPointThreads >> layout.lanes.log2_lanes;
   const int width = choose_width(layout, points);
   layout.log2_width = std::countr_zero(static_cast<unsigned>(width));
@@ -78,7 +79,7 @@ void choose_patch(const PointJob& job, PatchGeometry& layout) {
   layout.patches_down =
       Divider::by(divide_up(steps_down, std::clamp<std::int64_t>(spare, 1, kMostSteps)));
   layout.patch_rows =
- layout.step_rows * static_cast<int>(divide_up(steps_down, layout.patches_down.divisor));
+      layout.step_rows * static_cast<int>(divide_up(steps_down, layout.patches_down.divisor));
   layout.patches_across = Divider::by(divide_up(layout.columns, width));
 }
 
@@ -93,8 +94,8 @@ PatchGeometry::MatrixRow matrix_row(const PointGeometry& geometry, int row) {
 
 int patch_of(const PatchGeometry& layout, std::int64_t point, std::int64_t column) {
   const std::int64_t line = point / layout.columns;
-  const std::int64_t down = line / layout.rows * layout.patches_down.divisor +
-                            line % layout.rows / layout.patch_rows;
+  const std::int64_t down =
+      line / layout.rows * layout.patches_down.divisor + line % layout.rows / layout.patch_rows;
   return static_cast<int>(down * layout.patches_across.divisor + (column >> layout.log2_width));
 }
 
@@ -118,7 +119,8 @@ std::optional<PatchGeometry> lay_out_patches(const PointJob& job) {
     layout.axes[a] = geometry.axes[a];
     layout.components[a] =
         static_cast<int>(geometry.axes[a].component * geometry.coords_component_stride * words);
-    layout.inside_ends[a] = static_cast<double>(inside_end(geometry.axes[a].size, static_cast<int>(job.taps.divisor)));
+    layout.inside_ends[a] =
+        static_cast<double>(inside_end(geometry.axes[a].size, static_cast<int>(job.taps.divisor)));
   }
   layout.coords_dtype = geometry.coords_dtype;
   layout.has_matrix = geometry.has_matrix;
@@ -130,7 +132,8 @@ std::optional<PatchGeometry> lay_out_patches(const PointJob& job) {
       strides_of(geometry, [](const Dim& dim) { return dim.inner_points.divisor; });
   layout.data_strides = strides_of(geometry, &Dim::data_stride);
   layout.values_strides = strides_of(geometry, &Dim::values_stride);
-  layout.coords_strides = strides_of(geometry, [&](const Dim& dim) { return dim.coords_stride * words; });
+  layout.coords_strides =
+      strides_of(geometry, [&](const Dim& dim) { return dim.coords_stride * words; });
   layout.gradient_strides = strides_of(geometry, &Dim::gradient_stride);
   layout.inner = carried_at(job, 0);
   layout.outer = carried_at(job, 1);
@@ -174,8 +177,9 @@ PatchJob make_patch_job(const PointJob& job, const PatchGeometry& layout) {
   result.first_point = static_cast<int>(first);
   result.point_count = static_cast<int>(geometry.point_count);
   result.first_patch = patch_of(layout, first, is_one_row ? first % layout.columns : 0);
-  result.patch_count = 1 - result.first_patch +
-                       patch_of(layout, last, (is_one_row ? last : layout.columns - 1) % layout.columns);
+  result.patch_count =
+      1 - result.first_patch +
+      patch_of(layout, last, (is_one_row ? last : layout.columns - 1) % layout.columns);
   return patches;
 }
 

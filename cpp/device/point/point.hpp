@@ -111,7 +111,7 @@ struct FillWeight {
   }
 };
 
-// A weight of zero hides even NaN. 
+// A weight of zero hides even NaN.
 template <class Real>
 PYINTERP_DEVICE Real add_product(Real weight, Real value, Real sum) {
   const Real added = math::fma(weight, value, sum);

@@ -31,7 +31,8 @@ struct SamplePoints {
         });
         return total;
       };
-      point.for_each_channel(sum_taps, [&](auto at, Real total) { kind.store_value(at.values, total); });
+      point.for_each_channel(sum_taps,
+                             [&](auto at, Real total) { kind.store_value(at.values, total); });
     });
   }
 };

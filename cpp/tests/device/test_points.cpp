@@ -153,26 +153,36 @@ void a_random_problem_matches_the_cpu(int seed) {
           name + ": matrix");
 }
 
-void a_matrix_gradient_is_summed_over_several_launches() {
+// A float32 thread then takes several points, and a matrix's gradient takes several launches.
+void a_large_warp_matches_the_cpu(DType dtype) {
   Random random(0);
-  const Shape input{40, 50}, output{1500, 1500};
+  const Shape input{40, 50}, output{1499, 1501};
   PointProblem problem =
-      image_problem(DType::float64, input, output, 1, false, Filter::linear, Boundary::wrap, true);
-  problem.transposed = true;
-  Array data(DType::float64, input, Order::packed, random),
-      values(DType::float64, output, Order::packed, random);
-  Array gradient(DType::float64, {6}, Order::packed, random);
+      image_problem(dtype, input, output, 1, false, Filter::linear, Boundary::wrap, true);
+  Array data(dtype, input, Order::packed, random), values(dtype, output, Order::packed, random);
   data.randomize(random);
-  std::vector<double> cotangents(product(output)), expected(6);
-  for (double& cotangent : cotangents) cotangent = random.between(-1, 1);
-  values.assign(cotangents.data());
   const double matrix[] = {0.75, 0.125, 0.3, -0.25, 1.5, 0.2};
+  Bytes samples(product(output) * item_size(dtype));
+  device::PointPlan(*the_device, problem)
+      .sample(data.on_device(), {nullptr, matrix}, values.on_device());
+  PointPlan(problem).sample(data.on_host(), {nullptr, matrix}, samples.data());
+  check(values.holds(decoded(dtype, samples)), "a large warp");
+
+  problem.transposed = true;
+  std::vector<double> cotangents(product(output));
+  for (double& cotangent : cotangents) cotangent = random.between(-1, 1);
+  const std::vector<float> narrow(cotangents.begin(), cotangents.end());
+  values.assign(dtype == DType::float64 ? static_cast<const void*>(cotangents.data())
+                                        : narrow.data());
+  Array gradient(DType::float64, {6}, Order::packed, random);
+  std::vector<double> expected(6);
   device::PointPlan(*the_device, problem)
       .position_gradient(data.on_device(), {nullptr, matrix}, values.on_device(), nullptr,
                          static_cast<double*>(gradient.on_device()));
   PointPlan(problem).position_gradient(data.on_host(), {nullptr, matrix}, values.on_host(), nullptr,
                                        expected.data());
-  check(gradient.holds(expected), "the gradient of a large warp's matrix");
+  check(gradient.holds(expected, dtype == DType::float64 ? 0 : rounding_of(dtype, dtype)),
+        "the gradient of a large warp's matrix");
 }
 
 // Only the pages that hold items are ever touched.
@@ -202,7 +212,7 @@ void offsets_beyond_32_bits_are_reached() {
 int main(int argc, char** argv) {
   return run_on_first_device(argc, argv, [] {
     for (int seed = 0; seed < 1500; ++seed) a_random_problem_matches_the_cpu(seed);
-    a_matrix_gradient_is_summed_over_several_launches();
+    for (const DType dtype : {DType::float32, DType::float64}) a_large_warp_matches_the_cpu(dtype);
     offsets_beyond_32_bits_are_reached();
   });
 }
