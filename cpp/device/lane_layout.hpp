@@ -6,6 +6,9 @@
 
 namespace pyinterp::device {
 
+// Neighbouring items that a thread reads or writes in one access: 16 bytes of floats.
+inline constexpr int kRun = 4;
+
 struct LaneLayout {
   int log2_lanes;
   // Neighbouring threads should read neighbouring memory. If this is false they take other items.

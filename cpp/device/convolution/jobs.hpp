@@ -16,8 +16,6 @@ inline constexpr int kConvolutionThreads = 128;
 inline constexpr int kTileLength = 128, kTileDepth = 8;
 // Only float32 and float16 arrays, in float32 arithmetic, have kernels with wide tiles.
 inline constexpr int kNarrowTile = 32, kWideTile = 64;
-// Neighbouring channels that are read or written in one access: 16 bytes of floats.
-inline constexpr int kRun = 4;
 
 struct Activations {
   void* items;

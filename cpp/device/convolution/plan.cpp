@@ -17,10 +17,6 @@ plan::convolution::Shape shape_in_items(const ConvolutionProblem& problem) {
   return shape;
 }
 
-bool starts_a_run(const Activations& array) {
-  return reinterpret_cast<std::uintptr_t>(array.items) % (kRun * item_size(array.dtype)) == 0;
-}
-
 }  // namespace
 
 class ConvolutionPlan::Engine {
@@ -76,8 +72,8 @@ class ConvolutionPlan::Engine {
     job.output.items = output;
     job.packed = packed.data();
     job.bias = bias;
-    job.reads_runs &= starts_a_run(job.input);
-    job.writes_runs &= starts_a_run(job.output);
+    job.reads_runs &= starts_a_run(input, job.input.dtype);
+    job.writes_runs &= starts_a_run(output, job.output.dtype);
     device_.submit(job);
   }
 

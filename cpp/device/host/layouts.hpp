@@ -7,6 +7,7 @@
 #include <string>
 
 #include "cpu/block.hpp"
+#include "device/lane_layout.hpp"
 #include "pyinterp/device.hpp"
 #include "pyinterp/dtype.hpp"
 
@@ -18,6 +19,10 @@ inline constexpr std::int64_t kGroupsToFillDevice = 1024;
 inline std::int64_t stride_in_items(std::int64_t bytes, DType dtype) {
   if (bytes % item_size(dtype) == 0) return bytes / item_size(dtype);
   throw std::invalid_argument("on a device, strides must be multiples of the item's size");
+}
+
+inline bool starts_a_run(const void* item, DType dtype) {
+  return reinterpret_cast<std::uintptr_t>(item) % (kRun * item_size(dtype)) == 0;
 }
 
 inline void refuse_byte_swapped(bool is_swapped) {

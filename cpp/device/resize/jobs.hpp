@@ -27,6 +27,15 @@ struct Table {
   const void *rows, *taps;
 };
 
+// Tap t of each row lies beside tap t of the next, so that a warp reads them together. Short rows
+// end in taps of weight zero, which have a valid index. No other weight is zero.
+struct PaddedTable {
+  const void* taps;    // (longest, rows)
+  const void* starts;  // as in TableRow, or null if they would change nothing
+  int rows;
+  Divider longest;
+};
+
 // One running sum over more taps than this would drift.
 inline constexpr int kMaxShortRow = 128;
 inline constexpr int kMaxResizeDims = 33;  // 32 axes, and the parts of a complex item
@@ -49,12 +58,12 @@ struct ResizeArrays {
 struct ResizeTilesJob {
   static constexpr char kName[] = "resize_tiles";
   static constexpr int kThreads = 256;
-  // A thread blends this many columns, and then this many lines, with one read of each tap.
-  static constexpr int kBatch = 4;
-  static constexpr int kMaxPitch = kThreads * kBatch;
-  // With 16 KB of floats, registers and not shared memory limit the groups on a multiprocessor.
-  static constexpr int kCapacity = 4096;
-  static constexpr int kMaxLines = 64;
+  // Each thread blends kRun places of kRun lines, so a tile is at most 16 KB of floats.
+  static constexpr int kMaxPitch = kThreads * kRun;
+  // Two halve the reading of taps, and still leave tasks for most threads when shrinking.
+  static constexpr int kBundlesAtOnce = 2;
+  // For all the lines of a tile. More of either would take doubles beyond 48 KB of shared memory.
+  static constexpr int kMaxSourceRows = kRun * kMaxShortRow, kMaxLines = 128;
 
   ResizeArrays arrays;
   bool has_short_offsets;  // in 32 bits
@@ -63,19 +72,22 @@ struct ResizeTilesJob {
   ResizeDim dims[kMaxResizeDims];  // a resized one has no source stride here
   struct OuterAxis {
     int dim;  // or -1, with a table of one row that changes nothing
-    Table table;
+    PaddedTable table;
     std::int64_t source_stride;
   } outer[2];
+  int line_rows;  // the product of their longest rows
 
   ResizeDim along, channels;
-  Table table;  // its taps index a tile's window
-  // The window of tile t along the line is columns[windows[t]] up to columns[windows[t + 1]].
-  const std::int32_t *windows, *columns;
+  PaddedTable table;  // its taps index a tile's window
+  // The source columns that each tile along the line reads, as (tile, window).
+  const std::int32_t* columns;
+  int window;
+  bool reads_runs;  // the places of a window lie in aligned runs
 
-  int lines, tile_lines, tile_width;
-  Divider tile_channels;
-  int pitch;             // the longest window, times tile_channels
-  Divider line_threads;  // pitch / kBatch
+  int lines, tile_width;
+  Divider tile_lines, tile_channels;
+  int pitch;             // window * tile_channels, in whole runs
+  Divider line_threads;  // pitch / kRun
   Divider line_targets;  // tile_width * tile_channels
   Divider channel_tiles, width_tiles;
   std::int64_t groups;

@@ -22,6 +22,7 @@ void resize_tiles(Stream& stream, const ResizeTilesJob& job) {
     if (reads(DType::uint8)) return launch_tiles<float, uint8_t>(stream, job);
     return launch_tiles<float, AnyItem, int64_t>(stream, job);
   }
+  if (reads(DType::float64)) return launch_tiles<double, double>(stream, job);
   if (value == DType::float64) return launch_tiles<double, AnyItem, int64_t>(stream, job);
   if (value == DType::uint64) return launch_tiles<uint64_t, AnyItem, int64_t>(stream, job);
   if (reads(DType::uint32)) return launch_tiles<uint32_t, uint32_t>(stream, job);

@@ -1,6 +1,7 @@
 // Turns a resize's stages into jobs, with their tables on the device.
 #include <algorithm>
 #include <cstdlib>
+#include <limits>
 #include <utility>
 #include <variant>
 
@@ -26,6 +27,13 @@ bool has_short_offsets(const Stage& stage) {
   return std::max(source, target) <= kMaxInt32Count;
 }
 
+template <class Use>
+auto with_value_type(DType value_type, Use use) {
+  if (value_type == DType::float32) return use(float{});
+  if (value_type == DType::float64) return use(double{});
+  return value_type == DType::uint32 ? use(std::uint32_t{}) : use(std::uint64_t{});
+}
+
 }  // namespace
 
 class ResizePlan::Engine {
@@ -42,9 +50,11 @@ class ResizePlan::Engine {
 
   ResizeTilesJob tiles_job(const Stage& stage, ResizeArrays arrays);
   ResizeAxisJob axis_job(const Stage& stage, ResizeArrays arrays);
-  template <class Index>
-  Table keep_table(const plan::WeightTable<double>& table, DType value_type,
-                   const std::vector<std::int32_t>* indices = nullptr);
+  template <class Value>
+  std::vector<Value> starts_of(const plan::WeightTable<double>& table) const;
+  Table keep_table(const plan::WeightTable<double>& table, DType value_type);
+  PaddedTable keep_padded_table(const AxisWeights& weights, DType value_type,
+                                const std::vector<std::int32_t>* indices = nullptr);
   template <class Item>
   const Item* keep(const std::vector<Item>& items) {
     return static_cast<const Item*>(tables_.emplace_back(device_.copy_of(items)).data());
@@ -99,32 +109,61 @@ ResizePlan::Engine::Engine(const Device& device, const ResizeProblem& problem)
   }
 }
 
-// `indices`, if given, replace those of the taps.
-template <class Index>
-Table ResizePlan::Engine::keep_table(const plan::WeightTable<double>& table, DType value_type,
-                                     const std::vector<std::int32_t>* indices) {
-  const auto keep_as = [&]<class Value>(Value) -> Table {
-    constexpr bool kCopies = std::is_integral_v<Value>;
+template <class Value>
+std::vector<Value> ResizePlan::Engine::starts_of(const plan::WeightTable<double>& table) const {
+  const std::size_t rows = table.begin.size() - 1;
+  if constexpr (std::is_integral_v<Value>) return std::vector(rows, static_cast<Value>(fill_bits_));
+  std::vector<Value> starts;
+  // Adding to minus zero changes nothing, not even the sign of a zero.
+  for (std::size_t r = 0; r < rows; ++r) {
+    starts.push_back(static_cast<Value>(table.begin[r] == table.begin[r + 1] ? 0.0 : -0.0));
+  }
+  for (const auto& [row, weight] : table.fills) {
+    if (fill_ != 0) starts[row] = static_cast<Value>(weight * fill_);
+  }
+  return starts;
+}
+
+Table ResizePlan::Engine::keep_table(const plan::WeightTable<double>& table, DType value_type) {
+  return with_value_type(value_type, [&]<class Value>(Value) -> Table {
     std::vector<TableRow<Value>> rows;
-    for (std::size_t r = 0; r + 1 < table.begin.size(); ++r) {
-      // Adding to minus zero changes nothing, not even the sign of a zero.
-      const double zero = table.begin[r] == table.begin[r + 1] ? 0.0 : -0.0;
-      rows.push_back({table.begin[r], table.begin[r + 1],
-                      kCopies ? static_cast<Value>(fill_bits_) : static_cast<Value>(zero)});
+    for (const Value start : starts_of<Value>(table)) {
+      rows.push_back({table.begin[rows.size()], table.begin[rows.size() + 1], start});
     }
-    for (const auto& [row, weight] : table.fills) {
-      if (!kCopies && fill_ != 0) rows[row].start = static_cast<Value>(weight * fill_);
-    }
-    std::vector<TableTap<Value, Index>> taps;
+    std::vector<TableTap<Value, std::int64_t>> taps;
     for (const auto& [index, weight] : table.taps) {
-      taps.push_back({static_cast<Index>(indices ? (*indices)[taps.size()] : index),
-                      static_cast<Value>(weight)});
+      taps.push_back({index, static_cast<Value>(weight)});
     }
     return {keep(rows), keep(taps)};
-  };
-  if (value_type == DType::float32) return keep_as(float{});
-  if (value_type == DType::float64) return keep_as(double{});
-  return value_type == DType::uint32 ? keep_as(std::uint32_t{}) : keep_as(std::uint64_t{});
+  });
+}
+
+// `indices`, if given, replace those of the taps.
+PaddedTable ResizePlan::Engine::keep_padded_table(const AxisWeights& weights, DType value_type,
+                                                  const std::vector<std::int32_t>* indices) {
+  const plan::WeightTable<double>& table = weights.table;
+  const std::size_t rows = table.begin.size() - 1, longest = std::max(weights.longest_row, 1);
+  return with_value_type(value_type, [&]<class Value>(Value) -> PaddedTable {
+    std::vector<TableTap<Value>> taps(longest * rows);
+    bool has_starts = fill_ != 0 && !table.fills.empty();
+    for (std::size_t row = 0; row < rows; ++row) {
+      has_starts |= table.begin[row] == table.begin[row + 1];
+      // Padding repeats an index, whose samples are in the cache.
+      std::int32_t index = 0;
+      for (std::size_t t = 0; t < longest; ++t) {
+        const std::int64_t at = table.begin[row] + t;
+        Value weight = 0;
+        if (at < table.begin[row + 1]) {
+          index = indices ? (*indices)[at] : static_cast<std::int32_t>(table.taps[at].index);
+          weight = static_cast<Value>(table.taps[at].weight);
+          if (weight == 0) weight = std::numeric_limits<Value>::min();
+        }
+        taps[t * rows + row] = {index, weight};
+      }
+    }
+    return {keep(taps), has_starts ? keep(starts_of<Value>(table)) : nullptr,
+            static_cast<int>(rows), Divider::by(longest)};
+  });
 }
 
 ResizeTilesJob ResizePlan::Engine::tiles_job(const Stage& stage, ResizeArrays arrays) {
@@ -148,32 +187,38 @@ ResizeTilesJob ResizePlan::Engine::tiles_job(const Stage& stage, ResizeArrays ar
   dims.erase(std::next(last_resized).base());
 
   int unused_outer = 2;
-  job.lines = 1;
+  Lines lines{along, channels, 1, 1, true};
   job.dim_count = static_cast<int>(dims.size());
   for (int d = job.dim_count - 1; d >= 0; --d) {
     job.dims[d] = job_dim(dims[d]);
-    job.lines *= static_cast<int>(dims[d].target_size);
+    lines.count *= dims[d].target_size;
+    lines.start_with_runs &= dims[d].source_stride % kRun == 0;
     if (!dims[d].weights) continue;
-    const Table table = keep_table<std::int32_t>(dims[d].weights->table, arrays.value_type);
+    const PaddedTable table = keep_padded_table(*dims[d].weights, arrays.value_type);
+    lines.source_rows *= static_cast<int>(table.longest.divisor);
     job.outer[--unused_outer] = {d, table, std::exchange(job.dims[d].source_stride, 0)};
   }
-  description_ += " tiles(" + std::to_string(3 - unused_outer) + " axes)";
+  description_ += " tiles(" + std::to_string(3 - unused_outer) + " axes";
   if (unused_outer > 0) {
-    const Table identity = keep_table<std::int32_t>({{0, 1}, {{0, 1}}, {}}, arrays.value_type);
+    const PaddedTable identity = keep_padded_table({{{0, 1}, {{0, 1}}, {}}, 1}, arrays.value_type);
     std::fill_n(job.outer, unused_outer, ResizeTilesJob::OuterAxis{-1, identity, 0});
   }
 
-  const Tiling tiling = choose_tiling(along, channels.target_size, job.lines);
+  const Tiling tiling = choose_tiling(lines);
+  description_ += tiling.reads_runs ? ", runs)" : ")";
+  job.lines = static_cast<int>(lines.count);
+  job.line_rows = lines.source_rows;
   job.along = job_dim(along);
   job.channels = job_dim(channels);
-  job.table = keep_table<std::int32_t>(along.weights->table, arrays.value_type, &tiling.places);
-  job.windows = keep(tiling.windows);
+  job.table = keep_padded_table(*along.weights, arrays.value_type, &tiling.places);
   job.columns = keep(tiling.columns);
-  job.tile_lines = tiling.lines;
+  job.window = tiling.window;
+  job.reads_runs = tiling.reads_runs;
+  job.tile_lines = Divider::by(tiling.lines);
   job.tile_width = tiling.width;
   job.tile_channels = Divider::by(tiling.channels);
   job.pitch = tiling.pitch;
-  job.line_threads = Divider::by(divide_up(tiling.pitch, ResizeTilesJob::kBatch));
+  job.line_threads = Divider::by(tiling.pitch / kRun);
   job.line_targets = Divider::by(tiling.width * tiling.channels);
   job.channel_tiles = Divider::by(divide_up(channels.target_size, tiling.channels));
   job.width_tiles = Divider::by(divide_up(along.target_size, tiling.width));
@@ -197,7 +242,7 @@ ResizeAxisJob ResizePlan::Engine::axis_job(const Stage& stage, ResizeArrays arra
     job.dims[job.dim_count++] = job_dim(dim);
   }
   const AxisWeights& weights = *stage.dims[job.axis].weights;
-  job.table = keep_table<std::int64_t>(weights.table, arrays.value_type);
+  job.table = keep_table(weights.table, arrays.value_type);
 
   // Along an inner axis a warp reads a run of taps. Along an outer one, lanes only add threads.
   const bool is_inner = inner_items < 8;
@@ -218,6 +263,9 @@ void ResizePlan::Engine::run(const void* source, void* target) const {
         [&](auto job) {
           job.arrays.source = source;
           job.arrays.target = is_last ? target : next.data();
+          if constexpr (std::is_same_v<decltype(job), ResizeTilesJob>) {
+            job.reads_runs &= starts_a_run(source, job.arrays.source_dtype);
+          }
           device_.submit(job);
         },
         step.job);

@@ -59,7 +59,18 @@ double tiled_cost(const std::vector<StageDim>& dims, const AxisSet& axes) {
 }
 
 bool fits_tiles(const StageDim& dim) {
-  return dim.weights->longest_row <= kMaxShortRow && dim.source_size <= kMaxInt32Count;
+  const int longest = dim.weights->longest_row;
+  return longest <= kMaxShortRow && dim.source_size <= kMaxInt32Count &&
+         static_cast<double>(dim.target_size) * longest <= kMaxTableTaps;
+}
+
+// A tile lists the source rows of each line, and adds them in one sum.
+bool has_few_source_rows(const std::vector<StageDim>& dims, const AxisSet& axes) {
+  int rows = 1;
+  for (const int d : axes) {
+    if (d != std::ranges::max(axes)) rows *= std::max(dims[d].weights->longest_row, 1);
+  }
+  return rows <= kMaxShortRow;
 }
 
 // The axes that shrink most go first. Each joins the stage before it, unless multiplying their
@@ -79,7 +90,7 @@ std::vector<AxisSet> group_axes(const std::vector<StageDim>& dims) {
       joined.push_back(d);
       const double apart =
           tiled_cost(dims, sets.back()) + growth(dims, sets.back()) * tiled_cost(dims, {d});
-      if (tiled_cost(dims, joined) <= apart) {
+      if (tiled_cost(dims, joined) <= apart && has_few_source_rows(dims, joined)) {
         sets.back() = joined;
         continue;
       }

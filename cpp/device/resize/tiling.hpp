@@ -8,14 +8,22 @@
 
 namespace pyinterp::device {
 
-struct Tiling {
-  int lines, width, channels;
-  int pitch;
-  // As in ResizeTilesJob. A window lists only columns that have a tap, so it may wrap or skip.
-  std::vector<std::int32_t> windows, columns;
-  std::vector<std::int32_t> places;  // of each tap in its tile's window, times `channels`
+struct Lines {
+  StageDim along, channels;
+  std::int64_t count;
+  int source_rows;       // of each
+  bool start_with_runs;  // all their strides are multiples of kRun
 };
 
-Tiling choose_tiling(const StageDim& along, std::int64_t channels, std::int64_t lines);
+// As in ResizeTilesJob.
+struct Tiling {
+  int lines, width, channels;
+  int window, pitch;
+  bool reads_runs;
+  std::vector<std::int32_t> columns;  // only those that have a tap, so a window may wrap or skip
+  std::vector<std::int32_t> places;   // of each tap in its tile's window, times `channels`
+};
+
+Tiling choose_tiling(const Lines& lines);
 
 }  // namespace pyinterp::device

@@ -15,6 +15,13 @@ PYINTERP_DEVICE Value add_tap(Value sum, Value weight, Value value) {
   }
 }
 
+// Zero only if one of them is, since that marks padding.
+template <class Value>
+PYINTERP_DEVICE Value multiply_weights(Value a, Value b) {
+  const Value product = a * b;
+  return product == 0 && a != 0 && b != 0 ? std::numeric_limits<Value>::min() : product;
+}
+
 // As with_item_type(), for bits too.
 template <class Value, class Known, class Use>
 PYINTERP_DEVICE void with_items(DType dtype, Use use) {

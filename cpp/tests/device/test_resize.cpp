@@ -80,11 +80,12 @@ void common_shapes_take_the_expected_stages() {
                                      target, "a common shape");
     check(plan == stages, plan + " is " + stages);
   };
-  takes({70, 56, 56}, {70, 112, 112}, Filter::linear, "float32 tiles(2 axes)");
-  takes({2, 28, 28, 72}, {2, 56, 56, 72}, Filter::linear, "float32 tiles(2 axes)");
-  takes({270, 1920, 3}, {90, 640, 3}, Filter::cubic, "float32 tiles(2 axes)");
-  takes({40, 40, 40}, {60, 60, 60}, Filter::linear, "float32 tiles(3 axes)");
-  takes({9, 56, 56}, {9, 112, 112}, Filter::nearest, "copy tiles(2 axes)");
+  takes({70, 56, 56}, {70, 112, 112}, Filter::linear, "float32 tiles(2 axes, runs)");
+  takes({2, 28, 28, 72}, {2, 56, 56, 72}, Filter::linear, "float32 tiles(2 axes, runs)");
+  takes({270, 1920, 3}, {90, 640, 3}, Filter::cubic, "float32 tiles(2 axes, runs)");
+  takes({7, 57, 55}, {7, 90, 101}, Filter::cubic, "float32 tiles(2 axes)");
+  takes({40, 40, 40}, {60, 60, 60}, Filter::linear, "float32 tiles(3 axes, runs)");
+  takes({9, 56, 56}, {9, 112, 112}, Filter::nearest, "copy tiles(2 axes, runs)");
   takes({3, 50000}, {3, 2}, Filter::linear, "float64 axis(256 lanes)");
   takes({2000, 100}, {4, 100}, Filter::area, "float32 axis(32 lanes)");
 }
