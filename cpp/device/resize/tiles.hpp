@@ -154,10 +154,10 @@ struct ResizeTiles {
     };
     if constexpr (!std::is_same_v<Source, AnyItem>) {
       if (job.reads_runs) {
-        const Source* const items = static_cast<const Source*>(job.arrays.source) + offsets[0];
+        const Source* const items = static_cast<const Source*>(job.arrays.source);
         return sum_rows([&](const auto* rows, auto& values) {
           repeat<true>(kRun, [&](int l) {
-            const Run<Source> run = load_run(items + rows[l].index);
+            const Run<Source> run = load_run(items + (offsets[0] + rows[l].index));
             repeat<true>(kRun, [&](int k) { values[l][k] = decode<Value>(run.items[k]); });
           });
         });
@@ -168,7 +168,7 @@ struct ResizeTiles {
         const auto* const items = static_cast<const decltype(item)*>(job.arrays.source);
         repeat<true>(kRun * kRun, [&](int n) {
           const int l = n / kRun, k = n % kRun;
-          values[l][k] = decode<Value>((items + offsets[k])[rows[l].index]);
+          values[l][k] = decode<Value>(items[offsets[k] + rows[l].index]);
         });
       });
     });
@@ -196,8 +196,9 @@ struct ResizeTiles {
       repeat<true>(kBundles, [&](int b) {
         places[b] = (part * kBundles + (b * kRun < lines ? b : 0)) * job.pitch + channel;
       });
+      const Value start = start_of(job.table, column);
       Value sums[kLines];
-      repeat<true>(kLines, [&](int l) { sums[l] = start_of(job.table, column); });
+      repeat<true>(kLines, [&](int l) { sums[l] = start; });
       // Each tap is on its way while the one before it is used.
       Tap next = tap_of(job.table, column, 0);
       PYINTERP_KEEP_LOOP
@@ -224,12 +225,16 @@ struct ResizeTiles {
                              const Value* sums) const {
     using Target = std::conditional_t<std::is_integral_v<Value>, Source, AnyItem>;
     Run<Offset> runs[kBundles];
-    repeat<true>(kBundles, [&](int b) { runs[b] = load_run(targets + b * kRun); });
+    repeat<true>(kBundles,
+                 [&](int b) { runs[b] = load_run(targets + (b * kRun < lines ? b * kRun : 0)); });
     with_items<Value, Target>(job.arrays.target_dtype, [&](auto item) {
       using Item = decltype(item);
-      Item* const items = static_cast<Item*>(job.arrays.target) + offset;
+      Item* const items = static_cast<Item*>(job.arrays.target);
       repeat<true>(kBundles * kRun, [&](int l) {
-        if (l < lines) items[runs[l / kRun].items[l % kRun]] = to_item<Item>(sums[l]);
+        // Even a line that does not exist has a valid offset.
+        const Offset at = offset + runs[l / kRun].items[l % kRun];
+        const Item value = to_item<Item>(sums[l]);
+        if (l < lines) items[at] = value;
       });
     });
   }
