@@ -10,7 +10,8 @@ target_sources(pyinterp PRIVATE
   point/schedule.cpp
   resize/plan.cpp
   resize/stages.cpp
-  resize/tiling.cpp)
+  resize/tiling.cpp
+  spline/plan.cpp)
 target_link_libraries(pyinterp PRIVATE ${CMAKE_DL_LIBS})
 
 # Each backend compiles all of these.
@@ -20,6 +21,7 @@ set(kernel_sources
   convolution/kernels.cpp
   point/kernels.cpp
   resize/kernels.cpp
+  spline/kernels.cpp
   sums/kernels.cpp)
 list(TRANSFORM kernel_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 set(kernel_include_directories "${PROJECT_SOURCE_DIR}/cpp" "${PROJECT_SOURCE_DIR}/cpp/include")

@@ -58,7 +58,7 @@ std::vector<PrefilterPass> make_prefilter_passes(const PrefilterProblem& problem
     const LineLoop axis = loops[spec.axis];
     loops.erase(loops.begin() + spec.axis);
 
-    const std::int64_t halo = spline_horizon(spec.filter, target.dtype);
+    const int halo = spline_horizon(spec.filter, target.dtype);
     std::vector<LineSet> sets;
     const auto add = [&](Range kept, std::int64_t segments) {
       Range swept{kept.begin - halo, kept.end + halo};
@@ -80,7 +80,7 @@ std::vector<PrefilterPass> make_prefilter_passes(const PrefilterProblem& problem
       add({0, axis.size}, 1);
     }
     passes.push_back({SplineSolver(spec, axis.size, problem.transposed, problem.fill),
-                      spline_order(spec.filter) / 2, axis, sets});
+                      spline_order(spec.filter) / 2, halo, axis, sets});
   }
   return passes;
 }

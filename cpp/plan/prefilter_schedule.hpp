@@ -23,7 +23,7 @@ struct LineSet {
 
 struct PrefilterPass {
   SplineSolver solver;
-  int poles;
+  int poles, halo;
   LineLoop axis;
   std::vector<LineSet> sets;
 };

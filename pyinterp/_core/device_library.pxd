@@ -5,7 +5,7 @@ from libcpp.string cimport string
 from libcpp.vector cimport vector
 
 from .library cimport (ArrayLayout, ConvolutionProblem, DType, PointProblem, PointSource,
-                       ResizeProblem)
+                       PrefilterProblem, ResizeProblem)
 
 
 cdef extern from *:
@@ -92,6 +92,10 @@ cdef extern from "pyinterp/device_plans.hpp" namespace "pyinterp::device" nogil:
         void position_gradient(const void* data, PointSource points, const void* values,
                                void* coords_gradient,
                                double* matrix_gradient) except +raise_in_python
+
+    cppclass PrefilterPlan:
+        PrefilterPlan(const Device& device, const PrefilterProblem& problem) except +raise_in_python
+        void run(const void* source, void* target) except +raise_in_python
 
     cppclass ConvolutionPlan:
         ConvolutionPlan(const Device& device,

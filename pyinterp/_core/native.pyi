@@ -103,8 +103,11 @@ class PrefilterPlan:
         axes: Sequence[PrefilterAxis],
         transposed: bool,
         fill: float,
+        device: Device | None,
     ) -> None: ...
     def run(self, source: NDArray[Any], target: NDArray[Any]) -> None: ...
+    def queue(self, source: DeviceArray, target: DeviceArray) -> None:
+        """The same, for a plan on a device."""
 
 def aligned_map(
     align: str, start: float, inputs: float, outputs: float

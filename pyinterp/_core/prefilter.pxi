@@ -7,9 +7,10 @@ def spline_horizon(filter, compute):
 
 cdef class PrefilterPlan:
     cdef unique_ptr[library.PrefilterPlan] plan
+    cdef unique_ptr[device_library.PrefilterPlan] device_plan
     cdef Span source_span, target_span
 
-    def __cinit__(self, source, target, axes, bint transposed, double fill):
+    def __cinit__(self, source, target, axes, bint transposed, double fill, Device device):
         cdef library.PrefilterProblem problem
         self.source_span = read_layout(source, problem.source)
         self.target_span = read_layout(target, problem.target)
@@ -19,10 +20,19 @@ cdef class PrefilterPlan:
                 <library.Boundary><int>BOUNDARIES.index(axis.boundary), axis.padding))
         problem.transposed, problem.fill = transposed, fill
         with nogil:
-            self.plan.reset(new library.PrefilterPlan(problem))
+            if device is None:
+                self.plan.reset(new library.PrefilterPlan(problem))
+            else:
+                self.device_plan.reset(new device_library.PrefilterPlan(device.handle[0], problem))
 
     def run(self, cnp.ndarray source not None, cnp.ndarray target not None):
         cdef const void* source_items = readable(source, self.source_span)
         cdef void* target_items = writable(target, self.target_span)
         with nogil:
             self.plan.get().run(source_items, target_items)
+
+    def queue(self, source, target):
+        cdef const void* source_items = address_of(source)
+        cdef void* target_items = address_of(target)
+        with nogil:
+            self.device_plan.get().run(source_items, target_items)

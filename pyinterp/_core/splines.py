@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import caches, native
-from .device import common_device, empty_with
+from .device import HOST, common_device, empty_with, registry
 from .layout import Layout
 from .precision import is_beyond_float64, may_be_beyond_float64
 
@@ -75,7 +75,8 @@ def coefficients(
         coefficients(imag, axes, out.real.dtype, fill.imag, is_transposed, out.imag)
     else:
         target = Layout(out.shape, out.strides, out.dtype)
-        _plan_for(axes, source, target, fill.real, is_transposed).run(x, out)
+        plan = _plan_for(axes, source, target, fill.real, is_transposed, device)
+        (plan.run if device == HOST else plan.queue)(x, out)  # type: ignore[arg-type]
     return out
 
 
@@ -86,8 +87,10 @@ def _plan_for(
     target: Layout,
     fill: float,
     is_transposed: bool,
+    device: str,
 ) -> native.PrefilterPlan:
     order = range(len(source.shape))
     settled = [a._replace(padding=tail_length(a.filter, a.padding, target.dtype)) for a in axes]
     layouts = source.for_kernels(order), target.for_kernels(order)
-    return native.PrefilterPlan(*layouts, settled, is_transposed, fill)
+    where = registry.planning_target(device)
+    return native.PrefilterPlan(*layouts, settled, is_transposed, fill, where)

@@ -1,5 +1,5 @@
-// The three engines on a device. They take the CPU plans' problems and have their methods, which
-// here only queue the work.
+// The three engines and the prefilter on a device. They take the CPU plans' problems and have their
+// methods, which here only queue the work.
 //
 // Pointers are to device memory, unless they are said to be the host's. Items are aligned and in
 // native byte order, and strides are multiples of the item's size. A plan owns its tables on the
@@ -13,6 +13,7 @@
 #include "pyinterp/convolution_problem.hpp"
 #include "pyinterp/device.hpp"
 #include "pyinterp/points.hpp"
+#include "pyinterp/prefilter.hpp"
 #include "pyinterp/resize.hpp"
 
 namespace pyinterp::device {
@@ -41,6 +42,18 @@ class PointPlan {
   void splat(const void* values, PointSource points, void* data) const;
   void position_gradient(const void* data, PointSource points, const void* values,
                          void* coords_gradient, double* matrix_gradient) const;
+
+ private:
+  class Engine;
+  std::unique_ptr<const Engine> engine_;
+};
+
+class PrefilterPlan {
+ public:
+  PrefilterPlan(const Device& device, const PrefilterProblem& problem);
+  ~PrefilterPlan();
+
+  void run(const void* source, void* target) const;
 
  private:
   class Engine;
