@@ -29,6 +29,10 @@ inline void refuse_byte_swapped(bool is_swapped) {
   if (is_swapped) throw std::invalid_argument("on a device, items must be in native byte order");
 }
 
+inline void refuse_omitting_nan(bool omits_nan) {
+  if (omits_nan) throw std::invalid_argument("on a device, sums cannot leave out NaN");
+}
+
 // float32 or float64, whichever is enough to compute with these dtypes.
 inline DType compute_type_for(const Device& device, std::initializer_list<DType> dtypes) {
   DType compute = DType::float32;

@@ -4,6 +4,7 @@
 #include "device/kernel.hpp"
 #include "device/point/jet.hpp"
 #include "device/point/jobs.hpp"
+#include "plan/spline_rows.hpp"
 
 namespace pyinterp::device {
 
@@ -22,8 +23,9 @@ struct AxisShares {
 
 // Writes tap t to taps[t * pitch]. Order is 0 for weights, 1 for weights and their slopes, or
 // kMaxDerivative for the derivative that the axis asks for. Taps is 0 where they are counted at run
-// time. Elsewhere all loops unroll, so that `taps` can be registers.
-template <class Real, class Index, int Taps, int Order>
+// time. Elsewhere all loops unroll, so that `taps` can be registers, and the filter is nearest,
+// linear, cubic or, with IsSpline, spline3.
+template <class Real, class Index, int Taps, bool IsSpline, int Order>
 class AxisTaps {
  public:
   using Tap = PointTap<Real, Index>;
@@ -48,33 +50,61 @@ class AxisTaps {
   }
 
   PYINTERP_DEVICE AxisShares<Real> weigh_anywhere(double position, bool is_inside = false) {
-    if (!is_inside) position = bring_near(position);
+    bool is_cut = false;
+    if (job_.positions == PositionRule::cut) {
+      const double last = last_position();
+      const double inside = position < 0 ? 0 : position > last ? last : position;
+      is_cut = math::fabs(position - inside) > (job_.has_coords ? 0 : cut_slack(axis_.size));
+      position = inside;
+    } else if (!is_inside) {
+      position = bring_near(position);
+    }
     const bool is_nan = position != position;
     split(is_nan ? 0 : position);
-    if (is_nan || is_beyond_renormalizing()) {
+    if (count() == 1 && job_.positions == PositionRule::mirrored && position - whole_ == 0.5) {
+      start_ = whole_ + tie_step<Index>(axis_.boundary, whole_, axis_.size, Modulo{});
+    }
+    if (is_nan || is_cut || is_beyond_renormalizing() || is_beyond_tail()) {
       keep_one(0, 0);
       return {is_nan ? static_cast<Real>(position) : 0, Real(!is_nan && order() == 0), 0};
     }
     AxisShares<Real> shares{Real(order() == 0), 0, 0};
-    weigh_tap_by_tap(is_inside, shares);
+    if (has_tail() && leaves_axis()) {
+      weigh_with_tail(shares);
+    } else {
+      weigh_tap_by_tap(is_inside, shares);
+    }
     return shares;
   }
 
  private:
   using J = Jet<Real, Order>;
 
+  struct Modulo {
+    PYINTERP_INLINE Index operator()(Index index, Index period) const {
+      const Index rest = index % period;
+      return rest < 0 ? rest + period : rest;
+    }
+  };
+
   PYINTERP_DEVICE int count() const { return Taps ? Taps : static_cast<int>(job_.taps.divisor); }
   PYINTERP_DEVICE Filter filter() const {
     return Taps == 1   ? Filter::nearest
            : Taps == 2 ? Filter::linear
-           : Taps == 4 ? Filter::cubic
+           : Taps == 4 ? (IsSpline ? Filter::spline3 : Filter::cubic)
                        : job_.filter;
   }
   PYINTERP_DEVICE int order() const { return Order > 1 ? axis_.derivative : 0; }
   PYINTERP_DEVICE Index size() const { return static_cast<Index>(axis_.size); }
   PYINTERP_DEVICE Index stride() const { return static_cast<Index>(axis_.stride); }
+  PYINTERP_DEVICE double last_position() const { return static_cast<double>(size() - 1); }
 
   PYINTERP_DEVICE bool has_sample(Index index) const { return 0 <= index && index < size(); }
+  PYINTERP_DEVICE bool leaves_axis() const { return start_ < 0 || start_ + count() > size(); }
+  PYINTERP_DEVICE bool has_tail() const {
+    return (Taps == 0 || IsSpline) && job_.tails &&
+           (axis_.boundary == Boundary::constant || axis_.boundary == Boundary::edge);
+  }
 
   template <class Visit>
   PYINTERP_DEVICE void for_each_tap(Visit visit) const {
@@ -83,20 +113,21 @@ class AxisTaps {
 
   PYINTERP_DEVICE Index fold(Boundary boundary, Index index) const {
     if (has_sample(index)) return index;
-    return fold_index<Index>(boundary, index, axis_.size, [](Index i, Index period) {
-      const Index rest = i % period;
-      return rest < 0 ? rest + period : rest;
-    });
+    return fold_index<Index>(boundary, index, axis_.size, Modulo{});
   }
 
   // A position with the same taps, whose whole part fits in Index. Or NaN.
   PYINTERP_DEVICE double bring_near(double position) const {
     const auto period = static_cast<double>(boundary_period(axis_.boundary, axis_.size));
-    // As on the CPU. Two periods keep the parity of the index, by which PyTorch breaks a tie.
-    if (period > 0) {
-      return math::fabs(position) <= period + 0x1p20 ? position : math::fmod(position, 2 * period);
+    const bool cycles = job_.positions == PositionRule::cycled && size() > 1;
+    if (cycles || (period > 0 && !(math::fabs(position) <= period + 0x1p20))) {
+      // As on the CPU. Two periods keep the parity of the index, by which PyTorch breaks a tie.
+      const double last = last_position(), rest = math::fmod(position, cycles ? last : 2 * period);
+      return cycles ? cycle_position(position, rest < 0 ? rest + last : rest, last) : rest;
     }
-    const double lowest = -(count() + 1), highest = static_cast<double>(size() + count());
+    if (period > 0) return position;
+    const int reach = count() + (has_tail() ? job_.tail : 0);
+    const double lowest = -(reach + 1), highest = static_cast<double>(size() + reach);
     return position < lowest ? lowest : position > highest ? highest : position;
   }
 
@@ -119,6 +150,11 @@ class AxisTaps {
   PYINTERP_DEVICE bool is_beyond_renormalizing() const {
     return axis_.boundary == Boundary::renormalize &&
            (whole_ < -1 || (whole_ == -1 && fraction_ == 0) || whole_ >= size());
+  }
+
+  PYINTERP_DEVICE bool is_beyond_tail() const {
+    return has_tail() && axis_.boundary == Boundary::constant &&
+           (start_ + count() <= -job_.tail || start_ >= size() + job_.tail);
   }
 
   // As if the axis had no ends, and before Lanczos is normalised.
@@ -147,8 +183,7 @@ class AxisTaps {
   PYINTERP_DEVICE void weigh_tap_by_tap(bool is_inside, AxisShares<Real>& shares) const {
     const bool renormalizes = axis_.boundary == Boundary::renormalize;
     const Boundary boundary = renormalizes && count() == 1 ? Boundary::edge : axis_.boundary;
-    const bool divides = filter() > Filter::cubic ||
-                         (renormalizes && count() > 1 && (start_ < 0 || start_ + count() > size()));
+    const bool divides = is_lanczos(filter()) || (renormalizes && count() > 1 && leaves_axis());
     J total = J::constant(0);
     if (divides) {
       for_each_tap([&](int t) {
@@ -181,6 +216,35 @@ class AxisTaps {
     if (lowest == highest && lowest >= 0) return keep_one(lowest, 1);
     if (!is_inside && count() > 2) merge_equal_samples();
     for_each_tap([&](int t) { taps_[t * pitch_].offset *= stride(); });
+  }
+
+  // A tap in a spline's tail falls on several coefficients. All of those lie in the taps' window,
+  // once that is moved onto the axis.
+  PYINTERP_DEVICE void weigh_with_tail(AxisShares<Real>& shares) const {
+    const auto* const rows =
+        static_cast<const plan::TailRow<Real>*>(job_.tails) + axis_.component * (job_.tail + 2);
+    const Index last = size() - 1, first = start_ < 0 ? 0 : greater<Index>(size() - count(), 0);
+    for_each_tap([&](int t) { keep(t, lesser(first + t, last) * stride(), J::constant(0)); });
+
+    J outside = J::constant(0);
+    for_each_tap([&](int t) {
+      const Index index = start_ + t, distance = greater<Index>(greater(-index, index - last), 0);
+      const plan::TailRow<Real>& row = rows[lesser<Index>(distance, job_.tail + 1)];
+      const J weight = filter_weight_of(t);
+      outside = outside + weight * row.fill;
+      for_each_tap([&](int slot) {
+        const Index sample = first + slot, depth = index < 0 ? sample : last - sample;
+        if (sample > last) return;
+        const bool is_source = distance > 0 && depth < plan::kTailSources;
+        const J part = weight * (is_source ? row.weights[depth] : Real(index == sample));
+        taps_[slot * pitch_].weight += part.derivative(order());
+        if (Order == 1) slopes_[slot * pitch_] += part.derivative(1);
+      });
+    });
+
+    if (axis_.boundary == Boundary::edge) return;
+    shares = {0, outside.derivative(order()), Order == 1 ? outside.derivative(1) : 0};
+    for_each_tap([&](int t) { shares.inside += taps_[t * pitch_].weight; });
   }
 
   // Weights that cancel must leave a zero, which hides NaN.

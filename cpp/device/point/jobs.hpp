@@ -56,7 +56,11 @@ struct PointWork {
   Divider taps;  // on one axis
   int tap_rows;  // a point's taps, but for the last axis
   double cubic_a;
-  bool follows_torch, has_derivatives;
+  bool follows_torch, has_derivatives, has_coords, rounds_away;
+  PositionRule positions;
+  // plan::spline_tail() in the type of the arithmetic: `tail + 2` rows for each component. Or null.
+  const void* tails;
+  int tail;
 
   void *data, *values;
   DType data_dtype, values_dtype;  // unsigned ones, to copy

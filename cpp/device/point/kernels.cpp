@@ -8,6 +8,8 @@ namespace {
 
 template <class Item, int Axes, int Taps>
 using Narrow = PointKind<float, std::int32_t, Item, Axes, Taps>;
+template <int Axes>
+using Spline3 = PointKind<float, std::int32_t, float, Axes, 4, true>;
 template <class Item, int Taps>
 using Broad = PointKind<double, std::int64_t, Item, 0, Taps>;
 
@@ -23,6 +25,9 @@ void launch_any_stencil(Stream& stream, const PointJob& job) {
   };
   if (job.is_narrow && is(DType::float32, Filter::cubic)) {
     return launch_tiles<Kernel<Narrow<float, 0, 4>>>(stream, job);
+  }
+  if (job.is_narrow && is(DType::float32, Filter::spline3)) {
+    return launch_tiles<Kernel<Spline3<0>>>(stream, job);
   }
   if (job.is_narrow) return launch_tiles<Kernel<Narrow<AnyItem, 0, 0>>>(stream, job);
   if (is(DType::float64, Filter::linear))
@@ -51,6 +56,7 @@ void launch_patches(Stream& stream, const PatchJob& job) {
 
 template <template <class> class Kernel, class Item>
 void launch_fixed_stencil(Stream& stream, const PatchJob& job) {
+  if (job.filter == Filter::spline3) return launch_patches<Kernel<Spline3<2>>>(stream, job);
   if (job.filter == Filter::cubic) return launch_patches<Kernel<Narrow<Item, 2, 4>>>(stream, job);
   if (job.geometry.axis_count == 2) return launch_patches<Kernel<Narrow<Item, 2, 2>>>(stream, job);
   launch_patches<Kernel<Narrow<Item, 3, 2>>>(stream, job);

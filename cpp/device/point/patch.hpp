@@ -159,7 +159,7 @@ class PointPatch {
   }
 
   PYINTERP_DEVICE auto taps_of(int axis, Tap* taps, float* slopes) const {
-    return AxisTaps<float, int, kTaps, HasSlopes>(job_, geometry_.axes[axis], taps, slopes, 1);
+    return typename Kind::template Weigher<HasSlopes>(job_, geometry_.axes[axis], taps, slopes, 1);
   }
 
   PYINTERP_DEVICE void weigh(Point& point, double* positions) const {

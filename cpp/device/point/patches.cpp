@@ -148,14 +148,16 @@ std::optional<PatchGeometry> lay_out_patches(const PointJob& job) {
 
 bool has_patch_kernel(const PointJob& job) {
   if (job.operation == PointWork::Operation::copy) return true;
+  const bool is_cubic = job.filter == Filter::cubic ||
+                        (job.filter == Filter::spline3 && job.data_dtype == DType::float32);
   const bool has_stencil =
-      job.filter == Filter::linear || (job.filter == Filter::cubic && job.geometry.axis_count == 2);
+      job.filter == Filter::linear || (is_cubic && job.geometry.axis_count == 2);
   const bool has_dtype =
       job.data_dtype == DType::float32 || job.data_dtype == DType::float16 ||
       (job.data_dtype == DType::uint8 && job.operation == PointWork::Operation::sample);
   const bool can_store = job.operation != PointWork::Operation::sample ||
                          job.values_dtype == job.data_dtype || job.values_dtype == DType::float32;
-  return has_stencil && has_dtype && can_store && !job.has_derivatives;
+  return has_stencil && has_dtype && can_store && !job.has_derivatives && !job.rounds_away;
 }
 
 PatchJob make_patch_job(const PointJob& job, const PatchGeometry& layout) {

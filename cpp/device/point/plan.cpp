@@ -6,6 +6,7 @@
 #include "device/point/patches.hpp"
 #include "device/point/schedule.hpp"
 #include "device/sums/job.hpp"
+#include "plan/spline.hpp"
 #include "pyinterp/device_plans.hpp"
 
 namespace pyinterp::device {
@@ -16,6 +17,23 @@ constexpr std::int64_t kPointsAtOnce = 1 << 21;
 // Enough to pay for summing a group's threads.
 constexpr std::int64_t kPointsInSlice = 16 * MatrixGradientJob::kThreads;
 
+// As PointWork::tails, or empty.
+template <class Real>
+std::vector<plan::TailRow<Real>> tail_rows(const PointProblem& problem) {
+  std::vector<plan::TailRow<Real>> all;
+  for (const SampledAxis& axis : std::span(problem.axes, problem.axis_count)) {
+    const auto rows =
+        plan::spline_tail({0, problem.filter, axis.boundary, problem.tail}, axis.size);
+    if (rows.empty()) continue;
+    all.resize(problem.axis_count * rows.size());
+    std::ranges::transform(rows, all.begin() + axis.component * rows.size(), [](const auto& row) {
+      const auto [first, second, third] = row.weights;
+      return plan::TailRow<Real>{{Real(first), Real(second), Real(third)}, Real(row.fill)};
+    });
+  }
+  return all;
+}
+
 }  // namespace
 
 class PointPlan::Engine {
@@ -24,7 +42,13 @@ class PointPlan::Engine {
       : device_(device),
         problem_(problem),
         blank_job_(make_point_job(device, problem)),
-        patches_(lay_out_patches(blank_job_)) {}
+        patches_(lay_out_patches(blank_job_)) {
+    const auto keep = [&](const auto& rows) {
+      if (!rows.empty()) tails_ = device.copy_of(rows);
+    };
+    blank_job_.is_narrow ? keep(tail_rows<float>(problem)) : keep(tail_rows<double>(problem));
+    blank_job_.tails = tails_.data();
+  }
 
   void sample(const void* data, PointSource points, void* values) const {
     Buffer matrix;
@@ -120,6 +144,7 @@ class PointPlan::Engine {
   PointProblem problem_;
   PointJob blank_job_;
   std::optional<PatchGeometry> patches_;
+  Buffer tails_;
 };
 
 PointPlan::PointPlan(const Device& device, const PointProblem& problem)

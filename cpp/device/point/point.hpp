@@ -12,12 +12,15 @@ namespace pyinterp::device {
 
 // What a kernel is compiled for. Axes and Taps are 0 where they are counted at run time; where they
 // are not, the loops unroll.
-template <class RealType, class IndexType, class ItemType, int Axes, int Taps>
+template <class RealType, class IndexType, class ItemType, int Axes, int Taps,
+          bool IsSpline = false>
 struct PointKind {
   using Real = RealType;
   using Index = IndexType;
   using Item = ItemType;  // of the data
   using Tap = PointTap<Real, Index>;
+  template <int Order>
+  using Weigher = AxisTaps<Real, Index, Taps, IsSpline, Order>;
   using Job = std::conditional_t<Axes != 0, PatchJob, PointJob>;
   static constexpr int kAxes = Axes, kTaps = Taps;
   // Of a fixed stencil. A row runs along the last axis.
@@ -61,7 +64,8 @@ struct PointKind {
   // A patch kernel's values are of its data's dtype, or float32.
   PYINTERP_DEVICE void store_value(Index offset, Real value) const {
     if constexpr (Axes == 0) {
-      store_item(job.values, job.values_dtype, offset, value);
+      store_item(job.values, job.values_dtype, offset,
+                 job.rounds_away ? math::round(value) : value);
     } else if (std::is_same_v<Item, float> || job.values_dtype == DType::float32) {
       store_item<float>(job.values, job.values_dtype, offset, value);
     } else {

@@ -163,6 +163,7 @@ PointJob make_point_job(const Device& device, const PointProblem& problem) {
   // The CPU's schedule checks the limits, merges the carried dims and counts the taps.
   const plan::PointSchedule checked = plan::make_point_schedule(problem, 16);
   refuse_byte_swapped(problem.data_swapped || problem.values_swapped);
+  refuse_omitting_nan(problem.omits_nan && problem.filter != Filter::label);
   device.require_float64("working out the positions of points");
 
   PointJob job{};
@@ -171,6 +172,10 @@ PointJob make_point_job(const Device& device, const PointProblem& problem) {
   job.tap_rows = checked.tap_rows;
   job.cubic_a = problem.cubic_a;
   job.follows_torch = problem.follows_torch;
+  job.has_coords = problem.has_coords;
+  job.rounds_away = checked.rounds_away;
+  job.positions = problem.positions;
+  job.tail = problem.tail;
   const std::vector<PointDim> dims = merged_point_dims(problem);
   set_geometry(job, problem, dims);
   set_carried(job, checked);

@@ -93,9 +93,9 @@ class PointTile {
   template <int Order>
   PYINTERP_DEVICE AxisShares<Real> weigh_axis(int p, int axis, double position) const {
     const int at = slot(p, axis, 0);
-    return AxisTaps<Real, Index, kTaps, Order>(job_, job_.geometry.axes[axis], shared_.taps + at,
-                                               shared_.slopes + (HasSlopes ? at : 0),
-                                               job_.tile_points)
+    return typename Kind::template Weigher<Order>(job_, job_.geometry.axes[axis], shared_.taps + at,
+                                                  shared_.slopes + (HasSlopes ? at : 0),
+                                                  job_.tile_points)
         .weigh(position);
   }
 

@@ -40,7 +40,8 @@ struct ResizeOneAxis {
     if (!exists || lane.index > 0) return;
     with_items<Value, AnyItem>(job.arrays.target_dtype, [&](auto item) {
       using Item = decltype(item);
-      static_cast<Item*>(job.arrays.target)[target] = to_item<Item>(shared.sums[0][thread.index]);
+      static_cast<Item*>(job.arrays.target)[target] =
+          to_item<Item>(shared.sums[0][thread.index], job.arrays.rounds_away);
     });
   }
 

@@ -51,6 +51,7 @@ struct ResizeArrays {
   DType source_dtype, target_dtype;
   // float32 or float64. To copy, uint32 or uint64, with an unsigned dtype for the arrays.
   DType value_type;
+  bool rounds_away;
 };
 
 // Up to three axes at once. A line is the innermost of them, with the channels inside it. All the

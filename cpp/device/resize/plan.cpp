@@ -73,6 +73,7 @@ ResizePlan::Engine::Engine(const Device& device, const ResizeProblem& problem)
       fill_(problem.fill.high),
       fill_bits_(item_bits(problem.fill, problem.target.dtype)) {
   refuse_byte_swapped(problem.source.byte_swapped || problem.target.byte_swapped);
+  refuse_omitting_nan(problem.omits_nan);
   DType source_dtype = problem.source.dtype, target_dtype = problem.target.dtype;
   std::vector<plan::Dim> dims = plan::describe_dims(problem);
   bool copies = source_dtype == target_dtype, has_long_sums = false;
@@ -98,8 +99,12 @@ ResizePlan::Engine::Engine(const Device& device, const ResizeProblem& problem)
 
   const std::vector<Stage> stages = split_into_stages(dims);
   for (const Stage& stage : stages) {
-    const ResizeArrays arrays{nullptr, nullptr, steps_.empty() ? source_dtype : between,
-                              &stage == &stages.back() ? target_dtype : between, value_type};
+    const ResizeArrays arrays{nullptr,
+                              nullptr,
+                              steps_.empty() ? source_dtype : between,
+                              &stage == &stages.back() ? target_dtype : between,
+                              value_type,
+                              problem.rounds_away};
     const std::int64_t bytes = stage.targets() * item_size(arrays.target_dtype);
     if (stage.is_tiled) {
       steps_.push_back({tiles_job(stage, arrays), bytes});

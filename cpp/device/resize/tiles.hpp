@@ -233,7 +233,7 @@ struct ResizeTiles {
       repeat<true>(kBundles * kRun, [&](int l) {
         // Even a line that does not exist has a valid offset.
         const Offset at = offset + runs[l / kRun].items[l % kRun];
-        const Item value = to_item<Item>(sums[l]);
+        const Item value = to_item<Item>(sums[l], job.arrays.rounds_away);
         if (l < lines) items[at] = value;
       });
     });

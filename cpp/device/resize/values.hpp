@@ -33,11 +33,12 @@ PYINTERP_DEVICE void with_items(DType dtype, Use use) {
 }
 
 template <class Item, class Value>
-PYINTERP_DEVICE Item to_item(Value value) {
+PYINTERP_DEVICE Item to_item(Value value, bool rounds_away) {
   if constexpr (std::is_integral_v<Value>) {
     return static_cast<Item>(value);
   } else {
-    return encode<Item>(value);
+    constexpr bool kIsWhole = std::is_integral_v<Item> || std::is_same_v<Item, Boolean>;
+    return encode<Item>(kIsWhole && rounds_away ? math::round(value) : value);
   }
 }
 
