@@ -26,7 +26,12 @@ add_library(pyinterp STATIC
   cpu/convolution/terms.cpp
   cpu/convolution/tiles.cpp
   cpu/convolution/transfer.cpp
+  cpu/label/dtypes.cpp
   cpu/label/resize.cpp
+  cpu/label/schedule.cpp
+  cpu/label/segment.cpp
+  cpu/label/tally.cpp
+  cpu/label/tile_vote.cpp
   cpu/point/points.cpp
   cpu/point/wide.cpp
   cpu/separable/pass.cpp

@@ -66,7 +66,8 @@ void choose_arithmetic(PointSchedule& s) {
   }
   s.last_window = span;
   s.copies = s.taps == 1 && s.data_dtype == s.values_dtype && !derives && !s.transposed;
-  const bool narrow = s.copies || (fits_float32(s.data_dtype) && fits_float32(s.values_dtype));
+  const bool narrow =
+      s.copies || s.votes || (fits_float32(s.data_dtype) && fits_float32(s.values_dtype));
   s.compute = narrow && longest <= 1 << 20 && span < std::int64_t{1} << 32 ? DType::float32
                                                                            : DType::float64;
 }

@@ -88,6 +88,7 @@ class Sampling(NamedTuple):
         plan = plan_for(job, source, target, _layout(coords), _outline(matrix), False, device)
         wide = (
             may_be_beyond_float64(data.dtype, out.dtype, self.fill)
+            and job.filter != "label"
             and not (job.filter == "nearest" and data.dtype.name == out.dtype.name)
             and is_beyond_float64(data, self.fill)
         )

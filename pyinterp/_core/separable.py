@@ -134,7 +134,8 @@ def runner_for(
     if device != HOST:
         return functools.partial(_queue, plan, target)
     copies = dtype == target.dtype and all(axis.filter == "nearest" for axis in job.axes)
-    if copies or not may_be_beyond_float64(dtype, target.dtype, job.fill):
+    votes = any(axis.filter == "label" for axis in job.axes)
+    if copies or votes or not may_be_beyond_float64(dtype, target.dtype, job.fill):
         return plan(False).run
     return lambda x, out: plan(is_beyond_float64(x, job.fill)).run(x, out)
 

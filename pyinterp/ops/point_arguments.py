@@ -9,7 +9,7 @@ import numpy as np
 
 from .._core import native
 from .._core.points import SampledAxis, Sampling
-from . import arguments, arrays
+from . import arguments, arrays, labels
 
 Shape = tuple[int, ...]
 
@@ -58,6 +58,8 @@ def describe(
     dtype: Any,
 ) -> Sampling:
     values_dtype = arrays.result_dtype(data_dtype, dtype)
+    mode = arguments.choice("mode", mode, _MODES)
+    labels.check_vote([mode], data_dtype, values_dtype)
     boundaries = arguments.choices("boundary", boundary, native.BOUNDARIES, len(axes))
     arguments.choice("nan", nan, ("propagate",))
     check_has_samples(shape, axes, values_shape)
@@ -74,7 +76,7 @@ def describe(
         tuple(SampledAxis(axis, k, boundaries[k]) for k, axis in enumerate(axes)),
         point_axes,
         tuple(carried),
-        arguments.choice("mode", mode, _MODES),
+        mode,
         arguments.cubic_parameter(cubic_a),
         arrays.checked_fill(fill, values_dtype),
     )

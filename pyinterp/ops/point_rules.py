@@ -16,7 +16,7 @@ from .._core.points import Sampling
 from .._core.prefilter import check_within_one_level
 from ..autograd import Tensor, apply_linear, apply_operation, device_of, move
 from ..autograd.dtypes import accumulator
-from . import arrays
+from . import arrays, labels
 from .arrays import Array, ArrayOrTensor
 
 # The gradient of the array reads the positions, and theirs reads everything.
@@ -32,6 +32,8 @@ def apply_sampling(
         job, data = _on_coefficients(job, data, coords, matrix)
     if not _has_tensor(data, coords, matrix):
         return job.sample(data, coords, matrix, out)
+    if job.filter == "label":
+        labels.refuse_gradient()
     arrays.check_carries_gradient(job.values_dtype)
 
     def backward(cotangent: Any, needed: Sequence[bool], saved: Sequence[Any]) -> Sequence[Any]:
@@ -53,6 +55,8 @@ def _on_coefficients(job: Sampling, data: Any, coords: Any, matrix: Any) -> tupl
 
 
 def apply_splat(job: Sampling, values: Any, coords: Any, matrix: Any) -> ArrayOrTensor:
+    if job.filter == "label":
+        labels.refuse_splat()
     if job.interpolates_spline:
         if isinstance(coords, Tensor):
             arrays.check_carries_gradient(job.data_dtype)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from .._core import native
 from .._core.separable import AxisMap, ResizeAxis, Separable
 from ..autograd import Tensor, apply_linear
-from . import arguments, arrays
+from . import arguments, arrays, labels
 from .arrays import Array, ArrayOrTensor
 
 _MODES = tuple(name for name in native.FILTERS if name != "pool")
@@ -95,6 +95,8 @@ def resize(
     if out is not None:
         arrays.check_out(out, job.target_shape, x)
     if isinstance(x, Tensor):
+        if any(axis.filter == "label" for axis in job.axes):
+            labels.refuse_gradient()
         arrays.check_carries_gradient(job.target_dtype)
         return apply_linear(job, x)
     return job(x, out)
@@ -120,6 +122,7 @@ def _describe(
     target_dtype = arrays.result_dtype(source_dtype, dtype)
     axes = arguments.checked_axes(axes, len(shape))
     modes = arguments.choices("mode", mode, _MODES, len(axes))
+    labels.check_vote(modes, source_dtype, target_dtype)
     boundaries = arguments.choices("boundary", boundary, native.BOUNDARIES, len(axes))
     align = arguments.choice("align", align, native.ALIGNMENTS)
     antialias = arguments.flag("antialias", antialias)

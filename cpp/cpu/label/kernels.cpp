@@ -1,9 +1,34 @@
 // Compiled once per instruction set, with PYINTERP_ISA naming it.
 #include "cpu/label/kernels.hpp"
 
+#include "cpu/label/columns.hpp"
+#include "cpu/label/lines.hpp"
+
 namespace pyinterp::cpu::PYINTERP_ISA {
+namespace {
+
+void vote_along_line(const LabelRows& job, const LabelLine& line, LineState& state) {
+  with_label_item(job.rules->item_size,
+                  [&]<class Item>(Item) { vote_along_line_as<Item>(job, line, state); });
+}
+
+void vote_by_columns(const LabelRows& job, Index columns) {
+  with_label_item(job.rules->item_size, [&]<class Item>(Item) {
+    if (job.row_count == 0) return fill_row<Item>(job.target, columns, job.rules->fill_result);
+    if (job.row_count <= 2) return vote_among_few_rows<Item, 2>(job, columns);
+    if (job.row_count <= 4) return vote_among_few_rows<Item, 4>(job, columns);
+    if (job.row_count <= 8) return vote_among_few_rows<Item, 8>(job, columns);
+    vote_among_many_rows<Item>(job, columns);
+  });
+}
+
+}  // namespace
 
 extern const LabelKernels label_kernels;
-constinit const LabelKernels label_kernels{};
+constinit const LabelKernels label_kernels{
+    .lanes = kLabelLanes,
+    .vote_along_line = vote_along_line,
+    .vote_by_columns = vote_by_columns,
+};
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -1,11 +1,186 @@
+// Shares the tiles among threads, and stages what the kernels cannot read or write in place.
 #include "cpu/label/resize.hpp"
 
+#include <algorithm>
+#include <optional>
 #include <stdexcept>
 
+#include "cpu/label/tile_vote.hpp"
+#include "cpu/threads.hpp"
+
 namespace pyinterp::cpu {
+namespace {
 
-LabelResize::LabelResize(const ResizeProblem&) { throw std::invalid_argument("no label mode"); }
+// An axis with larger tables builds them tile by tile.
+constexpr double kKeptTableBytes = 2 << 20;
 
-void LabelResize::run(const void*, void*) const {}
+bool keeps_tables(const plan::Dim& dim) {
+  const double target_bytes = 64 + 36 * dim.resized->taps();
+  return static_cast<double>(dim.target_size) * target_bytes <= kKeptTableBytes;
+}
+
+bool has_plain_rows(const Block& block) {
+  return !block.byte_swapped && block.dims[block.rank - 1].stride == item_size(block.dtype);
+}
+
+}  // namespace
+
+// One thread's share of one run.
+class LabelResize::Worker {
+ public:
+  Worker(const LabelResize& engine, const void* source, void* target)
+      : engine_(engine), source_(engine.source_), target_(engine.target_), built_(last_ + 1) {
+    source_.data = static_cast<std::byte*>(const_cast<void*>(source));
+    target_.data = static_cast<std::byte*>(target);
+  }
+
+  void run_tile(std::int64_t number) {
+    Block source = source_, target = target_;
+    bool has_fills = false;
+    for (const int d : engine_.tile_order_) {
+      const plan::Dim& dim = schedule_.dims[d];
+      const std::int64_t index = number % dim.tile_count();
+      number /= dim.tile_count();
+      const plan::Range range = dim.tile_range(index);
+      target.narrow(d, range.begin, range.size());
+      segments_[d] = dim.resized ? &segment(d, index) : nullptr;
+      if (!dim.resized) source.narrow(d, range.begin, range.size());
+      has_fills |= dim.resized && segments_[d]->has_fills();
+    }
+
+    const bool stages = schedule_.method != LabelMethod::by_tally && !is_readable(source);
+    const bool converts = dtypes_.source != dtypes_.target;
+    const bool in_place =
+        !converts && has_plain_rows(target) && target.dims[last_].size >= kMinLabelWidth;
+    LabelTile tile{segments_, stages ? staged(source) : source, stages,
+                   in_place ? target : padded(Scratch::even_pass, target)};
+    vote_.run(tile, dtypes_.rules);
+    if (converts) return convert(tile, has_fills, target);
+    if (!in_place) copy_block(tile.winners, target);
+  }
+
+ private:
+  const LabelSegment& segment(int dim, std::int64_t index) {
+    const std::vector<LabelSegment>& kept = engine_.kept_segments_[dim];
+    if (!kept.empty()) return kept[index];
+    const plan::Range targets = schedule_.dims[dim].tile_range(index);
+    if (!built_[dim] || built_[dim]->targets() != targets) {
+      built_[dim].emplace(schedule_, dim, targets, kernels_.lanes);
+    }
+    return *built_[dim];
+  }
+
+  // Whether the window's rows are contiguous, and far enough from the array's end.
+  bool is_readable(const Block& source) const {
+    if (!has_plain_rows(source) || (segments_[last_] && segments_[last_]->window().size() > 1)) {
+      return false;
+    }
+    std::ptrdiff_t room = source_.data - source.data;
+    for (int d = 0; d <= last_; ++d) {
+      const auto [size, stride] = source.dims[d];
+      const std::int64_t first = segments_[d] ? segments_[d]->window().front().begin : 0;
+      const std::int64_t end = segments_[d] ? segments_[d]->window().back().end : size;
+      room += std::max<std::ptrdiff_t>((source_.dims[d].size - 1) * stride, 0);
+      room -= std::max(first * stride, (end - 1) * stride);
+    }
+    return room >= kLabelOverread;
+  }
+
+  // A block in the source's dtype, whose rows the kernels may overrun.
+  Block padded(Scratch::Slot slot, const Block& shape) {
+    Block block = shape;
+    block.dtype = dtypes_.source;
+    block.byte_swapped = false;
+    std::ptrdiff_t stride = item_size(block.dtype);
+    for (int d = last_; d >= 0; --d) {
+      block.dims[d].stride = stride;
+      const bool is_written = d == last_ && slot != Scratch::gathered;
+      stride *= std::max(block.dims[d].size, is_written ? kMinLabelWidth : 1);
+    }
+    block.data = scratch_.bytes(slot, stride + kLabelOverread);
+    return block;
+  }
+
+  Block staged(const Block& source) {
+    Block shape = source;
+    for (int d = 0; d <= last_; ++d) {
+      if (segments_[d]) shape.dims[d].size = segments_[d]->window_size();
+    }
+    const Block copy = padded(Scratch::gathered, shape);
+    copy_windows(source, copy, 0);
+    return copy;
+  }
+
+  void copy_windows(const Block& source, const Block& copy, int dim) const {
+    if (dim > last_) return copy_block(source, copy);
+    if (!segments_[dim]) return copy_windows(source, copy, dim + 1);
+    std::int64_t filled = 0;
+    for (const plan::Range range : segments_[dim]->window()) {
+      copy_windows(source.slice(dim, range.begin, range.size()),
+                   copy.slice(dim, filled, range.size()), dim + 1);
+      filled += range.size();
+    }
+  }
+
+  void convert(LabelTile& tile, bool has_fills, const Block& target) {
+    const Block winners = tile.winners;
+    const bool recounts = has_fills && dtypes_.rules.has_foreign_fill();
+    if (recounts) {
+      tile.winners = padded(Scratch::odd_pass, target);
+      vote_.run(tile, dtypes_.rules_of_recount());
+    }
+    const bool in_place = has_plain_rows(target);
+    const Block results =
+        in_place ? target : scratch_.block(Scratch::converted, target, target.dtype, last_);
+    for_each_run(winners, results, [&](const std::byte* from, std::byte* to, std::ptrdiff_t count) {
+      dtypes_.convert(from, to, count);
+      if (recounts)
+        dtypes_.restore_fill(from, tile.winners.data + (from - winners.data), to, count);
+    });
+    if (!in_place) copy_block(results, target);
+  }
+
+  const LabelResize& engine_;
+  const LabelSchedule& schedule_ = engine_.schedule_;
+  const LabelDTypes& dtypes_ = engine_.dtypes_;
+  const LabelKernels& kernels_ = *engine_.kernels_.labels;
+  const int last_ = schedule_.rank() - 1;
+  Block source_, target_;
+  Scratch scratch_;
+  TileVote vote_{schedule_, kernels_, scratch_};
+  const LabelSegment* segments_[plan::kMaxRank];
+  std::vector<std::optional<LabelSegment>> built_;
+};
+
+LabelResize::LabelResize(const ResizeProblem& problem)
+    : schedule_(make_label_schedule(problem)),
+      dtypes_(LabelDTypes::describe(kernels_, problem.source.dtype, problem.target.dtype,
+                                    problem.fill, problem.omits_nan)),
+      source_(problem.source.dtype, problem.source.byte_swapped, schedule_.rank()),
+      target_(problem.target.dtype, problem.target.byte_swapped, schedule_.rank()),
+      kept_segments_(schedule_.rank()) {
+  std::vector<int> unkept;
+  for (int d = schedule_.rank() - 1; d >= 0; --d) {
+    const plan::Dim& dim = schedule_.dims[d];
+    source_.dims[d] = {dim.source_size, dim.source_stride};
+    target_.dims[d] = {dim.target_size, dim.target_stride};
+    tile_count_ *= dim.tile_count();
+    (!dim.resized || keeps_tables(dim) ? tile_order_ : unkept).push_back(d);
+    if (!dim.resized || !keeps_tables(dim)) continue;
+    for (std::int64_t index = 0; index < dim.tile_count(); ++index) {
+      kept_segments_[d].emplace_back(schedule_, d, dim.tile_range(index), kernels_.labels->lanes);
+    }
+  }
+  // These change last, so that a table, once built, serves all the tiles that need it.
+  tile_order_.insert(tile_order_.end(), unkept.begin(), unkept.end());
+}
+
+void LabelResize::run(const void* source, void* target) const {
+  const auto work = [&](TaskQueue& queue) {
+    Worker worker(*this, source, target);
+    queue.drain([&](std::int64_t tile) { worker.run_tile(tile); });
+  };
+  share_tasks(tile_count_, schedule_.cycles, std::cref(work));
+}
 
 }  // namespace pyinterp::cpu

@@ -1,6 +1,11 @@
 // Resizing by vote, for a problem that has a label axis.
 #pragma once
 
+#include <vector>
+
+#include "cpu/block.hpp"
+#include "cpu/label/dtypes.hpp"
+#include "cpu/label/segment.hpp"
 #include "pyinterp/resize.hpp"
 
 namespace pyinterp::cpu {
@@ -9,6 +14,17 @@ class LabelResize {
  public:
   explicit LabelResize(const ResizeProblem& problem);
   void run(const void* source, void* target) const;
+
+ private:
+  class Worker;
+
+  const Kernels& kernels_ = current_kernels();
+  LabelSchedule schedule_;
+  LabelDTypes dtypes_;
+  Block source_, target_;
+  std::vector<std::vector<LabelSegment>> kept_segments_;  // by dim; empty for a very long one
+  std::vector<int> tile_order_;                           // dims, the fastest-changing first
+  std::int64_t tile_count_ = 1;
 };
 
 }  // namespace pyinterp::cpu

@@ -44,6 +44,7 @@ struct TileJob {
   std::byte fill_items[2][8], nan_items[2][8];
   // By axis: schedule->tail + 2 rows of plan::TailRow in the compute type, or null.
   const void* tails[kMaxSampledAxes];
+  const struct LabelDTypes* labels;  // for a vote
   std::byte* scratch;
 };
 

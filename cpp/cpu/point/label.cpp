@@ -1,10 +1,240 @@
 // Sampling a tile of points by vote.
+#include "cpu/kernels.hpp"
+#include "cpu/label/dtypes.hpp"
+#include "cpu/label/kernels.hpp"
+#include "cpu/label/vote.hpp"
+#include "cpu/point/items.hpp"
 #include "cpu/point/tile_kernels.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
+extern const LabelKernels label_kernels;
+
+namespace {
+
+// In float64 a vector of points fills half of the labels' lanes, and the rest repeat it.
+PYINTERP_INLINE Floats as_floats(Floats weights) { return weights; }
+PYINTERP_INLINE Floats as_floats(Doubles weights) { return to_floats(weights, weights); }
+
+// For a vector that is flagged kHasOutside.
 template <class Real>
-void vote_tile(const TileJob&) {}
+PYINTERP_INLINE Vector<Real> fill_weights(const Tile<Real>& tile, int v) {
+  return tile.inside[v] > 0 ? tile.outside[v] : Vector<Real>{} + 1;
+}
+
+// Votes on one channel at a time, with a point in each lane.
+template <class Real, class Item>
+class PointVote {
+ public:
+  PYINTERP_INLINE PointVote(const Tile<Real>& tile, const LabelRules& rules)
+      : tile_(tile), rules_(rules), tally_(rules) {}
+
+  // `winners` gets an item for each lane of the tile, and must have room for one vector more.
+  void run(const std::byte* data, std::byte* winners) {
+    if (tile_.axes == 1) return run_on<1>(data, winners);
+    if (tile_.axes == 2) return run_on<2>(data, winners);
+    if (tile_.axes == 3) return run_on<3>(data, winners);
+    for (int v = 0; v < tile_.vectors; ++v) tally_vector(data, v, winners + v * kVectorItemBytes);
+  }
+
+ private:
+  using L = LabelsOf<Item>;
+  using Offset = typename Tile<Real>::Offset;
+  static constexpr int kPoints = kLanes<Real>, kVectorItemBytes = kPoints * sizeof(Item);
+
+  template <int Axes>
+  void run_on(const std::byte* data, std::byte* winners) {
+    constexpr int kTaps = 1 << Axes;
+    const plan::PointSchedule& schedule = tile_.schedule;
+    const std::byte* bases[kTaps];
+    Index last_window = -kNeighbourBytes<Item> + Index{sizeof(Item)};
+    bool loads_pairs = !schedule.data_swapped;
+    for (int t = 0; t < kTaps; ++t) bases[t] = data;
+    for (int axis = 0; axis < Axes; ++axis) {
+      const Index size = schedule.axes[axis].size, stride = schedule.axes[axis].stride;
+      last_window += (size - 1) * max(stride, -stride) - max<Index>(stride, 0);
+      loads_pairs &= size > 1;
+      for (int t = 0; t < kTaps; ++t) bases[t] += (t >> (Axes - 1 - axis) & 1) * stride;
+    }
+    loads_pairs &= last_window >= 0;
+    const bool are_adjacent = schedule.axes[Axes - 1].stride == sizeof(Item);
+    const Index ahead = prefetch_distance();
+
+    for (int v = 0, vectors = tile_.vectors; v < vectors; ++v, winners += kVectorItemBytes) {
+      const int flags = tile_.flags[v];
+      if (flags & kAllOutside) {
+        store_labels<Item>(winners, L::all(rules_.fill_result));
+        continue;
+      }
+      L labels[kTaps];
+      const auto* const offsets = opaque(reinterpret_cast<const Offset*>(tile_.windows + v));
+      const auto taps_at = [&](int t) PYINTERP_LAMBDA {
+        return [=, base = bases[t]](int l) PYINTERP_LAMBDA { return base + offsets[l % kPoints]; };
+      };
+      if (!loads_pairs || (flags & kIrregular) ||
+          lane_bits(tile_.windows[v] > static_cast<Offset>(last_window))) [[unlikely]] {
+        gather(data, v);
+        for (int t = 0; t < kTaps; ++t) labels[t] = gathered(t);
+      } else if (are_adjacent) {
+        __builtin_prefetch(bases[kTaps - 1] + offsets[0] + ahead, 0, 2);
+        PYINTERP_UNROLL
+        for (int t = 0; t < kTaps; t += 2) load_neighbours<Item>(taps_at(t), labels + t);
+      } else {
+        PYINTERP_UNROLL
+        for (int t = 0; t < kTaps; ++t) {
+          L pair[2];
+          load_neighbours<Item>(taps_at(t), pair);
+          labels[t] = pair[0];
+        }
+      }
+
+      Ints agree = ~Ints{};
+      PYINTERP_UNROLL
+      for (int t = 1; t < kTaps; ++t) agree &= labels[t] == labels[0];
+      const bool has_outside = flags & kHasOutside;
+      store_labels<Item>(winners, lane_bits(agree) == kAllLabelLanes && !has_outside
+                                      ? labels[0]
+                                      : vote_on<Axes>(labels, v, has_outside));
+    }
+  }
+
+  template <int Axes>
+  PYINTERP_INLINE L vote_on(const L* labels, int v, bool has_outside) const {
+    Floats weights[1 << Axes];
+    PYINTERP_UNROLL
+    for (int t = 0; t < 1 << Axes; ++t) {
+      Vector<Real> weight = tile_.weights_of(0, v)[t >> (Axes - 1)];
+      PYINTERP_UNROLL
+      for (int axis = 1; axis < Axes; ++axis) {
+        weight *= tile_.weights_of(axis, v)[t >> (Axes - 1 - axis) & 1];
+      }
+      weights[t] = as_floats(weight);
+    }
+    const Floats fill = has_outside ? as_floats(fill_weights(tile_, v)) : Floats{};
+    return vote<1 << Axes>(rules_, labels, weights, has_outside ? &fill : nullptr);
+  }
+
+  // To the data of the rows that come after this tile's, if the positions are smooth.
+  PYINTERP_INLINE Index prefetch_distance() const {
+    const int outer = max(tile_.axes - 2, 0);
+    const Vector<Real>* const starts = tile_.starts + outer * tile_.vectors;
+    const bool retreats = starts[tile_.vectors - tile_.per_row][0] < starts[0][0];
+    return tile_.schedule.axes[outer].stride * (tile_.job.row_count + 2) * (retreats ? -1 : 1);
+  }
+
+  [[gnu::noinline]] void gather(const std::byte* data, int v) const {
+    tile_.find_tap_offsets(tile_.stencil(), v);
+    gather_raw(tile_, data, tile_.tap_offsets, tile_.all_taps, tile_.raw);
+  }
+
+  PYINTERP_INLINE L gathered(int tap) const {
+    std::byte items[kLabelLanes * sizeof(Item)] = {};
+    __builtin_memcpy(items, tile_.raw + tap * kVectorItemBytes, kVectorItemBytes);
+    return load_labels<Item>(items);
+  }
+
+  void tally_vector(const std::byte* data, int v, std::byte* winners) {
+    gather(data, v);
+    const L first = gathered(0);
+    Ints agree = ~Ints{};
+    for (int t = 1; t < tile_.all_taps; ++t) agree &= gathered(t) == first;
+    store_labels<Item>(winners, first);
+    const bool has_outside = tile_.flags[v] & kHasOutside;
+    const int contested = (has_outside ? kAllLabelLanes : lane_bits(~agree)) & tile_.all_lanes;
+    if (!contested) return;
+    tile_.find_tap_weights(tile_.stencil(), v);
+    for_each_lane(contested, [&](int l) {
+      for (int t = 0; t < tile_.all_taps; ++t) {
+        const Label label =
+            plan::label_of(load<Item>(tile_.raw + (t * kPoints + l) * sizeof(Item)));
+        if (tile_.tap_weights[t][l] > 0) tally_.add(label, tile_.tap_weights[t][l]);
+      }
+      const Label winner = tally_.elect(has_outside ? fill_weights(tile_, v)[l] : 0);
+      store(winners + l * sizeof(Item), plan::item_of<Item>(winner));
+    });
+  }
+
+  const Tile<Real>& tile_;
+  const LabelRules& rules_;
+  Tally tally_;
+};
+
+template <class Real>
+void vote_on_channel(const Tile<Real>& tile, const LabelRules& rules, const std::byte* data,
+                     std::byte* winners) {
+  with_label_item(rules.item_size,
+                  [&]<class Item>(Item) { PointVote<Real, Item>(tile, rules).run(data, winners); });
+}
+
+template <class Real>
+void vote_across_points(Tile<Real>& tile) {
+  const LabelDTypes& dtypes = *tile.job.labels;
+  const Index count = tile.vectors * tile.lanes, item = kItemSizes[static_cast<int>(dtypes.target)];
+  const auto take = [&] { return tile.template take<std::byte>(8 * (count + kLabelLanes)); };
+  std::byte *const winners = take(), *const recounted = take();
+  std::byte* const results = dtypes.source == dtypes.target ? winners : take();
+  tile.for_each_group(1, [&](const std::byte* data, std::byte* values, Index, Index) {
+    vote_on_channel(tile, dtypes.rules, data, winners);
+    if (results != winners) dtypes.convert(winners, results, count);
+    if (dtypes.rules.has_foreign_fill() && (tile.any_flags & kHasOutside)) {
+      vote_on_channel(tile, dtypes.rules_of_recount(), data, recounted);
+      dtypes.restore_fill(winners, recounted, results, count);
+    }
+    for (int v = 0; (tile.any_flags & kHasNan) && v < tile.vectors; ++v) {
+      if (!(tile.flags[v] & kHasNan)) continue;
+      for_each_lane(lane_bits(tile.inside[v] != tile.inside[v]), [&](int l) {
+        __builtin_memcpy(results + (v * tile.lanes + l) * item, tile.job.nan_items[0], item);
+      });
+    }
+    write_raw(tile, results, values);
+  });
+}
+
+// With the channels of one point in the lanes.
+template <class Real>
+void vote_across_channels(Tile<Real>& tile) {
+  const LabelRules& rules = tile.job.labels->rules;
+  Tally tally(rules);
+  LabelTap* const taps = tile.template take<LabelTap>(tile.all_taps);
+  tile.for_each_vector([&](const TileRow& row, int column, int v) {
+    tile.find_tap_offsets(tile.stencil(), v);
+    tile.find_tap_weights(tile.stencil(), v);
+    const bool has_outside = tile.flags[v] & kHasOutside;
+    for (int l = 0; l < tile.points_in(column); ++l) {
+      LabelRows job{&rules, &tally, nullptr, taps, 0, has_outside ? fill_weights(tile, v)[l] : 0,
+                    {}};
+      for (int t = 0; t < tile.all_taps; ++t) {
+        taps[job.row_count] = {static_cast<Index>(tile.tap_offsets[t][l]), tile.tap_weights[t][l]};
+        job.row_count += tile.tap_weights[t][l] > 0;
+      }
+      const bool is_nan = has_outside && tile.inside[v][l] != tile.inside[v][l];
+      tile.for_each_group(
+          tile.channels.size, [&](const std::byte* data, std::byte* values, Index, Index count) {
+            job.source = data;
+            job.target = values + row.values + (column * tile.lanes + l) * tile.along.values_stride;
+            if (!is_nan) return label_kernels.vote_by_columns(job, count);
+            copy_items(tile.job.nan_items[0], 0, job.target, rules.item_size, count,
+                       tile.schedule.values_dtype);
+          });
+    }
+  });
+}
+
+}  // namespace
+
+template <class Real>
+void vote_tile(const TileJob& job) {
+  Tile<Real> tile{job};
+  weigh_tile(tile, tile.axes);
+  const plan::PointSchedule& schedule = tile.schedule;
+  const Index item = job.labels->rules.item_size;
+  const bool has_wide_pixels = schedule.data_dtype == schedule.values_dtype &&
+                               !schedule.data_swapped && !schedule.values_swapped &&
+                               tile.channels.data_stride == item &&
+                               tile.channels.values_stride == item &&
+                               job.channels.end - job.channels.begin >= kMinLabelWidth;
+  has_wide_pixels ? vote_across_channels(tile) : vote_across_points(tile);
+}
 
 template void vote_tile<float>(const TileJob&);
 template void vote_tile<double>(const TileJob&);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cpu/block.hpp"
+#include "cpu/label/dtypes.hpp"
 #include "cpu/point/kernels.hpp"
 #include "cpu/point/wide.hpp"
 #include "cpu/scratch.hpp"
@@ -56,6 +57,7 @@ class PointPlan::Engine {
   const cpu::PointKernels& points_ = *kernels_.points;
   plan::PointSchedule schedule_;
   TileJob blank_job_{};
+  cpu::LabelDTypes labels_;
   std::vector<plan::AlignedBytes> tails_;
 };
 
@@ -178,6 +180,10 @@ PointPlan::Engine::Engine(const PointProblem& problem)
     const Wide nan = is_integer(s.values_dtype) ? s.fill[parity] : __builtin_nan("");
     cpu::encode_item(kernels_, s.fill[parity], s.values_dtype, blank_job_.fill_items[parity]);
     cpu::encode_item(kernels_, nan, s.values_dtype, blank_job_.nan_items[parity]);
+  }
+  if (s.votes) {
+    labels_ = labels_.describe(kernels_, s.data_dtype, s.values_dtype, s.fill[0], s.omits_nan);
+    blank_job_.labels = &labels_;
   }
   for (int index = 0; index < s.axis_count; ++index) {
     const SampledAxis& axis = s.axes[index];

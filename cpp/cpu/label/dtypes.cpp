@@ -1,0 +1,105 @@
+#include "cpu/label/dtypes.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "cpu/block.hpp"
+
+namespace pyinterp::cpu {
+namespace {
+
+using plan::FillPlace;
+using plan::Label;
+using plan::LabelKind;
+
+LabelKind kind_of(DType dtype) {
+  using enum DType;
+  if (dtype == boolean) return LabelKind::boolean;
+  if (!is_integer(dtype)) return LabelKind::real;
+  const bool is_signed = dtype == int8 || dtype == int16 || dtype == int32 || dtype == int64;
+  return is_signed ? LabelKind::signed_integer : LabelKind::unsigned_integer;
+}
+
+Label encode_label(const Kernels& kernels, Wide value, DType dtype) {
+  Label item = 0;
+  encode_item(kernels, value, dtype, reinterpret_cast<std::byte*>(&item));
+  return item << (64 - 8 * item_size(dtype));
+}
+
+Wide decode_item(const Kernels& kernels, const std::byte* item, DType dtype) {
+  Wide value;
+  find_conversion(kernels, dtype, is_integer(dtype) ? DType::wide : DType::float64)(
+      item, reinterpret_cast<std::byte*>(&value), 1);
+  return value;
+}
+
+// The fill value is the label nearest to it, if that gives the same result.
+FillPlace place_of_fill(const Kernels& kernels, const LabelDTypes& dtypes) {
+  if (dtypes.source == dtypes.target) return FillPlace::at_label;
+  const Label bits = dtypes.rules.fill >> (64 - 8 * dtypes.rules.item_size);
+  const auto* const nearest = reinterpret_cast<const std::byte*>(&bits);
+  std::byte result[8];
+  dtypes.convert(nearest, result, 1);
+  const Wide fill = decode_item(kernels, dtypes.fill_item, dtypes.target);
+  const Wide converted = decode_item(kernels, result, dtypes.target);
+  if (converted == fill || std::isnan(converted.high)) return FillPlace::at_label;
+  const bool is_below = converted.high == fill.high ? fill < converted : fill.high < converted.high;
+  return is_below ? FillPlace::below_label : FillPlace::above_label;
+}
+
+}  // namespace
+
+LabelDTypes LabelDTypes::describe(const Kernels& kernels, DType source, DType target, Wide fill,
+                                  bool omits_nan) {
+  LabelDTypes dtypes{source, target, {}, {}, nullptr, nullptr};
+  encode_item(kernels, fill, target, dtypes.fill_item);
+  if (source != target) {
+    const auto is_long = [](DType dtype) { return is_integer(dtype) && item_size(dtype) == 8; };
+    const DType between = is_long(source) && is_long(target)             ? DType::wide
+                          : fits_float32(source) && fits_float32(target) ? DType::float32
+                                                                         : DType::float64;
+    dtypes.widen = find_conversion(kernels, source, between);
+    dtypes.narrow = find_conversion(kernels, between, target);
+
+    if (between == source) dtypes.widen = nullptr;
+    if (between == target) dtypes.narrow = nullptr;
+  }
+  plan::LabelRules& rules = dtypes.rules;
+  rules.item_size = item_size(source);
+  rules.kind = kind_of(source);
+  rules.infinity = is_integer(source) ? 0 : encode_label(kernels, HUGE_VAL, source);
+  rules.nan_limit = omits_nan ? 0.5f / plan::kTiedShare : 0;
+  rules.fill = rules.fill_result = encode_label(kernels, fill, source);
+  rules.fill_is_nan = std::isnan(fill.high);
+  rules.fill_place = place_of_fill(kernels, dtypes);
+  return dtypes;
+}
+
+void LabelDTypes::convert(const std::byte* winners, std::byte* results,
+                          std::ptrdiff_t count) const {
+  if (!widen || !narrow) return (widen ? widen : narrow)(winners, results, count);
+  constexpr std::ptrdiff_t kBlock = 256;
+  alignas(64) std::byte between[kBlock * sizeof(Wide)];
+  for (std::ptrdiff_t i = 0; i < count; i += kBlock) {
+    widen(winners + i * item_size(source), between, std::min(kBlock, count - i));
+    narrow(between, results + i * item_size(target), std::min(kBlock, count - i));
+  }
+}
+
+plan::LabelRules LabelDTypes::rules_of_recount() const {
+  plan::LabelRules other = rules;
+  other.fill_result ^= plan::kLabelSign;
+  return other;
+}
+
+void LabelDTypes::restore_fill(const std::byte* winners, const std::byte* recounted,
+                               std::byte* results, std::ptrdiff_t count) const {
+  const int from = item_size(source), to = item_size(target);
+  for (std::ptrdiff_t i = 0, sign = from - 1; i < count; ++i, sign += from) {
+    if (winners[sign] == recounted[sign]) continue;
+    for (int b = 0; b < to; ++b) results[i * to + b] = fill_item[b];
+  }
+}
+
+}  // namespace pyinterp::cpu

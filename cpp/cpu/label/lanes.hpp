@@ -1,0 +1,129 @@
+// A vector of labels, as one or two vectors of 32-bit words, so that it has as many lanes as a
+// vector of float32 weights.
+#pragma once
+
+#include "cpu/simd/transpose.hpp"
+#include "plan/label_rules.hpp"
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+
+using plan::Label;
+using plan::LabelKind;
+using plan::LabelRules;
+
+inline constexpr int kLabelLanes = kLanes<float>;
+inline constexpr int kAllLabelLanes = (1 << kLabelLanes) - 1;
+
+template <int Count>
+struct Labels {
+  Ints words[Count];  // the highest first
+
+  template <class Word>
+  PYINTERP_INLINE static Labels of(Word word) {
+    Labels result;
+    PYINTERP_UNROLL
+    for (int w = 0; w < Count; ++w) result.words[w] = word(w);
+    return result;
+  }
+
+  PYINTERP_INLINE static Labels all(Label label) {
+    return of([=](int w) { return Ints{} + static_cast<std::int32_t>(label >> (32 - 32 * w)); });
+  }
+
+  PYINTERP_INLINE Label lane(int l) const {
+    const Label low = Count == 2 ? static_cast<std::uint32_t>(words[Count - 1][l]) : 0;
+    return static_cast<Label>(words[0][l]) << 32 | low;
+  }
+
+  PYINTERP_INLINE Ints operator==(const Labels& other) const {
+    return (words[0] == other.words[0]) & (words[Count - 1] == other.words[Count - 1]);
+  }
+
+  // Each word counts as signed.
+  PYINTERP_INLINE Ints operator<(const Labels& other) const {
+    if constexpr (Count == 1) return words[0] < other.words[0];
+    return (words[0] < other.words[0]) |
+           ((words[0] == other.words[0]) & (words[Count - 1] < other.words[Count - 1]));
+  }
+
+  PYINTERP_INLINE Labels unless(Ints mask, const Labels& other) const {
+    return of([&](int w) { return choose(mask, other.words[w], words[w]); });
+  }
+};
+
+template <class Item>
+using LabelsOf = Labels<sizeof(Item) == 8 ? 2 : 1>;
+
+// Calls `use` with an unsigned integer of that size.
+template <class Use>
+PYINTERP_INLINE auto with_label_item(int size, Use use) {
+  if (size == 1) return use(std::uint8_t{});
+  if (size == 2) return use(std::uint16_t{});
+  if (size == 4) return use(std::uint32_t{});
+  return use(std::uint64_t{});
+}
+
+template <class Item>
+inline constexpr int kSpareBits = sizeof(Item) < 4 ? 32 - 8 * sizeof(Item) : 0;
+
+template <class Item>
+PYINTERP_INLINE LabelsOf<Item> load_labels(const std::byte* items) {
+  if constexpr (sizeof(Item) < 4) {
+    return {Ints(Words(widen<Item>(items)) << kSpareBits<Item>)};
+  } else if constexpr (sizeof(Item) == 4) {
+    return {load<Ints>(items)};
+  } else {
+    Floats words[2];
+    load_interleaved<2>(items, words);
+    return {Ints(words[1]), Ints(words[0])};
+  }
+}
+
+template <class Item>
+PYINTERP_INLINE void store_labels(std::byte* items, const LabelsOf<Item>& labels) {
+  if constexpr (sizeof(Item) < 4) {
+    narrow<Item>(items, Ints(Words(labels.words[0]) >> kSpareBits<Item>));
+  } else if constexpr (sizeof(Item) == 4) {
+    store(items, labels.words[0]);
+  } else {
+    const Floats words[] = {Floats(labels.words[1]), Floats(labels.words[0])};
+    store_interleaved<2>(items, words);
+  }
+}
+
+// What load_neighbours() reads for each lane.
+template <class Item>
+inline constexpr int kNeighbourBytes = sizeof(Item) == 8 ? 16 : 8;
+
+// The item at address(lane), and the next.
+template <class Item, class Address>
+PYINTERP_INLINE void load_neighbours(Address address, LabelsOf<Item>* pair) {
+  Floats words[4];
+  if constexpr (sizeof(Item) == 8) {
+    load_transposed<float>(address, words);
+    pair[0] = {Ints(words[1]), Ints(words[0])};
+    pair[1] = {Ints(words[3]), Ints(words[2])};
+  } else {
+    load_transposed_pair(address, words);
+    const Words first = Words(words[0]);
+    pair[0] = {Ints(first << kSpareBits<Item>)};
+    if constexpr (sizeof(Item) == 4) {
+      pair[1] = {Ints(words[1])};
+    } else {
+      pair[1] = {Ints(first >> 8 * sizeof(Item) << kSpareBits<Item>)};
+    }
+  }
+}
+
+template <class V>
+PYINTERP_INLINE V only_where(Ints mask, V values) {
+  return V(mask & Ints(values));
+}
+
+// Calls visit(lane) for each bit that is set.
+template <class Visit>
+PYINTERP_INLINE void for_each_lane(int lanes, Visit visit) {
+  for (; lanes; lanes &= lanes - 1) visit(__builtin_ctz(lanes));
+}
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -1,0 +1,88 @@
+#include "cpu/label/schedule.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "cpu/label/kernels.hpp"
+
+namespace pyinterp::cpu {
+namespace {
+
+using plan::Dim;
+
+// A sweep keeps a word for each tap.
+constexpr double kMaxSweptTaps = 1 << 16;
+// A tile's source stays in L2, and there are enough tiles to share out.
+constexpr double kWindowBytes = 384 << 10;
+constexpr double kTileTargets = 32 << 10;
+// The tables of this many targets along a line stay in L1.
+constexpr std::int64_t kLineTargets = 2048;
+// Rows cost more than their items do, so tiles are this many times as wide as they are deep.
+constexpr double kAspect = 32;
+
+double most_taps(const Dim& dim) { return dim.resized ? std::ceil(dim.resized->taps()) : 1; }
+
+double window_of(const Dim& dim) {
+  const auto targets = static_cast<double>(dim.tile);
+  if (!dim.resized) return targets;
+  return std::min((targets - 1) * dim.resized->step() + most_taps(dim),
+                  static_cast<double>(dim.source_size));
+}
+
+std::vector<Dim> in_walking_order(const std::vector<Dim>& dims) {
+  const Dim& inner = *std::find_if(dims.rbegin(), dims.rend(), [](const Dim& dim) {
+    return dim.resized || dim.target_size >= kMinLabelWidth;
+  });
+  std::vector<Dim> ordered;
+  for (const bool is_resized : {false, true}) {
+    for (const Dim& dim : dims) {
+      if (&dim != &inner && dim.resized.has_value() == is_resized) ordered.push_back(dim);
+    }
+  }
+  ordered.push_back(inner);
+  return ordered;
+}
+
+void choose_tiles(std::vector<Dim>& dims, int item) {
+  Dim& inner = dims.back();
+  const auto need_to_split = [&](const Dim& dim) {
+    const auto tile = static_cast<double>(dim.tile);
+    if (dim.tile == 1) return 0.0;
+    if (&dim == &inner) return tile / kAspect;
+    if (dim.resized) return tile;
+    // Interleaved channels share their cache lines.
+    return std::abs(dim.source_stride) < std::abs(inner.source_stride) ? 1 / kAspect : HUGE_VAL;
+  };
+  const auto halve = [](Dim& dim) { dim.tile = (dim.tile + 1) / 2; };
+  while (inner.resized && inner.tile > kLineTargets) halve(inner);
+  for (;;) {
+    double bytes = item, targets = 1;
+    for (const Dim& dim : dims) bytes *= window_of(dim), targets *= static_cast<double>(dim.tile);
+    if (targets == 1 || (bytes <= kWindowBytes && targets <= kTileTargets)) return;
+    halve(*std::ranges::max_element(dims, {}, need_to_split));
+  }
+}
+
+}  // namespace
+
+LabelSchedule make_label_schedule(const ResizeProblem& problem) {
+  LabelSchedule schedule{in_walking_order(plan::describe_dims(problem)), {}, false, 0};
+  std::vector<Dim>& dims = schedule.dims;
+  double taps = 1, targets = 1;
+  for (const Dim& dim : dims) taps *= most_taps(dim), targets *= static_cast<double>(dim.tile);
+  const double line_taps = most_taps(dims.back());
+  schedule.is_narrow = line_taps <= 2 && taps <= 4 * line_taps;
+  schedule.cycles = targets * (1 + taps / 8);
+  schedule.method = taps > kMaxSweptTaps  ? LabelMethod::by_tally
+                    : dims.back().resized ? LabelMethod::along_lines
+                                          : LabelMethod::by_columns;
+  if (schedule.method == LabelMethod::by_tally) {
+    for (Dim& dim : dims) dim.tile = 1;
+  } else {
+    choose_tiles(dims, item_size(problem.source.dtype));
+  }
+  return schedule;
+}
+
+}  // namespace pyinterp::cpu

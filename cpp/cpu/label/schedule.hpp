@@ -1,0 +1,28 @@
+// How a resize by vote is cut into tiles, and which kernel runs them. A pure function.
+#pragma once
+
+#include <vector>
+
+#include "plan/schedule.hpp"
+
+namespace pyinterp::cpu {
+
+enum class LabelMethod {
+  along_lines,  // the last dim is resized
+  by_columns,   // it is carried
+  by_tally,     // one target's taps are too many for a tile, and are read where they lie
+};
+
+struct LabelSchedule {
+  // Kernels run along the last. Before it come the carried dims, and then the resized ones.
+  std::vector<plan::Dim> dims;
+  LabelMethod method;
+  bool is_narrow;  // a target has at most two taps along the line, and four rows
+  double cycles;   // a rough cost of the whole job
+
+  int rank() const { return static_cast<int>(dims.size()); }
+};
+
+LabelSchedule make_label_schedule(const ResizeProblem& problem);
+
+}  // namespace pyinterp::cpu

@@ -1,0 +1,35 @@
+"""What `mode="label"` refuses."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+
+
+def check_vote(modes: Sequence[str], *dtypes: np.dtype[Any]) -> None:
+    """Check the modes of all the axes, and the dtypes of the input and the result."""
+    if "label" not in modes:
+        return
+    if others := [mode for mode in modes if mode not in ("label", "nearest")]:
+        raise ValueError(
+            f"mode={tuple(modes)} mixes 'label' with {others[0]!r}, which would blend the labels;"
+            " the other axes must be 'label' or 'nearest'"
+        )
+    if complexes := [dtype for dtype in dtypes if dtype.kind == "c"]:
+        raise TypeError(f"mode='label' needs real or bool labels, not {complexes[0]}")
+
+
+def refuse_gradient() -> NoReturn:
+    raise TypeError(
+        "mode='label' has no gradient; pass tensor.detach(), or differentiate mode='linear' on"
+        " one-hot channels"
+    )
+
+
+def refuse_splat() -> NoReturn:
+    raise ValueError(
+        "mode='label' is not linear, so it has no transpose and no gradient; splat one-hot"
+        " channels with mode='linear', and take their argmax"
+    )

@@ -1,0 +1,72 @@
+"""The oracle for labels: interpolate one indicator for each label, and take the largest."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from . import point_reference, reference
+
+# Weights this near are equal but for float64's rounding. The library may see a tie up to ROUNDED.
+EXACT, ROUNDED = 1e-12, 4e-6
+
+
+def random_mask(rng, shape, labels, cell):
+    """Slanted cells about `cell` samples wide, each with one of `labels`."""
+    lines = np.indices(shape, sparse=True)
+    cells = [
+        (line + sum(rng.uniform(0, 0.5) * other for other in lines)) // cell + 7 for line in lines
+    ]
+    number = sum(index.astype(int) * int(rng.integers(1, 1000)) for index in cells)
+    return labels[rng.integers(len(labels), size=1009)[number % 1009]]
+
+
+def winners(interpolate, x, fill, dtype, omits_nan, tolerance):
+    """`interpolate(indicator, fill=)` weighs one label. Labels compare as Python's numbers do."""
+    values = x.astype(object) if x.dtype.kind in "iub" else x.astype(float).astype(object)
+    labels = sorted({label for label in [*values.flat, fill] if label == label})
+    weights = np.array([interpolate(values == label, fill=fill == label) for label in labels])
+    missing = interpolate(values != values, fill=fill != fill)
+    tied = weights >= weights.max(0) * (1 - tolerance)
+    result = np.array(labels, object)[tied.argmax(0)].reshape(missing.shape)
+    result[missing > (0.5 * (1 + tolerance) if omits_nan else 0)] = math.nan
+    # A NaN position makes every weight NaN.
+    result[np.isnan(missing)] = fill if dtype.kind in "iub" else math.nan
+    return result.astype(dtype if dtype.kind in "iub" else float).astype(dtype)
+
+
+def assert_wins(y, interpolate, x, fill=0, dtype=None, nan="propagate"):
+    dtype = x.dtype if dtype is None else np.dtype(dtype)
+    expected = partial(winners, interpolate, x, fill, dtype, nan == "omit")
+    exact = expected(EXACT)
+    assert (y.shape, y.dtype) == (exact.shape, exact.dtype)
+    wrong = (y != exact) & ((y == y) | (exact == exact))
+    if wrong.any():
+        np.testing.assert_array_equal(y[wrong], expected(ROUNDED)[wrong])
+
+
+def assert_resized(y, x, *args, mode="label", fill=0, dtype=None, nan="propagate", **options):
+    linear = [name.replace("label", "linear") for name in reference.each(mode, 1)]
+    linear = linear[0] if isinstance(mode, str) else linear
+
+    def interpolate(indicator, fill):
+        return reference.resize(indicator, *args, mode=linear, fill=float(fill), **options)
+
+    assert_wins(y, interpolate, x, fill, dtype, nan)
+
+
+def assert_at_points(y, points, x, fill=0, dtype=None, nan="propagate"):
+    def interpolate(indicator, fill):
+        points.fill = float(fill)
+        return points.forward(indicator)
+
+    assert_wins(y, interpolate, x, fill, dtype, nan)
+
+
+def assert_sampled(y, x, coords, *, fill=0, dtype=None, nan="propagate", **options):
+    assert_at_points(y, point_reference.Points(x.shape, coords, **options), x, fill, dtype, nan)
+
+
+def assert_warped(y, x, *args, fill=0, dtype=None, nan="propagate", **options):
+    points = point_reference.warp_points(x.shape, *args, **options)
+    assert_at_points(y, points, x, fill, dtype, nan)
