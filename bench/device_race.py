@@ -121,7 +121,8 @@ def main() -> None:
         torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
         torch.backends.cudnn.benchmark = True
         torch_device, peer = device, torch.cuda.get_device_name()
-    raced = [w for w in WORKLOADS if w.in_mean and w.family != "spline"]  # PyTorch has no splines.
+    # PyTorch has no splines and no labels.
+    raced = [w for w in WORKLOADS if w.in_mean and w.family not in ("spline", "label")]
     chosen = [w for w in raced if matches(w.name, arguments.patterns)]
     rows, faults = [], []
     for workload in chosen:

@@ -53,6 +53,8 @@ class Workload:
     """False for a row that is only watched, such as a worst case."""
     flops: int = 0
     """In float32, if there are enough for the floor to depend on them."""
+    has_labels: bool = False
+    """Then `tolerance` is the share of the items that may differ at all."""
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,8 @@ def qualify(library: str, workloads: Sequence[Workload], threads: int, results: 
                 np.save(our_result, form.to_array(form.call()))
             elif library not in FLOORS:
                 tolerance = workload.tolerance if form.tolerance is None else form.tolerance
-                check(entry, np.load(our_result), form.to_array(form.call()), tolerance)
+                theirs = form.to_array(form.call())
+                check(entry, np.load(our_result), theirs, tolerance, workload.has_labels)
             # A form may own a thread pool, which must be gone before the next is timed.
             del form
     return times
@@ -66,12 +67,18 @@ def settle_allocator() -> None:
     np.empty(31 * 2**20, np.uint8)
 
 
-def check(entry: Entry, ours: Array, theirs: Array, tolerance: float) -> None:
+def check(
+    entry: Entry, ours: Array, theirs: Array, tolerance: float, has_labels: bool = False
+) -> None:
     where = f"{entry.workload}, against {entry.library} ({entry.form})"
     if (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype):
         raise MismatchError(
             f"{where}: ours is {ours.dtype} {ours.shape}, theirs {theirs.dtype} {theirs.shape}"
         )
+    if has_labels and (share := np.mean(ours != theirs)) > tolerance:
+        raise MismatchError(f"{where}: {share:.3g} of the labels differ, over {tolerance:.3g}")
+    if has_labels:
+        return
     difference = np.abs(np.subtract(ours, theirs, dtype=np.float64)).max()
     allowed = tolerance * np.abs(ours).max()
     if not (np.isfinite(difference) and difference <= allowed):
