@@ -1,5 +1,11 @@
 """The race's workloads. To add a family, write its records in a new module and list it here."""
 
-from . import deconv, resize, sample, spline
+from . import deconv, label, resize, sample, spline
 
-WORKLOADS = [*resize.WORKLOADS, *sample.WORKLOADS, *spline.WORKLOADS, *deconv.WORKLOADS]
+WORKLOADS = [
+    *resize.WORKLOADS,
+    *sample.WORKLOADS,
+    *spline.WORKLOADS,
+    *label.WORKLOADS,
+    *deconv.WORKLOADS,
+]

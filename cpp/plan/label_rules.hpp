@@ -9,7 +9,7 @@ namespace pyinterp::plan {
 
 // An item in the highest bits, with zeros below, so that all sizes compare alike.
 using Label = std::uint64_t;
-// Equal for equal labels, and in their order.
+// Equal for equal labels, and in their order. The high word is enough for items of up to 4 bytes.
 using LabelKey = std::int64_t;
 
 inline constexpr Label kLabelSign = Label{1} << 63;
@@ -35,13 +35,14 @@ struct LabelRules {
   bool fill_is_nan;
   Label fill_result;  // written where the fill value wins
 
+  PYINTERP_INLINE bool is_integer() const { return kind <= LabelKind::unsigned_integer; }
   PYINTERP_INLINE bool has_foreign_fill() const { return fill_place != FillPlace::at_label; }
 
   // Both zeros are one label, as are all NaNs, and all the bytes that are true.
   PYINTERP_INLINE LabelKey key(Label label) const {
     if (kind == LabelKind::signed_integer) return static_cast<LabelKey>(label);
     if (kind == LabelKind::unsigned_integer) return static_cast<LabelKey>(label ^ kLabelSign);
-    if (kind == LabelKind::boolean) return label != 0;
+    if (kind == LabelKind::boolean) return label != 0 ? LabelKey{1} << 32 : 0;
     const auto magnitude = static_cast<LabelKey>(label & ~kLabelSign);
     if (magnitude > static_cast<LabelKey>(infinity)) return kNanKey;
     return label & kLabelSign ? -magnitude : magnitude;

@@ -99,13 +99,13 @@ def resize(
         x.shape, x.dtype, size, scale, axes, mode, antialias, align, boundary, fill, cubic_a, box,
         nan, dtype, is_masked,
     )  # fmt: skip
+    if isinstance(x, Tensor) and any(axis.filter == "label" for axis in job.axes):
+        labels.refuse_gradient()
     if is_masked or job.omits_nan:
         return missing.resample(job, x, out)
     if out is not None:
         arrays.check_out(out, job.target_shape, x)
     if isinstance(x, Tensor):
-        if any(axis.filter == "label" for axis in job.axes):
-            labels.refuse_gradient()
         arrays.check_carries_gradient(job.target_dtype)
         return apply_linear(job, x)
     return job(x, out)

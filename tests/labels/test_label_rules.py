@@ -138,3 +138,12 @@ def test_out_may_have_any_layout(rng):
             np.testing.assert_array_equal(out, pyinterp.resize(x, out.shape, mode="label"))
             pyinterp.sample(x, coords, mode="label", out=out)
             np.testing.assert_array_equal(out, pyinterp.sample(x, coords, mode="label"))
+
+
+@pytest.mark.cpu_only
+@pytest.mark.parametrize("nan", ["propagate", "omit"])
+def test_masked_labels_count_as_nan(rng, nan):
+    x = np.ma.masked_equal(random_mask(rng, (12, 20), np.array([0, 1, 2, 2**31 - 1]), 3), 1)
+    y = pyinterp.resize(x, (17, 9), mode="label", nan=nan)
+    assert y.dtype == x.dtype
+    assert_resized(y.astype(float).filled(np.nan), x.astype(float).filled(np.nan), (17, 9), nan=nan)

@@ -54,7 +54,9 @@ def test_an_axis_of_millions(rng, dtype):
         pyinterp.sample(x, coords, mode="label"), x[np.round(coords[:, 0]).astype(int)]
     )
     # A run has 7/9 of the weight of its output.
-    np.testing.assert_array_equal(pyinterp.resize(x[:300_000], 100_000, mode="label"), x[:300_000:3])
+    np.testing.assert_array_equal(
+        pyinterp.resize(x[:300_000], 100_000, mode="label"), x[:300_000:3]
+    )
 
 
 @pytest.mark.usefixtures("isa")

@@ -23,16 +23,17 @@ def random_mask(rng, shape, labels, cell):
 
 def winners(interpolate, x, fill, dtype, omits_nan, tolerance):
     """`interpolate(indicator, fill=)` weighs one label. Labels compare as Python's numbers do."""
-    values = x.astype(object) if x.dtype.kind in "iub" else x.astype(float).astype(object)
-    labels = sorted({label for label in [*values.flat, fill] if label == label})
-    weights = np.array([interpolate(values == label, fill=fill == label) for label in labels])
-    missing = interpolate(values != values, fill=fill != fill)
-    tied = weights >= weights.max(0) * (1 - tolerance)
-    result = np.array(labels, object)[tied.argmax(0)].reshape(missing.shape)
-    result[missing > (0.5 * (1 + tolerance) if omits_nan else 0)] = math.nan
+    distinct, which = np.unique(x if x.dtype.kind in "iub" else x.astype(float), False, True)
+    distinct, which = distinct.astype(object), which.reshape(x.shape)
+    labels = sorted({label for label in [*distinct, fill] if label == label})
+    weights = np.array([interpolate((distinct == k)[which], fill=fill == k) for k in labels])
+    missing = interpolate((distinct != distinct)[which], fill=fill != fill)
+    choices = (weights >= weights.max(0) * (1 - tolerance)).argmax(0)
     # A NaN position makes every weight NaN.
-    result[np.isnan(missing)] = fill if dtype.kind in "iub" else math.nan
-    return result.astype(dtype if dtype.kind in "iub" else float).astype(dtype)
+    choices[~(missing <= (0.5 * (1 + tolerance) if omits_nan else 0))] = -1
+    is_integer = dtype.kind in "iub"
+    results = np.array([*labels, fill if is_integer else math.nan], dtype if is_integer else float)
+    return results.astype(dtype)[choices]
 
 
 def assert_wins(y, interpolate, x, fill=0, dtype=None, nan="propagate"):

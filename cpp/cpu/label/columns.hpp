@@ -90,7 +90,7 @@ void vote_among_many_rows(const LabelRows& job, Index columns) {
     store_labels<Item>(job.target + at, vote<2>(*job.rules, candidates, weights,
                                                 job.fill_weight > 0 ? &fill : nullptr));
     if (job.rules->kind != LabelKind::real) {
-      are_counted |= max(weights[0], weights[1]) > static_cast<float>(kClearMajority);
+      are_counted |= max(weights[0], weights[1]) > kClearMajority;
     }
     for_each_lane(lane_bits(~are_counted), [&](int l) {
       const Index column = at + l * sizeof(Item);

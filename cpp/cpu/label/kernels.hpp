@@ -50,6 +50,7 @@ struct LineState {
   std::uint8_t* borders;
   std::int32_t* contested;  // blocks or targets
   int contested_count;
+  std::int32_t* spare;  // as long as that list
   std::byte* scratch;
   // If not null, a target row that was made from the same source rows, with other weights.
   const std::byte* like_row;

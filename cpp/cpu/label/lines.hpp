@@ -103,10 +103,9 @@ void vote_along_line_as(const LabelRows& job, const LabelLine& line, LineState& 
   } else if (is_narrow) {
     state.contested_count = copy_blocks<Item>(job, line, state.borders, state.contested);
   } else {
-    auto* const blocks = reinterpret_cast<std::int32_t*>(state.scratch);
-    const int count = copy_blocks<Item>(job, line, state.borders, blocks);
+    const int count = copy_blocks<Item>(job, line, state.borders, state.spare);
     state.contested_count =
-        copy_targets<Item>(job, line, state.borders, blocks, count, state.contested);
+        copy_targets<Item>(job, line, state.borders, state.spare, count, state.contested);
   }
 
   if (state.contested_count == 0) return;
@@ -115,11 +114,8 @@ void vote_along_line_as(const LabelRows& job, const LabelLine& line, LineState& 
             : job.row_count == 2 ? vote_in_blocks<Item, 2>
                                  : vote_in_blocks<Item, 4>)(job, line, state);
   }
-  const WindowVote<Item> window(job, line, state.scratch);
-  for (int k = 0; k < state.contested_count; ++k) {
-    const int target = state.contested[k];
-    store(job.target + target * sizeof(Item), plan::item_of<Item>(window.winner(target)));
-  }
+  WindowVote<Item>(job, line, reinterpret_cast<Ints*>(state.scratch))
+      .run(state.contested, state.contested_count, state.spare);
 }
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -13,6 +13,8 @@ using plan::Dim;
 
 // A sweep keeps a word for each tap.
 constexpr double kMaxSweptTaps = 1 << 16;
+// Its float32 sums over more columns would drift by too much to see a tie.
+constexpr double kMaxSweptColumns = 512;
 // A tile's source stays in L2, and there are enough tiles to share out.
 constexpr double kWindowBytes = 384 << 10;
 constexpr double kTileTargets = 32 << 10;
@@ -74,7 +76,8 @@ LabelSchedule make_label_schedule(const ResizeProblem& problem) {
   const double line_taps = most_taps(dims.back());
   schedule.is_narrow = line_taps <= 2 && taps <= 4 * line_taps;
   schedule.cycles = targets * (1 + taps / 8);
-  schedule.method = taps > kMaxSweptTaps  ? LabelMethod::by_tally
+  const bool is_vast = taps > kMaxSweptTaps || line_taps > kMaxSweptColumns;
+  schedule.method = is_vast               ? LabelMethod::by_tally
                     : dims.back().resized ? LabelMethod::along_lines
                                           : LabelMethod::by_columns;
   if (schedule.method == LabelMethod::by_tally) {

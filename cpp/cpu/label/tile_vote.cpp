@@ -44,11 +44,14 @@ void TileVote::prepare_line() {
   const std::size_t borders = lines(line_.columns / 8);
   const std::size_t list = lines((line_.targets + kernels_.lanes) * sizeof(std::int32_t));
   const std::size_t sweeps = most_rows * (line_.taps + kernels_.lanes) * sizeof(std::int32_t);
-  std::byte* const memory =
-      scratch_.bytes(Scratch::kernel, borders + list + std::max(list, sweeps));
+  std::byte* const memory = scratch_.bytes(Scratch::kernel, borders + 2 * list + sweeps);
   std::memset(memory, 0xff, borders);
-  state_ = {reinterpret_cast<std::uint8_t*>(memory),
-            reinterpret_cast<std::int32_t*>(memory + borders), 0, memory + borders + list, nullptr};
+  state_ = {.borders = reinterpret_cast<std::uint8_t*>(memory),
+            .contested = reinterpret_cast<std::int32_t*>(memory + borders),
+            .contested_count = 0,
+            .spare = reinterpret_cast<std::int32_t*>(memory + borders + list),
+            .scratch = memory + borders + 2 * list,
+            .like_row = nullptr};
   previous_ = {};
 }
 

@@ -97,7 +97,7 @@ Labels<Count> vote_as(const LabelRules& rules, const Labels<Count>* labels, cons
 template <int Taps, int Count>
 PYINTERP_INLINE Labels<Count> vote(const LabelRules& rules, const Labels<Count>* labels,
                                    const Floats* weights, const Floats* fill_weight) {
-  if (rules.kind == LabelKind::signed_integer || rules.kind == LabelKind::unsigned_integer) {
+  if (rules.is_integer()) {
     return vote_as<true, Taps>(rules, labels, weights, fill_weight);
   }
   return vote_as<false, Taps>(rules, labels, weights, fill_weight);
@@ -106,7 +106,7 @@ PYINTERP_INLINE Labels<Count> vote(const LabelRules& rules, const Labels<Count>*
 // Sums of many weights are made in fixed point, where they do not drift.
 inline constexpr double kWholeWeight = 1 << 30;
 // A label with more than this has won, whatever the rounding.
-inline constexpr double kClearMajority = 0.501;
+inline constexpr float kClearMajority = 0.501f;
 
 PYINTERP_INLINE std::int32_t fixed_weight(double weight) {
   return max(static_cast<std::int32_t>(weight * kWholeWeight + 0.5), 1);

@@ -1,4 +1,5 @@
-// The vote of one target with a wide filter. Lanes hold its taps, and each sweep weighs one label.
+// The votes of one row with a wide filter. Lanes hold a target's taps, and a sweep weighs one
+// label.
 #pragma once
 
 #include "cpu/label/kernels.hpp"
@@ -10,109 +11,138 @@ template <class Item>
 class WindowVote {
  public:
   // `scratch` holds a vector for each row, and another for each vector of taps.
-  PYINTERP_INLINE WindowVote(const LabelRows& job, const LabelLine& line, std::byte* scratch)
-      : job_(job),
-        line_(line),
-        row_weights_(reinterpret_cast<Ints*>(scratch)),
-        counted_(row_weights_ + job.row_count),
-        heaviest_(job.rows) {
+  PYINTERP_INLINE WindowVote(const LabelRows& job, const LabelLine& line, Ints* scratch)
+      : job_(job), line_(line), row_weights_(scratch), counted_(scratch + job.row_count) {
+    const LabelTap* heaviest = job.rows;
     for (Index r = 0; r < job.row_count; ++r) {
       row_weights_[r] = Ints{} + fixed_weight(job.rows[r].weight);
-      if (job.rows[r].weight > heaviest_->weight) heaviest_ = job.rows + r;
+      heaviest = job.rows[r].weight > heaviest->weight ? job.rows + r : heaviest;
     }
+    centres_ = job.source + heaviest->offset;
   }
 
-  PYINTERP_INLINE Label winner(int target) const {
-    const LabelRules& rules = *job_.rules;
-    const std::byte* const window = job_.source + line_.starts[target] * sizeof(Item);
-    const float* const weights = line_.weights + Index{target} * line_.taps;
-    const double fill = job_.fill_weight + (1 - job_.fill_weight) * line_.fills[target];
-    const bool may_be_nan =
-        (rules.fill_is_nan && fill > 0) || (rules.kind == LabelKind::real && holds_nan(window));
-
-    Label label = plan::label_of(load<Item>(job_.source + heaviest_->offset +
-                                            line_.target_spans[target].centre * sizeof(Item)));
-    Sweep sweep = weigh<true>(window, weights, label);
-    if (sweep.weight > kClearMajority && !may_be_nan) return label;
-
-    Label labels[kMaxSweeps];
-    float shares[kMaxSweeps];
-    for (int count = 1; count <= kMaxSweeps; ++count) {
-      labels[count - 1] = label;
-      shares[count - 1] = sweep.weight;
-      if (sweep.next == label) {
-        for (int k = 0; k < count; ++k) {
-          if (shares[k] > 0) job_.tally->add(labels[k], shares[k]);
-        }
-        return job_.tally->elect(fill);
-      }
-      label = sweep.next;
-      sweep = weigh<false>(window, weights, label);
-      if (sweep.weight > kClearMajority && !may_be_nan) return label;
+  // `undecided` has room for `count` targets.
+  void run(const std::int32_t* targets, int count, std::int32_t* undecided) const {
+    // The label at the centre mostly has a majority. Finding that out takes no branch.
+    int left = 0;
+    for (int k = 0; k < count; ++k) {
+      const int target = targets[k];
+      const Label label = centre(target);
+      write(target, label);
+      undecided[left] = target;
+      left += (weigh<Pass::alone>(target, label).weight < kClearMajority) | may_be_nan(target);
     }
-    tally_taps(window, weights);
-    return job_.tally->elect(fill);
+    for (int k = 0; k < left; ++k) write(undecided[k], winner(undecided[k]));
   }
 
  private:
   using L = LabelsOf<Item>;
-  // More would take longer than the tally does.
-  static constexpr int kMaxSweeps = 6;
+  // This many take as long as the tally does.
+  static constexpr int kMaxSweeps = 24;
 
+  enum class Pass { alone, first, later };
   struct Sweep {
     float weight;
     Label next;  // one that has not been weighed, or else the same
   };
 
-  template <bool IsFirst>
-  PYINTERP_INLINE Sweep weigh(const std::byte* window, const float* weights, Label label) const {
+  PYINTERP_INLINE const std::byte* window(int target) const {
+    return job_.source + line_.starts[target] * sizeof(Item);
+  }
+  PYINTERP_INLINE const float* weights(int target) const {
+    return line_.weights + Index{target} * line_.taps;
+  }
+  PYINTERP_INLINE Label centre(int target) const {
+    return plan::label_of(load<Item>(centres_ + line_.target_spans[target].centre * sizeof(Item)));
+  }
+  PYINTERP_INLINE double fill_weight(int target) const {
+    return job_.fill_weight + (1 - job_.fill_weight) * line_.fills[target];
+  }
+  PYINTERP_INLINE void write(int target, Label label) const {
+    store(job_.target + target * sizeof(Item), plan::item_of<Item>(label));
+  }
+
+  Label winner(int target) const {
+    const LabelRules& rules = *job_.rules;
+    const double fill = fill_weight(target);
+    // Then each pattern of bits is a label of its own, and none but the leader need be kept.
+    const bool is_plain = rules.is_integer() && fill == 0;
+    Label labels[kMaxSweeps + 1] = {centre(target)}, leader = 0;
+    float shares[kMaxSweeps], most = 0, weighed = 0;
+    for (int k = 0; k < kMaxSweeps && weighed * kMaxSweeps >= k - 1; ++k) {
+      const Label label = labels[k];
+      const auto [share, next] =
+          k == 0 ? weigh<Pass::first>(target, label) : weigh<Pass::later>(target, label);
+      shares[k] = share, labels[k + 1] = next, weighed += share;
+      if (is_plain) {
+        const bool ties =
+            (share >= most * plan::kTiedShare) & (rules.key(label) < rules.key(leader));
+        leader = (share * plan::kTiedShare > most) | ties ? label : leader;
+        most = max(most, share);
+        if ((next == label) | (most + weighed > 2 * kClearMajority)) return leader;
+      } else if (next == label) {
+        for (int j = 0; j <= k; ++j) {
+          if (shares[j] > 0) job_.tally->add(labels[j], shares[j]);
+        }
+        return job_.tally->elect(fill);
+      }
+    }
+    for (int t = 0; t < line_.taps; ++t) {
+      const float weight = weights(target)[t];
+      if (weight == 0) continue;
+      job_.tally->add_taps(window(target) + t * sizeof(Item), job_.rows, job_.row_count, weight);
+    }
+    return job_.tally->elect(fill);
+  }
+
+  template <Pass Kind>
+  PYINTERP_INLINE Sweep weigh(int target, Label label) const {
     const L candidate = L::all(label);
     const LabelTap* const rows = job_.rows;
     const Index row_count = job_.row_count;
     const Ints* const row_weights = row_weights_;
+    const std::byte* columns = window(target);
     Ints* counted = counted_;
     L next = candidate;
-    double total = 0;
-    for (int t = 0; t < line_.taps; t += kLabelLanes, window += kLabelLanes * sizeof(Item)) {
+    Floats totals{};
+    for (int t = 0; t < line_.taps; t += kLabelLanes, columns += kLabelLanes * sizeof(Item)) {
       L other = candidate;
       Ints sums{};
-      for (Index r = 0; r < row_count; ++r, ++counted) {
-        const L labels = load_labels<Item>(window + rows[r].offset);
+      _Pragma("GCC unroll 2") for (Index r = 0; r < row_count; ++r) {
+        const L labels = load_labels<Item>(columns + rows[r].offset);
         const Ints is_candidate = labels == candidate;
         sums += is_candidate & row_weights[r];
-        *counted = IsFirst ? is_candidate : is_candidate | *counted;
-        other = labels.unless(*counted, other);
+        if constexpr (Kind != Pass::alone) {
+          *counted = Kind == Pass::first ? is_candidate : is_candidate | *counted;
+          other = labels.unless(*counted++, other);
+        }
       }
-      const auto column_weights = load<Floats>(weights + t);
-      total += sum_of_lanes(__builtin_convertvector(sums, Floats) * column_weights);
+      const auto column_weights = load<Floats>(weights(target) + t);
+      totals = multiply_add(__builtin_convertvector(sums, Floats), column_weights, totals);
       next = other.unless((other == candidate) | (column_weights == 0), next);
     }
     const int lane = __builtin_ctz(~lane_bits(next == candidate)) % kLabelLanes;
-    return {static_cast<float>(total / kWholeWeight), next.lane(lane)};
+    return {sum_of_lanes(totals) * static_cast<float>(1 / kWholeWeight), next.lane(lane)};
   }
 
-  bool holds_nan(const std::byte* window) const {
+  PYINTERP_INLINE bool may_be_nan(int target) const {
+    const LabelRules& rules = *job_.rules;
+    if (rules.fill_is_nan && fill_weight(target) > 0) return true;
+    if (rules.kind != LabelKind::real) return false;
     Ints found{};
-    for (Index r = 0; r < job_.row_count; ++r) {
-      for (int t = 0; t < line_.taps; t += kLabelLanes) {
-        found |=
-            is_nan(*job_.rules, load_labels<Item>(window + job_.rows[r].offset + t * sizeof(Item)));
+    for (int t = 0; t < line_.taps; t += kLabelLanes) {
+      const std::byte* const columns = window(target) + t * sizeof(Item);
+      for (Index r = 0; r < job_.row_count; ++r) {
+        found |= is_nan(rules, load_labels<Item>(columns + job_.rows[r].offset));
       }
     }
     return lane_bits(found);
   }
 
-  void tally_taps(const std::byte* window, const float* weights) const {
-    for (int t = 0; t < line_.taps; ++t) {
-      if (weights[t] == 0) continue;
-      job_.tally->add_taps(window + t * sizeof(Item), job_.rows, job_.row_count, weights[t]);
-    }
-  }
-
   const LabelRows& job_;
   const LabelLine& line_;
   Ints *row_weights_, *counted_;
-  const LabelTap* heaviest_;
+  const std::byte* centres_;  // the heaviest row
 };
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA
