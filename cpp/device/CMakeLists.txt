@@ -5,6 +5,7 @@ target_sources(pyinterp PRIVATE
   convolution/schedule.cpp
   host/device.cpp
   host/memory_pool.cpp
+  label/plan.cpp
   point/patches.cpp
   point/plan.cpp
   point/schedule.cpp
@@ -18,6 +19,7 @@ set(kernel_sources
   array/elementwise.cpp
   array/reduction.cpp
   convolution/kernels.cpp
+  label/kernels.cpp
   point/kernels.cpp
   resize/kernels.cpp
   sums/kernels.cpp)

@@ -62,14 +62,14 @@ def test_the_largest_sum_beats_the_nearest_sample():
     assert pyinterp.sample([[1, 2], [2, 2]], [[0.4, 0.4]], mode="label") == 2
 
 
-@pytest.mark.parametrize("dtype", [*dtypes.INTEGERS, *dtypes.FLOATS], ids=lambda name: f"{name}s")
-def test_items_are_copied_bit_for_bit(rng, dtype):
-    x = dtypes.random_bits(rng, (6, 40), dtype)
-    x[0, :2] = 0.0, -0.0
-    y = pyinterp.resize(x, (11, 79), mode="label", align="corners")
-    assert_same_bits(y[::2, ::2], x)
-    coords = np.moveaxis(np.indices(x.shape), 0, -1)
-    assert_same_bits(pyinterp.sample(x, coords, mode="label"), x)
+def test_items_are_copied_bit_for_bit(rng):
+    for dtype in [*dtypes.INTEGERS, *dtypes.FLOATS]:
+        x = dtypes.random_bits(rng, (6, 40), dtype)
+        x[-1, -2:] = 0.0, -0.0
+        y = pyinterp.resize(x, (11, 79), mode="label", align="corners")
+        assert_same_bits(y[::2, ::2], x)
+        coords = np.moveaxis(np.indices(x.shape), 0, -1)
+        assert_same_bits(pyinterp.sample(x, coords, mode="label"), x)
 
 
 def test_every_bit_of_a_long_label_counts(rng):
@@ -100,13 +100,21 @@ def test_every_true_byte_is_one_label(rng):
         ("float32", "float64", 1 + 2**-40),
         ("float64", "int8", 0),
         ("bool", "uint8", 255),
-        ("int64", "uint8", 1),
-        ("int64", "uint64", 2**64 - 1),
+        (np.int64, "uint8", 1),
+        (np.int64, np.uint64, 2**64 - 1),
+        ("float32", np.int64, 2**62 + 1),
     ],
 )
 def test_the_winner_is_converted_and_the_fill_is_a_label_of_the_result(rng, source, target, fill):
     labels = np.array([0, 1, 2, 255 if source == "uint8" else 100]).astype(source)
     check_every_kernel(rng, labels, dtype=target, fill=fill)
+
+
+def test_winners_are_rounded_and_saturated_as_by_nearest():
+    for x in [[-np.inf, -3e9, -1.5, 0.5, 2.5, 300.0, 2e19], [-(2**63), -129, -1, 0, 70000, 2**62]]:
+        for dtype in ["bool", "int8", "uint16", "int32", "float16", "float32"]:
+            y = pyinterp.resize(x, 2 * len(x), mode="label", dtype=dtype)
+            assert_same_bits(y, pyinterp.resize(np.float64(x), len(y), mode="nearest", dtype=dtype))
 
 
 def test_labels_that_convert_alike_still_vote_apart():

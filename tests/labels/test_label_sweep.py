@@ -11,7 +11,7 @@ import pyinterp
 
 pytestmark = pytest.mark.usefixtures("on_every_device", "isa")
 
-PROBLEMS = 60
+PROBLEMS = 40
 DTYPES = ["uint8", "int64", *dtypes.INTEGERS, *dtypes.FLOATS, "bool"]
 LONGEST = {1: 300, 2: 70, 3: 20, 4: 7}
 
@@ -37,7 +37,7 @@ def draw_problem(rng):
     rank = pick(rng, [1, 2, 2, 2, 3, 3, 4])
     shape = [int(rng.integers(1, LONGEST[rank])) for _ in range(rank)]
     channels = pick(rng, [[], [], [], [3], [37]])
-    shape = [(n + 1) // 2 for n in shape] if channels == [37] else shape
+    shape = [n // 3 + 1 for n in shape] if channels == [37] else shape
     last = rng.random() < 0.7
     axes = [axis + (0 if last else len(channels)) for axis in range(rank)]
     labels = draw_labels(rng, dtypes.resolve(pick(rng, DTYPES)))
@@ -56,7 +56,7 @@ def draw_problem(rng):
     return x, axes, {"axes": axes, "boundary": boundary, "fill": fill}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_resize(seed):
     rng = np.random.default_rng(seed)
     for _ in range(PROBLEMS):

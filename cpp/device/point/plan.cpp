@@ -3,6 +3,7 @@
 #include <span>
 
 #include "device/host/layouts.hpp"
+#include "device/label/plan.hpp"
 #include "device/point/patches.hpp"
 #include "device/point/schedule.hpp"
 #include "device/sums/job.hpp"
@@ -24,7 +25,11 @@ class PointPlan::Engine {
       : device_(device),
         problem_(problem),
         blank_job_(make_point_job(device, problem)),
-        patches_(lay_out_patches(blank_job_)) {}
+        patches_(lay_out_patches(blank_job_)) {
+    if (problem.filter != Filter::label) return;
+    labels_ = device.copy_of(std::vector{describe_labels(problem.data_dtype, problem.values_dtype,
+                                                         problem.fill[0], problem.omits_nan)});
+  }
 
   void sample(const void* data, PointSource points, void* values) const {
     Buffer matrix;
@@ -58,6 +63,8 @@ class PointPlan::Engine {
 
  private:
   void submit(const PointJob& job) const {
+    if (labels_.data())
+      return device_.submit(VotePointsJob{job, static_cast<LabelItems*>(labels_.data())});
     if (patches_ && has_patch_kernel(job)) return device_.submit(make_patch_job(job, *patches_));
     device_.submit(job);
   }
@@ -120,6 +127,7 @@ class PointPlan::Engine {
   PointProblem problem_;
   PointJob blank_job_;
   std::optional<PatchGeometry> patches_;
+  Buffer labels_;  // the LabelItems of a vote
 };
 
 PointPlan::PointPlan(const Device& device, const PointProblem& problem)

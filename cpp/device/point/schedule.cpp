@@ -180,7 +180,7 @@ PointJob make_point_job(const Device& device, const PointProblem& problem) {
   job.data_dtype = checked.copies ? unsigned_of_same_size(problem.data_dtype) : problem.data_dtype;
   job.values_dtype = checked.copies ? job.data_dtype : problem.values_dtype;
   const bool sums_floats =
-      checked.copies ||
+      checked.copies || checked.votes ||
       compute_type_for(device, {job.data_dtype, job.values_dtype}) == DType::float32;
   job.is_narrow = sums_floats && fits_int32(job, dims);
   choose_tile(job);

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "device/host/layouts.hpp"
+#include "device/label/plan.hpp"
 #include "device/resize/jobs.hpp"
 #include "device/resize/stages.hpp"
 #include "device/resize/tiling.hpp"
@@ -275,13 +276,19 @@ void ResizePlan::Engine::run(const void* source, void* target) const {
 }
 
 ResizePlan::ResizePlan(const Device& device, const ResizeProblem& problem) {
-  if (plan::has_targets(problem)) engine_ = std::make_unique<const Engine>(device, problem);
+  if (!plan::has_targets(problem)) return;
+  if (std::ranges::count(problem.axes, Filter::label, &ResizeAxis::filter) > 0) {
+    labels_ = std::make_unique<const LabelResize>(device, problem);
+  } else {
+    engine_ = std::make_unique<const Engine>(device, problem);
+  }
 }
 
 ResizePlan::~ResizePlan() = default;
 
 void ResizePlan::run(const void* source, void* target) const {
   if (engine_) engine_->run(source, target);
+  if (labels_) labels_->run(source, target);
 }
 
 std::string ResizePlan::describe() const { return engine_ ? engine_->description() : ""; }

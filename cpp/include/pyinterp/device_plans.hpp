@@ -17,6 +17,8 @@
 
 namespace pyinterp::device {
 
+class LabelResize;
+
 class ResizePlan {
  public:
   ResizePlan(const Device& device, const ResizeProblem& problem);
@@ -28,6 +30,7 @@ class ResizePlan {
  private:
   class Engine;
   std::unique_ptr<const Engine> engine_;
+  std::unique_ptr<const LabelResize> labels_;
 };
 
 // Positions are float64, so the device must have it. PointSource::matrix is the host's.

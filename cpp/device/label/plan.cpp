@@ -1,0 +1,103 @@
+#include "device/label/plan.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cfloat>
+#include <cmath>
+
+#include "cpu/label/dtypes.hpp"
+#include "device/host/layouts.hpp"
+#include "plan/schedule.hpp"
+
+namespace pyinterp::device {
+namespace {
+
+// Up to here, even a label for each tap is counted in registers.
+constexpr double kMostTapsWithoutTally = 256;
+// For all the hash tables, unless one alone is larger.
+constexpr std::int64_t kTallyBytes = 16 << 20;
+
+// A weight that is not zero must not become zero, or a NaN would be lost.
+float narrowed(double weight) { return std::max(static_cast<float>(weight), FLT_MIN); }
+
+// Returns the rows, and appends their taps.
+std::vector<LabelRow> rows_of(const plan::Dim& dim, std::int64_t stride,
+                              std::vector<LabelTap>& taps) {
+  const plan::WeightTable<double> table = dim.resized->table<double>({0, dim.target_size});
+  if (taps.size() + table.taps.size() > kMaxInt32Count) {
+    throw OutOfMemory("the weights are too many for any device");
+  }
+  const auto first = static_cast<std::int32_t>(taps.size());
+  std::vector<LabelRow> rows;
+  for (std::int64_t r = 0; r < dim.target_size; ++r) {
+    rows.push_back({first + table.begin[r], first + table.begin[r + 1], 0});
+  }
+  for (const auto [row, weight] : table.fills) rows[row].fill_weight = narrowed(weight);
+  for (const auto [index, weight] : table.taps) taps.push_back({index * stride, narrowed(weight)});
+  return rows;
+}
+
+}  // namespace
+
+LabelItems describe_labels(DType source, DType target, Wide fill, bool omits_nan) {
+  const auto dtypes =
+      cpu::LabelDTypes::describe(cpu::current_kernels(), source, target, fill, omits_nan);
+  const int spare_bits = 64 - 8 * item_size(target);
+  return {
+      .rules = dtypes.rules,
+      .source_dtype = source,
+      .target_dtype = target,
+      .target_size = item_size(target),
+      .fill_bits = item_bits(fill, target),
+      .lowest = static_cast<std::int64_t>(item_bits(-1e300, target) << spare_bits) >> spare_bits,
+      .highest = item_bits(1e300, target)};
+}
+
+LabelResize::LabelResize(const Device& device, const ResizeProblem& problem) : device_(device) {
+  refuse_byte_swapped(problem.source.byte_swapped || problem.target.byte_swapped);
+  const DType source = problem.source.dtype, target = problem.target.dtype;
+  const std::vector<plan::Dim> dims = plan::describe_dims(problem);
+  if (dims.size() > ResizeLabelsJob::kMaxDims) {
+    throw std::invalid_argument("at most 32 axes may be longer than 1");
+  }
+  const auto keep = [&]<class Item>(const std::vector<Item>& items) {
+    return static_cast<const Item*>(tables_.emplace_back(device.copy_of(items)).data());
+  };
+
+  ResizeLabelsJob& job = blank_job_;
+  job.items = describe_labels(source, target, problem.fill, problem.omits_nan);
+  job.targets = 1;
+  std::vector<LabelTap> taps{{0, 1}};
+  double most_taps = 1;
+  for (const plan::Dim& dim : dims) {
+    const std::int64_t stride = stride_in_items(dim.source_stride, source);
+    job.dims[job.dim_count++] = {Divider::by(dim.target_size), dim.resized ? 0 : stride,
+                                 stride_in_items(dim.target_stride, target),
+                                 dim.resized ? keep(rows_of(dim, stride, taps)) : nullptr};
+    job.targets *= dim.target_size;
+    if (dim.resized) most_taps *= std::ceil(dim.resized->taps());
+  }
+  job.taps = keep(taps);
+
+  if (most_taps <= kMostTapsWithoutTally) return;
+  const double most_labels = std::min(most_taps + 1, std::exp2(8 * item_size(source)));
+  job.log2_slots = static_cast<int>(std::ceil(std::log2(1.5 * most_labels)));
+  job.tally_count = static_cast<int>(
+      std::clamp<std::int64_t>(kTallyBytes / sizeof(TallySlot) >> job.log2_slots, 1, job.targets));
+}
+
+void LabelResize::run(const void* source, void* target) const {
+  ResizeLabelsJob job = blank_job_;
+  job.source = source;
+  job.target = target;
+  Buffer is_undecided, tallies;
+  if (job.tally_count > 0) {
+    is_undecided = device_.allocate(job.targets);
+    tallies = device_.allocate(job.tally_count * sizeof(TallySlot) << job.log2_slots);
+    job.is_undecided = static_cast<std::uint8_t*>(is_undecided.data());
+    job.tallies = static_cast<TallySlot*>(tallies.data());
+  }
+  device_.submit(job);
+}
+
+}  // namespace pyinterp::device

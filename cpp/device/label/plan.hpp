@@ -1,0 +1,26 @@
+// Turns label problems into jobs.
+#pragma once
+
+#include <vector>
+
+#include "device/label/jobs.hpp"
+#include "pyinterp/device.hpp"
+#include "pyinterp/resize.hpp"
+
+namespace pyinterp::device {
+
+LabelItems describe_labels(DType source, DType target, Wide fill, bool omits_nan);
+
+// For a problem that has a label axis. Its tables are on the device.
+class LabelResize {
+ public:
+  LabelResize(const Device& device, const ResizeProblem& problem);
+  void run(const void* source, void* target) const;
+
+ private:
+  const Device& device_;
+  ResizeLabelsJob blank_job_{};
+  std::vector<Buffer> tables_;
+};
+
+}  // namespace pyinterp::device

@@ -1,0 +1,90 @@
+// Votes on every instruction set, against one-hot interpolation.
+#include "checks.hpp"
+#include "image_problem.hpp"
+
+namespace {
+
+using namespace checks;
+using reference::Shape;
+
+constexpr int kLabels = 4;
+
+// Label k is k in its lowest byte and again in its highest. 0 is also the fill value.
+Bytes encoded(const std::vector<int>& labels, int item) {
+  Bytes bytes(labels.size() * item);
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    bytes[i * item] = bytes[i * item + item - 1] = labels[i];
+  }
+  return bytes;
+}
+
+std::vector<int> winners(const std::vector<int>& labels, const Shape& input, const Shape& sizes,
+                         Boundary boundary) {
+  std::vector<std::vector<double>> weights(kLabels);
+  for (int k = 1; k < kLabels; ++k) {
+    for (const int label : labels) weights[k].push_back(label == k);
+    Shape shape = input;
+    for (int d = 0; d < std::ssize(sizes); ++d) {
+      const auto matrix = reference::weights(Filter::linear, boundary, input[d], sizes[d]);
+      weights[k] = reference::multiply(matrix, false, d, shape, weights[k]);
+    }
+    weights[0].resize(weights[k].size(), 1);
+    std::ranges::transform(weights[0], weights[k], weights[0].begin(), std::minus());
+  }
+  std::vector<int> result(weights[0].size());
+  for (std::size_t i = 0; i < result.size(); ++i) {
+    for (int k = 1; k < kLabels; ++k) {
+      if (weights[k][i] > weights[result[i]][i] * (1 + 0x1p-19)) result[i] = k;
+    }
+  }
+  return result;
+}
+
+void a_random_mask_matches_the_reference(int seed) {
+  std::mt19937_64 random(seed);
+  const auto any = [&](const auto& choices) { return choices[random() % std::size(choices)]; };
+  const DType dtype = any(std::array{DType::uint8, DType::int16, DType::float32, DType::int64});
+  const auto boundary = static_cast<Boundary>(random() % 5);
+  const int rank = 1 + random() % 3, item = item_size(dtype);
+  const bool grows = random() % 2;
+  const std::int64_t channels = any(std::array{1, 1, 1, 3, rank < 3 ? 33 : 2});
+  Shape input, sizes;
+  ResizeProblem problem;
+  std::vector<double> matrix(rank * (rank + 1));
+  for (int d = 0; d < rank; ++d) {
+    input.push_back(1 + random() % std::array{300, 40, 12}[rank - 1]);
+    sizes.push_back(grows ? input[d] + random() % input[d] : 1 + random() % input[d]);
+    const auto map = AxisMap::aligned(Align::half_pixel, 0, input[d], sizes[d]);
+    problem.axes.push_back({d, map, Filter::label, boundary});
+    matrix[d * (rank + 1) + d] = map.step / map.unit;
+    matrix[d * (rank + 1) + rank] = map.origin / map.unit;
+  }
+  Shape shape = input, output = sizes;
+  shape.push_back(channels), output.push_back(channels);
+  problem.source = ArrayLayout::packed(dtype, shape);
+  problem.target = ArrayLayout::packed(dtype, output);
+
+  std::vector<int> labels(shape[0] * problem.source.strides[0] / item);
+  const int run = any(std::array{1, 10, 300});
+  for (std::size_t i = 1; i < labels.size(); ++i) {
+    labels[i] = random() % run ? labels[i - 1] : random() % kLabels;
+  }
+  const Bytes source = encoded(labels, item);
+  const Bytes expected = encoded(winners(labels, shape, sizes, boundary), item);
+  Bytes target(expected.size(), 0xff);
+  ResizePlan(problem).run(source.data(), target.data());
+  check(target == expected, "seed " + std::to_string(seed) + ": resize");
+  if (!grows) return;
+  std::ranges::fill(target, 0xff);
+  PointPlan(image_problem(dtype, input, sizes, channels, true, Filter::label, boundary, true))
+      .sample(source.data(), {nullptr, matrix.data()}, target.data());
+  check(target == expected, "seed " + std::to_string(seed) + ": warp");
+}
+
+}  // namespace
+
+int main() {
+  return run_on_every_isa([] {
+    for (int seed = 0; seed < 500; ++seed) a_random_mask_matches_the_reference(seed);
+  });
+}
