@@ -7,6 +7,7 @@
 #include <string>
 
 #include "cpu/block.hpp"
+#include "device/lane_layout.hpp"
 #include "pyinterp/device.hpp"
 #include "pyinterp/dtype.hpp"
 
@@ -20,8 +21,16 @@ inline std::int64_t stride_in_items(std::int64_t bytes, DType dtype) {
   throw std::invalid_argument("on a device, strides must be multiples of the item's size");
 }
 
+inline bool starts_a_run(const void* item, DType dtype) {
+  return reinterpret_cast<std::uintptr_t>(item) % (kRun * item_size(dtype)) == 0;
+}
+
 inline void refuse_byte_swapped(bool is_swapped) {
   if (is_swapped) throw std::invalid_argument("on a device, items must be in native byte order");
+}
+
+inline void refuse_omitting_nan(bool omits_nan) {
+  if (omits_nan) throw std::invalid_argument("on a device, sums cannot leave out NaN");
 }
 
 // float32 or float64, whichever is enough to compute with these dtypes.
