@@ -15,10 +15,11 @@ from numpy.typing import DTypeLike
 
 from .._core import native
 from .._core.layout import Shape
+from .._core.precision import may_be_beyond_float64
 from .._core.separable import ResizeAxis, Separable
 from .._core.splines import SPLINE_GAINS, tail_length
-from ..ops import arguments, arrays
-from ..ops.resize import _describe
+from ..ops import arguments
+from ..ops.resize import describe
 from . import _tasks
 from ._chunks import ChunksLike, Footprint, Grid, asked_chunks, budget_for, like_input
 from ._sources import DaskSource, Graph, Source, source_of
@@ -71,7 +72,7 @@ def resize(
     """
     source = source_of(x)
     size, axes = arguments.integers("size", size), arguments.integers("axes", axes)
-    job = _describe(
+    job = describe(
         source.shape, source.dtype, size, scale, axes, mode, antialias, align, boundary, fill,
         cubic_a, box, nan, dtype, source.is_masked,
     )  # fmt: skip
@@ -160,7 +161,7 @@ def _axis_to_shrink_first(
     """A strong shrink has wide halos on every axis, which multiply. One at a time, they do not."""
     widened = [a for a in job.axes if a.filter != "nearest" and a.map.step >= 2 * a.map.unit]
     is_linear = not job.omits_nan and all(axis.filter != "label" for axis in job.axes)
-    fits_a_float = not (arrays.is_integer(source.dtype) and source.dtype.itemsize == 8)
+    fits_a_float = not may_be_beyond_float64(source.dtype, job.target_dtype, job.fill)
     if len(widened) < 2 or not is_linear or not fits_a_float:
         return None
     lengths = footprint.fitted(job.target_shape, source.grain, budget)

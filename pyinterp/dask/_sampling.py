@@ -20,12 +20,12 @@ from .._core.splines import tail_length
 from ..ops import arguments, arrays
 from ..ops.arrays import Array
 from ..ops.sample import describe as describe_sampling
-from ..ops.warp import _about_centres
-from ..ops.warp import _describe as describe_warp
+from ..ops.warp import describe as describe_warp
+from ..ops.warp import index_matrix
 from . import _tasks
 from ._chunks import ChunksLike, Footprint, Grid, asked_chunks, budget_for, like_input
 from ._points import Box, Part, Points
-from ._sources import DaskSource, Graph, Source, as_sliceable, source_of
+from ._sources import DaskSource, Graph, Source, as_sliceable, source_of, token_of
 from ._windows import ReadAxis, Region
 
 # For each component of a position that a task looks at: the coords, and two float64 copies.
@@ -138,12 +138,7 @@ def warp(
         None if matrix is None else matrix.shape,
         *(mode, boundary, fill, cubic_a, nan, dtype, source.is_masked),
     )
-    if matrix is None:
-        matrix = np.eye(len(job.axes), len(job.axes) + 1)
-    if not np.isfinite(matrix).all():
-        raise ValueError(f"matrix must be finite, not {matrix.tolist()}")
-    if arguments.flag("centered", centered):
-        matrix = _about_centres(matrix, job)
+    matrix = index_matrix(matrix, centered, job)
     return _sampled("warp", source, job, displacement, matrix, chunks)
 
 
@@ -171,10 +166,12 @@ def _sampled(
     _rehearse(points)
     grid = Grid.choose(asked, *_defaults(source, job, coords, matrix), footprint, budget)
 
+    token = tokenize(source.token, repr(job), token_of(coords), matrix, grid.made, budget)
+    name = f"{verb}-{token}"
     is_lazy = coords is not None and not isinstance(coords, np.ndarray)
     if is_lazy:
-        coords = _in_chunks(coords, (*(grid.made[axis] for axis in job.point_axes), -1))
-    name = f"{verb}-{tokenize(source.token, repr(job), coords, matrix, grid.made, budget)}"
+        chunks = (*(grid.made[axis] for axis in job.point_axes), -1)
+        coords = _in_chunks(coords, chunks, f"positions-{token}")
     graph: Graph = {}
     for numbers, box in grid.boxes():
         key = (name, *numbers)
@@ -194,10 +191,10 @@ def _chunk_task(
 ) -> Task:
     if coords is None and (part := points.part_from_corners(box)):
         return Task(key, Part.run, part, source.read_later(part.region, graph))
-    if not (isinstance(coords, np.ndarray) and isinstance(source, DaskSource)):
+    is_at_hand = isinstance(coords, np.ndarray) and not isinstance(coords, np.memmap)
+    if not (is_at_hand and isinstance(source, DaskSource)):
         return Task(key, Points.compute, points, box, source.within(graph), coords)
-    # The positions are at hand, so Dask can be told which chunks they need. The copy keeps that
-    # true if the caller changes them.
+    # Dask can be told which chunks they need. A copy keeps that true if the caller changes them.
     chosen, pieces = [], []
     for number, part in enumerate(points.parts(box, coords.copy())):
         window = source.read_later(part.region, graph)
@@ -274,7 +271,7 @@ def _defaults(source: Source, job: Sampling, coords: Any, matrix: Any) -> tuple[
     return tuple(chunks[axis] for axis in order), tuple(units[axis] for axis in order)
 
 
-def _in_chunks(coords: Any, chunks: Any) -> Any:
+def _in_chunks(coords: Any, chunks: Any, name: str) -> Any:
     if isinstance(coords, da.Array):
         return coords.rechunk(chunks)
-    return da.from_array(coords, chunks, asarray=False, meta=np.empty((0,), coords.dtype))
+    return da.from_array(coords, chunks, name, asarray=False, meta=np.empty((0,), coords.dtype))

@@ -67,7 +67,7 @@ def joined(shape: Shape, places: Sequence[Any], pieces: Sequence[Any]) -> Array:
     """Put each piece at its index. Together they must cover `shape`."""
     result = np.empty(shape, pieces[0].dtype)
     if with_masks := [piece for piece in pieces if arrays.is_masked(piece)]:
-        no_data = masked._fill_value(with_masks[0], result.dtype)
+        no_data = masked.chosen_fill_value(with_masks[0], result.dtype)
         result = np.ma.MaskedArray(result, np.zeros(shape, bool), fill_value=no_data)
     for place, piece in zip(places, pieces, strict=True):
         result[place] = piece
@@ -106,11 +106,11 @@ def _futures_of(value: Any) -> list[Any]:
     return distributed.futures_of(value) if distributed else []
 
 
-def _identity(array: Any) -> Any:
+def token_of(array: Any) -> str:
     """Dask would name an HDF5 dataset at random, and would read a whole memory map to name it."""
     h5py = sys.modules.get("h5py")
     if h5py and isinstance(array, h5py.Dataset):
-        return array.file.filename, array.name, hash(array.id)
+        return tokenize(array.file.filename, array.name, hash(array.id))
     if isinstance(array, np.memmap) and array.mode in ("r", "r+", "w+") and array.filename:
         whole = array
         while isinstance(whole.base, np.memmap):
@@ -118,8 +118,9 @@ def _identity(array: Any) -> Any:
         start = whole.offset + array.ctypes.data - whole.ctypes.data
         with contextlib.suppress(OSError):  # The file may have been removed.
             changed = os.stat(array.filename).st_mtime_ns
-            return str(array.filename), changed, start, array.shape, array.strides, str(array.dtype)
-    return array
+            layout = start, array.shape, array.strides, array.dtype
+            return tokenize(str(array.filename), changed, layout)
+    return tokenize(array)
 
 
 class Source:
@@ -135,11 +136,11 @@ class Source:
 
     @functools.cached_property
     def token(self) -> str:
-        return tokenize(_identity(self.array))
+        return token_of(self.array)
 
     def read(self, region: Region) -> Array:
         """Return a region at once, from inside a task."""
-        return self._blank(region) if self._skips(region) else self._read(region)
+        return np.zeros(region.shape, self.dtype) if self._skips(region) else self._read(region)
 
     def read_later(self, region: Region, graph: Graph) -> Task:
         """Return the task that gives a region, and add what that needs to `graph`."""
@@ -157,9 +158,6 @@ class Source:
     def _skips(self, region: Region) -> bool:
         # Only a chunk of a masked array can tell the fill_value that its result keeps.
         return region.is_blank and not self.is_masked
-
-    def _blank(self, region: Region) -> Array:
-        return np.zeros(region.shape, self.dtype)
 
     def _read(self, region: Region) -> Array:
         raise NotImplementedError

@@ -43,7 +43,7 @@ def check_out(out: Masked, x: Masked) -> None:
 
 def result(values: Array, holes: Array, x: Masked, out: Masked | None) -> Masked:
     """Mask `values`, which is the data of `out` if that is given, and put no-data underneath."""
-    no_data = _fill_value(x if out is None else out, values.dtype)
+    no_data = chosen_fill_value(x if out is None else out, values.dtype)
     blank = np.asarray(0 if arrays.is_integer(values.dtype) else np.nan, values.dtype)
     np.copyto(values, blank if no_data is None else no_data, where=holes)
     if out is None:
@@ -52,7 +52,7 @@ def result(values: Array, holes: Array, x: Masked, out: Masked | None) -> Masked
     return out
 
 
-def _fill_value(x: Masked, dtype: np.dtype[Any]) -> Any:
+def chosen_fill_value(x: Masked, dtype: np.dtype[Any]) -> Any:
     """Return the one that was chosen for `x`, if `dtype` can hold it."""
     # Reading the property would store a default in `x`, which may not even fit its dtype.
     value = getattr(x, "_fill_value", None)

@@ -95,7 +95,7 @@ def resize(
     if out is not None:
         dtype = arrays.dtype_with_out(dtype, out, is_masked)
     size, axes = arguments.integers("size", size), arguments.integers("axes", axes)
-    job = _describe(
+    job = describe(
         x.shape, x.dtype, size, scale, axes, mode, antialias, align, boundary, fill, cubic_a, box,
         nan, dtype, is_masked,
     )  # fmt: skip
@@ -112,7 +112,7 @@ def resize(
 
 
 @arguments.memoized
-def _describe(
+def describe(
     shape: tuple[int, ...],
     source_dtype: np.dtype[Any],
     size: int | tuple[int, ...] | None,

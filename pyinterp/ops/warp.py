@@ -65,7 +65,7 @@ def warp(
         displacement = arrays.as_positions("displacement", displacement)
     if out is not None:
         dtype = arrays.dtype_with_out(dtype, out, is_masked)
-    job = _describe(
+    job = describe(
         x.shape,
         x.dtype,
         arguments.integers("shape", shape),
@@ -74,19 +74,24 @@ def warp(
         None if matrix is None else (matrix := arrays.as_positions("matrix", matrix)).shape,
         *(mode, boundary, fill, cubic_a, nan, dtype, is_masked),
     )
-    if matrix is None:
-        matrix = np.eye(len(job.axes), len(job.axes) + 1)
-    if out is not None and not isinstance(matrix, Tensor):
-        arrays.check_apart(out, matrix)  # Later checks may see only a copy of it.
-    matrix = arrays.on_host(matrix, x)
-    entries = matrix.numpy() if isinstance(matrix, Tensor) else np.asarray(matrix)
-    if not np.isfinite(entries).all():
-        raise ValueError(f"matrix must be finite, not {entries.tolist()}")
-    if arguments.flag("centered", centered):
-        matrix = _about_centres(matrix, job)
+    if matrix is not None:
+        if out is not None and not isinstance(matrix, Tensor):
+            arrays.check_apart(out, matrix)  # Later checks may see only a copy of it.
+        matrix = arrays.on_host(matrix, x)
+    matrix = index_matrix(matrix, centered, job)
     if is_masked or job.omits_nan:
         return missing.resample(job, x, out, displacement, matrix)
     return apply_sampling(job, x, displacement, matrix, out)
+
+
+def index_matrix(matrix: Any, centered: Any, job: Sampling) -> Any:
+    """Return the matrix from output index to input index that the arguments stand for."""
+    if matrix is None:
+        matrix = np.eye(len(job.axes), len(job.axes) + 1)
+    entries = matrix.numpy() if isinstance(matrix, Tensor) else np.asarray(matrix)
+    if not np.isfinite(entries).all():
+        raise ValueError(f"matrix must be finite, not {entries.tolist()}")
+    return _about_centres(matrix, job) if arguments.flag("centered", centered) else matrix
 
 
 def _about_centres(matrix: Any, job: Sampling) -> Any:
@@ -100,7 +105,7 @@ def _about_centres(matrix: Any, job: Sampling) -> Any:
 
 
 @arguments.memoized
-def _describe(
+def describe(
     data_shape: Shape,
     dtype: np.dtype[Any],
     shape: int | Shape | None,

@@ -3,12 +3,15 @@
 import itertools
 from typing import Any, NamedTuple
 
-import dask
-import dask.array as da
 import numpy as np
+import pytest
 
-import pyinterp
-import pyinterp.dask
+da = pytest.importorskip("dask.array", reason="no Dask")
+
+import dask  # noqa: E402
+
+import pyinterp  # noqa: E402
+import pyinterp.dask  # noqa: E402
 
 BOUNDARIES = ["constant", "edge", "reflect", "symmetric", "wrap", "renormalize"]
 SPLINES = ["spline2", "spline3", "spline4", "spline5"]
