@@ -40,7 +40,7 @@ std::vector<LineLoop> merged(std::vector<LineLoop> loops) {
 }  // namespace
 
 std::vector<PrefilterPass> make_prefilter_passes(const PrefilterProblem& problem,
-                                                 std::int64_t longest, std::int64_t segment) {
+                                                 std::int64_t segment) {
   check(problem);
   const ArrayLayout& target = problem.target;
   // With the longest axis first, each later pass has at least as many lines as they are long.
@@ -72,7 +72,7 @@ std::vector<PrefilterPass> make_prefilter_passes(const PrefilterProblem& problem
     // Segments share their rows of the system, so they keep clear of the ends.
     const std::int64_t end = halo + SplineSolver::kSettled;
     const std::int64_t segments = (axis.size - 2 * end) / segment;
-    if (passes.empty() && axis.size > longest && segments > 1) {
+    if (passes.empty() && axis.size > kLongestWholeLine && segments > 1) {
       add({0, end}, 1);
       add({end, end + segment}, segments);
       add({end + segments * segment, axis.size}, 1);

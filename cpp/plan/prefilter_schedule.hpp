@@ -29,8 +29,8 @@ struct PrefilterPass {
 };
 
 // The first pass reads the source, and the others work in place on the target. Only the first cuts
-// its axis, if that is over `longest` samples, into segments of `segment`.
+// its axis, if that is over kLongestWholeLine, into segments of `segment`.
 std::vector<PrefilterPass> make_prefilter_passes(const PrefilterProblem& problem,
-                                                 std::int64_t longest, std::int64_t segment);
+                                                 std::int64_t segment);
 
 }  // namespace pyinterp::plan

@@ -66,6 +66,7 @@ ResizedAxis::ResizedAxis(const ResizeAxis& spec, std::int64_t source_size, std::
   stretch_ = widens && spec_.filter != Filter::nearest ? footprint : unit;
   radius_ = filter_radius(spec_.filter);
   if (is_spline && widens) {
+    if (spec.tail < 1) throw std::invalid_argument("a widened spline needs a radius, in `tail`");
     cardinal_ = cardinal_coefficients(spec.filter, spec.tail + static_cast<int>(radius_) + 1);
     radius_ = spec.tail;
   } else {
@@ -135,7 +136,7 @@ Position ResizedAxis::place(std::int64_t output) const {
     position.index = cycle_position(halves, floor_modulo(halves, 2 * last), 2 * last) / 2;
   }
   if (spec_.positions == PositionRule::cut) {
-    const double slack = cut_slack(input_size_) * spec_.map.unit;
+    const double slack = rounding_slack(input_size_) * spec_.map.unit;
     if (position.index == -1 && spec_.map.unit - position.remainder <= slack) return {0, 0};
     if (position.index == last && position.remainder <= slack) return {last, 0};
   }
@@ -160,14 +161,23 @@ Real ResizedAxis::append_row(std::int64_t output, std::vector<Tap<Real>>& taps) 
     return 1;
   const std::size_t first = taps.size();
   Real fill = 0;
-  bool folded = false;
+  // A filter that is wider than the axis meets each sample many times, so each gets one tap.
+  const bool is_dense = reach_ > static_cast<double>(input_size_);
+  for (std::int64_t sample = 0; is_dense && sample < input_size_; ++sample)
+    taps.push_back({sample, 0});
+  bool folded = is_dense;
+  const auto keep = [&](std::int64_t sample, Real value) {
+    Tap<Real>& tap = is_dense ? taps[first + sample] : taps.emplace_back();
+    tap.index = sample;
+    tap.weight = is_dense ? tap.weight + value : value;
+  };
   const auto add = [&](std::int64_t index, Real value) {
     if (value == 0) return;
     if (!tail_.empty() && (index < 0 || index >= input_size_)) {
       const std::int64_t distance = index < 0 ? -index : index - (input_size_ - 1);
       const TailRow<double>& row = tail_[std::min(distance, std::ssize(tail_) - 1)];
       for (int j = 0; j < kTailSources && row.weights[j] != 0; ++j) {
-        taps.push_back({index < 0 ? j : input_size_ - 1 - j, value * row.weights[j]});
+        keep(index < 0 ? j : input_size_ - 1 - j, value * row.weights[j]);
       }
       fill = fill + value * row.fill;
       folded = true;
@@ -175,9 +185,7 @@ Real ResizedAxis::append_row(std::int64_t output, std::vector<Tap<Real>>& taps) 
     }
     const std::int64_t sample = fold_index(spec_.boundary, index, input_size_);
     if (sample != kOutside) {
-      Tap<Real>& tap = taps.emplace_back();
-      tap.index = sample;
-      tap.weight = value;
+      keep(sample, value);
       folded |= sample != index;
     } else if (spec_.boundary == Boundary::constant) {
       fill = fill + value;

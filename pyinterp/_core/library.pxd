@@ -63,6 +63,7 @@ cdef extern from "pyinterp/resize.hpp" namespace "pyinterp" nogil:
 
 
 cdef extern from "pyinterp/prefilter.hpp" namespace "pyinterp" nogil:
+    const int64_t kLongestWholeLine
     int spline_horizon(Filter filter, DType compute) except +
 
     struct PrefilterAxis:

@@ -13,6 +13,7 @@ VERSION: str
 MAX_THREADS: int
 MAX_SAMPLED_AXES: int
 MAX_DERIVATIVE: int
+LONGEST_WHOLE_LINE: int
 DTYPES: tuple[str, ...]
 FILTERS: tuple[str, ...]
 BOUNDARIES: tuple[str, ...]

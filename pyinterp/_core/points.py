@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 from . import caches, native
 from .device import HOST, common_device, empty, empty_with, moved, registry, zeros
 from .layout import Layout, Shape, packed_strides
-from .precision import is_beyond_float64, may_be_beyond_float64
+from .precision import is_beyond_float64, may_be_beyond_float64, rounded_away
 from .prefilter import Prefilter
 from .separable import converted
-from .splines import SPLINE_GAINS, PrefilterAxis, coefficient_dtype, tail_length
+from .splines import SPLINES, PrefilterAxis, compute_dtype, tail_length
 
 Array = NDArray[Any]
 
@@ -61,16 +61,23 @@ class Sampling(NamedTuple):
     @property
     def interpolates_spline(self) -> bool:
         """Whether it must be split by `with_prefilter` before it can run."""
-        return self.prefilters and self.filter in SPLINE_GAINS
+        return self.prefilters and self.filter in SPLINES
+
+    @property
+    def spline_fill(self) -> complex:
+        """The fill value, if the prefilter reads it."""
+        return self.fill if any(axis.boundary == "constant" for axis in self.axes) else 0
 
     def with_prefilter(self) -> tuple[Prefilter, Sampling]:
         """Return the prefilter, and the sampling of its coefficients."""
-        dtype = coefficient_dtype(
-            self.data_dtype, self.values_dtype, [self.filter] * len(self.axes)
+        dtype = compute_dtype(
+            self.data_dtype, self.values_dtype, [self.filter] * len(self.axes), self.spline_fill
         )
         tail = tail_length(self.filter, self.padding, dtype)
         axes = tuple(PrefilterAxis(a.axis, self.filter, a.boundary, tail) for a in self.axes)
-        prefilter = Prefilter(axes, self.data_shape, self.data_dtype, dtype, self.fill)
+        prefilter = Prefilter(
+            axes, self.data_shape, self.data_dtype, dtype, self.spline_fill, is_private=True
+        )
         return prefilter, self._replace(data_dtype=dtype, prefilters=False, tail=tail)
 
     def sample(
@@ -142,7 +149,7 @@ class Sampling(NamedTuple):
         """Whether a warp only moves samples, so that it can copy them bit for bit."""
         if matrix is None or len(matrix) > len(self.axes) or any(a.derivative for a in self.axes):
             return False
-        if self.filter in SPLINE_GAINS and not self.prefilters:
+        if self.filter in SPLINES and not self.prefilters:
             return False
         return all(float(entry).is_integer() for entry in matrix.ravel().tolist())
 
@@ -242,6 +249,8 @@ def plan_for(
         for data_axis, axis in sorted(job.carried, key=lambda pair: data_place(pair[0]))
         if axis not in job.point_axes and data.shape[data_axis] > 1
     ]
+    if job.rounds_away and job.filter == "nearest":
+        job = job._replace(fill=rounded_away(job.fill, values.dtype))
     fill = (job.fill.real, job.fill.real)
     if data.dtype.kind == "c":
         carried.append((2, data.dtype.itemsize // 2, values.dtype.itemsize // 2))

@@ -1,7 +1,8 @@
-"""When integers are too large for float64 to keep a result within one level."""
+"""Integer results: when float64 cannot keep them within one level, and how they round."""
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -19,3 +20,9 @@ def may_be_beyond_float64(source: np.dtype[Any], target: np.dtype[Any], fill: co
 def is_beyond_float64(x: NDArray[Any], fill: complex) -> bool:
     x = x[(*(slice(None if stride else 1) for stride in x.strides), ...)]  # Undo broadcasting.
     return max(abs(fill), int(x.max()), -int(x.min())) > _FLOAT64_INTEGER_LIMIT
+
+
+def rounded_away(fill: complex, dtype: np.dtype[Any]) -> complex:
+    """Break a tie away from zero, for a fill value that the kernels store without summing it."""
+    is_tie = dtype.kind in "iub" and fill.real % 1 == 0.5
+    return fill.real + math.copysign(0.5, fill.real) if is_tie else fill

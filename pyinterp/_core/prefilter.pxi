@@ -1,5 +1,8 @@
 # The splines' prefilter.
 
+LONGEST_WHOLE_LINE = library.kLongestWholeLine
+
+
 def spline_horizon(filter, compute):
     return library.spline_horizon(<library.Filter><int>FILTERS.index(filter),
                                   <library.DType><int>DTYPES.index(compute))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .layout import Shape
 from .separable import converted
-from .splines import PrefilterAxis, coefficient_dtype, coefficients
+from .splines import PrefilterAxis, coefficients, compute_dtype, transposed_in_place
 
 __all__ = ["Prefilter", "PrefilterAxis"]
 
@@ -23,15 +23,28 @@ class Prefilter(NamedTuple):
     target_dtype: np.dtype[Any]
     fill: complex = 0
     is_transposed: bool = False
+    # Nobody else sees the coefficients or their gradient, so the transpose may overwrite that.
+    is_private: bool = False
 
     def transposed(self, dtype: np.dtype[Any]) -> Prefilter:
-        return Prefilter(self.axes, self.shape, self.target_dtype, dtype, 0, not self.is_transposed)
+        return self._replace(
+            source_dtype=self.target_dtype,
+            target_dtype=dtype,
+            fill=0,
+            is_transposed=not self.is_transposed,
+        )
 
     def __call__(self, x: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
         if x.shape != self.shape:
             raise ValueError(f"expected an array of shape {self.shape}, not {x.shape}")
-        if self.axes and x.size:
-            dtype = coefficient_dtype(x.dtype, self.target_dtype, (a.filter for a in self.axes))
+        if self.is_transposed and self.is_private and out is None and x.size:
+            x = transposed_in_place(x, self.axes)
+            if x.dtype == self.target_dtype:
+                return x
+        elif self.axes and x.size:
+            dtype = compute_dtype(
+                x.dtype, self.target_dtype, (a.filter for a in self.axes), self.fill
+            )
             if dtype == self.target_dtype:
                 return coefficients(x, self.axes, dtype, self.fill, self.is_transposed, out)
             x = coefficients(x, self.axes, dtype, self.fill, self.is_transposed)

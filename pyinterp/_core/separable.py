@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 from . import caches, native
 from .device import HOST, common_device, empty, empty_with, registry
 from .layout import Layout, Shape, packed_strides
-from .precision import is_beyond_float64, may_be_beyond_float64
+from .precision import is_beyond_float64, may_be_beyond_float64, rounded_away
 from .splines import (
-    SPLINE_GAINS,
+    SPLINES,
     PrefilterAxis,
     check_within_one_level,
-    coefficient_dtype,
     coefficients,
+    compute_dtype,
     tail_length,
+    transposed_in_place,
 )
 
 
@@ -62,7 +63,7 @@ class ResizeAxis(NamedTuple):
 
     @property
     def interpolates_spline(self) -> bool:
-        return self.prefilters and self.filter in SPLINE_GAINS
+        return self.prefilters and self.filter in SPLINES
 
 
 class Separable(NamedTuple):
@@ -80,10 +81,8 @@ class Separable(NamedTuple):
     rounds_away: bool = False
 
     def transposed(self, dtype: np.dtype[Any]) -> Separable:
-        axes, source_shape, _, target_shape, target_dtype, _, is_transposed, _, _ = self
-        return Separable(
-            axes, target_shape, target_dtype, source_shape, dtype, 0, not is_transposed
-        )
+        shapes_and_dtypes = self.target_shape, self.target_dtype, self.source_shape, dtype
+        return Separable(self.axes, *shapes_and_dtypes, is_transposed=not self.is_transposed)
 
     def __call__(self, x: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
         if out is None and type(x) is np.ndarray:  # The common case skips a function call.
@@ -93,11 +92,15 @@ class Separable(NamedTuple):
         return runner_for(self, x.shape, x.strides, x.dtype, out_strides, device)(x, out)
 
 
+def conversion(x: Any, dtype: np.dtype[Any], rounds_away: bool = False) -> Separable:
+    """Return the job that copies `x` into another dtype, rounded and saturated as any result."""
+    return Separable((), x.shape, x.dtype, x.shape, dtype, rounds_away=rounds_away)
+
+
 def converted(
     x: NDArray[Any], dtype: np.dtype[Any], out: NDArray[Any] | None = None
 ) -> NDArray[Any]:
-    """Copy an array into another dtype, rounding and saturating as every result is."""
-    return Separable((), x.shape, x.dtype, x.shape, dtype)(x, out)
+    return conversion(x, dtype)(x, out)
 
 
 _Runner = Callable[[NDArray[Any], NDArray[Any] | None], NDArray[Any]]
@@ -130,6 +133,9 @@ def runner_for(
         return functools.partial(_run_on_parts, job, target)
     if any(axis.interpolates_spline for axis in job.axes):
         return _spline_runner(job._replace(source_dtype=dtype))
+    selects = all(axis.filter == "nearest" for axis in job.axes)
+    if selects and job.rounds_away:
+        job = job._replace(fill=rounded_away(job.fill, target.dtype))
 
     @functools.cache
     def plan(wide: bool) -> native.ResizePlan:
@@ -140,7 +146,7 @@ def runner_for(
 
     if device != HOST:
         return functools.partial(_queue, plan, target)
-    copies = dtype == target.dtype and all(axis.filter == "nearest" for axis in job.axes)
+    copies = dtype == target.dtype and selects
     votes = any(axis.filter == "label" for axis in job.axes)
     if copies or votes or not may_be_beyond_float64(dtype, target.dtype, job.fill):
         return plan(False).run
@@ -153,7 +159,8 @@ def _spline_runner(job: Separable) -> _Runner:
     copied = [axis for axis in splines if axis.map.lands_on_samples and not axis.is_widened]
     # A widened spline is an ordinary filter of the samples.
     filtered = [axis for axis in splines if axis not in copied and not axis.is_widened]
-    dtype = coefficient_dtype(job.source_dtype, job.target_dtype, (a.filter for a in filtered))
+    fill = job.fill if any(axis.boundary == "constant" for axis in job.axes) else 0
+    dtype = compute_dtype(job.source_dtype, job.target_dtype, (a.filter for a in filtered), fill)
 
     def for_kernels(axis: ResizeAxis) -> ResizeAxis:
         if axis in copied:
@@ -170,16 +177,13 @@ def _spline_runner(job: Separable) -> _Runner:
     def run(x: NDArray[Any], out: NDArray[Any] | None) -> NDArray[Any]:
         # SciPy's rounding comes with its precision.
         if len(copied) < len(splines) and not job.rounds_away:
-            check_within_one_level(x, job.target_dtype, job.fill)
-        return resize(coefficients(x, axes, dtype, job.fill, False) if axes else x, out)
+            check_within_one_level(x, job.target_dtype, fill)
+        return resize(coefficients(x, axes, dtype, fill, False) if axes else x, out)
 
     def run_transposed(x: NDArray[Any], out: NDArray[Any] | None) -> NDArray[Any]:
-        sums = coefficients(resize._replace(target_dtype=dtype)(x), axes, dtype, 0, True)
-        return (
-            sums
-            if out is None and dtype == job.target_dtype
-            else converted(sums, job.target_dtype, out)
-        )
+        sums = transposed_in_place(resize._replace(target_dtype=dtype)(x), axes)
+        is_result = out is None and dtype == job.target_dtype
+        return sums if is_result else converted(sums, job.target_dtype, out)
 
     return run_transposed if axes and job.is_transposed else run
 

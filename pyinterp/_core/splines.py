@@ -15,9 +15,10 @@ from .layout import Layout
 from .precision import is_beyond_float64, may_be_beyond_float64
 
 # The most that the prefilter of each spline magnifies one axis by.
-SPLINE_GAINS = {"spline2": 2.0, "spline3": 3.0, "spline4": 4.8, "spline5": 7.5}
-# Up to this, float32 coefficients of 16-bit integers err by under a quarter of a level.
-_FLOAT32_GAIN = 64
+_GAINS = {"spline2": 2.0, "spline3": 3.0, "spline4": 4.8, "spline5": 7.5}
+SPLINES = frozenset(_GAINS)
+# Coefficients up to this size err by under a quarter of a level in float32.
+_LARGEST_FLOAT32_LEVEL = 2**22
 
 
 class PrefilterAxis(NamedTuple):
@@ -29,13 +30,15 @@ class PrefilterAxis(NamedTuple):
     padding: int | None = None
 
 
-def coefficient_dtype(
-    source: np.dtype[Any], result: np.dtype[Any], filters: Iterable[str]
+def compute_dtype(
+    source: np.dtype[Any], result: np.dtype[Any], filters: Iterable[str], fill: complex = 0
 ) -> np.dtype[Any]:
-    """Return the dtype that is precise enough for interpolating `source` into `result`."""
+    """Return the dtype that is precise enough for sums, and for the coefficients of splines."""
     is_narrow = all(dtype.itemsize <= 2 or dtype.char in "fF" for dtype in (source, result))
-    if result.char in "hH" and math.prod(SPLINE_GAINS[name] for name in filters) > _FLOAT32_GAIN:
-        is_narrow = False
+    gain = math.prod(_GAINS.get(name, 1) for name in filters)
+    if is_narrow and gain > 1 and result.kind in "iub":
+        levels = max(256**dtype.itemsize for dtype in (source, result) if dtype.kind in "iub")
+        is_narrow = gain * max(levels, abs(fill)) <= _LARGEST_FLOAT32_LEVEL
     if "c" in (source.kind, result.kind):
         return np.dtype(np.complex64 if is_narrow else np.complex128)
     return np.dtype(np.float32 if is_narrow else np.float64)
@@ -50,8 +53,9 @@ def tail_length(filter: str, padding: int | None, dtype: np.dtype[Any]) -> int:
 
 def check_within_one_level(x: NDArray[Any], result: np.dtype[Any], fill: complex) -> None:
     if may_be_beyond_float64(x.dtype, result, fill) and x.size and is_beyond_float64(x, fill):
+        culprit = "the data holds integers" if is_beyond_float64(x, 0) else f"fill={fill!r} is"
         raise ValueError(
-            "a spline of integers beyond 2**40 would not be exact to one level;"
+            f"{culprit} beyond 2**40, so a spline would not be exact to one level;"
             " pass dtype=float64, or use another mode"
         )
 
@@ -64,7 +68,7 @@ def coefficients(
     is_transposed: bool,
     out: NDArray[Any] | None = None,
 ) -> NDArray[Any]:
-    """Prefilter at least one axis of a non-empty array, into a `coefficient_dtype`."""
+    """Prefilter at least one axis of a non-empty array, into a `compute_dtype`."""
     device = common_device(x, out)
     source = Layout(x.shape, x.strides, x.dtype)
     if out is None:
@@ -78,6 +82,12 @@ def coefficients(
         plan = _plan_for(axes, source, target, fill.real, is_transposed, device)
         (plan.run if device == HOST else plan.queue)(x, out)  # type: ignore[arg-type]
     return out
+
+
+def transposed_in_place(sums: NDArray[Any], axes: tuple[PrefilterAxis, ...]) -> NDArray[Any]:
+    """Apply the transpose to a private array of a `compute_dtype`, in place if it can be."""
+    fits = all(sums.shape[axis.axis] <= native.LONGEST_WHOLE_LINE for axis in axes)
+    return coefficients(sums, axes, sums.dtype, 0, True, sums if fits else None)
 
 
 @caches.keep_last(32)

@@ -9,14 +9,17 @@ import numpy as np
 
 from .._core import native
 from .._core.device import empty_with, full
-from .._core.layout import Layout
+from .._core.layout import Layout, Shape
 from .._core.points import SampledAxis, Sampling
-from .._core.separable import AxisMap, ResizeAxis, Separable
+from .._core.separable import AxisMap, ResizeAxis, Separable, conversion
 from ..autograd import Tensor, apply_linear, apply_operation, device_of
 from ..ops.arrays import Array, ArrayOrTensor
 from ..ops.point_rules import apply_sampling
-from ._output import Output, Shape
-from ._spline import Spline
+from ._output import Output
+from ._spline import FILTERS, Spline
+
+# By order. The point engine takes up to 100,000 taps for each point.
+_MOST_AXES = (native.MAX_SAMPLED_AXES, native.MAX_SAMPLED_AXES, 8, 8, 6, 6)
 
 
 def run_separable(
@@ -124,10 +127,11 @@ def _sampling(
     spline: Spline,
     dtype: np.dtype[Any],
 ) -> Sampling:
-    if len(axes) > native.MAX_SAMPLED_AXES:
+    order = FILTERS.index(spline.filter)
+    if len(axes) > _MOST_AXES[order]:
         raise ValueError(
             f"from input of the shape {x.shape} to the shape {shape}, {len(axes)} axes would be"
-            f" sampled, but at most {native.MAX_SAMPLED_AXES} can be"
+            f" sampled, but at most {_MOST_AXES[order]} can be at order={order}"
         )
     return Sampling(
         x.shape,
@@ -156,7 +160,7 @@ def run_without_samples(spline: Spline, output: Output, *inputs: Any) -> ArrayOr
             " mode='constant' or 'grid-constant'"
         )
     fill = np.array([spline.fill or 0], complex if output.dtype.kind == "c" else float)
-    (value,) = Separable((), (1,), fill.dtype, (1,), output.dtype, rounds_away=True)(fill)
+    (value,) = conversion(fill, output.dtype, rounds_away=True)(fill)
 
     def run(out: Array | None) -> ArrayOrTensor:
         if out is not None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .._core.prefilter import Prefilter, PrefilterAxis
-from .._core.separable import Separable
+from .._core.separable import Separable, conversion
 from ..autograd import Tensor, apply_linear
 from ..ops import arguments
 from ..ops.arrays import Array, ArrayOrTensor
@@ -102,5 +102,5 @@ def _filtered(
     if filtered := tuple(PrefilterAxis(axis, FILTERS[order], boundary) for axis in axes):
         job = Prefilter(filtered, x.shape, x.dtype, output.dtype)
     else:
-        job = Separable((), x.shape, x.dtype, x.shape, output.dtype, rounds_away=True)
+        job = conversion(x, output.dtype, rounds_away=True)
     return output.write(lambda out: apply_linear(job, x) if out is None else job(x, out), x)

@@ -20,6 +20,17 @@ def supported_dtype(name: str, dtype: np.dtype[Any]) -> np.dtype[Any]:
         raise RuntimeError(str(error)) from None
 
 
+def stacked(value: Any) -> Any:
+    """Return nested lists that hold Tensors as one Tensor, and anything else as it is."""
+    if not isinstance(value, (list, tuple)):
+        return value
+    # A long list of numbers is judged by its types, with no call for each.
+    if not any(issubclass(kind, (list, tuple, Tensor)) for kind in set(map(type, value))):
+        return value
+    entries = [stacked(entry) for entry in value]
+    return np.stack(entries) if any(isinstance(entry, Tensor) for entry in entries) else value
+
+
 def as_numbers(name: str, value: Any) -> ArrayOrTensor:
     """Return an array, or a Tensor. A Parameter is one only under a tape."""
     array = as_array_or_tensor(arrays.as_input(name, value))
@@ -36,9 +47,7 @@ def as_samples(input: Any) -> ArrayOrTensor:
 
 def as_geometry(name: str, value: Any, x: ArrayOrTensor) -> ArrayOrTensor:
     """Return a matrix, an offset or an angle for `x`, as finite float64 on the host."""
-    if isinstance(value, (list, tuple)) and any(isinstance(entry, Tensor) for entry in value):
-        value = np.stack([as_geometry(name, entry, x) for entry in value])
-    array = arrays.as_input(name, value)
+    array = arrays.as_input(name, stacked(value))
     if array.dtype.kind == "O":  # Fractions, or integers beyond 64 bits.
         entries = [arguments.finite(name, entry) for entry in np.asarray(array).flat]
         array = np.reshape(entries, array.shape)

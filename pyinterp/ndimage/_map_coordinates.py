@@ -9,7 +9,7 @@ from ..autograd import Tensor
 from ..ops import arguments, arrays
 from ..ops.arrays import Array, ArrayOrTensor
 from ._engines import run_coordinates
-from ._inputs import as_numbers, as_samples
+from ._inputs import as_numbers, as_samples, stacked
 from ._output import checked_output
 from ._spline import checked_spline
 
@@ -56,7 +56,7 @@ def map_coordinates(
     >>> map_coordinates([[0.0, 1.0], [2.0, 3.0]], [[0.5, 1.0], [0.5, 0.25]], order=1)
     array([1.5 , 2.25])
     """
-    x, positions = as_samples(input), as_numbers("coordinates", coordinates)
+    x, positions = as_samples(input), as_numbers("coordinates", stacked(coordinates))
     if positions.dtype.kind == "b":
         positions = positions.astype(np.float32)
     positions = arrays.as_positions("coordinates", positions)

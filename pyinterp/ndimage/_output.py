@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core.device import common_device
+from .._core.layout import Shape
 from ..autograd import Tensor
 from ..ops import arrays
 from ..ops.arrays import Array, ArrayOrTensor
 from ._inputs import as_numbers, supported_dtype
-
-Shape = tuple[int, ...]
 
 
 class Output(NamedTuple):

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from .._core.layout import Shape
 from ..autograd import Tensor
 from ..ops import arguments
 from ..ops.arrays import Array, ArrayOrTensor
 from ._affine import run_affine
 from ._inputs import as_geometry, as_numbers, as_samples, as_vector, entries_of
-from ._output import Shape, checked_output, is_dtype
+from ._output import checked_output, is_dtype
 from ._spline import checked_spline
 
 

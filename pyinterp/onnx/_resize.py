@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core.layout import Shape
-from .._core.separable import ResizeAxis, Separable
+from .._core.separable import ResizeAxis, Separable, converted
 from ..autograd import Tensor, apply_linear
 from ..ops import arguments, arrays
 from ..ops.arrays import Array, ArrayOrTensor
@@ -231,7 +231,5 @@ def _stored(value: float, dtype: np.dtype[Any]) -> complex:
         raise ValueError(
             f"extrapolation_value=nan cannot be stored as {dtype}; convert X to floats"
         )
-    stored: complex = Separable((), (1,), np.dtype(np.float64), (1,), dtype)(
-        np.array([value], np.float64)
-    ).item()
+    stored: complex = converted(np.array([value], np.float64), dtype).item()
     return stored

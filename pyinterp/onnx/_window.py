@@ -24,7 +24,7 @@ class WindowedResize(NamedTuple):
     fill: complex
 
     def transposed(self, dtype: np.dtype[Any]) -> WindowedResize:
-        return self._replace(job=self.job.transposed(dtype))
+        return self._replace(job=self.job.transposed(dtype), fill=0)
 
     def __call__(self, x: Array) -> Array:
         return self._from_window(x) if self.job.is_transposed else self._to_window(x)

@@ -9,8 +9,8 @@ import numpy as np
 
 from .._core.device import HOST, as_array, common_device
 from .._core.points import Sampling
-from .._core.separable import Separable
-from .._core.splines import SPLINE_GAINS, coefficient_dtype
+from .._core.separable import Separable, conversion
+from .._core.splines import SPLINES, compute_dtype
 from ..autograd import Tensor, apply_linear, device_of
 from . import arrays, masked
 from .arrays import Array, ArrayOrTensor
@@ -45,7 +45,7 @@ class _Call(NamedTuple):
 
     @property
     def splines(self) -> list[str]:
-        return [name for name in self.filters if name in SPLINE_GAINS]
+        return [name for name in self.filters if name in SPLINES]
 
     @property
     def copies(self) -> bool:
@@ -72,7 +72,7 @@ class _Call(NamedTuple):
 
     def unrounded(self, source: DType) -> _Call:
         """Return the call that gives its result in the precision that it is computed in."""
-        return self.giving(coefficient_dtype(source, self.dtype, self.splines))
+        return self.giving(compute_dtype(source, self.dtype, self.splines, self.present_fill))
 
     def linear(self, fill: complex) -> _Call:
         return self.changed(fill=fill, omits_nan=False)
@@ -204,5 +204,5 @@ def _converted(values: ArrayOrTensor, dtype: DType, out: Array | None) -> ArrayO
     """Round and saturate as the kernels do."""
     if out is None and values.dtype == dtype:
         return values
-    copy = Separable((), values.shape, values.dtype, values.shape, dtype)
+    copy = conversion(values, dtype)
     return apply_linear(copy, values) if out is None else copy(values, out)

@@ -49,7 +49,7 @@ def _on_coefficients(job: Sampling, data: Any, coords: Any, matrix: Any) -> tupl
     if coords is None and not isinstance(matrix, Tensor) and job.lands_on_samples(matrix):
         return job._replace(filter="nearest"), data
     if not job.rounds_away:
-        check_within_one_level(data, job.values_dtype, job.fill)
+        check_within_one_level(data, job.values_dtype, job.spline_fill)
     prefilter, job = job.with_prefilter()
     return job, apply_linear(prefilter, data)
 

@@ -102,3 +102,11 @@ def test_integer_data_gives_the_positions_a_gradient(rng):
 def test_an_empty_result_has_a_gradient_of_zeros():
     gradient = pyinterp.grad(lambda x: ndimage.zoom(x, (0, 2)).sum())(np.ones((2, 3)))
     np.testing.assert_array_equal(gradient, np.zeros((2, 3)))
+
+
+def test_coordinates_and_a_matrix_may_be_lists_that_hold_tensors(rng):
+    x, (i, j) = rng.standard_normal((5, 6)), np.indices((3, 4))
+    check_gradients(rng, lambda by: ndimage.map_coordinates(x, [i + by, j + 0.5]), np.array(0.4))
+    check_gradients(
+        rng, lambda a: ndimage.affine_transform(x, [[a, 0.1], [0, 0.7]], 0.3), np.array(0.6)
+    )

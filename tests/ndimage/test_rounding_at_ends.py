@@ -28,3 +28,10 @@ def test_a_decimal_step_reaches_the_last_sample(order):
 def test_coordinates_are_taken_as_given():
     y = ndimage.map_coordinates([5.0, 6.0], [[-1e-16, 1 + 2**-52]], order=1, cval=-1)
     assert y.tolist() == [-1, -1]
+
+
+@pytest.mark.parametrize("cval", [2.5, -2.5])
+def test_a_cval_that_is_only_copied_rounds_away_from_zero(cval):
+    x, stored = np.array([1, 2, 3], np.int16), 3 * np.sign(cval)
+    assert ndimage.shift(x, 1, cval=cval).tolist() == [stored, 1, 2]
+    assert ndimage.map_coordinates(x, [[-1.0]], order=0, cval=cval).tolist() == [stored]

@@ -63,3 +63,13 @@ def test_an_extended_start_only_moves_the_output(channels, outputs, group, kerne
     dy = rng.standard_normal(longer.shape)
     for found, expected in zip(longer_pullback(dy), pullback(dy[..., 3:-3, 2:-2]), strict=True):
         assert_within(found, expected, 1e-11)
+
+
+def test_the_extrapolation_value_has_no_part_in_a_tangent():
+    def crop(x):
+        return pyinterp.onnx.resize(
+            x, [-0.5, 1.5], sizes=[5], mode="linear", **CROP | {"extrapolation_value": -1}
+        )
+
+    _, tangent = pyinterp.jvp(crop, (np.arange(5.0),), (np.ones(5),))
+    assert tangent.tolist() == [0, 1, 1, 1, 0]

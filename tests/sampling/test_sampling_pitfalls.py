@@ -140,3 +140,13 @@ def test_an_axis_may_be_longer_than_a_32_bit_index(mode):
     x = np.broadcast_to(np.float32([1, 2, 3]), (n, 3))
     coords = [[2**31 + 0.5, 1], [n - 1, 2], [n + 2, 1], [2**32 + 7, 0]]
     assert_matches(pyinterp.sample(x, coords, mode=mode), np.array([2, 3, 0, 1]))
+
+
+def test_nearest_by_a_matrix_breaks_ties_upwards_in_any_memory_order(rng):
+    x = rng.random((64, 64), np.float32)
+    in_twentieths = np.array([[2, 14, 1], [6, 2, 4]])
+    i, j = np.indices(x.shape)
+    expected = x[tuple((a * i + b * j + c + 10) // 20 for a, b, c in in_twentieths)]
+    for data in (x, np.asfortranarray(x)):
+        y = pyinterp.warp(data, in_twentieths / 20, mode="nearest")
+        np.testing.assert_array_equal(y, expected)

@@ -107,7 +107,7 @@ void locate_from(const Tile<Real>& tile, const SampledAxis& axis) {
   const bool is_nearest = tile.taps == 1;
   const double period = static_cast<double>(boundary_period(axis.boundary, axis.size));
   const PositionRule rule = tile.schedule.positions;
-  const double slack = kSame<Coord, void> ? cut_slack(axis.size) : 0;
+  const double slack = kSame<Coord, void> ? rounding_slack(axis.size) : 0;
   const auto last = broadcast<Doubles>(static_cast<double>(axis.size - 1));
   const Index stride = tile.along.coords_stride,
               component = k * tile.schedule.coords_component_stride;
@@ -166,7 +166,9 @@ void locate_from(const Tile<Real>& tile, const SampledAxis& axis) {
       if (is_nearest) {
         fraction = P::of([&](int p) {
           const Doubles halves = round_down(fraction.parts[p] * 2) * 0.5;
-          return halves == fraction.parts[p] ? halves : halves + 0.25;
+          const Doubles from_tie = fraction.parts[p] - 0.5;
+          const Doubles rounded = halves == fraction.parts[p] ? halves : halves + 0.25;
+          return max(from_tie, -from_tie) <= slack ? Doubles{} + 0.5 : rounded;
         });
       }
       *wholes++ = whole.narrow();

@@ -38,7 +38,7 @@ std::vector<Tap> taps_at(const plan::PointSchedule& s, const SampledAxis& axis, 
   const auto period = static_cast<double>(boundary_period(axis.boundary, axis.size));
   if (s.positions == PositionRule::cut) {
     const double inside = std::clamp(position, 0.0, size - 1);
-    if (std::abs(position - inside) > (s.has_coords ? 0 : cut_slack(axis.size))) return {};
+    if (std::abs(position - inside) > (s.has_coords ? 0 : rounding_slack(axis.size))) return {};
     position = inside;
   }
   if (s.positions == PositionRule::cycled && size > 1) {

@@ -18,8 +18,6 @@ using cpu::Transfer;
 using plan::divide_up;
 using plan::LineLoop;
 
-// The narrowest tile of longer lines would not stay in L2.
-constexpr std::int64_t kLongestLine = 4096;
 // Ten times the widest halo, and an odd number of cache lines, which spreads them over L1.
 constexpr std::int64_t kSegment = 33 * 16;
 // A tile sits in L1, unless its rows are runs of memory, which must be long to be prefetched.
@@ -135,7 +133,7 @@ class PrefilterPlan::Engine {
         source_.dtype != DType::float64) {
       throw std::invalid_argument("the prefilter of 32- and 64-bit integers must be in float64");
     }
-    for (const auto& pass : plan::make_prefilter_passes(problem, kLongestLine, kSegment)) {
+    for (const auto& pass : plan::make_prefilter_passes(problem, kSegment)) {
       std::vector<TiledLines>& sets = passes_.emplace_back();
       for (const plan::LineSet& set : pass.sets) {
         sets.emplace_back(pass, set, target_.dtype, kernels_.vector_bytes);

@@ -13,8 +13,6 @@ namespace {
 
 using Job = SweepLinesJob;
 
-// A line of up to this length can lie in one tile.
-constexpr std::int64_t kLongestLine = 4096;
 // With the widest halo at both ends, it fills 32 parts.
 constexpr std::int64_t kSegment = 29 * Job::kPart;
 constexpr int kSectorBytes = 32, kCacheLineBytes = 128;
@@ -91,7 +89,7 @@ class PrefilterPlan::Engine {
     } else if (!fits_float32(source)) {
       throw std::invalid_argument("on a device, the prefilter of this dtype must be in float64");
     }
-    for (const auto& pass : plan::make_prefilter_passes(problem, kLongestLine, kSegment)) {
+    for (const auto& pass : plan::make_prefilter_passes(problem, kSegment)) {
       std::vector<Job>& jobs = passes_.emplace_back();
       for (const plan::LineSet& set : pass.sets) {
         Job& job = jobs.emplace_back(make_job(pass, set, source, target));

@@ -58,9 +58,9 @@ constexpr std::int64_t fold_index(Boundary boundary, std::int64_t index, std::in
   return fold_index<std::int64_t>(boundary, index, size, floor_modulo);
 }
 
-// For PositionRule::cut: a computed position that passes an end by no more than this lies on it, as
-// it would but for rounding. Positions that are given as coords get no such allowance.
-PYINTERP_INLINE constexpr double cut_slack(std::int64_t size) {
+// A position from a matrix alone that is this near to a cut, or to a tie of nearest, lies on it.
+// Otherwise rounding would decide, and so the order of the terms. Coords are taken as given.
+PYINTERP_INLINE constexpr double rounding_slack(std::int64_t size) {
   return 0x1p-46 * static_cast<double>(size);
 }
 

@@ -23,8 +23,12 @@ struct PrefilterAxis {
 // After this many samples, one sample's effect on the coefficients is lost in rounding.
 int spline_horizon(Filter filter, DType compute);
 
+// A longer axis is cut into segments. The narrowest tile of it would not stay in a core's L2.
+inline constexpr std::int64_t kLongestWholeLine = 4096;
+
 struct PrefilterProblem {
-  // They have one shape, and do not overlap. The target is float32 or float64 in native byte order.
+  // They have one shape, and the target is float32 or float64 in native byte order. They do not
+  // overlap, unless they are one array with no axis to filter that is over kLongestWholeLine.
   ArrayLayout source;
   ArrayLayout target;
   std::vector<PrefilterAxis> axes;  // at least one
