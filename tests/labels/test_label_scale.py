@@ -1,10 +1,13 @@
 """Many tiles, many threads, many labels, long axes and very wide filters."""
 
+import sys
+
 import numpy as np
 import pytest
 from support import layouts
 from support.checks import assert_same_bits
 from support.label_reference import assert_resized, assert_sampled, random_mask
+from support.processes import in_fresh_process
 
 import pyinterp
 
@@ -83,3 +86,21 @@ def test_results_do_not_depend_on_the_threads(rng, set_threads):
             )
         )
         assert_same_bits(results[-1], results[0])
+
+
+def scratch_megabytes(size):
+    import numpy as np
+    from support.processes import peak_megabytes
+
+    import pyinterp
+
+    x = np.arange(2048 * 2048).reshape(2048, 2048)[:, ::-1]
+    x //= 100
+    before = peak_megabytes()
+    y = pyinterp.resize(x, size, mode="label", dtype="int32")
+    return peak_megabytes() - before - y.nbytes / 2**20
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="peak memory is read from /proc")
+def test_scratch_is_a_few_tiles_however_many_labels():
+    assert in_fresh_process(scratch_megabytes, (3000, 1000)) < 8

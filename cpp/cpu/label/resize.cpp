@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <stdexcept>
 
 #include "cpu/label/tile_vote.hpp"
 #include "cpu/threads.hpp"

@@ -41,6 +41,9 @@ LabelSegment::LabelSegment(const LabelSchedule& schedule, int dim, plan::Range t
   plan::WeightTable<double> table = schedule.dims[dim].resized->table<double>(targets);
   begin_ = std::move(table.begin);
   taps_ = std::move(table.taps);
+  for (std::int64_t i = 0; i < targets.size(); ++i) {
+    most_taps_ = std::max(most_taps_, begin_[i + 1] - begin_[i]);
+  }
   for (const auto [target, weight] : table.fills) fills_[target] = weight;
   has_fills_ = !table.fills.empty();
   if (schedule.method == LabelMethod::by_tally) return;
@@ -78,9 +81,7 @@ void LabelSegment::find_window(std::int64_t shortest_gap) {
 void LabelSegment::lay_out_line(bool is_narrow, int lanes) {
   const auto size = static_cast<int>(targets_.size());
   const int count = std::max<int>(size, kMinLabelWidth);
-  int longest = 1;
-  for (int i = 0; i < size; ++i) longest = std::max(longest, begin_[i + 1] - begin_[i]);
-  line_taps_ = is_narrow ? 2 : (longest + lanes - 1) / lanes * lanes;
+  line_taps_ = is_narrow ? 2 : (most_taps_ + lanes - 1) / lanes * lanes;
   const auto last_start = std::max<std::int64_t>(window_size_ - line_taps_, 0);
   line_weights_.resize(std::size_t(count) * line_taps_);
   starts_.resize(count), line_fills_.resize(count), target_spans_.resize(count);

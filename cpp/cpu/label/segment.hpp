@@ -23,6 +23,7 @@ class LabelSegment {
     const plan::Tap<double>* const all = (in_window ? window_taps_ : taps_).data();
     return {all + begin_[target], all + begin_[target + 1]};
   }
+  int most_taps() const { return most_taps_; }
   double fill_weight(std::int64_t target) const { return fills_[target]; }
   bool has_fills() const { return has_fills_; }
 
@@ -38,6 +39,7 @@ class LabelSegment {
   plan::Range targets_;
   std::vector<std::int32_t> begin_;
   std::vector<plan::Tap<double>> taps_, window_taps_;
+  int most_taps_ = 1;
   std::vector<double> fills_;
   bool has_fills_;
   std::vector<plan::Range> window_;

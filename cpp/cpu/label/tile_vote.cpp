@@ -1,7 +1,6 @@
 #include "cpu/label/tile_vote.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 
 namespace pyinterp::cpu {
@@ -35,8 +34,8 @@ void TileVote::run(const LabelTile& tile, const plan::LabelRules& rules) {
 void TileVote::prepare_line() {
   line_ = tile_->segments[last_]->line();
   std::size_t most_rows = 1;
-  for (const plan::Dim& dim : std::span(schedule_.dims).first(last_)) {
-    if (dim.resized) most_rows *= static_cast<std::size_t>(std::ceil(dim.resized->taps())) + 1;
+  for (const LabelSegment* segment : std::span(tile_->segments, last_)) {
+    if (segment) most_rows *= segment->most_taps();
   }
   const auto lines = [](std::size_t bytes) {
     return (bytes / plan::kCacheLine + 2) * plan::kCacheLine;

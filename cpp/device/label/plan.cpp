@@ -4,6 +4,7 @@
 #include <bit>
 #include <cfloat>
 #include <cmath>
+#include <utility>
 
 #include "cpu/label/dtypes.hpp"
 #include "device/host/layouts.hpp"
@@ -71,11 +72,14 @@ LabelResize::LabelResize(const Device& device, const ResizeProblem& problem) : d
   double most_taps = 1;
   for (const plan::Dim& dim : dims) {
     const std::int64_t stride = stride_in_items(dim.source_stride, source);
-    job.dims[job.dim_count++] = {Divider::by(dim.target_size), dim.resized ? 0 : stride,
-                                 stride_in_items(dim.target_stride, target),
-                                 dim.resized ? keep(rows_of(dim, stride, taps)) : nullptr};
+    ResizeLabelsJob::Dim& kept = job.dims[job.dim_count++];
+    kept = {Divider::by(dim.target_size), stride, stride_in_items(dim.target_stride, target), {}};
     job.targets *= dim.target_size;
-    if (dim.resized) most_taps *= std::ceil(dim.resized->taps());
+    if (!dim.resized) continue;
+    const std::vector<LabelRow> rows = rows_of(dim, std::exchange(kept.source_stride, 0), taps);
+    kept.rows = keep(rows);
+    const auto length = [](const LabelRow& row) { return row.end - row.begin; };
+    most_taps *= length(std::ranges::max(rows, {}, length));
   }
   job.taps = keep(taps);
 
