@@ -30,7 +30,8 @@ class WindowVote {
       const Label label = centre(target);
       write(target, label);
       undecided[left] = target;
-      left += (weigh<Pass::alone>(target, label).weight < kClearMajority) | may_be_nan(target);
+      const bool is_close = weigh<Pass::alone>(target, label).weight < kClearMajority;
+      left += is_close | may_be_nan(target);
     }
     for (int k = 0; k < left; ++k) write(undecided[k], winner(undecided[k]));
   }
@@ -77,7 +78,7 @@ class WindowVote {
       if (is_plain) {
         const bool ties =
             (share >= most * plan::kTiedShare) & (rules.key(label) < rules.key(leader));
-        leader = (share * plan::kTiedShare > most) | ties ? label : leader;
+        leader = ties || share * plan::kTiedShare > most ? label : leader;
         most = max(most, share);
         if ((next == label) | (most + weighed > 2 * kClearMajority)) return leader;
       } else if (next == label) {
