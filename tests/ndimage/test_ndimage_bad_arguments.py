@@ -109,7 +109,7 @@ def test_each_functions_own_arguments_are_refused_as_in_scipy(options, error, wo
     ({"name": "map_coordinates", "input": X[:0], "mode": "wrap"}, ValueError, "(0, 4)", "empty"),
     (
         {"name": "map_coordinates", "input": np.ones([1] * 13), "coordinates": np.ones((13, 1))},
-        *(ValueError, "13 axes", "12"),
+        *(ValueError, "13 axes", "at most 8"),
     ),
 )
 def test_what_has_no_right_answer_is_refused(options, error, words):
