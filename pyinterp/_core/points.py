@@ -58,7 +58,7 @@ class Sampling(NamedTuple):
     rounds_away: bool = False
     tail: int = 0
     # For a part of a larger warp on the host, where it starts on each point axis. Forward only, and
-    # an axis on which this is not 0 must be longer than 1.
+    # the part must be longer than 1 on each axis on which the whole is.
     first_index: Shape = ()
 
     @property

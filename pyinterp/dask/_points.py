@@ -36,14 +36,16 @@ class Part(NamedTuple):
     coords: Array | None
     matrix: Array | None
     chosen: Array | None = None
+    # The axes that the whole has more than one point on, and so must a part with a `first_index`.
+    long_axes: Shape = ()
 
     def run(self, window: Array) -> Array:
         job, coords = self.job, self.coords
         # Whole shifts that come last leave each position's fraction, and so its ties, as they are.
         axes = tuple(a._replace(offset=-self.region.windows[a.axis].shift) for a in job.axes)
         shape = list(job.values_shape)
-        for axis, first in zip(job.point_axes, job.first_index, strict=False):
-            shape[axis] = max(shape[axis], 2 if first else 1)  # As `first_index` requires.
+        for axis in self.long_axes:
+            shape[axis] = max(shape[axis], 2)
         coords = np.broadcast_to(
             np.float32(0) if coords is None else coords,
             (*(shape[axis] for axis in job.point_axes), len(axes)),
@@ -125,9 +127,11 @@ class Points(NamedTuple):
         return self.join(box, *zip(*done, strict=True))
 
     def _whole(self, box: Box, region: Region, coords: Array | None) -> Part:
-        first = () if self.matrix is None else tuple(box[a].start for a in self.job.point_axes)
+        axes = () if self.matrix is None else self.job.point_axes
+        first = tuple(box[axis].start for axis in axes)
+        long_axes = tuple(axis for axis in axes if self.job.values_shape[axis] > 1)
         job = self.job._replace(values_shape=tuple(map(len, box)), first_index=first)
-        return Part(job, region, coords, self.matrix)
+        return Part(job, region, coords, self.matrix, None, long_axes)
 
     def _listing(self, box: Box, count: int) -> Sampling:
         """Return the job for a list of points, whose values have the carried axes last."""

@@ -59,6 +59,14 @@ def test_positions_within_rounding_of_a_tie_fall_as_in_memory(degrees, chunks):
     np.testing.assert_array_equal(lazy.compute(), pyinterp.warp(x, matrix, **options))
 
 
+def test_a_first_chunk_of_one_column_rounds_its_positions_as_the_whole_does():
+    # Row 25 lies within rounding of where "renormalize" gives way to the fill value.
+    x, matrix = np.full((42, 3), 50.0), [[0, 1 / 3, -0.5], [1 / 3, 0, 0.5]]
+    options = {"centered": True, "boundary": "renormalize"}
+    lazy = pyinterp.dask.warp(x, matrix, chunks=(-1, 1), **options)
+    assert_same_to_rounding(lazy.compute(), pyinterp.warp(x, matrix, **options))
+
+
 @pytest.mark.parametrize("dtype", ["u1", "f4", "c16"])
 @pytest.mark.parametrize("is_masked", [False, True], ids=["plain", "masked"])
 def test_a_strong_shrink_goes_an_axis_at_a_time_and_rounds_once(dtype, is_masked, rng):

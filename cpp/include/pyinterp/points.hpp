@@ -11,8 +11,8 @@ struct PointSource {
   const void* coords = nullptr;
   const double* matrix = nullptr;  // in C order, with axis_count + 1 columns
   // For a part of a larger warp, on the CPU: the index of its first point, for each column of the
-  // matrix. Positions then have the bits that they have in the whole. Where this is not 0, the part
-  // must be longer than 1.
+  // matrix. Positions then have the bits that they have in the whole. The part must be longer than
+  // 1 on each dim on which the whole is.
   const std::int64_t* first_index = nullptr;
 };
 
