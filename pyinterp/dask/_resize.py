@@ -17,7 +17,7 @@ from .._core import native
 from .._core.layout import Shape
 from .._core.precision import may_be_beyond_float64
 from .._core.separable import ResizeAxis, Separable
-from .._core.splines import SPLINE_GAINS, tail_length
+from .._core.splines import SPLINES, tail_length
 from ..ops import arguments
 from ..ops.resize import describe
 from . import _tasks
@@ -85,7 +85,7 @@ def resize(
 def _resized(
     source: Source, job: Separable, asked: Sequence[Shape | None], budget: int
 ) -> da.Array:
-    reads = {axis.axis: _read_axis(source, job, axis) for axis in job.axes}
+    reads = {axis.axis: _read_axis(job, axis) for axis in job.axes}
     footprint = _footprint(source, job, reads)
     if first := _axis_to_shrink_first(source, job, footprint, budget):
         return _resized_in_two_passes(source, job, first, asked, budget)
@@ -110,14 +110,13 @@ def _resized(
     return _tasks.lazy_array(name, graph, grid, job.target_dtype, source)
 
 
-def _read_axis(source: Source, job: Separable, axis: ResizeAxis) -> ReadAxis:
+def _read_axis(job: Separable, axis: ResizeAxis) -> ReadAxis:
     inputs, outputs = job.source_shape[axis.axis], job.target_shape[axis.axis]
     tail = 0
-    if axis.filter in SPLINE_GAINS and axis.map.lands_on_samples and not axis.is_widened:
+    if axis.filter in SPLINES and axis.map.lands_on_samples and not axis.is_widened:
         axis = axis._replace(filter="nearest")
-    elif axis.filter in SPLINE_GAINS:
-        dtype = _tasks.working_dtype(source, job.target_dtype, [a.filter for a in job.axes])
-        tail = tail_length(axis.filter, None, dtype)
+    elif axis.filter in SPLINES:
+        tail = tail_length(axis.filter, None, _tasks.working_dtype(job))
     reach = native.resize_reach(axis._replace(tail=tail), inputs, outputs)
     # A widened spline has no prefilter, and its reach has the tail in it.
     return ReadAxis(inputs, axis.boundary, reach if axis.is_widened else reach + tail)
@@ -150,9 +149,7 @@ def _footprint(source: Source, job: Separable, reads: dict[int, ReadAxis]) -> Fo
     for axis in job.axes:
         steps[axis.axis] = axis.map.step / axis.map.unit
         halos[axis.axis] = math.ceil(2 * reads[axis.axis].reach)
-    filters = [axis.filter for axis in job.axes]
-    sizes = _tasks.item_bytes(source, job.target_dtype, filters, job.omits_nan)
-    return Footprint(source, np.diag(steps), halos, *sizes)
+    return Footprint(source, np.diag(steps), halos, *_tasks.item_bytes(source, job))
 
 
 def _axis_to_shrink_first(
@@ -180,7 +177,7 @@ def _resized_in_two_passes(
 ) -> da.Array:
     shape = list(job.source_shape)
     shape[first.axis] = job.target_shape[first.axis]
-    dtype = _tasks.working_dtype(source, job.target_dtype, [axis.filter for axis in job.axes])
+    dtype = _tasks.working_dtype(job)
     alone = job._replace(axes=(first,), target_shape=tuple(shape), target_dtype=dtype)
     others = tuple(axis for axis in job.axes if axis is not first)
     rest = job._replace(axes=others, source_shape=tuple(shape), source_dtype=dtype)

@@ -210,8 +210,7 @@ def _chunk_task(
 def _read_axes(source: Source, job: Sampling) -> tuple[ReadAxis, ...]:
     reach = native.filter_radius(job.filter)
     if job.interpolates_spline:
-        dtype = _tasks.working_dtype(source, job.values_dtype, [job.filter] * len(job.axes))
-        reach += tail_length(job.filter, None, dtype)
+        reach += tail_length(job.filter, None, _tasks.working_dtype(job))
     return tuple(ReadAxis(source.shape[axis.axis], axis.boundary, reach) for axis in job.axes)
 
 
@@ -234,7 +233,7 @@ def _footprint(
     halos[sampled] = [math.ceil(2 * read.reach) + 2 for read in reads]
     if matrix is not None:
         slopes[np.ix_(sampled, job.point_axes)] = _slopes(job, matrix)
-    window, chunk = _tasks.item_bytes(source, job.values_dtype, [job.filter], job.omits_nan)
+    window, chunk = _tasks.item_bytes(source, job)
     if has_coords or len(matrix) > len(sampled):
         chunk += _POSITION_BYTES * len(sampled)
     return Footprint(source, slopes, halos, window, chunk)

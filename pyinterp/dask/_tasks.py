@@ -4,7 +4,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import dask.array as da
@@ -15,7 +14,7 @@ from .._core import native
 from .._core.layout import Shape
 from .._core.points import Sampling
 from .._core.separable import Separable
-from .._core.splines import SPLINE_GAINS, coefficient_dtype
+from .._core.splines import SPLINES, compute_dtype
 from ..ops import missing
 from ..ops.arrays import Array
 from ._chunks import Grid
@@ -32,17 +31,29 @@ def run(job: Separable | Sampling, window: Array, coords: Any = None, matrix: An
     return result
 
 
-def working_dtype(source: Source, result: np.dtype[Any], filters: Sequence[str]) -> np.dtype[Any]:
-    return coefficient_dtype(source.dtype, result, (f for f in filters if f in SPLINE_GAINS))
+def working_dtype(job: Separable | Sampling) -> np.dtype[Any]:
+    """Return the float dtype that a job's spline coefficients or unrounded results are held in."""
+    source, result = _dtypes(job)
+    return compute_dtype(source, result, _filters(job), job.fill if job.fill == job.fill else 0)
 
 
-def item_bytes(
-    source: Source, result: np.dtype[Any], filters: Sequence[str], omits_nan: bool
-) -> tuple[int, int]:
+def _dtypes(job: Separable | Sampling) -> tuple[np.dtype[Any], np.dtype[Any]]:
+    if isinstance(job, Separable):
+        return job.source_dtype, job.target_dtype
+    return job.data_dtype, job.values_dtype
+
+
+def _filters(job: Separable | Sampling) -> list[str]:
+    if isinstance(job, Separable):
+        return [axis.filter for axis in job.axes]
+    return [job.filter] * len(job.axes)
+
+
+def item_bytes(source: Source, job: Separable | Sampling) -> tuple[int, int]:
     """Return the memory for each sample of a window and of a chunk, with their float copies."""
-    copy = working_dtype(source, result, filters).itemsize
-    has_splines = any(name in SPLINE_GAINS for name in filters)
-    has_holes = source.is_masked or omits_nan
+    copy, result = working_dtype(job).itemsize, _dtypes(job)[1]
+    has_splines = not SPLINES.isdisjoint(_filters(job))
+    has_holes = source.is_masked or job.omits_nan
     return (
         source.dtype.itemsize + copy * (has_splines + has_holes),
         result.itemsize + copy * has_holes,
