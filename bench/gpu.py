@@ -85,7 +85,9 @@ def test(steps: Steps, device: str) -> None:
     if device.startswith("cuda"):
         # Every operation, forward and backward, and NumPy's functions, in one dtype.
         files = [f"tests/generic/test_{name}.py" for name in ("values", "derivatives")]
-        files.append("tests/devices/test_numpy_functions.py")
+        files += [
+            f"tests/devices/test_{name}.py" for name in ("numpy_functions", "prefilter_tiles")
+        ]
         for tool in ("memcheck", "racecheck"):
             steps.run(tool, *sanitizer(tool), *pytest, *files, "-k", "float32")
 

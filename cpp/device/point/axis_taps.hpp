@@ -54,7 +54,7 @@ class AxisTaps {
     if (job_.positions == PositionRule::cut) {
       const double last = last_position();
       const double inside = position < 0 ? 0 : position > last ? last : position;
-      is_cut = math::fabs(position - inside) > slack();
+      is_cut = math::fabs(position - inside) > job_.slack;
       position = inside;
     } else if (!is_inside) {
       position = bring_near(position);
@@ -62,7 +62,7 @@ class AxisTaps {
     const bool is_nan = position != position;
     split(is_nan ? 0 : position);
     if (count() == 1 && job_.positions == PositionRule::mirrored &&
-        math::fabs(position - whole_ - 0.5) <= slack()) {
+        math::fabs(position - whole_ - 0.5) <= job_.slack) {
       start_ = whole_ + tie_step<Index>(axis_.boundary, whole_, axis_.size, Modulo{});
     }
     if (is_nan || is_cut || is_beyond_renormalizing() || is_beyond_tail()) {
@@ -98,7 +98,6 @@ class AxisTaps {
   PYINTERP_DEVICE int order() const { return Order > 1 ? axis_.derivative : 0; }
   PYINTERP_DEVICE Index size() const { return static_cast<Index>(axis_.size); }
   PYINTERP_DEVICE Index stride() const { return static_cast<Index>(axis_.stride); }
-  PYINTERP_DEVICE double slack() const { return job_.has_coords ? 0 : rounding_slack(axis_.size); }
   PYINTERP_DEVICE double last_position() const { return static_cast<double>(size() - 1); }
 
   PYINTERP_DEVICE bool has_sample(Index index) const { return 0 <= index && index < size(); }
@@ -139,7 +138,7 @@ class AxisTaps {
     fraction_ = static_cast<Real>(fraction);
     start_ = whole_ - (count() / 2 - 1);
     if (count() > 1) return;
-    bool rounds_up = fraction >= 0.5 - slack();
+    bool rounds_up = fraction >= job_.lowest_tie;
     if (job_.follows_torch && fraction == 0.5) {
       // Mirroring about a pixel's edge turns even samples into odd ones.
       rounds_up =

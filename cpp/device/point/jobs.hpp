@@ -56,7 +56,8 @@ struct PointWork {
   Divider taps;  // on one axis
   int tap_rows;  // a point's taps, but for the last axis
   double cubic_a;
-  bool follows_torch, has_derivatives, has_coords, rounds_away;
+  bool follows_torch, has_derivatives, rounds_away;
+  double slack, lowest_tie;  // rounding_slack() of the longest axis or 0, and a half less that
   PositionRule positions;
   // plan::spline_tail() in the type of the arithmetic: `tail + 2` rows for each component. Or null.
   const void* tails;

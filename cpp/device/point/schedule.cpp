@@ -172,7 +172,10 @@ PointJob make_point_job(const Device& device, const PointProblem& problem) {
   job.tap_rows = checked.tap_rows;
   job.cubic_a = problem.cubic_a;
   job.follows_torch = problem.follows_torch;
-  job.has_coords = problem.has_coords;
+  for (int index = 0; !problem.has_coords && index < problem.axis_count; ++index) {
+    job.slack = std::max(job.slack, rounding_slack(problem.axes[index].size));
+  }
+  job.lowest_tie = 0.5 - job.slack;
   job.rounds_away = checked.rounds_away;
   job.positions = problem.positions;
   job.tail = problem.tail;
