@@ -137,6 +137,10 @@ class Sampling(NamedTuple):
             plan.position_gradient(data, coords, _packed(matrix), values, for_coords, for_matrix)
         return for_coords, None if for_matrix is None else moved(for_matrix, HOST)
 
+    def result_order(self, source: Layout, is_splat: bool) -> list[int]:
+        """Return the memory order of what `sample` or `splat` makes from `source`."""
+        return (_sums_layout if is_splat else _values_layout)(self, source).memory_order()
+
     def lands_on_samples(self, matrix: Array | None) -> bool:
         """Whether a warp only moves samples, so that it can copy them bit for bit."""
         if matrix is None or len(matrix) > len(self.axes) or any(a.derivative for a in self.axes):

@@ -24,6 +24,10 @@ class Prefilter(NamedTuple):
     fill: complex = 0
     is_transposed: bool = False
 
+    @property
+    def target_shape(self) -> Shape:
+        return self.shape
+
     def transposed(self, dtype: np.dtype[Any]) -> Prefilter:
         return Prefilter(self.axes, self.shape, self.target_dtype, dtype, 0, not self.is_transposed)
 

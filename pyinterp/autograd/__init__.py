@@ -4,6 +4,7 @@ Operations join it through `apply_linear`, or through `apply_operation` if they 
 """
 
 from . import rules as rules  # Importing the rules registers them.
+from .deferred import Outline
 from .linear import LinearMap, apply_linear
 from .masks import has_mask
 from .operation import RESULT, apply_operation
@@ -16,6 +17,7 @@ from .transforms import grad, jvp, value_and_grad, vjp
 __all__ = [
     "RESULT",
     "LinearMap",
+    "Outline",
     "Parameter",
     "Tape",
     "Tensor",

@@ -168,7 +168,7 @@ def _unshared(gradient: Array, taken: set[int]) -> Array:
 def _linked(gradient: Value, links: Links) -> Tensor:
     """Make a gradient known to all these traces, as a constant to those that didn't see it made."""
     if isinstance(gradient, Tensor):
-        result = Tensor(gradient._value, dict(gradient._links), gradient._memory)
+        result = gradient._relinked(dict(gradient._links))
     else:
         result = Tensor(gradient, {}, Memory(exposed=False))
     for key in links:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, overload
+from typing import Any, Protocol, overload
 
+from .deferred import Outline
 from .dtypes import DType, Value, accumulator
 from .memory import Array
 from .operation import apply_operation
@@ -16,6 +17,7 @@ class LinearMap(Protocol):
     """A linear or affine map that takes arrays of any strides and any float dtype.
 
     Tapes keep the map, so it must not change, nor refer to an array that the user can write to.
+    One that is given a `Deferred` also needs the attributes `target_shape` and `target_dtype`.
     """
 
     def __call__(self, x: Array, /) -> Array:
@@ -76,5 +78,11 @@ def apply_linear(linear_map: LinearMap, x: Tensor | Array) -> Tensor | Array:
     if not isinstance(x, Tensor):
         return linear_map(x)
     backward = LinearBackward(linear_map, accumulator(x.dtype))
-    result: Tensor = apply_operation(linear_map, backward, (x,))
+    result: Tensor = apply_operation(
+        linear_map, backward, (x,), outline=lambda: _outline(linear_map, x.device)
+    )
     return result
+
+
+def _outline(linear_map: Any, device: str) -> Outline:
+    return Outline(linear_map.target_shape, linear_map.target_dtype, device)

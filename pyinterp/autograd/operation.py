@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._core.device import HOST, DeviceArray, as_array, mixed_devices
+from .deferred import Deferred, Outline
 from .dtypes import Value, is_differentiable
 from .memory import Array, Borrowed, Memory, owner, should_borrow, snapshot
 from .tensor import Tensor, as_array_or_tensor, values_of
@@ -27,6 +28,7 @@ def apply_operation(
     backward: Backward,
     inputs: Sequence[Value],
     reads: Sequence[Sequence[int]] = (),
+    outline: Callable[[], Outline] | None = None,
 ) -> Value:
     """Run `forward` on the values of `inputs`, and record how to differentiate it.
 
@@ -46,6 +48,8 @@ def apply_operation(
         For each input, the positions of the inputs that its gradient reads, and `RESULT` if it
         reads the result. Only those are kept, as ``saved[position]``; the rest are None. One
         that the user can write to is copied or, over 32 MB on the host, checked for changes.
+    outline
+        Describes the result. If an input is `Deferred`, `forward` then waits until it is read.
 
     Returns
     -------
@@ -69,23 +73,17 @@ def apply_operation(
     parents_by_trace = _find_parents(operands)
     if not parents_by_trace and not any(isinstance(x, Tensor) for x in operands):
         return forward(*operands)  # They were Parameters, and no tape is open.
-    value = forward(*map(values_of, operands))
-    if type(value) is not np.ndarray:
-        value = as_array(value)
-        _check_scalars_stay_constant(value, operands)
-    if not is_differentiable(value.dtype):
-        raise TypeError(
-            f"a result of dtype {value.dtype} can't carry a Tensor's gradient; "
-            "ask for a float dtype, or use tensor.numpy()"
-        )
-    result = Tensor(value, {}, _memory_of(value, operands))
+    if outline is not None and Deferred in map(type, operands):
+        result: Tensor = Deferred(outline(), lambda: forward(*map(values_of, operands)), {})
+    else:
+        result = _as_result(forward(*map(values_of, operands)), operands)
     protected: dict[int, _Protected] = {}  # By identity, so that `x * x` takes one snapshot.
     for trace, parents in parents_by_trace.items():
         saved: Sequence[Value] = ()
         borrowed: Sequence[Borrowed] = ()
         if reads and trace.is_open:
             saved, borrowed = _save([*operands, result], reads, parents, protected)
-        node = Node(value.shape, value.dtype, parents, backward, saved, borrowed)
+        node = Node(result.shape, result.dtype, parents, backward, saved, borrowed)
         result._links[trace.key] = trace.add(node)
     return result
 
@@ -94,7 +92,18 @@ def apply_unary(
     forward: Callable[[Value], Value], adjoint: Callable[..., Value], x: Value
 ) -> Value:
     """Apply a linear function, whose gradient needs nothing but the cotangent."""
-    return apply_operation(forward, lambda cotangent, needed, saved: (adjoint(cotangent),), (x,))
+
+    def backward(cotangent: Value, needed: Sequence[bool], saved: Sequence[Value]) -> tuple[Value]:
+        return (adjoint(cotangent),)
+
+    if type(x) is not Deferred:
+        return apply_operation(forward, backward, (x,))
+    if x.is_pending:
+        return apply_operation(
+            forward, backward, (x,), outline=lambda: Outline.of(forward(x.outline.stand_in()))
+        )
+    result = apply_operation(forward, backward, (x,))
+    return Deferred.holding(result._value, result._links)
 
 
 def identity(x: Value) -> Value:
@@ -104,6 +113,18 @@ def identity(x: Value) -> Value:
 def as_operand(x: Value) -> Value:
     # Python's numbers stay as they are: as arrays they would promote float32 to float64.
     return x if x is None or isinstance(x, int | float | complex) else as_array_or_tensor(x)
+
+
+def _as_result(value: Value, operands: Sequence[Value]) -> Tensor:
+    if type(value) is not np.ndarray:
+        value = as_array(value)
+        _check_scalars_stay_constant(value, operands)
+    if not is_differentiable(value.dtype):
+        raise TypeError(
+            f"a result of dtype {value.dtype} can't carry a Tensor's gradient; "
+            "ask for a float dtype, or use tensor.numpy()"
+        )
+    return Tensor(value, {}, _memory_of(value, operands))
 
 
 def _find_parents(operands: Sequence[Value]) -> dict[Trace, list[int | None]]:

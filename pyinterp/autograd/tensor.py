@@ -96,6 +96,9 @@ class Tensor:
     def _is_recorded(self) -> bool:
         return is_recording(self._links)
 
+    def _relinked(self, links: Links) -> Tensor:
+        return Tensor(self._value, links, self._memory)
+
     # Ways out of the tape.
 
     def numpy(self) -> Array:
@@ -276,8 +279,7 @@ def values_of(x: Value) -> Value:
 
 
 def device_of(x: Value) -> str:
-    value = x._value if isinstance(x, Tensor) else x
-    return value.device if type(value) is DeviceArray else HOST
+    return x.device if type(x) is DeviceArray or isinstance(x, Tensor) else HOST
 
 
 def as_array_or_tensor(x: Value) -> Value:

@@ -61,7 +61,7 @@ def affine_grid(
     if 0 in lengths:
         raise ValueError(f"size={shape} has an empty spatial axis; each must be at least 1")
 
-    return apply_linear(_Grid(tuple(lengths), corners, dtype), theta)
+    return apply_linear(_Grid(batch, tuple(lengths), corners, dtype), theta)
 
 
 @caches.keep_last(16)
@@ -74,13 +74,23 @@ def _positions(length: int, corners: bool, device: str) -> Array:
 class _Grid(NamedTuple):
     """The linear map from matrices to grids, or its transpose. Sums are made in float64."""
 
+    batch: int
     lengths: tuple[int, ...]
     corners: bool
-    dtype: np.dtype[Any]
+    target_dtype: np.dtype[Any]
     is_transposed: bool = False
 
+    @property
+    def target_shape(self) -> tuple[int, ...]:
+        rank = len(self.lengths)
+        return (
+            (self.batch, rank, rank + 1)
+            if self.is_transposed
+            else (self.batch, *self.lengths, rank)
+        )
+
     def transposed(self, dtype: np.dtype[Any]) -> _Grid:
-        return _Grid(self.lengths, self.corners, dtype, not self.is_transposed)
+        return self._replace(target_dtype=dtype, is_transposed=not self.is_transposed)
 
     def __call__(self, x: Array) -> Array:
         with np.errstate(invalid="ignore", over="ignore"):
@@ -94,7 +104,7 @@ class _Grid(NamedTuple):
 
     def _to_grid(self, theta: Array) -> Array:
         rank = len(self.lengths)
-        grid: Array = empty((len(theta), *self.lengths, rank), self.dtype, device_of(theta))
+        grid: Array = empty(self.target_shape, self.target_dtype, device_of(theta))
         entries = theta.astype(np.float64).reshape(*theta.shape, *[1] * rank)
         for k in range(rank):
             *outer, inner = (
@@ -106,11 +116,11 @@ class _Grid(NamedTuple):
     def _to_matrices(self, grid: Array) -> Array:
         rank = len(self.lengths)
         spatial = tuple(range(1, rank + 1))
-        theta: Array = empty((len(grid), rank, rank + 1), np.float64, device_of(grid))
+        theta: Array = empty(self.target_shape, np.float64, device_of(grid))
         for k in range(rank):
             for axis in range(rank):
                 others = spatial[:axis] + spatial[axis + 1 :]
                 sums = grid[..., k].sum(others, np.float64, keepdims=True)
                 theta[:, k, rank - 1 - axis] = self._times_positions(sums, axis).sum(spatial)
             theta[:, k, rank] = sums.sum(spatial)
-        return theta.astype(self.dtype)
+        return theta.astype(self.target_dtype)

@@ -9,12 +9,12 @@ import numpy as np
 
 from .._core.convolution import WEIGHT, Convolution, ConvolvedAxis
 from .._core.device import full
-from ..autograd import Tensor, apply_operation, device_of
+from ..autograd import Outline, Tensor, apply_operation, device_of
 from ..autograd.dtypes import accumulator
 from .arrays import ArrayOrTensor
 
 # The gradient of each factor reads the other.
-_READS = ((1,), (0,), ())
+READS = ((1,), (0,), ())
 
 
 def apply_convolution(job: Convolution, first: Any, second: Any, bias: Any = None) -> ArrayOrTensor:
@@ -35,7 +35,10 @@ def apply_convolution(job: Convolution, first: Any, second: Any, bias: Any = Non
             _sum_for_each_channel(cotangent, dtypes[2]) if needed[2] else None,
         )
 
-    return apply_operation(job.run, backward, (first, second, bias), _READS)
+    def outline() -> Outline:
+        return Outline(job.shapes[job.result], job.dtype, device_of(first))
+
+    return apply_operation(job.run, backward, (first, second, bias), READS, outline)
 
 
 def _sum_for_each_channel(fine: Any, dtype: Any) -> ArrayOrTensor:

@@ -14,13 +14,17 @@ from .._core import native
 from .._core.device import as_array
 from .._core.points import Sampling
 from .._core.splines import check_within_one_level
-from ..autograd import Tensor, apply_linear, apply_operation, device_of, move
+from ..autograd import Outline, Tensor, apply_linear, apply_operation, device_of, move
 from ..autograd.dtypes import accumulator
 from . import arrays
 from .arrays import Array, ArrayOrTensor
 
 # The gradient of the array reads the positions, and theirs reads everything.
-_READS = ((1, 2), (0, 1, 2), (0, 1, 2))
+READS = ((1, 2), (0, 1, 2), (0, 1, 2))
+
+
+class Prefiltered(str):
+    """The name of a spline, as the mode for data that are its coefficients already."""
 
 
 def apply_sampling(
@@ -40,10 +44,15 @@ def apply_sampling(
         for_data = apply_splat(transposed, cotangent, coords, matrix) if needed[0] else None
         return for_data, *_position_gradient(job, data, coords, matrix, cotangent, needed)
 
-    return apply_operation(job.sample, backward, (data, coords, matrix), _READS)
+    def outline() -> Outline:
+        return Outline(job.values_shape, job.values_dtype, device_of(data))
+
+    return apply_operation(job.sample, backward, (data, coords, matrix), READS, outline)
 
 
 def _on_coefficients(job: Sampling, data: Any, coords: Any, matrix: Any) -> tuple[Sampling, Any]:
+    if isinstance(job.filter, Prefiltered):
+        return job.with_prefilter()[1]._replace(filter=str(job.filter)), data
     if coords is None and not isinstance(matrix, Tensor) and job.lands_on_samples(matrix):
         return job._replace(filter="nearest"), data
     if not job.rounds_away:
@@ -71,7 +80,10 @@ def apply_splat(job: Sampling, values: Any, coords: Any, matrix: Any) -> ArrayOr
         for_values = apply_sampling(linear, cotangent, coords, matrix) if needed[0] else None
         return for_values, *_position_gradient(linear, cotangent, coords, matrix, values, needed)
 
-    return apply_operation(job.splat, backward, (values, coords, matrix), _READS)
+    def outline() -> Outline:
+        return Outline(job.data_shape, job.data_dtype, device_of(values))
+
+    return apply_operation(job.splat, backward, (values, coords, matrix), READS, outline)
 
 
 def _has_tensor(*operands: Any) -> bool:
