@@ -1,0 +1,93 @@
+"""The rule for `vmap`: one call where the operation has an axis for the batch, or else a loop."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from .._core.layout import Shape
+from ..autograd import RESULT, Outline
+from ..ops import arguments
+from .call import Call
+from .framework import Array, Framework
+from .shapes import as_tuple
+
+
+class _Way(NamedTuple):
+    """A call in which the arrays of these roles have the batch, and all others are shared."""
+
+    call: Call
+    axes: dict[int, int]
+    # Whether the batch joins the N of (N, C, *spatial), instead of being an axis of its own.
+    joins: bool = False
+
+
+def apply_batched(
+    framework: Framework,
+    call: Call,
+    inputs: Sequence[Array | Outline],
+    axes: Sequence[int | None],
+    size: int,
+) -> tuple[Sequence[Array], list[int]]:
+    """Map a call over `axes` of its inputs. Return the outputs, and the axis of each's batch."""
+    xp, (input_roles, output_roles, _, _) = framework.xp, call.slots
+    mapped = [slot for slot, axis in enumerate(axes) if axis is not None]
+    inputs = [x if a is None else xp.moveaxis(x, a, 0) for x, a in zip(inputs, axes, strict=True)]
+    shapes = [tuple(x.shape[slot in mapped :]) for slot, x in enumerate(inputs)]
+    roles = {*(input_roles[slot] for slot in mapped), *output_roles}
+    way = next((way for way in _ways(call, shapes, size) if roles <= way.axes.keys()), None)
+
+    if way is None:
+
+        def apply_to_one(members: Sequence[Array]) -> Sequence[Array]:
+            own = dict(zip(mapped, members, strict=True))
+            return framework.apply(call, [own.get(slot, x) for slot, x in enumerate(inputs)])
+
+        outputs = framework.map(apply_to_one, [inputs[slot] for slot in mapped])
+        return outputs, [0] * len(outputs)
+
+    def placed(x: Array | Outline, shape: Shape, axis: int) -> Array | Outline:
+        whole = (size * shape[0], *shape[1:]) if way.joins else (*shape[:axis], size, *shape[axis:])
+        if isinstance(x, Outline):
+            return Outline(whole, x.dtype, x.device)
+        x = xp.broadcast_to(x, (size, *shape))
+        return x.reshape(whole) if way.joins else xp.moveaxis(x, 0, axis)
+
+    inputs = [
+        placed(x, shape, way.axes[role]) if role in way.axes else x
+        for x, shape, role in zip(inputs, shapes, input_roles, strict=True)
+    ]
+    outputs = framework.apply(way.call, inputs)
+    if way.joins:
+        outputs = [y.reshape((size, len(y) // size, *y.shape[1:])) for y in outputs]
+    return outputs, [way.axes[role] for role in output_roles]
+
+
+def _ways(call: Call, shapes: Sequence[Shape], size: int) -> Iterator[_Way]:
+    keywords, first = call.keywords(), shapes[0]
+    with_data = {0: 0, RESULT: 0}
+    if "axes" in keywords:
+        whole = as_tuple(keywords["shape"]) if call.name == "splat" else first
+        axes = arguments.checked_axes(arguments.integers("axes", keywords["axes"]), len(whole))
+        carrying = call.changed(axes=tuple(axis + 1 for axis in axes))
+        if call.name == "splat":
+            carrying = carrying.changed(shape=(size, *whole))
+        yield _Way(carrying, with_data)
+        if call.name == "sample":
+            yield _Way(call, {1: 0, RESULT: min(axes)})
+    elif size == 0:
+        return  # N could not be told from a product of 0.
+    elif call.name == "grid_sample":
+        batches = first[0], shapes[1][0]
+        if batches[1] == 1:
+            yield _Way(call, with_data, joins=True)
+        if batches[0] == 1:
+            yield _Way(call, {1: 0, RESULT: 0}, joins=True)
+        if batches[0] == batches[1]:
+            yield _Way(call, {0: 0, 1: 0, RESULT: 0}, joins=True)
+    elif call.name == "affine_grid":
+        yield _Way(call.changed(size=(size * first[0], *keywords["size"][1:])), with_data, True)
+    elif call.name == "upscale2d":
+        yield _Way(call, with_data, joins=len(first) == 4)
+    else:
+        yield _Way(call, with_data, call.name == "interpolate" or len(first) == len(shapes[1]))

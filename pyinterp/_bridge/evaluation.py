@@ -1,0 +1,78 @@
+"""Running a `Call` on our arrays, or only checking it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._core.layout import Shape
+from ..autograd import Outline, Tape
+from ..autograd.backward import BackwardPass
+from ..autograd.deferred import Deferred
+from ..autograd.dtypes import Value
+from ..ops import arrays
+from .call import Call
+
+
+def evaluate(call: Call, inputs: Sequence[Value]) -> Sequence[Value]:
+    """Return fresh arrays. An input that `Call.reads` leaves out may hold any values."""
+    if call.pullbacks:
+        first = call.slots.first_cotangent
+        inputs = [*(Deferred.holding(x, {}) for x in inputs[:first]), *inputs[first:]]
+    return _apply(call, inputs)
+
+
+def evaluate_into(call: Call, inputs: Sequence[Value], out: Value) -> None:
+    """Run an operation that has an `out`."""
+    call.operation.function(**call.keywords(inputs) | {"out": out})
+
+
+def _apply(call: Call, inputs: Sequence[Value]) -> Sequence[Value]:
+    if not call.pullbacks:
+        return (call.operation.function(**call.keywords(inputs)),)
+    _, _, sources, first = call.slots
+    with Tape() as tape:
+        primals = [tape.watch(x) if slot in sources else x for slot, x in enumerate(inputs[:first])]
+        outputs = _apply(call.pulled_from(), primals)  # Being deferred, this runs no kernel.
+    backward = BackwardPass(tape._started_trace(), outputs, [primals[slot] for slot in sources])
+    return backward.run(inputs[first:])
+
+
+@functools.lru_cache(maxsize=256)
+def outputs_of(call: Call, inputs: tuple[Outline, ...]) -> tuple[Outline, ...]:
+    """Check the arguments, with the operation's own errors, and outline the outputs."""
+    if call.pullbacks:
+        return tuple(inputs[slot] for slot in call.slots.sources)
+    return (Outline(_checked_shape(call, inputs), result_dtype(call, inputs[0]), inputs[0].device),)
+
+
+def result_dtype(call: Call, data: Outline) -> np.dtype[Any]:
+    if call.name == "affine_grid" and arrays.is_integer(data.dtype):
+        return np.dtype(np.float64)
+    dtype: np.dtype[Any] | None = call.constants().get("dtype")
+    return data.dtype if dtype is None else dtype
+
+
+def _checked_shape(call: Call, inputs: Sequence[Outline]) -> Shape:
+    """Call the operation on Deferred inputs, as nearly as a Tensor can have it done for free."""
+    stand_ins = [Outline(x.shape, x.dtype).stand_in() for x in inputs]
+    keywords = call.keywords([Deferred.holding(x, {}) for x in stand_ins])
+    if keywords.get("nan") == "omit":
+        keywords["nan"] = "propagate"
+    if is_vote(call):
+        keywords["mode"] = "nearest"
+    if arrays.is_integer(result_dtype(call, inputs[0])) and "weight" not in keywords:
+        if "dtype" in keywords:
+            keywords["dtype"] = np.dtype(np.float64)
+        else:
+            as_floats = Outline(inputs[0].shape, np.dtype(np.float64)).stand_in()
+            keywords[call.operation.operands[0]] = Deferred.holding(as_floats, {})
+    shape: Shape = call.operation.function(**keywords).shape
+    return shape
+
+
+def is_vote(call: Call) -> bool:
+    return '"label"' in call.settings

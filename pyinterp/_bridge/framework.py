@@ -1,0 +1,101 @@
+"""What a bridge provides, and the public functions that are made from it."""
+
+from __future__ import annotations
+
+import abc
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec, TypeAlias
+
+import numpy as np
+
+from ..autograd import Outline
+from ..ops import arguments
+from .call import Call
+from .operations import OPERATIONS
+
+_Parameters = ParamSpec("_Parameters")
+
+# An array of the framework.
+Array: TypeAlias = Any
+
+
+class Framework(abc.ABC):
+    # The public module, and the framework's own with NumPy's functions.
+    module: str
+    xp: Any
+
+    @abc.abstractmethod
+    def as_arrays(self, operands: dict[str, Any]) -> list[Array]:
+        """Convert the operands that are other array-likes."""
+
+    @abc.abstractmethod
+    def as_dtype(self, dtype: Any) -> np.dtype[Any]:
+        """Return what the user's `dtype` means in this framework."""
+
+    @abc.abstractmethod
+    def outline(self, x: Array) -> Outline: ...
+
+    @abc.abstractmethod
+    def cast(self, x: Array, dtype: np.dtype[Any]) -> Array: ...
+
+    @abc.abstractmethod
+    def check(self, call: Call, inputs: Sequence[Array]) -> None:
+        """Raise what running the call would raise for its arguments."""
+
+    @abc.abstractmethod
+    def apply(self, call: Call, inputs: Sequence[Array | Outline]) -> Sequence[Array]:
+        """Run a call differentiably. An input that it does not read may be an outline."""
+
+    @abc.abstractmethod
+    def apply_into(self, call: Call, inputs: Sequence[Array], out: Array) -> Array: ...
+
+    @abc.abstractmethod
+    def map(
+        self, function: Callable[[Sequence[Array]], Sequence[Array]], batches: Sequence[Array]
+    ) -> Sequence[Array]:
+        """Call a function for each index of the first axis, and stack its outputs."""
+
+    def lengths(self, name: str, value: Any) -> Any:
+        return arguments.integers(name, value)
+
+    def constant(self, value: Any) -> Any:
+        return value
+
+    def run(self, name: str, given: dict[str, Any]) -> Array:
+        operation, operands = OPERATIONS[name], {}
+        for operand in operation.operands:
+            if given.get(operand) is None and operand in operation.defaults:
+                given[operand] = None
+            else:
+                operands[operand] = given.pop(operand)
+        out = given.pop("out", None)
+        for key, value in given.items():
+            if key == operation.size:
+                given[key] = self.lengths(key, value)
+            elif key == "dtype" and value is not None:
+                given[key] = self.as_dtype(value)
+            else:
+                given[key] = self.constant(value)
+        call, inputs = Call.of(name, given), self.as_arrays(operands)
+        return self.apply(call, inputs)[0] if out is None else self.apply_into(call, inputs, out)
+
+    def public(self, original: Callable[_Parameters, Any], doc: str) -> Callable[_Parameters, Any]:
+        """Return the framework's version of an operation, with the same signature."""
+        name = original.__name__
+        signature = OPERATIONS[name].signature
+        names = frozenset(signature.parameters)
+        required = names.difference(OPERATIONS[name].defaults)
+        positional = [p.name for p in signature.parameters.values() if p.kind != p.KEYWORD_ONLY]
+
+        @functools.wraps(original)
+        def function(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> Array:
+            given = dict(zip(positional, args, strict=False), **kwargs)
+            if len(given) != len(args) + len(kwargs) or not required <= given.keys() <= names:
+                original(*args, **kwargs)  # Python says what is wrong.
+            return self.run(name, given)
+
+        function.__module__, function.__doc__ = self.module, doc
+        del function.__wrapped__
+        function.__signature__ = signature  # type: ignore[attr-defined]
+        return function

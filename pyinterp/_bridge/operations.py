@@ -1,0 +1,72 @@
+"""The table of the operations that a framework can call."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .._core import native
+from .._core.layout import Shape
+from .._core.prefilter import Prefilter, PrefilterAxis
+from ..autograd import apply_linear
+from ..ops import arguments, conv_rules, point_rules
+from ..ops.affine_grid import affine_grid
+from ..ops.conv_transpose import conv_transpose1d, conv_transpose2d, conv_transpose3d
+from ..ops.grid_sample import grid_sample
+from ..ops.interpolate import interpolate
+from ..ops.resize import resize
+from ..ops.sample import sample
+from ..ops.splat import splat
+from ..ops.upscale2d import upscale2d
+from ..ops.warp import warp
+from . import shapes
+
+
+@dataclass(frozen=True)
+class Operation:
+    function: Callable[..., Any]
+    # The parameters that take arrays, and for each those that its gradient reads.
+    operands: tuple[str, ...]
+    reads: Sequence[Sequence[int]]
+    result_shape: Callable[..., Shape]
+    # The parameter that gives lengths of the result.
+    size: str | None = None
+
+    @functools.cached_property
+    def signature(self) -> inspect.Signature:
+        return inspect.signature(self.function)
+
+    @functools.cached_property
+    def defaults(self) -> dict[str, Any]:
+        parameters = self.signature.parameters.values()
+        return {p.name: p.default for p in parameters if p.default is not p.empty}
+
+
+def _prefilter(x: Any, *, axes: Any, mode: str, boundary: Any, fill: complex, dtype: Any) -> Any:
+    """Return the coefficients that a spline samples."""
+    axes = arguments.checked_axes(axes, x.ndim)
+    boundaries = arguments.choices("boundary", boundary, native.BOUNDARIES, len(axes))
+    lines = tuple(PrefilterAxis(a, mode, rule) for a, rule in zip(axes, boundaries, strict=True))
+    return apply_linear(Prefilter(lines, x.shape, x.dtype, dtype, fill), x)
+
+
+_LINEAR, _POINTS = ((),), point_rules.READS
+_CONVOLUTION = ("input", "weight", "bias"), conv_rules.READS, shapes.conv_transpose
+
+OPERATIONS = {
+    "resize": Operation(resize, ("x",), _LINEAR, shapes.resize, "size"),
+    "sample": Operation(sample, ("x", "coords"), _POINTS, shapes.sample),
+    "warp": Operation(warp, ("x", "displacement", "matrix"), _POINTS, shapes.warp, "shape"),
+    "splat": Operation(splat, ("values", "coords"), _POINTS, shapes.splat, "shape"),
+    "interpolate": Operation(interpolate, ("input",), _LINEAR, shapes.interpolate, "size"),
+    "upscale2d": Operation(upscale2d, ("input",), _LINEAR, shapes.upscale2d, "size"),
+    "grid_sample": Operation(grid_sample, ("input", "grid"), _POINTS, shapes.grid_sample),
+    "affine_grid": Operation(affine_grid, ("theta",), _LINEAR, shapes.affine_grid, "size"),
+    "conv_transpose1d": Operation(conv_transpose1d, *_CONVOLUTION),
+    "conv_transpose2d": Operation(conv_transpose2d, *_CONVOLUTION),
+    "conv_transpose3d": Operation(conv_transpose3d, *_CONVOLUTION),
+    "prefilter": Operation(_prefilter, ("x",), _LINEAR, shapes.unchanged),
+}

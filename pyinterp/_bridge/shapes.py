@@ -1,0 +1,92 @@
+"""The shapes of results, from checked arguments in which a shape stands for each array.
+
+Lengths may be a compiler's symbols, so these only do arithmetic on them. The operations cannot:
+they hash lengths and make exact fractions of them.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from .._core.layout import Shape
+from ..ops import arguments, conv_arguments
+
+
+def as_tuple(lengths: Any, count: int = 1) -> Shape:
+    return lengths if isinstance(lengths, tuple) else (lengths,) * count
+
+
+def _replaced(shape: Shape, axes: Shape, lengths: Iterable[int]) -> Shape:
+    return tuple((dict(enumerate(shape)) | dict(zip(axes, lengths, strict=True))).values())
+
+
+def unchanged(x: Shape, **_: Any) -> Shape:
+    return x
+
+
+def resize(x: Shape, size: Any, scale: Any, axes: Any, box: Any, **_: Any) -> Shape:
+    axes = arguments.checked_axes(axes, len(x))
+    if size is not None:
+        return _replaced(x, axes, as_tuple(size))
+    if box is None:
+        box = (None,) * len(axes)
+    elif len(box) != len(axes):
+        box = (box,)
+    spans = (x[a] if edges is None else _span(*edges) for a, edges in zip(axes, box, strict=True))
+    factors = map(float, as_tuple(scale, len(axes)))
+    return _replaced(x, axes, (max(1, round(n * f)) for n, f in zip(spans, factors, strict=True)))
+
+
+def _span(start: float, stop: float) -> float:
+    return 1.0 if math.isclose(stop - start, 1, rel_tol=1e-12) else stop - start
+
+
+def sample(x: Shape, coords: Shape, axes: Any, **_: Any) -> Shape:
+    axes = arguments.checked_axes(axes, len(x))
+    after = (n for axis, n in enumerate(x) if axis > min(axes) and axis not in axes)
+    return (*x[: min(axes)], *coords[:-1], *after)
+
+
+def warp(x: Shape, shape: Any, displacement: Shape | None, axes: Any, **_: Any) -> Shape:
+    if displacement is not None:
+        shape = displacement[:-1]
+    axes = arguments.checked_axes(axes, len(x))
+    return x if shape is None else _replaced(x, axes, as_tuple(shape))
+
+
+def splat(shape: Any, **_: Any) -> Shape:
+    return as_tuple(shape)
+
+
+def interpolate(input: Shape, size: Any, scale_factor: Any, **_: Any) -> Shape:
+    lengths = input[2:]
+    if size is not None:
+        return (*input[:2], *as_tuple(size, len(lengths)))
+    factors = map(float, as_tuple(scale_factor, len(lengths)))
+    # A compiler can reason about a whole multiple, but not about the floor of a float.
+    sizes = (
+        n * int(factor) if factor.is_integer() else math.floor(n * factor)
+        for n, factor in zip(lengths, factors, strict=True)
+    )
+    return (*input[:2], *sizes)
+
+
+def upscale2d(input: Shape, size: Any, **_: Any) -> Shape:
+    return (*input[:-2], *as_tuple(size, 2))
+
+
+def grid_sample(input: Shape, grid: Shape, **_: Any) -> Shape:
+    return (input[0] if grid[0] == 1 else grid[0], input[1], *grid[1:-1])
+
+
+def affine_grid(size: Shape, **_: Any) -> Shape:
+    return (size[0], *size[2:], len(size) - 2)
+
+
+def conv_transpose(input: Shape, weight: Shape, bias: Any, groups: int, **settings: Any) -> Shape:
+    kernel = weight[2:]
+    axes = conv_arguments.checked_settings(kernel, **settings)
+    lengths = (a.output_length(n) for a, n in zip(axes, input[-len(kernel) :], strict=True))
+    return (*input[: -len(kernel) - 1], weight[1] * groups, *lengths)

@@ -1,0 +1,185 @@
+"""One JAX primitive for every call, with its rules for the transformations."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.experimental.buffer_callback import buffer_callback
+from jax.extend.core import Primitive
+from jax.interpreters import ad, batching, mlir
+
+from .._bridge import evaluation, stages
+from .._bridge.batching import apply_batched
+from .._bridge.call import Call
+from .._bridge.framework import Array, Framework
+from ..autograd import Outline
+from ..ops import arrays
+
+# For each input of a call: its outline if it is not read, or None if it is an operand.
+Unread = tuple[Outline | None, ...]
+
+_primitive = Primitive("pyinterp")
+_primitive.multiple_results = True
+
+
+def _merged(operands: Sequence[Any], unread: Sequence[Any]) -> list[Any]:
+    rest = iter(operands)
+    return [next(rest) if outline is None else outline for outline in unread]
+
+
+def _for_inputs(entries: Sequence[Any], unread: Unread) -> list[Any]:
+    """Spread what is known of each operand over all the inputs."""
+    rest = iter(entries)
+    return [next(rest) if outline is None else None for outline in unread]
+
+
+def _outlines(inputs: Sequence[Any]) -> tuple[Outline, ...]:
+    return tuple(Outline(x.shape, x.dtype) for x in inputs)
+
+
+def _describe(*operands: Any, call: Call, unread: Unread) -> list[Any]:
+    outputs = evaluation.outputs_of(call, _outlines(_merged(operands, unread)))
+    return [jax.core.ShapedArray(y.shape, JAX.as_dtype(y.dtype)) for y in outputs]
+
+
+def _fill(call: Call, unread: Unread, _: Any, buffers: Sequence[Any], *operands: Any) -> None:
+    """Run on XLA's own buffers, which are on the host."""
+    given = _merged(list(map(np.asarray, operands)), unread)
+    inputs = [x.stand_in() if isinstance(x, Outline) else x for x in given]
+    outputs = list(map(np.asarray, buffers))
+    if not call.pullbacks and "out" in call.operation.defaults:
+        evaluation.evaluate_into(call, inputs, outputs[0])
+    else:
+        for output, values in zip(outputs, evaluation.evaluate(call, inputs), strict=True):
+            output[...] = values
+
+
+def _on_the_cpu(*operands: Any, call: Call, unread: Unread) -> Any:
+    outputs = _describe(*operands, call=call, unread=unread)
+    return buffer_callback(functools.partial(_fill, call, unread), outputs)(*operands)
+
+
+def _refuse(context: Any, *operands: Any, call: Call, unread: Unread) -> NoReturn:
+    raise NotImplementedError(
+        f"pyinterp.jax.{call.name} runs only on the CPU, not on"
+        f" {', '.join(context.module_context.platforms)}; move its arrays there, as in"
+        " jax.device_put(x, jax.devices('cpu')[0])"
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _compiled(call: Call, unread: Unread) -> Callable[..., Any]:
+    return jax.jit(functools.partial(_primitive.bind, call=call, unread=unread))
+
+
+def _run_eagerly(*operands: Any, call: Call, unread: Unread) -> Any:
+    with jax.disable_jit(False):
+        return _compiled(call, unread)(*operands)
+
+
+def _jvp(operands: Sequence[Any], tangents: Sequence[Any], *, call: Call, unread: Unread) -> Any:
+    inputs = _merged(operands, unread)
+    tangents = _for_inputs([None if type(t) is ad.Zero else t for t in tangents], unread)
+    needed = [tangent is not None for tangent in tangents]
+    described = _describe(*operands, call=call, unread=unread)
+    if arrays.is_integer(described[0].dtype) or not any(needed):
+        return JAX.apply(call, inputs), [ad.Zero(y.to_tangent_aval()) for y in described]
+    if stages.has_stages(call, needed):
+        constants = [None if need else x for x, need in zip(inputs, needed, strict=True)]
+        return jax.jvp(
+            lambda *varied: [stages.in_stages(JAX, call, _merged(varied, constants))],
+            list(itertools.compress(inputs, needed)),
+            list(itertools.compress(tangents, needed)),
+        )
+    reads = zip(inputs, _outlines(inputs), call.reads(needed), strict=True)
+    kept = [x if is_read else outline for x, outline, is_read in reads]
+    outputs = JAX.apply(call, inputs)
+    return outputs, JAX.apply(*call.pushforward(kept, tangents, _outlines(described)))
+
+
+def _transpose(cotangents: Sequence[Any], *operands: Any, call: Call, unread: Unread) -> Any:
+    are_given = [type(cotangent) is not ad.Zero for cotangent in cotangents]
+    are_linear = list(map(ad.is_undefined_primal, operands))
+    if not any(are_given):
+        return [None] * len(operands)
+    known = [JAX.outline(x.aval) if ad.is_undefined_primal(x) else x for x in operands]
+    needed = list(map(bool, _for_inputs(are_linear, unread)))
+    # Our rules give the conjugate transpose, and JAX's the plain one.
+    given = list(map(_conjugate, itertools.compress(cotangents, are_given)))
+    pullback = call.giving(are_given).pullback(needed, _merged(known, unread), given)
+    gradients = map(_conjugate, JAX.apply(*pullback))
+    return [next(gradients) if is_linear else None for is_linear in are_linear]
+
+
+def _conjugate(x: Array) -> Array:
+    return jnp.conj(x) if jnp.iscomplexobj(x) else x
+
+
+def _batch(operands: Sequence[Any], axes: Sequence[Any], *, call: Call, unread: Unread) -> Any:
+    size = next(x.shape[axis] for x, axis in zip(operands, axes, strict=True) if axis is not None)
+    return apply_batched(JAX, call, _merged(operands, unread), _for_inputs(axes, unread), size)
+
+
+_primitive.def_abstract_eval(_describe)
+_primitive.def_impl(_run_eagerly)
+mlir.register_lowering(_primitive, mlir.lower_fun(_on_the_cpu), platform="cpu")
+mlir.register_lowering(_primitive, _refuse)
+ad.primitive_jvps[_primitive] = _jvp
+ad.primitive_transposes[_primitive] = _transpose
+batching.primitive_batchers[_primitive] = _batch
+
+
+class _Jax(Framework):
+    module = "pyinterp.jax"
+    xp = jnp
+
+    def as_arrays(self, operands: dict[str, Any]) -> list[Array]:
+        return [_as_array(name, x) for name, x in operands.items()]
+
+    def as_dtype(self, dtype: Any) -> np.dtype[Any]:
+        return np.dtype(jax.dtypes.canonicalize_dtype(arrays.checked_dtype("dtype", dtype)))
+
+    def outline(self, x: Array) -> Outline:
+        return Outline(x.shape, x.dtype)
+
+    def cast(self, x: Array, dtype: np.dtype[Any]) -> Array:
+        return x.astype(dtype)
+
+    def check(self, call: Call, inputs: Sequence[Array]) -> None:
+        evaluation.outputs_of(call, _outlines(inputs))
+
+    def apply(self, call: Call, inputs: Sequence[Array | Outline]) -> Sequence[Array]:
+        self.check(call, inputs)  # Under vmap, errors then speak of the shapes that the user sees.
+        unread = tuple(x if isinstance(x, Outline) else None for x in inputs)
+        operands = (x for x in inputs if not isinstance(x, Outline))
+        outputs: Sequence[Array] = _primitive.bind(*operands, call=call, unread=unread)
+        return outputs
+
+    def apply_into(self, call: Call, inputs: Sequence[Array], out: Array) -> NoReturn:
+        raise TypeError("out must be None, since JAX's arrays cannot be written to")
+
+    def map(
+        self, function: Callable[[Sequence[Array]], Sequence[Array]], batches: Sequence[Array]
+    ) -> Sequence[Array]:
+        outputs: Sequence[Array] = jax.lax.map(function, batches)
+        return outputs
+
+
+def _as_array(name: str, x: Any) -> Array:
+    if isinstance(x, jax.Array):
+        return x
+    # A list may hold tracers, as a matrix that is made from an angle does.
+    is_traced = any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(x))
+    if not is_traced:
+        x = arrays.as_input(name, x)
+        arrays.checked_dtype(f"the dtype of {name}", x.dtype)
+    return jnp.asarray(x)
+
+
+JAX: Framework = _Jax()

@@ -1,0 +1,190 @@
+"""The operators inside PyTorch's autograd and `torch.func`."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from .._bridge import batching, evaluation, stages
+from .._bridge.call import Call
+from .._bridge.framework import Framework
+from .._bridge.operations import OPERATIONS
+from ..autograd import Outline
+from ..ops import arguments, arrays
+from . import _layouts
+from ._memory import numpy_dtype, torch_dtype
+from ._operators import LIBRARY, OPERATORS, OPERATORS_INTO, with_call
+
+Tensors = Sequence[torch.Tensor]
+
+
+def _run(call: Call, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
+    with torch._C._AutoDispatchBelowAutograd():
+        return tuple(OPERATORS[call.name](tensors, call.settings, call.lengths, call.pullbacks))
+
+
+def _remember(ctx: Any, call: Call, tensors: Tensors, outputs: Tensors) -> None:
+    """Keep what the needed gradients read, and only outlines of the rest."""
+    ctx.set_materialize_grads(False)
+    ctx.call, needed = call, ctx.needs_input_grad[1:]
+    reads = call.reads(needed)
+    ctx.save_for_backward(*itertools.compress(tensors, reads))
+    ctx.unread = [
+        None if read else TORCH.outline(x) for x, read in zip(tensors, reads, strict=True)
+    ]
+    if torch.autograd.forward_ad._current_level >= 0:
+        ctx.save_for_forward(*tensors)
+        ctx.outputs = list(map(TORCH.outline, outputs))
+
+
+class _Differentiated(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, call: Call, *tensors: torch.Tensor) -> Tensors:
+        outputs = _run(call, *tensors)
+        _remember(ctx, call, tensors, outputs)
+        return outputs
+
+    @staticmethod
+    def backward(ctx: Any, *cotangents: torch.Tensor | None) -> tuple[Any, ...]:
+        are_given = [cotangent is not None for cotangent in cotangents]
+        if not any(are_given):
+            return (None,) * len(ctx.needs_input_grad)
+        saved = iter(ctx.saved_tensors)
+        inputs = [next(saved) if outline is None else outline for outline in ctx.unread]
+        given = list(itertools.compress(cotangents, are_given))
+        pullback = ctx.call.giving(are_given).pullback(ctx.needs_input_grad[1:], inputs, given)
+        gradients = iter(TORCH.apply(*pullback))
+        return tuple(next(gradients) if needed else None for needed in ctx.needs_input_grad)
+
+    @staticmethod
+    def jvp(ctx: Any, _: None, *tangents: torch.Tensor | None) -> tuple[Any, ...]:
+        if not _is_inexact(ctx.outputs[0].dtype):
+            return (None,)
+        return tuple(TORCH.apply(*ctx.call.pushforward(ctx.saved_tensors, tangents, ctx.outputs)))
+
+
+class _Transformed(_Differentiated):
+    """The same in the form that `torch.func` needs, whose `apply` is slower."""
+
+    forward = staticmethod(_run)  # type: ignore[assignment]
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        _remember(ctx, inputs[0], inputs[1:], output)
+
+    @staticmethod
+    def vmap(info: Any, in_dims: tuple[Any, ...], call: Call, *tensors: torch.Tensor) -> Any:
+        outputs, axes = batching.apply_batched(TORCH, call, tensors, in_dims[1:], info.batch_size)
+        return tuple(outputs), tuple(axes)
+
+
+def _is_inexact(dtype: np.dtype[Any]) -> bool:
+    return not arrays.is_integer(dtype)
+
+
+def _stand_in(x: Outline) -> torch.Tensor:
+    return torch.zeros((), dtype=torch_dtype(x.dtype), device=x.device).expand(x.shape)
+
+
+def _needs(tensors: Tensors) -> list[bool]:
+    is_enabled = torch.is_grad_enabled()
+    return [is_enabled and x.requires_grad for x in tensors]
+
+
+def _record(call: Call, tensors: Tensors) -> Tensors:
+    outputs: Tensors
+    if torch._C._are_functorch_transforms_active():
+        outputs = _Transformed.apply(call, *tensors)  # type: ignore[no-untyped-call]
+    elif any(_needs(tensors)) or torch.autograd.forward_ad._current_level >= 0:
+        outputs = _Differentiated.apply(call, *tensors)  # type: ignore[no-untyped-call]
+    else:
+        outputs = _run(call, *tensors)
+    return outputs
+
+
+class _Torch(Framework):
+    module = "pyinterp.torch"
+    xp = torch
+
+    def as_arrays(self, operands: dict[str, Any]) -> list[torch.Tensor]:
+        tensors: list[torch.Tensor] = []
+        for name, x in operands.items():
+            if not isinstance(x, torch.Tensor):
+                if not tensors:
+                    raise TypeError(f"{name} must be a torch.Tensor, not {type(x).__name__}")
+                array = np.array(arrays.as_input(name, x))
+                arrays.checked_dtype(f"the dtype of {name}", array.dtype)
+                # A matrix is read on the host.
+                x = torch.tensor(array, device="cpu" if name == "matrix" else tensors[0].device)
+            tensors.append(x)
+        return tensors
+
+    def as_dtype(self, dtype: Any) -> np.dtype[Any]:
+        if isinstance(dtype, torch.dtype):
+            return numpy_dtype(dtype)
+        return arrays.checked_dtype("dtype", dtype)
+
+    def lengths(self, name: str, value: Any) -> Any:
+        if isinstance(value, torch.SymInt):
+            return value
+        if isinstance(value, tuple | list) and torch.SymInt in map(type, value):
+            return tuple(
+                n if type(n) is torch.SymInt else arguments.integer(name, n) for n in value
+            )
+        return arguments.integers(name, value)
+
+    def constant(self, value: Any) -> Any:
+        """Compiled code is made for one value of each setting, and guards on it."""
+        if isinstance(value, tuple | list):
+            return tuple(map(self.constant, value))
+        if isinstance(value, torch.SymInt):
+            return int(value)
+        return float(value) if isinstance(value, torch.SymFloat) else value
+
+    def outline(self, x: torch.Tensor) -> Outline:
+        return Outline(tuple(x.shape), numpy_dtype(x.dtype), str(x.device))
+
+    def cast(self, x: torch.Tensor, dtype: np.dtype[Any]) -> torch.Tensor:
+        return x.to(torch_dtype(dtype))
+
+    def check(self, call: Call, inputs: Tensors) -> None:
+        _layouts.check(call, inputs)
+
+    def apply(self, call: Call, inputs: Sequence[torch.Tensor | Outline]) -> Tensors:
+        tensors = [_stand_in(x) if isinstance(x, Outline) else x for x in inputs]
+        if stages.has_stages(call, _needs(tensors)) and _is_inexact(
+            evaluation.result_dtype(call, self.outline(tensors[0]))
+        ):
+            return (stages.in_stages(self, call, tensors),)
+        return _record(call, tensors)
+
+    def apply_into(self, call: Call, inputs: Tensors, out: torch.Tensor) -> torch.Tensor:
+        if not isinstance(out, torch.Tensor):
+            raise TypeError(f"out must be a torch.Tensor, not {type(out).__name__}")
+        tensors = (*inputs, out)
+        duals = (torch.autograd.forward_ad.unpack_dual(x).tangent is not None for x in tensors)
+        if any(_needs(tensors)) or any(duals):
+            raise TypeError(
+                "out cannot be used with a tensor that has a gradient: it would be lost"
+            )
+        torch.autograd.graph.increment_version(out)
+        OPERATORS_INTO[call.name](inputs, call.settings, call.lengths, out)
+        return out
+
+    def map(self, function: Callable[[Tensors], Tensors], batches: Tensors) -> Tensors:
+        members = zip(*(batch.unbind() for batch in batches), strict=True)
+        return [torch.stack(each) for each in zip(*map(function, members), strict=True)]
+
+    def public(self, original: Any, doc: str) -> Any:
+        # Dynamo then leaves it to AOTAutograd, which traces down to the operators.
+        return torch.compiler.allow_in_graph(super().public(original, doc))
+
+
+TORCH: Framework = _Torch()
+
+for _name in OPERATIONS:
+    LIBRARY.impl(_name, with_call(_name, lambda *a: list(_record(*a))), "Autograd")

@@ -1,0 +1,109 @@
+"""The `torch.library` operators: their kernels and their fake implementations.
+
+`torch.ops.pyinterp.NAME` runs an operation or a derivative of it, and `NAME_into` fills an `out`.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+
+from .._bridge import evaluation
+from .._bridge.call import Call
+from .._bridge.operations import OPERATIONS
+from .._core.device import mixed_devices
+from . import _layouts
+from ._memory import tensor_of, view_of
+
+LIBRARY = torch.library.Library("pyinterp", "DEF")  # type: ignore[no-untyped-call]
+
+_ARGUMENTS = "Tensor[] inputs, str settings, SymInt[] lengths"
+# The outputs lie as the inputs do, and our stream and our pool are no part of a CUDA graph.
+_TAGS = [
+    getattr(torch.Tag, name)
+    for name in ("pt2_compliant_tag", "needs_exact_strides", "cudagraph_unsafe")
+    if hasattr(torch.Tag, name)
+]
+_NO_GUARD = contextlib.nullcontext()
+
+
+def _on_device_of(tensors: Sequence[torch.Tensor]) -> contextlib.AbstractContextManager[Any]:
+    """PyTorch shares a tensor only while its GPU is the current one."""
+    gpus = [x.device for x in tensors if x.is_cuda]
+    for gpu in gpus:
+        if gpu != gpus[0]:
+            raise mixed_devices(str(gpus[0]), str(gpu))
+    return torch.cuda.device(gpus[0]) if gpus else _NO_GUARD
+
+
+def _run(call: Call, tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+    with _on_device_of(tensors):
+        outputs = list(map(tensor_of, evaluation.evaluate(call, list(map(view_of, tensors)))))
+    lead = tensors[_layouts.leading_slot(call)]
+    if lead.is_contiguous() and all(y.is_contiguous() for y in outputs):
+        return outputs
+    orders = _layouts.orders_of(call, tuple([tuple(x.shape) for x in tensors]), lead.stride())
+    return list(map(_in_order, outputs, orders))
+
+
+def _in_order(y: torch.Tensor, order: list[int] | None) -> torch.Tensor:
+    """Keep the fake implementation's promise, where the kernels chose another order."""
+    if (y if order is None else y.permute(order)).is_contiguous():
+        return y
+    result: torch.Tensor = _layouts.empty_in(order, y.shape, y, y.dtype).copy_(y)
+    return result
+
+
+def _run_into(call: Call, tensors: Sequence[torch.Tensor], out: torch.Tensor) -> None:
+    with _on_device_of([*tensors, out]):
+        target = view_of(out)
+        evaluation.evaluate_into(call, list(map(view_of, tensors)), target)
+        if out.is_cuda:
+            tensor_of(target)  # The current stream must wait for the result.
+
+
+def with_call(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    """Adapt `function(call, tensors)` to the schema of an operator."""
+
+    def kernel(inputs: Any, settings: str, lengths: Any, pullbacks: Any) -> Any:
+        return function(Call(name, settings, tuple(lengths), tuple(pullbacks)), inputs)
+
+    return kernel
+
+
+def _into_kernel(name: str, inputs: Any, settings: str, lengths: Any, out: torch.Tensor) -> None:
+    _run_into(Call(name, settings, tuple(lengths)), inputs, out)
+
+
+def _define(name: str, schema: str, kernel: Callable[..., Any], fake: Callable[..., Any]) -> Any:
+    LIBRARY.define(name + schema, tags=_TAGS)  # type: ignore[no-untyped-call]
+    # Dynamo would otherwise trace the NumPy code of a kernel that runs between two graphs.
+    untraced = torch.compiler.disable(kernel)  # type: ignore[no-untyped-call]
+    LIBRARY.impl(name, untraced, "CompositeExplicitAutograd")  # type: ignore[no-untyped-call]
+    torch.library.register_fake(f"pyinterp::{name}", fake, lib=LIBRARY)
+    return getattr(torch.ops.pyinterp, name).default
+
+
+OPERATORS = {
+    name: _define(
+        name,
+        f"({_ARGUMENTS}, int[] pullbacks) -> Tensor[]",
+        with_call(name, _run),
+        with_call(name, _layouts.empty_outputs),
+    )
+    for name in OPERATIONS
+}
+OPERATORS_INTO = {
+    name: _define(
+        f"{name}_into",
+        f"({_ARGUMENTS}, Tensor(a!) out) -> ()",
+        functools.partial(_into_kernel, name),
+        lambda *_: None,
+    )
+    for name, operation in OPERATIONS.items()
+    if "out" in operation.defaults
+}

@@ -1,0 +1,120 @@
+"""The operators under PyTorch's own checks, and under `torch.compile`."""
+
+import numpy as np
+import pytest
+from support.bridge_cases import CASES, ONE_FOR_EACH, each, with_holes
+
+torch = pytest.importorskip("torch", reason="no PyTorch")
+ours = pytest.importorskip("pyinterp.torch")
+
+from torch._dynamo.testing import CompileCounterWithBackend  # noqa: E402
+from torch.utils._python_dispatch import TorchDispatchMode  # noqa: E402
+
+# PyTorch's compiler uses its own deprecated torch.jit.
+pytestmark = pytest.mark.filterwarnings("ignore:`torch.jit.script.*` is:DeprecationWarning")
+
+
+@pytest.fixture(autouse=True)
+def forget_compiled_code():
+    torch.compiler.reset()
+
+
+class OperatorCalls(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.calls = []
+
+    def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+        if operator.namespace == "pyinterp":
+            self.calls.append((operator, args))
+        return operator(*args, **kwargs or {})
+
+
+def leaves(arrays):
+    return [torch.tensor(x, requires_grad=True) for x in arrays]
+
+
+def value_and_gradients(function, inputs):
+    y = function(*inputs)
+    cotangent = torch.arange(y.numel(), dtype=y.dtype).reshape(y.shape)
+    return y, *torch.autograd.grad(y, inputs, torch.empty_like(y).copy_(cotangent))
+
+
+def operator_calls(function, inputs):
+    with OperatorCalls() as mode:
+        value_and_gradients(function, inputs)
+    return mode.calls
+
+
+@each(ONE_FOR_EACH)
+def test_opcheck(case):
+    calls = operator_calls(case.on(ours), leaves(case.arrays()))
+    (forward, arguments), (backward, (inputs, *others)) = calls
+    assert forward.name() == f"pyinterp::{case.operation}"
+    assert set(torch.library.opcheck(forward, arguments).values()) == {"SUCCESS"}
+    detached = [x.detach() for x in inputs]
+    torch.library.opcheck(backward, (detached, *others), test_utils="test_faketensor")
+
+
+def test_opcheck_with_out():
+    with OperatorCalls() as mode:
+        ours.resize(torch.rand(3, 4), (5, 2), out=torch.empty(5, 2))
+    assert set(torch.library.opcheck(*mode.calls[0]).values()) == {"SUCCESS"}
+
+
+@each(CASES)
+def test_fake_outputs_have_the_strides_of_real_ones(case):
+    x, *others = leaves(case.arrays())
+    order = np.roll(range(x.ndim), 1).tolist()
+    permuted = x.permute(order).contiguous().permute(np.argsort(order).tolist())
+    for operator, (inputs, *settings) in operator_calls(case.on(ours), [permuted, *others]):
+        real = operator([x.detach() for x in inputs], *settings)
+        on_meta = [
+            torch.empty_strided(x.shape, x.stride(), dtype=x.dtype, device="meta") for x in inputs
+        ]
+        for y, fake in zip(real, operator(on_meta, *settings), strict=True):
+            assert (y.shape, y.dtype) == (fake.shape, fake.dtype)
+            assert y.squeeze().stride() == fake.squeeze().stride()
+
+
+@each(ONE_FOR_EACH | {"sample-spline": CASES["sample-spline"]})
+def test_one_graph_serves_all_sizes(case):
+    backend = CompileCounterWithBackend("aot_eager")
+    compiled = torch.compile(case.on(ours), backend=backend, fullgraph=True, dynamic=True)
+    for growth in (2, 3):
+        inputs = leaves(case.arrays(growth))
+        expected = value_and_gradients(case.on(ours), inputs)
+        torch.testing.assert_close(value_and_gradients(compiled, inputs), expected)
+    assert backend.frame_count == 1
+
+
+def test_sizes_may_come_from_the_shapes_of_tensors():
+    def model(x, theta):
+        grid = ours.affine_grid(theta, x.shape)
+        return ours.interpolate(ours.grid_sample(x, grid), 2 * x.shape[-1], mode="bilinear")
+
+    backend = CompileCounterWithBackend("aot_eager")
+    compiled = torch.compile(model, backend=backend, fullgraph=True, dynamic=True)
+    for n in (4, 9):
+        inputs = leaves([np.random.rand(n, n + 1, n + 2, n + 3), np.random.rand(n, 2, 3)])
+        expected = value_and_gradients(model, inputs)
+        torch.testing.assert_close(value_and_gradients(compiled, inputs), expected)
+    assert backend.frame_count == 1
+
+
+def test_omitted_nan_a_listed_matrix_and_out_compile():
+    def model(x, out):
+        ours.resize(x.detach(), (2, 3), out=out)
+        return ours.warp(x, [[1, 0, 0.3], [0, 1, -0.2]], nan="omit", fill=np.nan)
+
+    compiled = torch.compile(model, backend="aot_eager", fullgraph=True)
+    inputs, outs = leaves(with_holes()[:1]), torch.zeros(2, 2, 3, dtype=torch.float64)
+    result = value_and_gradients(lambda x: compiled(x, outs[0]), inputs)
+    expected = value_and_gradients(lambda x: model(x, outs[1]), inputs)
+    torch.testing.assert_close((*result, outs[0]), (*expected, outs[1]), equal_nan=True)
+
+
+def test_a_bad_argument_is_found_while_compiling():
+    compiled = torch.compile(lambda x: ours.resize(x, 4), backend="aot_eager", fullgraph=True)
+    with pytest.raises(RuntimeError, match="size=4 covers 1 axes"):
+        compiled(torch.ones(2, 3))
