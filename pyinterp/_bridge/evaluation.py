@@ -19,10 +19,12 @@ from .call import Call
 
 def evaluate(call: Call, inputs: Sequence[Value]) -> Sequence[Value]:
     """Return fresh arrays. An input that `Call.reads` leaves out may hold any values."""
-    if call.pullbacks:
-        first = call.slots.first_cotangent
-        inputs = [*(Deferred.holding(x, {}) for x in inputs[:first]), *inputs[first:]]
-    return _apply(call, inputs)
+    if not call.pullbacks:
+        return _apply(call, inputs)
+    first = call.slots.first_cotangent
+    if first == 1 and not call.pulled_from().reads([True])[0]:
+        return _transpose(call, Outline.of(inputs[0])).run(inputs[1:])
+    return _apply(call, [*(Deferred.holding(x, {}) for x in inputs[:first]), *inputs[first:]])
 
 
 def evaluate_into(call: Call, inputs: Sequence[Value], out: Value) -> None:
@@ -33,12 +35,22 @@ def evaluate_into(call: Call, inputs: Sequence[Value], out: Value) -> None:
 def _apply(call: Call, inputs: Sequence[Value]) -> Sequence[Value]:
     if not call.pullbacks:
         return (call.operation.function(**call.keywords(inputs)),)
-    _, _, sources, first = call.slots
+    first = call.slots.first_cotangent
+    return _pullback(call, inputs[:first]).run(inputs[first:])
+
+
+def _pullback(call: Call, inputs: Sequence[Value]) -> BackwardPass:
+    sources = call.slots.sources
     with Tape() as tape:
-        primals = [tape.watch(x) if slot in sources else x for slot, x in enumerate(inputs[:first])]
-        outputs = _apply(call.pulled_from(), primals)  # Being deferred, this runs no kernel.
-    backward = BackwardPass(tape._started_trace(), outputs, [primals[slot] for slot in sources])
-    return backward.run(inputs[first:])
+        inputs = [tape.watch(x) if slot in sources else x for slot, x in enumerate(inputs)]
+        outputs = _apply(call.pulled_from(), inputs)  # Being deferred, this runs no kernel.
+    return BackwardPass(tape._started_trace(), outputs, [inputs[slot] for slot in sources])
+
+
+@functools.lru_cache(maxsize=256)
+def _transpose(call: Call, x: Outline) -> BackwardPass:
+    """The pullback of a linear operation holds no array, so it can be used again."""
+    return _pullback(call, [Deferred.holding(x.stand_in(), {})])
 
 
 @functools.lru_cache(maxsize=256)

@@ -62,7 +62,7 @@ class _Differentiated(torch.autograd.Function):
 
     @staticmethod
     def jvp(ctx: Any, _: None, *tangents: torch.Tensor | None) -> tuple[Any, ...]:
-        if not _is_inexact(ctx.outputs[0].dtype):
+        if arrays.is_integer(ctx.outputs[0].dtype):
             return (None,)
         return tuple(TORCH.apply(*ctx.call.pushforward(ctx.saved_tensors, tangents, ctx.outputs)))
 
@@ -82,8 +82,8 @@ class _Transformed(_Differentiated):
         return tuple(outputs), tuple(axes)
 
 
-def _is_inexact(dtype: np.dtype[Any]) -> bool:
-    return not arrays.is_integer(dtype)
+def _gives_floats(call: Call, data: torch.Tensor) -> bool:
+    return not arrays.is_integer(evaluation.result_dtype(call, TORCH.outline(data)))
 
 
 def _stand_in(x: Outline) -> torch.Tensor:
@@ -96,10 +96,13 @@ def _needs(tensors: Tensors) -> list[bool]:
 
 
 def _record(call: Call, tensors: Tensors) -> Tensors:
+    needed = _needs(tensors)
+    if stages.has_stages(call, needed) and _gives_floats(call, tensors[0]):
+        return (stages.in_stages(TORCH, call, tensors),)
     outputs: Tensors
     if torch._C._are_functorch_transforms_active():
         outputs = _Transformed.apply(call, *tensors)  # type: ignore[no-untyped-call]
-    elif any(_needs(tensors)) or torch.autograd.forward_ad._current_level >= 0:
+    elif any(needed) or torch.autograd.forward_ad._current_level >= 0:
         outputs = _Differentiated.apply(call, *tensors)  # type: ignore[no-untyped-call]
     else:
         outputs = _run(call, *tensors)
@@ -155,12 +158,7 @@ class _Torch(Framework):
         _layouts.check(call, inputs)
 
     def apply(self, call: Call, inputs: Sequence[torch.Tensor | Outline]) -> Tensors:
-        tensors = [_stand_in(x) if isinstance(x, Outline) else x for x in inputs]
-        if stages.has_stages(call, _needs(tensors)) and _is_inexact(
-            evaluation.result_dtype(call, self.outline(tensors[0]))
-        ):
-            return (stages.in_stages(self, call, tensors),)
-        return _record(call, tensors)
+        return _record(call, [_stand_in(x) if isinstance(x, Outline) else x for x in inputs])
 
     def apply_into(self, call: Call, inputs: Tensors, out: torch.Tensor) -> torch.Tensor:
         if not isinstance(out, torch.Tensor):

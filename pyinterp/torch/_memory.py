@@ -34,11 +34,12 @@ class _HostMemory:
 
     def __init__(self, tensor: torch.Tensor, dtype: np.dtype[Any]) -> None:
         self._tensor = tensor
+        is_packed = tensor.is_contiguous()
         self.__array_interface__ = {
             "version": 3,
             "data": (tensor.data_ptr(), False),
-            "shape": tuple(tensor.shape),
-            "strides": tuple([step * dtype.itemsize for step in tensor.stride()]),
+            "shape": tensor.shape,
+            "strides": None if is_packed else tuple([n * dtype.itemsize for n in tensor.stride()]),
             "typestr": dtype.str,
         }
 

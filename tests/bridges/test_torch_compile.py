@@ -1,5 +1,7 @@
 """The operators under PyTorch's own checks, and under `torch.compile`."""
 
+import logging
+
 import numpy as np
 import pytest
 from support.bridge_cases import CASES, ONE_FOR_EACH, each, with_holes
@@ -7,7 +9,6 @@ from support.bridge_cases import CASES, ONE_FOR_EACH, each, with_holes
 torch = pytest.importorskip("torch", reason="no PyTorch")
 ours = pytest.importorskip("pyinterp.torch")
 
-from torch._dynamo.testing import CompileCounterWithBackend  # noqa: E402
 from torch.utils._python_dispatch import TorchDispatchMode  # noqa: E402
 
 # PyTorch's compiler uses its own deprecated torch.jit.
@@ -15,7 +16,9 @@ pytestmark = pytest.mark.filterwarnings("ignore:`torch.jit.script.*` is:Deprecat
 
 
 @pytest.fixture(autouse=True)
-def forget_compiled_code():
+def forget_compiled_code(monkeypatch):
+    # With pytest's handler, the compiler would format its every graph for this log.
+    monkeypatch.setattr(logging.getLogger("torch.__trace"), "handlers", [])
     torch.compiler.reset()
 
 
@@ -77,29 +80,42 @@ def test_fake_outputs_have_the_strides_of_real_ones(case):
             assert y.squeeze().stride() == fake.squeeze().stride()
 
 
+def assert_one_graph_serves(model, first_inputs, second_inputs, backend="aot_eager", **options):
+    compiled = torch.compile(
+        model, backend=backend, fullgraph=True, dynamic=True, options=options or None
+    )
+    for stance, inputs in (("default", first_inputs), ("fail_on_recompile", second_inputs)):
+        with torch.compiler.set_stance(stance):
+            result = value_and_gradients(compiled, inputs)
+        torch.testing.assert_close(result, value_and_gradients(model, inputs))
+
+
 @each(ONE_FOR_EACH | {"sample-spline": CASES["sample-spline"]})
 def test_one_graph_serves_all_sizes(case):
-    backend = CompileCounterWithBackend("aot_eager")
-    compiled = torch.compile(case.on(ours), backend=backend, fullgraph=True, dynamic=True)
-    for growth in (2, 3):
-        inputs = leaves(case.arrays(growth))
-        expected = value_and_gradients(case.on(ours), inputs)
-        torch.testing.assert_close(value_and_gradients(compiled, inputs), expected)
-    assert backend.frame_count == 1
+    assert_one_graph_serves(case.on(ours), leaves(case.arrays(2)), leaves(case.arrays(3)))
 
 
-def test_sizes_may_come_from_the_shapes_of_tensors():
+def test_sizes_may_come_from_the_shapes_of_tensors(rng):
     def model(x, theta):
         grid = ours.affine_grid(theta, x.shape)
         return ours.interpolate(ours.grid_sample(x, grid), 2 * x.shape[-1], mode="bilinear")
 
-    backend = CompileCounterWithBackend("aot_eager")
-    compiled = torch.compile(model, backend=backend, fullgraph=True, dynamic=True)
-    for n in (4, 9):
-        inputs = leaves([np.random.rand(n, n + 1, n + 2, n + 3), np.random.rand(n, 2, 3)])
-        expected = value_and_gradients(model, inputs)
-        torch.testing.assert_close(value_and_gradients(compiled, inputs), expected)
-    assert backend.frame_count == 1
+    arrays = ([rng.random((n, n + 1, n + 2, n + 3)), rng.random((n, 2, 3))] for n in (4, 9))
+    assert_one_graph_serves(model, *map(leaves, arrays))
+
+
+def test_inductor_gets_the_strides_that_it_was_promised(rng):
+    """The model has nothing for it to generate, which would take a C++ compiler and much time."""
+
+    def model(x, weight):
+        return ours.resize(ours.conv_transpose2d(x, weight, stride=2), scale=1.5, axes=(2, 3))
+
+    arrays = (
+        [rng.random((2, n, n + 1, 3)).transpose(0, 3, 1, 2), rng.random((3, 4, 2, 2))]
+        for n in (5, 8)
+    )
+    options = {"cpp.vec_isa_ok": False, "fx_graph_cache": False}
+    assert_one_graph_serves(model, *map(leaves, arrays), "inductor", **options)
 
 
 def test_omitted_nan_a_listed_matrix_and_out_compile():

@@ -11,11 +11,6 @@ from pyinterp._core.points import Sampling
 from pyinterp._core.prefilter import Prefilter
 from pyinterp._core.separable import Separable
 
-OPERATIONS = (
-    "affine_grid conv_transpose1d conv_transpose2d conv_transpose3d grid_sample interpolate resize"
-    " sample splat upscale2d warp"
-).split()
-
 
 class Case(NamedTuple):
     operation: str
@@ -51,7 +46,7 @@ ONE_FOR_EACH = {
     ),
     "warp": _case(
         "warp",
-        lambda n: {"x": (3 + n, 4), "matrix": (3, 3), "displacement": (2 + n, 2, 2)},
+        lambda n: {"x": (3 + n, 4), "matrix": (3, 3), "displacement": (3 + n, 2, 2)},
         centered=True,
         fill=0.5,
     ),

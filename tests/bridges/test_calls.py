@@ -1,0 +1,89 @@
+"""What the bridges share, which needs no framework, and their modules' surfaces."""
+
+import importlib
+import inspect
+
+import numpy as np
+import pytest
+from support.bridge_cases import CASES, ONE_FOR_EACH, each
+from support.processes import in_fresh_process
+
+import pyinterp
+from pyinterp._bridge import evaluation, operations
+from pyinterp._bridge.call import Call
+from pyinterp.autograd import Outline
+
+
+def call_of(case, arrays):
+    named = dict(zip(case.shapes(0), arrays, strict=True))
+    operands = operations.OPERATIONS[case.operation].operands
+    left_out = {name: None for name in operands if name not in named}
+    inputs = [named[name] for name in operands if name in named]
+    return Call.of(case.operation, case.settings | left_out), inputs
+
+
+def as_read(call, needed, inputs, device):
+    """Move the inputs that the gradients read, and put NaN in place of the others."""
+    reads = zip(inputs, call.reads(needed), strict=True)
+    return [pyinterp.to_device(x if read else x * np.nan, device) for x, read in reads]
+
+
+@each(CASES)
+def test_two_pullbacks_are_the_tapes_and_read_only_what_they_say(case, device):
+    call, inputs = call_of(case, case.arrays())
+    for slot, x in enumerate(inputs):
+
+        def operation(x, slot=slot):
+            return call.operation.function(
+                **call.keywords([*inputs[:slot], x, *inputs[slot + 1 :]])
+            )
+
+        needed, y = [k == slot for k in range(len(inputs))], operation(x)
+        dy, ddx = pyinterp.to_device(y, device), pyinterp.to_device(x, device)
+        first = call.pullback(needed, as_read(call, needed, inputs, device), [dy])
+        second = first[0].pullback([False] * len(inputs) + [True], first[1], [ddx])
+        expected = pyinterp.vjp(operation, x)[1](y)[0], pyinterp.jvp(operation, [x], [x])[1]
+        for pullback, reference in zip((first, second), expected, strict=True):
+            (result,) = evaluation.evaluate(*pullback)
+            assert Outline.of(result) == Outline(reference.shape, reference.dtype, device)
+            np.testing.assert_allclose(pyinterp.to_device(result, "cpu"), reference, atol=1e-11)
+
+
+@each(CASES)
+def test_the_symbolic_shape_is_the_operations(case):
+    for growth in range(6):
+        call, inputs = call_of(case, case.arrays(growth))
+        shape = call.operation.result_shape(**call.keywords([x.shape for x in inputs]))
+        assert shape == case.on(pyinterp)(*case.arrays(growth)).shape
+
+
+@pytest.mark.parametrize("framework", ["torch", "jax"])
+def test_every_operation_has_the_same_signature(framework):
+    pytest.importorskip(framework, reason=f"no {framework}")
+    module = importlib.import_module(f"pyinterp.{framework}")
+    assert module.__all__ == sorted(ONE_FOR_EACH)
+    for name in ONE_FOR_EACH:
+        assert inspect.signature(getattr(module, name)) == inspect.signature(
+            getattr(pyinterp, name)
+        )
+
+
+def errors_without_the_frameworks():
+    import importlib
+    import sys
+
+    sys.modules.update(torch=None, jax=None)
+    messages = []
+    for framework in ("torch", "jax"):
+        try:
+            importlib.import_module(f"pyinterp.{framework}")
+        except ImportError as error:
+            messages.append(str(error))
+    return messages
+
+
+def test_a_missing_framework_names_its_extra():
+    assert in_fresh_process(errors_without_the_frameworks) == [
+        'pyinterp.torch needs PyTorch: pip install "pyinterp-kernels[torch]"',
+        'pyinterp.jax needs JAX: pip install "pyinterp-kernels[jax]"',
+    ]

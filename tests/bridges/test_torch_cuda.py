@@ -1,0 +1,115 @@
+"""CUDA tensors go to the CUDA backend, with no copy and in the order of PyTorch's streams."""
+
+import pytest
+from support.bridge_cases import CASES, ONE_FOR_EACH, each, watch_kernels, with_holes
+
+import pyinterp
+
+torch = pytest.importorskip("torch", reason="no PyTorch")
+ours = pytest.importorskip("pyinterp.torch")
+
+pytestmark = [
+    pytest.mark.skipif(
+        not (torch.cuda.is_available() and "cuda:0" in pyinterp.devices()),
+        reason="PyTorch or pyinterp has no CUDA device",
+    ),
+    pytest.mark.filterwarnings("ignore:`torch.jit.script.*` is:DeprecationWarning"),
+]
+
+SHAPE = (8, 4, 512, 512)
+# Enough queued work that a consumer which did not wait would read too early.
+STEPS = 200
+
+
+def leaves(arrays, device):
+    return [torch.tensor(x, device=device, requires_grad=True) for x in arrays]
+
+
+def derivatives(function, inputs, order=2):
+    results = [function(*inputs)]
+    last = results
+    for _ in range(order):
+        loss = sum(y.nan_to_num().sin().sum() for y in last)
+        last = torch.autograd.grad(loss, inputs, create_graph=order > 1)
+        results = [*results, *last]
+    return results
+
+
+def assert_as_on_the_cpu(function, arrays, on_gpu=None, order=2):
+    results = derivatives(on_gpu or function, leaves(arrays, "cuda"), order)
+    assert all(y.is_cuda for y in results)
+    expected = derivatives(function, leaves(arrays, "cpu"), order)
+    torch.testing.assert_close(results, expected, check_device=False, equal_nan=True)
+
+
+def counted_up(x):
+    for _ in range(STEPS):
+        x += 1
+    return x
+
+
+@each(CASES)
+def test_values_and_two_derivatives_are_the_cpus(case):
+    assert_as_on_the_cpu(case.on(ours), case.arrays())
+
+
+def test_omitting_nan():
+    assert_as_on_the_cpu(lambda *a: ours.sample(*a, nan="omit"), with_holes())
+
+
+@each({name: ONE_FOR_EACH[name] for name in ("warp", "grid_sample", "conv_transpose2d")})
+def test_compiled(case):
+    compiled = torch.compile(case.on(ours), backend="aot_eager", fullgraph=True, dynamic=True)
+    assert_as_on_the_cpu(case.on(ours), case.arrays(), compiled, order=1)
+    torch.compiler.reset()
+
+
+@pytest.mark.parametrize("name", ["float32", "bfloat16"])
+def test_channels_last_is_shared_both_ways(name, monkeypatch):
+    x = torch.rand(2, 3, 4, 5, device="cuda", dtype=getattr(torch, name))
+    x = x.contiguous(memory_format=torch.channels_last)
+    runs = watch_kernels(monkeypatch)
+    y = ours.interpolate(x, scale_factor=2)
+    (run,) = runs
+    assert (run.arguments[0]._address, run.result._address) == (x.data_ptr(), y.data_ptr())
+    assert y.is_contiguous(memory_format=torch.channels_last)
+    assert torch.equal(y[..., ::2, ::2], x)
+
+
+def test_a_matrix_may_stay_on_the_host_and_so_does_its_gradient():
+    matrix = torch.tensor([[1.0, 0.5]], requires_grad=True)
+    ours.warp(torch.arange(4.0, device="cuda"), matrix, 3).sum().backward()
+    assert not matrix.grad.is_cuda and matrix.grad.tolist() == [[3, 3]]
+
+
+def test_other_mixed_devices_are_refused():
+    with pytest.raises(ValueError, match="different devices"):
+        ours.sample(torch.ones(4, device="cuda"), torch.ones(2, 1))
+
+
+def test_forward_and_backward_stay_in_order_on_another_stream():
+    with torch.cuda.stream(torch.cuda.Stream()):
+        x = counted_up(torch.zeros(SHAPE, device="cuda")).requires_grad_()
+        y = ours.interpolate(x, scale_factor=2)
+        assert (y == STEPS).all()
+        y.backward(counted_up(torch.zeros_like(y)))
+        assert (x.grad == 4 * STEPS).all()
+
+
+def test_another_stream_waits_for_our_work_and_does_not_reuse_what_it_reads():
+    busy = pyinterp.from_dlpack(torch.zeros(SHAPE, device="cuda"))
+    with torch.cuda.stream(torch.cuda.Stream()):
+        out = torch.zeros(SHAPE, device="cuda")
+        counted_up(busy)
+        ours.resize(torch.ones(SHAPE, device="cuda"), SHAPE, out=out)
+        assert (out + torch.zeros(SHAPE, device="cuda") == 1).all()
+        counted_up(busy)
+        y = ours.interpolate(torch.ones(SHAPE, device="cuda"), scale_factor=2)
+        assert (y == 1).all()
+
+
+def test_a_tensor_need_not_be_on_the_current_gpu():
+    if torch.cuda.device_count() < 2:
+        pytest.skip("there is only one GPU")
+    y = ours.resize(torch.tensor([0.0, 4.0], device="cuda:1"), 4)
+    assert (str(y.device), y.tolist()) == ("cuda:1", [0, 1, 3, 4])
