@@ -59,7 +59,8 @@ def apply_batched(
     ]
     outputs = framework.apply(way.call, inputs)
     if way.joins:
-        outputs = [y.reshape((size, len(y) // size, *y.shape[1:])) for y in outputs]
+        count = next(s[0] for s, role in zip(shapes, input_roles, strict=True) if role in way.axes)
+        outputs = [y.reshape((size, count, *y.shape[1:])) for y in outputs]
     return outputs, [way.axes[role] for role in output_roles]
 
 
@@ -75,8 +76,6 @@ def _ways(call: Call, shapes: Sequence[Shape], size: int) -> Iterator[_Way]:
         yield _Way(carrying, with_data)
         if call.name == "sample":
             yield _Way(call, {1: 0, RESULT: min(axes)})
-    elif size == 0:
-        return  # N could not be told from a product of 0.
     elif call.name == "grid_sample":
         batches = first[0], shapes[1][0]
         if batches[1] == 1:

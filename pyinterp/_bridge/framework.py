@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, TypeAlias
 import numpy as np
 
 from ..autograd import Outline
-from ..ops import arguments
+from ..ops import arguments, arrays
 from .call import Call
 from .operations import OPERATIONS
 
@@ -18,6 +18,13 @@ _Parameters = ParamSpec("_Parameters")
 
 # An array of the framework.
 Array: TypeAlias = Any
+
+
+def as_numpy(name: str, value: Any) -> arrays.Array:
+    """Convert an operand that is not the framework's own to an array that it will take."""
+    array = np.asarray(arrays.as_input(name, value))
+    dtype = arrays.checked_dtype(f"the dtype of {name}", array.dtype)
+    return np.asarray(array, np.dtype(dtype.name), order="C")
 
 
 class Framework(abc.ABC):
@@ -62,8 +69,9 @@ class Framework(abc.ABC):
     def constant(self, value: Any) -> Any:
         return value
 
-    def run(self, name: str, given: dict[str, Any]) -> Array:
+    def run(self, name: str, /, *args: Any, **kwargs: Any) -> Array:
         operation, operands = OPERATIONS[name], {}
+        given = operation.named(args, kwargs)
         for operand in operation.operands:
             if given.get(operand) is None and operand in operation.defaults:
                 given[operand] = None
@@ -80,22 +88,20 @@ class Framework(abc.ABC):
         call, inputs = Call.of(name, given), self.as_arrays(operands)
         return self.apply(call, inputs)[0] if out is None else self.apply_into(call, inputs, out)
 
+    def entry(self) -> Callable[..., Array]:
+        """Return the function through which the public ones `run`."""
+        return self.run
+
     def public(self, original: Callable[_Parameters, Any], doc: str) -> Callable[_Parameters, Any]:
         """Return the framework's version of an operation, with the same signature."""
-        name = original.__name__
-        signature = OPERATIONS[name].signature
-        names = frozenset(signature.parameters)
-        required = names.difference(OPERATIONS[name].defaults)
-        positional = [p.name for p in signature.parameters.values() if p.kind != p.KEYWORD_ONLY]
+        name, enter = original.__name__, self.entry()
 
         @functools.wraps(original)
         def function(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> Array:
-            given = dict(zip(positional, args, strict=False), **kwargs)
-            if len(given) != len(args) + len(kwargs) or not required <= given.keys() <= names:
-                original(*args, **kwargs)  # Python says what is wrong.
-            return self.run(name, given)
+            return enter(name, *args, **kwargs)
 
         function.__module__, function.__doc__ = self.module, doc
+        # Tools that unwrap it would find NumPy's version.
         del function.__wrapped__
-        function.__signature__ = signature  # type: ignore[attr-defined]
+        function.__signature__ = OPERATIONS[name].signature  # type: ignore[attr-defined]
         return function

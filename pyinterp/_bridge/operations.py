@@ -44,6 +44,20 @@ class Operation:
         parameters = self.signature.parameters.values()
         return {p.name: p.default for p in parameters if p.default is not p.empty}
 
+    @functools.cached_property
+    def _names(self) -> tuple[list[str], set[str], set[str]]:
+        parameters = self.signature.parameters
+        positional = [p.name for p in parameters.values() if p.kind != p.KEYWORD_ONLY]
+        return positional, parameters.keys() - self.defaults.keys(), set(parameters)
+
+    def named(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+        """Bind arguments to their names, several times faster than `Signature.bind`."""
+        positional, required, known = self._names
+        given = dict(zip(positional, args, strict=False), **kwargs)
+        if len(given) != len(args) + len(kwargs) or not required <= given.keys() <= known:
+            self.function(*args, **kwargs)  # Python raises the error.
+        return given
+
 
 def _prefilter(x: Any, *, axes: Any, mode: str, boundary: Any, fill: complex, dtype: Any) -> Any:
     """Return the coefficients that a spline samples."""

@@ -36,6 +36,7 @@ class Deferred(Tensor):
     """A Tensor that passes on its laziness to every operation that can outline its result."""
 
     __slots__ = ("_compute", "_computed", "outline")
+    _computed: Array
 
     def __init__(self, outline: Outline, compute: Callable[[], Value] | None, links: Links) -> None:
         self.outline = outline

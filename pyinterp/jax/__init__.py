@@ -14,7 +14,9 @@ if _util.find_spec("jax") is None:
         'pyinterp.jax needs JAX: pip install "pyinterp-kernels[jax]"', name="jax"
     )
 
-from .._bridge import operations as _ops
+
+import pyinterp as _pyinterp
+
 from ._primitive import JAX as _JAX
 
 __all__ = [
@@ -32,7 +34,7 @@ __all__ = [
 ]
 
 resize = _JAX.public(
-    _ops.resize,
+    _pyinterp.resize,
     """Resize any axes of an array, as `pyinterp.resize` does.
 
     Examples
@@ -44,7 +46,7 @@ resize = _JAX.public(
 )
 
 sample = _JAX.public(
-    _ops.sample,
+    _pyinterp.sample,
     """Interpolate an array at any positions, as `pyinterp.sample` does.
 
     Examples
@@ -56,7 +58,7 @@ sample = _JAX.public(
 )
 
 warp = _JAX.public(
-    _ops.warp,
+    _pyinterp.warp,
     """Resample an array by a matrix and a displacement, as `pyinterp.warp` does.
 
     Examples
@@ -68,7 +70,7 @@ warp = _JAX.public(
 )
 
 splat = _JAX.public(
-    _ops.splat,
+    _pyinterp.splat,
     """Spread values with the weights of `sample`, as `pyinterp.splat` does.
 
     Examples
@@ -80,7 +82,7 @@ splat = _JAX.public(
 )
 
 interpolate = _JAX.public(
-    _ops.interpolate,
+    _pyinterp.interpolate,
     """Resize the spatial axes of ``(N, C, *spatial)``, as `pyinterp.interpolate` does.
 
     Examples
@@ -92,7 +94,7 @@ interpolate = _JAX.public(
 )
 
 upscale2d = _JAX.public(
-    _ops.upscale2d,
+    _pyinterp.upscale2d,
     """Enlarge the last two axes of images, as `pyinterp.upscale2d` does.
 
     Examples
@@ -104,7 +106,7 @@ upscale2d = _JAX.public(
 )
 
 grid_sample = _JAX.public(
-    _ops.grid_sample,
+    _pyinterp.grid_sample,
     """Sample ``(N, C, *spatial)`` on a grid, as `pyinterp.grid_sample` does.
 
     Examples
@@ -116,7 +118,7 @@ grid_sample = _JAX.public(
 )
 
 affine_grid = _JAX.public(
-    _ops.affine_grid,
+    _pyinterp.affine_grid,
     """Make a grid for `grid_sample`, as `pyinterp.affine_grid` does.
 
     Examples
@@ -128,7 +130,7 @@ affine_grid = _JAX.public(
 )
 
 conv_transpose1d = _JAX.public(
-    _ops.conv_transpose1d,
+    _pyinterp.conv_transpose1d,
     """Run a transposed convolution on one axis, as `pyinterp.conv_transpose1d` does.
 
     Examples
@@ -140,7 +142,7 @@ conv_transpose1d = _JAX.public(
 )
 
 conv_transpose2d = _JAX.public(
-    _ops.conv_transpose2d,
+    _pyinterp.conv_transpose2d,
     """Run a transposed convolution on two axes, as `pyinterp.conv_transpose2d` does.
 
     Examples
@@ -152,7 +154,7 @@ conv_transpose2d = _JAX.public(
 )
 
 conv_transpose3d = _JAX.public(
-    _ops.conv_transpose3d,
+    _pyinterp.conv_transpose3d,
     """Run a transposed convolution on three axes, as `pyinterp.conv_transpose3d` does.
 
     Examples

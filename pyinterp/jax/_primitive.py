@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
 
 import jax
@@ -17,7 +17,7 @@ from jax.interpreters import ad, batching, mlir
 from .._bridge import evaluation, stages
 from .._bridge.batching import apply_batched
 from .._bridge.call import Call
-from .._bridge.framework import Array, Framework
+from .._bridge.framework import Array, Framework, as_numpy
 from ..autograd import Outline
 from ..ops import arrays
 
@@ -45,7 +45,25 @@ def _outlines(inputs: Sequence[Any]) -> tuple[Outline, ...]:
 
 def _describe(*operands: Any, call: Call, unread: Unread) -> list[Any]:
     outputs = evaluation.outputs_of(call, _outlines(_merged(operands, unread)))
-    return [jax.core.ShapedArray(y.shape, JAX.as_dtype(y.dtype)) for y in outputs]
+    like = operands[0]
+    placement = {"sharding": _whole(like), "weak_type": False}
+    return [like.update(y.shape, JAX.as_dtype(y.dtype), **placement) for y in outputs]
+
+
+def _whole(abstract: Any) -> Any:
+    return jax.NamedSharding(abstract.sharding.mesh, jax.P())
+
+
+def _placed_alike(operands: Sequence[Array]) -> Iterator[Array]:
+    """Give operands one placement on a mesh. JAX then sums the gradient of a shared one."""
+    types = list(map(jax.typeof, operands))
+    varying = frozenset().union(*(abstract.manual_axis_type.varying for abstract in types))
+    for x, abstract in zip(operands, types, strict=True):
+        if any(abstract.sharding.spec):
+            x = jax.reshard(x, _whole(abstract))
+        if missing := varying - abstract.manual_axis_type.varying:
+            x = jax.lax.pcast(x, tuple(sorted(missing, key=str)), to="varying")
+        yield x
 
 
 def _fill(call: Call, unread: Unread, _: Any, buffers: Sequence[Any], *operands: Any) -> None:
@@ -61,7 +79,7 @@ def _fill(call: Call, unread: Unread, _: Any, buffers: Sequence[Any], *operands:
 
 
 def _on_the_cpu(*operands: Any, call: Call, unread: Unread) -> Any:
-    outputs = _describe(*operands, call=call, unread=unread)
+    outputs = _describe(*map(jax.typeof, operands), call=call, unread=unread)
     return buffer_callback(functools.partial(_fill, call, unread), outputs)(*operands)
 
 
@@ -74,7 +92,7 @@ def _refuse(context: Any, *operands: Any, call: Call, unread: Unread) -> NoRetur
 
 
 @functools.lru_cache(maxsize=256)
-def _compiled(call: Call, unread: Unread) -> Callable[..., Any]:
+def _compiled(call: Call, unread: Unread) -> Any:
     return jax.jit(functools.partial(_primitive.bind, call=call, unread=unread))
 
 
@@ -87,7 +105,7 @@ def _jvp(operands: Sequence[Any], tangents: Sequence[Any], *, call: Call, unread
     inputs = _merged(operands, unread)
     tangents = _for_inputs([None if type(t) is ad.Zero else t for t in tangents], unread)
     needed = [tangent is not None for tangent in tangents]
-    described = _describe(*operands, call=call, unread=unread)
+    described = _describe(*map(jax.typeof, operands), call=call, unread=unread)
     if arrays.is_integer(described[0].dtype) or not any(needed):
         return JAX.apply(call, inputs), [ad.Zero(y.to_tangent_aval()) for y in described]
     if stages.has_stages(call, needed):
@@ -143,7 +161,8 @@ class _Jax(Framework):
         return [_as_array(name, x) for name, x in operands.items()]
 
     def as_dtype(self, dtype: Any) -> np.dtype[Any]:
-        return np.dtype(jax.dtypes.canonicalize_dtype(arrays.checked_dtype("dtype", dtype)))
+        held: np.dtype[Any] = jax.dtypes.canonicalize_dtype(arrays.checked_dtype("dtype", dtype))
+        return held
 
     def outline(self, x: Array) -> Outline:
         return Outline(x.shape, x.dtype)
@@ -157,7 +176,7 @@ class _Jax(Framework):
     def apply(self, call: Call, inputs: Sequence[Array | Outline]) -> Sequence[Array]:
         self.check(call, inputs)  # Under vmap, errors then speak of the shapes that the user sees.
         unread = tuple(x if isinstance(x, Outline) else None for x in inputs)
-        operands = (x for x in inputs if not isinstance(x, Outline))
+        operands = _placed_alike([x for x in inputs if not isinstance(x, Outline)])
         outputs: Sequence[Array] = _primitive.bind(*operands, call=call, unread=unread)
         return outputs
 
@@ -176,10 +195,7 @@ def _as_array(name: str, x: Any) -> Array:
         return x
     # A list may hold tracers, as a matrix that is made from an angle does.
     is_traced = any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(x))
-    if not is_traced:
-        x = arrays.as_input(name, x)
-        arrays.checked_dtype(f"the dtype of {name}", x.dtype)
-    return jnp.asarray(x)
+    return jnp.asarray(x if is_traced else as_numpy(name, x))
 
 
 JAX: Framework = _Jax()

@@ -16,7 +16,9 @@ if _util.find_spec("torch") is None:
         'pyinterp.torch needs PyTorch: pip install "pyinterp-kernels[torch]"', name="torch"
     )
 
-from .._bridge import operations as _ops
+
+import pyinterp as _pyinterp
+
 from ._autograd import TORCH as _TORCH
 
 __all__ = [
@@ -34,7 +36,7 @@ __all__ = [
 ]
 
 resize = _TORCH.public(
-    _ops.resize,
+    _pyinterp.resize,
     """Resize any axes of a tensor, as `pyinterp.resize` does.
 
     Examples
@@ -46,7 +48,7 @@ resize = _TORCH.public(
 )
 
 sample = _TORCH.public(
-    _ops.sample,
+    _pyinterp.sample,
     """Interpolate a tensor at any positions, as `pyinterp.sample` does.
 
     Examples
@@ -58,7 +60,7 @@ sample = _TORCH.public(
 )
 
 warp = _TORCH.public(
-    _ops.warp,
+    _pyinterp.warp,
     """Resample a tensor by a matrix and a displacement, as `pyinterp.warp` does.
 
     Examples
@@ -70,7 +72,7 @@ warp = _TORCH.public(
 )
 
 splat = _TORCH.public(
-    _ops.splat,
+    _pyinterp.splat,
     """Spread values with the weights of `sample`, as `pyinterp.splat` does.
 
     Examples
@@ -82,7 +84,7 @@ splat = _TORCH.public(
 )
 
 interpolate = _TORCH.public(
-    _ops.interpolate,
+    _pyinterp.interpolate,
     """Resize the spatial axes of ``(N, C, *spatial)``, as `pyinterp.interpolate` does.
 
     Examples
@@ -94,7 +96,7 @@ interpolate = _TORCH.public(
 )
 
 upscale2d = _TORCH.public(
-    _ops.upscale2d,
+    _pyinterp.upscale2d,
     """Enlarge the last two axes of images, as `pyinterp.upscale2d` does.
 
     Examples
@@ -106,7 +108,7 @@ upscale2d = _TORCH.public(
 )
 
 grid_sample = _TORCH.public(
-    _ops.grid_sample,
+    _pyinterp.grid_sample,
     """Sample ``(N, C, *spatial)`` on a grid, as `pyinterp.grid_sample` does.
 
     Examples
@@ -118,7 +120,7 @@ grid_sample = _TORCH.public(
 )
 
 affine_grid = _TORCH.public(
-    _ops.affine_grid,
+    _pyinterp.affine_grid,
     """Make a grid for `grid_sample`, as `pyinterp.affine_grid` does.
 
     Examples
@@ -130,7 +132,7 @@ affine_grid = _TORCH.public(
 )
 
 conv_transpose1d = _TORCH.public(
-    _ops.conv_transpose1d,
+    _pyinterp.conv_transpose1d,
     """Run a transposed convolution on one axis, as `pyinterp.conv_transpose1d` does.
 
     Examples
@@ -142,7 +144,7 @@ conv_transpose1d = _TORCH.public(
 )
 
 conv_transpose2d = _TORCH.public(
-    _ops.conv_transpose2d,
+    _pyinterp.conv_transpose2d,
     """Run a transposed convolution on two axes, as `pyinterp.conv_transpose2d` does.
 
     Examples
@@ -154,7 +156,7 @@ conv_transpose2d = _TORCH.public(
 )
 
 conv_transpose3d = _TORCH.public(
-    _ops.conv_transpose3d,
+    _pyinterp.conv_transpose3d,
     """Run a transposed convolution on three axes, as `pyinterp.conv_transpose3d` does.
 
     Examples

@@ -11,8 +11,9 @@ import torch
 
 from .._bridge import batching, evaluation, stages
 from .._bridge.call import Call
-from .._bridge.framework import Framework
+from .._bridge.framework import Framework, as_numpy
 from .._bridge.operations import OPERATIONS
+from .._bridge.shapes import as_tuple
 from ..autograd import Outline
 from ..ops import arguments, arrays
 from . import _layouts
@@ -70,7 +71,7 @@ class _Differentiated(torch.autograd.Function):
 class _Transformed(_Differentiated):
     """The same in the form that `torch.func` needs, whose `apply` is slower."""
 
-    forward = staticmethod(_run)  # type: ignore[assignment]
+    forward: Any = staticmethod(_run)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
@@ -78,6 +79,9 @@ class _Transformed(_Differentiated):
 
     @staticmethod
     def vmap(info: Any, in_dims: tuple[Any, ...], call: Call, *tensors: torch.Tensor) -> Any:
+        members = zip(tensors, in_dims[1:], strict=True)
+        if info.batch_size:  # Errors should speak of the shapes that the user sees.
+            TORCH.check(call, [x if axis is None else x.select(axis, 0) for x, axis in members])
         outputs, axes = batching.apply_batched(TORCH, call, tensors, in_dims[1:], info.batch_size)
         return tuple(outputs), tuple(axes)
 
@@ -101,9 +105,9 @@ def _record(call: Call, tensors: Tensors) -> Tensors:
         return (stages.in_stages(TORCH, call, tensors),)
     outputs: Tensors
     if torch._C._are_functorch_transforms_active():
-        outputs = _Transformed.apply(call, *tensors)  # type: ignore[no-untyped-call]
+        outputs = _Transformed.apply(call, *tensors)
     elif any(needed) or torch.autograd.forward_ad._current_level >= 0:
-        outputs = _Differentiated.apply(call, *tensors)  # type: ignore[no-untyped-call]
+        outputs = _Differentiated.apply(call, *tensors)
     else:
         outputs = _run(call, *tensors)
     return outputs
@@ -119,10 +123,8 @@ class _Torch(Framework):
             if not isinstance(x, torch.Tensor):
                 if not tensors:
                     raise TypeError(f"{name} must be a torch.Tensor, not {type(x).__name__}")
-                array = np.array(arrays.as_input(name, x))
-                arrays.checked_dtype(f"the dtype of {name}", array.dtype)
-                # A matrix is read on the host.
-                x = torch.tensor(array, device="cpu" if name == "matrix" else tensors[0].device)
+                device = "cpu" if name == "matrix" else tensors[0].device  # Where it is read.
+                x = torch.tensor(as_numpy(name, x), device=device)
             tensors.append(x)
         return tensors
 
@@ -138,7 +140,10 @@ class _Torch(Framework):
             return tuple(
                 n if type(n) is torch.SymInt else arguments.integer(name, n) for n in value
             )
-        return arguments.integers(name, value)
+        lengths = arguments.integers(name, value)
+        if lengths and max(map(abs, as_tuple(lengths))) >= 2**63:
+            raise ValueError(f"{name} must have lengths of at most 2**50, not {value!r}")
+        return lengths
 
     def constant(self, value: Any) -> Any:
         """Compiled code is made for one value of each setting, and guards on it."""
@@ -174,15 +179,25 @@ class _Torch(Framework):
         return out
 
     def map(self, function: Callable[[Tensors], Tensors], batches: Tensors) -> Tensors:
+        if len(batches[0]) == 0:
+            return [
+                y[None][:0]
+                for y in function([batch.sum(0, dtype=batch.dtype) for batch in batches])
+            ]
         members = zip(*(batch.unbind() for batch in batches), strict=True)
         return [torch.stack(each) for each in zip(*map(function, members), strict=True)]
 
-    def public(self, original: Any, doc: str) -> Any:
-        # Dynamo then leaves it to AOTAutograd, which traces down to the operators.
-        return torch.compiler.allow_in_graph(super().public(original, doc))
+    def entry(self) -> Callable[..., Any]:
+        return _enter
+
+
+def _enter(name: str, /, *args: Any, **kwargs: Any) -> torch.Tensor:
+    return TORCH.run(name, *args, **kwargs)
 
 
 TORCH: Framework = _Torch()
 
+# Dynamo then leaves it to AOTAutograd, which traces down to the operators.
+torch.compiler.allow_in_graph(_enter)
 for _name in OPERATIONS:
     LIBRARY.impl(_name, with_call(_name, lambda *a: list(_record(*a))), "Autograd")

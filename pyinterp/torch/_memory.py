@@ -23,8 +23,7 @@ def numpy_dtype(dtype: torch.dtype) -> np.dtype[Any]:
 
 @functools.cache
 def torch_dtype(dtype: np.dtype[Any]) -> torch.dtype:
-    result: torch.dtype = getattr(torch, dtype.name)
-    return result
+    return getattr(torch, dtype.name)
 
 
 class _HostMemory:
@@ -47,6 +46,8 @@ class _HostMemory:
 def view_of(tensor: torch.Tensor) -> Any:
     """On a GPU, which must be the current one, this makes our stream wait for the current one."""
     dtype = numpy_dtype(tensor.dtype)
+    if tensor.layout is not torch.strided:
+        raise TypeError(f"a tensor has the layout {tensor.layout}; pass tensor.to_dense()")
     if tensor.is_cpu:
         array = np.asarray(_HostMemory(tensor, dtype))
         return array if array.dtype is dtype else array.view(dtype)

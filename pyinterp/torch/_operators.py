@@ -19,7 +19,7 @@ from .._core.device import mixed_devices
 from . import _layouts
 from ._memory import tensor_of, view_of
 
-LIBRARY = torch.library.Library("pyinterp", "DEF")  # type: ignore[no-untyped-call]
+LIBRARY = torch.library.Library("pyinterp", "DEF")
 
 _ARGUMENTS = "Tensor[] inputs, str settings, SymInt[] lengths"
 # The outputs lie as the inputs do, and our stream and our pool are no part of a CUDA graph.
@@ -54,8 +54,7 @@ def _in_order(y: torch.Tensor, order: list[int] | None) -> torch.Tensor:
     """Keep the fake implementation's promise, where the kernels chose another order."""
     if (y if order is None else y.permute(order)).is_contiguous():
         return y
-    result: torch.Tensor = _layouts.empty_in(order, y.shape, y, y.dtype).copy_(y)
-    return result
+    return _layouts.empty_in(order, y.shape, y, y.dtype).copy_(y)
 
 
 def _run_into(call: Call, tensors: Sequence[torch.Tensor], out: torch.Tensor) -> None:
@@ -80,10 +79,10 @@ def _into_kernel(name: str, inputs: Any, settings: str, lengths: Any, out: torch
 
 
 def _define(name: str, schema: str, kernel: Callable[..., Any], fake: Callable[..., Any]) -> Any:
-    LIBRARY.define(name + schema, tags=_TAGS)  # type: ignore[no-untyped-call]
+    LIBRARY.define(name + schema, tags=_TAGS)
     # Dynamo would otherwise trace the NumPy code of a kernel that runs between two graphs.
-    untraced = torch.compiler.disable(kernel)  # type: ignore[no-untyped-call]
-    LIBRARY.impl(name, untraced, "CompositeExplicitAutograd")  # type: ignore[no-untyped-call]
+    untraced = torch.compiler.disable(kernel)
+    LIBRARY.impl(name, untraced, "CompositeExplicitAutograd")
     torch.library.register_fake(f"pyinterp::{name}", fake, lib=LIBRARY)
     return getattr(torch.ops.pyinterp, name).default
 

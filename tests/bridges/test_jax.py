@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from support.bridge_cases import CASES, KERNELS, ONE_FOR_EACH, each, watch_kernels, with_holes
+from support.processes import in_fresh_process
 
 import pyinterp
 
@@ -157,6 +158,33 @@ def test_an_integer_result_has_no_gradient():
         return ours.resize(x, 4, dtype=int).sum() + x.sum()
 
     assert jax.grad(total)(jnp.ones(2)).tolist() == [1, 1]
+
+
+def gradient_errors_on_two_devices():
+    import jax
+    import numpy as np
+
+    import pyinterp
+    import pyinterp.jax
+
+    jax.config.update("jax_platforms", "cpu")
+    jax.config.update("jax_num_cpu_devices", 2)
+    x, coords = np.float32([1, 4, 2, 8]), np.float32([[0.5], [1.25], [2.5], [0.75]])
+    expected = pyinterp.grad(lambda x: (pyinterp.sample(x, coords) ** 2).sum())(x)
+    shared, split = jax.P(), jax.P("devices")
+
+    def error(sample, x_spec):
+        gradient = jax.jit(jax.grad(lambda *arrays: (sample(*arrays) ** 2).sum()))
+        result = gradient(jax.device_put(x, x_spec), jax.device_put(coords, split))
+        return float(np.abs(np.asarray(result) - expected).max())
+
+    with jax.set_mesh(jax.make_mesh((2,), ("devices",), (jax.sharding.AxisType.Explicit,))):
+        by_shard = jax.shard_map(pyinterp.jax.sample, in_specs=(shared, split), out_specs=split)
+        return error(by_shard, shared), error(pyinterp.jax.sample, split)
+
+
+def test_gradients_are_whole_under_shard_map_and_for_sharded_arrays():
+    assert in_fresh_process(gradient_errors_on_two_devices) == [0, 0]
 
 
 def test_compiling_for_a_gpu_is_refused():

@@ -131,6 +131,6 @@ def test_omitted_nan_a_listed_matrix_and_out_compile():
 
 
 def test_a_bad_argument_is_found_while_compiling():
-    compiled = torch.compile(lambda x: ours.resize(x, 4), backend="aot_eager", fullgraph=True)
+    compiled = torch.compile(ours.resize, backend="aot_eager", fullgraph=True)
     with pytest.raises(RuntimeError, match="size=4 covers 1 axes"):
-        compiled(torch.ones(2, 3))
+        compiled(torch.ones(2, 3), 4)

@@ -95,6 +95,11 @@ def test_an_empty_batch_and_a_single_point():
     assert (value.shape, value.item(), point.grad.item()) == ((), 1, 4)
 
 
+def test_vmap_over_nothing():
+    assert torch.func.vmap(ours.interpolate)(torch.ones(0, 2, 1, 3), size=4).shape == (0, 2, 1, 4)
+    assert torch.func.vmap(ours.sample)(torch.ones(0, 3), torch.ones(0, 2, 1)).shape == (0, 2)
+
+
 def test_an_inputs_storage_can_still_be_freed():
     x = torch.ones(4)
     ours.resize(x, 2)
@@ -126,6 +131,9 @@ REFUSALS = [
     (lambda: ours.resize(X, (4.0, 4)), TypeError, "size must be an integer"),
     (lambda: ours.resize(X, (4, 4), modes="cubic"), TypeError, "unexpected keyword.*modes"),
     (lambda: ours.resize(X, (4, 4), 2), TypeError, "positional arguments"),
+    (lambda: ours.resize(X, (2**70, 1)), ValueError, "size must have lengths of at most"),
+    (lambda: ours.resize(X.to_sparse(), (4, 4)), TypeError, "pass tensor.to_dense"),
+    (lambda: torch.func.vmap(ours.resize)(X, size=(4, 4)), ValueError, r"the shape \(3,\)"),
     (lambda: ours.sample(X), TypeError, "missing 1 required.*coords"),
     (lambda: ours.resize(X.numpy(), (4, 4)), TypeError, "x must be a torch.Tensor, not ndarray"),
     (lambda: ours.sample(X, np.ma.masked_less([0, 1], 1)), TypeError, "coords is a masked array"),
