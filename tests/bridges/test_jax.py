@@ -20,6 +20,13 @@ def double_precision():
         yield
 
 
+@pytest.fixture(autouse=True, scope="module")
+def quick_compilation():
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
+
+
 def tape_gradients(case, arrays):
     y, pullback = pyinterp.vjp(case.on(pyinterp), *arrays)
     return y, *pullback(y)

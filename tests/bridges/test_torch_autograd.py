@@ -122,6 +122,17 @@ def test_the_gradient_of_the_data_keeps_no_data_alive(case):
     assert leaf.grad.any()
 
 
+def test_backward_lets_go_of_what_it_read():
+    leaf, coords = leaves(CASES["sample"].arrays())
+    x = leaf + 1
+    storage = weakref.ref(x.untyped_storage())
+    y = CASES["sample"].on(ours)(x, coords)
+    del x
+    assert storage() is not None
+    y.sum().backward()
+    assert storage() is None
+
+
 def test_changing_a_kept_input_in_place_is_an_error():
     x, coords = leaves(CASES["sample"].arrays(), [0])
     y = CASES["sample"].on(ours)(x, coords)

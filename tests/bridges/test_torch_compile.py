@@ -90,7 +90,13 @@ def assert_one_graph_serves(model, first_inputs, second_inputs, backend="aot_eag
         torch.testing.assert_close(result, value_and_gradients(model, inputs))
 
 
-@each(ONE_FOR_EACH | {"sample-spline": CASES["sample-spline"]})
+# One of each family. The next test has the grids.
+@each(
+    {
+        name: CASES[name]
+        for name in ("resize", "warp", "interpolate", "conv_transpose2d", "sample-spline")
+    }
+)
 def test_one_graph_serves_all_sizes(case):
     assert_one_graph_serves(case.on(ours), leaves(case.arrays(2)), leaves(case.arrays(3)))
 
@@ -114,7 +120,7 @@ def test_inductor_gets_the_strides_that_it_was_promised(rng):
         [rng.random((2, n, n + 1, 3)).transpose(0, 3, 1, 2), rng.random((3, 4, 2, 2))]
         for n in (5, 8)
     )
-    options = {"cpp.vec_isa_ok": False, "fx_graph_cache": False}
+    options = {"cpp.vec_isa_ok": False, "fx_graph_cache": False, "pattern_matcher": False}
     assert_one_graph_serves(model, *map(leaves, arrays), "inductor", **options)
 
 
