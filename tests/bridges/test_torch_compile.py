@@ -1,5 +1,6 @@
 """The operators under PyTorch's own checks, and under `torch.compile`."""
 
+import importlib
 import logging
 
 import numpy as np
@@ -80,10 +81,8 @@ def test_fake_outputs_have_the_strides_of_real_ones(case):
             assert y.squeeze().stride() == fake.squeeze().stride()
 
 
-def assert_one_graph_serves(model, first_inputs, second_inputs, backend="aot_eager", **options):
-    compiled = torch.compile(
-        model, backend=backend, fullgraph=True, dynamic=True, options=options or None
-    )
+def assert_one_graph_serves(model, first_inputs, second_inputs, backend="aot_eager"):
+    compiled = torch.compile(model, backend=backend, fullgraph=True, dynamic=True)
     for stance, inputs in (("default", first_inputs), ("fail_on_recompile", second_inputs)):
         with torch.compiler.set_stance(stance):
             result = value_and_gradients(compiled, inputs)
@@ -121,7 +120,8 @@ def test_inductor_gets_the_strides_that_it_was_promised(rng):
         for n in (5, 8)
     )
     options = {"cpp.vec_isa_ok": False, "fx_graph_cache": False, "pattern_matcher": False}
-    assert_one_graph_serves(model, *map(leaves, arrays), "inductor", **options)
+    with importlib.import_module("torch._inductor.config").patch(options):
+        assert_one_graph_serves(model, *map(leaves, arrays), "inductor")
 
 
 def test_omitted_nan_a_listed_matrix_and_out_compile():
