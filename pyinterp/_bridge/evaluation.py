@@ -13,8 +13,11 @@ from ..autograd import Outline, Tape
 from ..autograd.backward import BackwardPass
 from ..autograd.deferred import Deferred
 from ..autograd.dtypes import Value
-from ..ops import arrays
+from ..ops import arrays, labels
 from .call import Call
+from .shapes import as_tuple
+
+_FLOAT64 = np.dtype(np.float64)
 
 
 def evaluate(call: Call, inputs: Sequence[Value]) -> Sequence[Value]:
@@ -63,28 +66,32 @@ def outputs_of(call: Call, inputs: tuple[Outline, ...]) -> tuple[Outline, ...]:
 
 def result_dtype(call: Call, data: Outline) -> np.dtype[Any]:
     if call.name == "affine_grid" and arrays.is_integer(data.dtype):
-        return np.dtype(np.float64)
+        return _FLOAT64
     dtype: np.dtype[Any] | None = call.constants().get("dtype")
     return data.dtype if dtype is None else dtype
 
 
 def _checked_shape(call: Call, inputs: Sequence[Outline]) -> Shape:
-    """Call the operation on Deferred inputs, as nearly as a Tensor can have it done for free."""
-    stand_ins = [Outline(x.shape, x.dtype).stand_in() for x in inputs]
-    keywords = call.keywords([Deferred.holding(x, {}) for x in stand_ins])
+    """Call the operation on Deferred inputs, with the nearest settings that Tensors allow."""
+    keywords = call.keywords([_deferred(x.shape, x.dtype) for x in inputs])
+    data, dtype = inputs[0], result_dtype(call, inputs[0])
     if keywords.get("nan") == "omit":
         keywords["nan"] = "propagate"
     if is_vote(call):
-        keywords["mode"] = "nearest"
-    if arrays.is_integer(result_dtype(call, inputs[0])) and "weight" not in keywords:
-        if "dtype" in keywords:
-            keywords["dtype"] = np.dtype(np.float64)
-        else:
-            as_floats = Outline(inputs[0].shape, np.dtype(np.float64)).stand_in()
-            keywords[call.operation.operands[0]] = Deferred.holding(as_floats, {})
+        modes = as_tuple(keywords["mode"])
+        labels.check_vote(modes, data.dtype, dtype)
+        keywords["mode"] = "nearest" if keywords["mode"] == "label" else ("nearest",) * len(modes)
+    if arrays.is_integer(dtype) and "dtype" in keywords:
+        keywords["dtype"] = _FLOAT64
+    elif arrays.is_integer(dtype) and "weight" not in keywords:
+        keywords[call.operation.operands[0]] = _deferred(data.shape, _FLOAT64)
     shape: Shape = call.operation.function(**keywords).shape
     return shape
 
 
+def _deferred(shape: Shape, dtype: np.dtype[Any]) -> Deferred:
+    return Deferred.holding(Outline(shape, dtype).stand_in(), {})
+
+
 def is_vote(call: Call) -> bool:
-    return '"label"' in call.settings
+    return "nan" in call.operation.defaults and '"label"' in call.settings

@@ -19,7 +19,7 @@ from .._bridge.batching import apply_batched
 from .._bridge.call import Call
 from .._bridge.framework import Array, Framework, as_numpy
 from ..autograd import Outline
-from ..ops import arrays
+from ..ops import arrays, labels
 
 # For each input of a call: its outline if it is not read, or None if it is an operand.
 Unread = tuple[Outline | None, ...]
@@ -108,6 +108,8 @@ def _jvp(operands: Sequence[Any], tangents: Sequence[Any], *, call: Call, unread
     described = _describe(*map(jax.typeof, operands), call=call, unread=unread)
     if arrays.is_integer(described[0].dtype) or not any(needed):
         return JAX.apply(call, inputs), [ad.Zero(y.to_tangent_aval()) for y in described]
+    if evaluation.is_vote(call):
+        labels.refuse_gradient()
     if stages.has_stages(call, needed):
         constants = [None if need else x for x, need in zip(inputs, needed, strict=True)]
         return jax.jvp(

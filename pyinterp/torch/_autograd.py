@@ -15,7 +15,7 @@ from .._bridge.framework import Framework, as_numpy
 from .._bridge.operations import OPERATIONS
 from .._bridge.shapes import as_tuple
 from ..autograd import Outline
-from ..ops import arguments, arrays
+from ..ops import arguments, arrays, labels
 from . import _layouts
 from ._memory import numpy_dtype, torch_dtype
 from ._operators import LIBRARY, OPERATORS, OPERATORS_INTO, with_call
@@ -101,7 +101,10 @@ def _needs(tensors: Tensors) -> list[bool]:
 
 def _record(call: Call, tensors: Tensors) -> Tensors:
     needed = _needs(tensors)
-    if stages.has_stages(call, needed) and _gives_floats(call, tensors[0]):
+    if evaluation.is_vote(call):
+        if any(needed) and _gives_floats(call, tensors[0]):
+            labels.refuse_gradient()
+    elif stages.has_stages(call, needed) and _gives_floats(call, tensors[0]):
         return (stages.in_stages(TORCH, call, tensors),)
     outputs: Tensors
     if torch._C._are_functorch_transforms_active():

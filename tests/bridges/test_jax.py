@@ -160,6 +160,14 @@ def test_without_x64_all_stays_in_float32():
     np.testing.assert_allclose([value, slope], [8, -10], rtol=1e-4)
 
 
+def test_labels_are_voted_on_under_jit_and_vmap_but_have_no_gradient():
+    shrink = jax.vmap(lambda x: ours.resize(x, 2, mode="label"))
+    labels = jnp.array([[1, 9, 1, 5, 5, 5], [4, 4, 4, 2, 8, 2]])
+    assert jax.jit(shrink)(labels).tolist() == [[1, 5], [4, 2]]
+    with pytest.raises(TypeError, match="mode='label' has no gradient"):
+        jax.grad(lambda x: shrink(x).sum())(labels.astype(float))
+
+
 def test_an_integer_result_has_no_gradient():
     def total(x):
         return ours.resize(x, 4, dtype=int).sum() + x.sum()
@@ -215,6 +223,8 @@ REFUSALS = [
     (lambda: jax.vmap(lambda x: ours.resize(x, (4, 4)))(X), ValueError, r"the shape \(3,\)"),
     (lambda: jax.jit(lambda f: ours.warp(X, fill=f))(1.0), TypeError, "fill must be a constant"),
     (lambda: jax.jit(lambda n: ours.resize(X[0], n))(4), TypeError, "size must be an integer"),
+    (lambda: ours.resize(X, (2, 3), mode=("label", "area")), ValueError, "mixes 'label'"),
+    (lambda: ours.splat(X[0], X.T, (4, 4), mode="label"), ValueError, "'label' is not linear"),
     (lambda: ours.resize(X, (2, 3), out=X), TypeError, "out must be None"),
     (lambda: ours.resize(np.ma.masked_less(X, 2), (2, 3)), TypeError, "x is a masked array"),
     (lambda: ours.conv_transpose1d(X > 0, X[..., None]), TypeError, "the dtype of input"),

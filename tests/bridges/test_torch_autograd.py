@@ -147,6 +147,19 @@ def test_the_result_may_be_changed_in_place():
     assert x.grad.tolist() == [0.25, 1.75]
 
 
+@pytest.mark.parametrize("nan", ["propagate", "omit"])
+def test_labels_follow_learned_positions_but_give_them_no_gradient(nan):
+    labels, matrix = np.array([7, 7, 2**60 + 1, 3]), [[1, 0.75]]
+    learned = torch.tensor(matrix, requires_grad=True)
+    result = ours.warp(torch.tensor(labels), learned, mode="label", nan=nan)
+    assert result.tolist() == [7, 2**60 + 1, 3, 0]
+    floats = torch.tensor([7.0, 7, 1, 3])
+    with pytest.raises(TypeError, match="mode='label' has no gradient"):
+        ours.warp(floats, learned, mode="label", nan=nan)
+    with torch.no_grad():
+        assert ours.warp(floats, learned, mode="label", nan=nan).tolist() == [7, 1, 3, 0]
+
+
 def test_an_integer_result_has_no_gradient():
     x, coords = leaves(CASES["sample"].arrays())
     assert not ours.sample(x, coords, axes=(1, 2), dtype=torch.int16).requires_grad

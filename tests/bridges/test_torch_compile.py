@@ -136,6 +136,11 @@ def test_omitted_nan_a_listed_matrix_and_out_compile():
     torch.testing.assert_close((*result, outs[0]), (*expected, outs[1]), equal_nan=True)
 
 
+def test_integer_labels_compile():
+    compiled = torch.compile(ours.resize, backend="aot_eager", fullgraph=True)
+    assert compiled(torch.tensor([1, 9, 1, 5, 5, 5]), 2, mode="label").tolist() == [1, 5]
+
+
 def test_a_bad_argument_is_found_while_compiling():
     compiled = torch.compile(ours.resize, backend="aot_eager", fullgraph=True)
     with pytest.raises(RuntimeError, match="size=4 covers 1 axes"):
