@@ -5,11 +5,14 @@ target_sources(pyinterp PRIVATE
   convolution/schedule.cpp
   host/device.cpp
   host/memory_pool.cpp
+  label/plan.cpp
+  point/patches.cpp
   point/plan.cpp
   point/schedule.cpp
   resize/plan.cpp
   resize/stages.cpp
-  resize/tiling.cpp)
+  resize/tiling.cpp
+  spline/plan.cpp)
 target_link_libraries(pyinterp PRIVATE ${CMAKE_DL_LIBS})
 
 # Each backend compiles all of these.
@@ -17,8 +20,10 @@ set(kernel_sources
   array/elementwise.cpp
   array/reduction.cpp
   convolution/kernels.cpp
+  label/kernels.cpp
   point/kernels.cpp
   resize/kernels.cpp
+  spline/kernels.cpp
   sums/kernels.cpp)
 list(TRANSFORM kernel_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 set(kernel_include_directories "${PROJECT_SOURCE_DIR}/cpp" "${PROJECT_SOURCE_DIR}/cpp/include")

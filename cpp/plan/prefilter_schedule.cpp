@@ -40,7 +40,7 @@ std::vector<LineLoop> merged(std::vector<LineLoop> loops) {
 }  // namespace
 
 std::vector<PrefilterPass> make_prefilter_passes(const PrefilterProblem& problem,
-                                                 std::int64_t longest, std::int64_t segment) {
+                                                 std::int64_t segment) {
   check(problem);
   const ArrayLayout& target = problem.target;
   // With the longest axis first, each later pass has at least as many lines as they are long.
@@ -58,7 +58,7 @@ std::vector<PrefilterPass> make_prefilter_passes(const PrefilterProblem& problem
     const LineLoop axis = loops[spec.axis];
     loops.erase(loops.begin() + spec.axis);
 
-    const std::int64_t halo = spline_horizon(spec.filter, target.dtype);
+    const int halo = spline_horizon(spec.filter, target.dtype);
     std::vector<LineSet> sets;
     const auto add = [&](Range kept, std::int64_t segments) {
       Range swept{kept.begin - halo, kept.end + halo};
@@ -72,7 +72,7 @@ std::vector<PrefilterPass> make_prefilter_passes(const PrefilterProblem& problem
     // Segments share their rows of the system, so they keep clear of the ends.
     const std::int64_t end = halo + SplineSolver::kSettled;
     const std::int64_t segments = (axis.size - 2 * end) / segment;
-    if (passes.empty() && axis.size > longest && segments > 1) {
+    if (passes.empty() && axis.size > kLongestWholeLine && segments > 1) {
       add({0, end}, 1);
       add({end, end + segment}, segments);
       add({end + segments * segment, axis.size}, 1);
@@ -80,7 +80,7 @@ std::vector<PrefilterPass> make_prefilter_passes(const PrefilterProblem& problem
       add({0, axis.size}, 1);
     }
     passes.push_back({SplineSolver(spec, axis.size, problem.transposed, problem.fill),
-                      spline_order(spec.filter) / 2, axis, sets});
+                      spline_order(spec.filter) / 2, halo, axis, sets});
   }
   return passes;
 }

@@ -13,6 +13,7 @@ VERSION: str
 MAX_THREADS: int
 MAX_SAMPLED_AXES: int
 MAX_DERIVATIVE: int
+LONGEST_WHOLE_LINE: int
 DTYPES: tuple[str, ...]
 FILTERS: tuple[str, ...]
 BOUNDARIES: tuple[str, ...]
@@ -103,8 +104,11 @@ class PrefilterPlan:
         axes: Sequence[PrefilterAxis],
         transposed: bool,
         fill: float,
+        device: Device | None,
     ) -> None: ...
     def run(self, source: NDArray[Any], target: NDArray[Any]) -> None: ...
+    def queue(self, source: DeviceArray, target: DeviceArray) -> None:
+        """The same, for a plan on a device."""
 
 def aligned_map(
     align: str, start: float, inputs: float, outputs: float

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from .._core import native
 from .._core.separable import AxisMap, ResizeAxis, Separable
 from ..autograd import Tensor, apply_linear
-from . import arguments, arrays, missing
+from . import arguments, arrays, labels, missing
 from .arrays import Array, ArrayOrTensor
 
 _MODES = tuple(name for name in native.FILTERS if name != "pool")
@@ -99,6 +99,8 @@ def resize(
         x.shape, x.dtype, size, scale, axes, mode, antialias, align, boundary, fill, cubic_a, box,
         nan, dtype, is_masked,
     )  # fmt: skip
+    if isinstance(x, Tensor) and any(axis.filter == "label" for axis in job.axes):
+        labels.refuse_gradient()
     if is_masked or job.omits_nan:
         return missing.resample(job, x, out)
     if out is not None:
@@ -130,6 +132,7 @@ def _describe(
     target_dtype = arrays.result_dtype(source_dtype, dtype)
     axes = arguments.checked_axes(axes, len(shape))
     modes = arguments.choices("mode", mode, _MODES, len(axes))
+    labels.check_vote(modes, source_dtype, target_dtype)
     boundaries = arguments.choices("boundary", boundary, native.BOUNDARIES, len(axes))
     align = arguments.choice("align", align, native.ALIGNMENTS)
     antialias = arguments.flag("antialias", antialias)

@@ -3,8 +3,11 @@
 #include <span>
 
 #include "device/host/layouts.hpp"
+#include "device/label/plan.hpp"
+#include "device/point/patches.hpp"
 #include "device/point/schedule.hpp"
 #include "device/sums/job.hpp"
+#include "plan/spline.hpp"
 #include "pyinterp/device_plans.hpp"
 
 namespace pyinterp::device {
@@ -15,16 +18,45 @@ constexpr std::int64_t kPointsAtOnce = 1 << 21;
 // Enough to pay for summing a group's threads.
 constexpr std::int64_t kPointsInSlice = 16 * MatrixGradientJob::kThreads;
 
+// As PointWork::tails, or empty.
+template <class Real>
+std::vector<plan::TailRow<Real>> tail_rows(const PointProblem& problem) {
+  std::vector<plan::TailRow<Real>> all;
+  for (const SampledAxis& axis : std::span(problem.axes, problem.axis_count)) {
+    const auto rows =
+        plan::spline_tail({0, problem.filter, axis.boundary, problem.tail}, axis.size);
+    if (rows.empty()) continue;
+    all.resize(problem.axis_count * rows.size());
+    std::ranges::transform(rows, all.begin() + axis.component * rows.size(), [](const auto& row) {
+      const auto [first, second, third] = row.weights;
+      return plan::TailRow<Real>{{Real(first), Real(second), Real(third)}, Real(row.fill)};
+    });
+  }
+  return all;
+}
+
 }  // namespace
 
 class PointPlan::Engine {
  public:
   Engine(const Device& device, const PointProblem& problem)
-      : device_(device), problem_(problem), blank_job_(make_point_job(device, problem)) {}
+      : device_(device),
+        problem_(problem),
+        blank_job_(make_point_job(device, problem)),
+        patches_(lay_out_patches(blank_job_)) {
+    const auto keep = [&](const auto& rows) {
+      if (!rows.empty()) tails_ = device.copy_of(rows);
+    };
+    blank_job_.is_narrow ? keep(tail_rows<float>(problem)) : keep(tail_rows<double>(problem));
+    blank_job_.tails = tails_.data();
+    if (problem.filter != Filter::label) return;
+    labels_ = device.copy_of(std::vector{describe_labels(problem.data_dtype, problem.values_dtype,
+                                                         problem.fill[0], problem.omits_nan)});
+  }
 
   void sample(const void* data, PointSource points, void* values) const {
     Buffer matrix;
-    device_.submit(job_for(data, points, values, matrix));
+    submit(job_for(data, points, values, matrix));
   }
 
   void splat(const void* values, PointSource points, void* data) const {
@@ -35,7 +67,7 @@ class PointPlan::Engine {
     PointJob job = job_for(data, points, values, matrix);
     job.operation = PointJob::Operation::splat;
     device_.clear(data, data_bytes());
-    device_.submit(job);
+    submit(job);
   }
 
   void position_gradient(const void* data, PointSource points, const void* values,
@@ -48,11 +80,18 @@ class PointPlan::Engine {
     if (matrix_gradient && matrix_entries() > 0) {
       differentiate_with_matrix(job, matrix_gradient);
     } else {
-      device_.submit(job);
+      submit(job);
     }
   }
 
  private:
+  void submit(const PointJob& job) const {
+    if (labels_.data())
+      return device_.submit(VotePointsJob{job, static_cast<LabelItems*>(labels_.data())});
+    if (patches_ && has_patch_kernel(job)) return device_.submit(make_patch_job(job, *patches_));
+    device_.submit(job);
+  }
+
   int matrix_entries() const { return problem_.matrix_rows * (problem_.axis_count + 1); }
 
   std::size_t data_bytes() const {
@@ -93,7 +132,7 @@ class PointPlan::Engine {
     for (std::int64_t first = 0; first < total; first += at_once) {
       job.geometry.first_point = first;
       job.geometry.point_count = std::min(at_once, total - first);
-      device_.submit(job);
+      submit(job);
       device_.submit(MatrixGradientJob{job.geometry, positions.data(), dtype, slices,
                                        static_cast<double*>(sums.data())});
     }
@@ -110,6 +149,9 @@ class PointPlan::Engine {
   const Device& device_;
   PointProblem problem_;
   PointJob blank_job_;
+  std::optional<PatchGeometry> patches_;
+  Buffer tails_;
+  Buffer labels_;  // the LabelItems of a vote
 };
 
 PointPlan::PointPlan(const Device& device, const PointProblem& problem)
