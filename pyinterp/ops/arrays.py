@@ -16,7 +16,7 @@ Array = NDArray[Any]
 # Which of the two depends on the input, and callers should not have to narrow a union.
 ArrayOrTensor = Any
 
-_DTYPES = (*native.DTYPES, "complex64", "complex128")
+DTYPES = (*native.DTYPES, "complex64", "complex128")
 
 
 def as_input(name: str, value: Any) -> Array | Tensor:
@@ -62,8 +62,8 @@ def checked_dtype(name: str, dtype: DTypeLike) -> np.dtype[Any]:
         result = np.dtype(dtype)
     except TypeError:
         raise TypeError(f"{name} must be a NumPy dtype, not {dtype!r}") from None
-    if result.name not in _DTYPES:
-        raise TypeError(f"{name} must be one of {', '.join(_DTYPES)}, not {result}")
+    if result.name not in DTYPES:
+        raise TypeError(f"{name} must be one of {', '.join(DTYPES)}, not {result}")
     return result
 
 

@@ -19,7 +19,7 @@ from .point_rules import apply_sampling
 DType = np.dtype[Any]
 
 # Half of the weight, less what rounding may take from exactly half. The kernels use the same.
-_LEAST_WEIGHT = {"f": 0.5 * (1 - 2**-20), "d": 0.5 * (1 - 2**-44)}
+LEAST_WEIGHT = {"f": 0.5 * (1 - 2**-20), "d": 0.5 * (1 - 2**-44)}
 
 
 class _Call(NamedTuple):
@@ -137,7 +137,7 @@ def _rescaled(call: _Call, x: ArrayOrTensor) -> ArrayOrTensor:
     # Weighing the holes leaves exactly 1 where there is none.
     weights = 1 - call.linear(int(call.fill_is_missing)).giving(real)(holes)
     del holes
-    is_missing = np.logical_not(weights >= _LEAST_WEIGHT[real.char])
+    is_missing = np.logical_not(weights >= LEAST_WEIGHT[real.char])
     weights = _choose(is_missing, 1, weights)
     with np.errstate(over="ignore", invalid="ignore"):
         if is_complex and not isinstance(sums, Tensor):

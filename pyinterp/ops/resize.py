@@ -201,8 +201,7 @@ def _regions(
         start, stop = (arguments.finite("box", edge) for edge in edges)
         if not start < stop:
             raise ValueError(f"box has {(start, stop)}, but start must be below stop")
-        # One sample may come out a rounding error short, as 1.4 - 0.4 does.
-        span = 1.0 if math.isclose(stop - start, 1, rel_tol=1e-12) else stop - start
+        span = box_span(start, stop)
         if align == "corners" and span < 1:
             raise ValueError(
                 f"box has {(start, stop)}, but align='corners' needs a length of at least 1"
@@ -220,3 +219,8 @@ def _regions(
             )
         regions.append((start, span))
     return regions
+
+
+def box_span(start: float, stop: float) -> float:
+    # One sample may come out a rounding error short, as 1.4 - 0.4 does.
+    return 1.0 if math.isclose(stop - start, 1, rel_tol=1e-12) else stop - start
