@@ -8,9 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .._core import native
 from .._core.layout import Shape
-from .._core.prefilter import Prefilter, PrefilterAxis
 from ..autograd import apply_linear
 from ..ops import arguments, conv_rules, point_rules
 from ..ops.affine_grid import affine_grid
@@ -18,7 +16,7 @@ from ..ops.conv_transpose import conv_transpose1d, conv_transpose2d, conv_transp
 from ..ops.grid_sample import grid_sample
 from ..ops.interpolate import interpolate
 from ..ops.resize import resize
-from ..ops.sample import sample
+from ..ops.sample import describe, sample
 from ..ops.splat import splat
 from ..ops.upscale2d import upscale2d
 from ..ops.warp import warp
@@ -62,9 +60,10 @@ class Operation:
 def _prefilter(x: Any, *, axes: Any, mode: str, boundary: Any, fill: complex, dtype: Any) -> Any:
     """Return the coefficients that a spline samples."""
     axes = arguments.checked_axes(axes, x.ndim)
-    boundaries = arguments.choices("boundary", boundary, native.BOUNDARIES, len(axes))
-    lines = tuple(PrefilterAxis(a, mode, rule) for a, rule in zip(axes, boundaries, strict=True))
-    return apply_linear(Prefilter(lines, x.shape, x.dtype, dtype, fill), x)
+    settings = mode, boundary, fill, -0.5, "propagate", None
+    prefilter, _ = describe(x.shape, dtype, (len(axes),), axes, *settings).with_prefilter()
+    # The coefficients' gradient is the framework's, and must not be overwritten.
+    return apply_linear(prefilter._replace(source_dtype=x.dtype, is_private=False), x)
 
 
 _LINEAR, _POINTS = ((),), point_rules.READS

@@ -12,10 +12,11 @@ from typing import Any
 
 from .._core.layout import Shape
 from ..ops import arguments, conv_arguments
+from ..ops.resize import box_span
 
 
-def as_tuple(lengths: Any, count: int = 1) -> Shape:
-    return lengths if isinstance(lengths, tuple) else (lengths,) * count
+def as_tuple(value: Any, count: int = 1) -> tuple[Any, ...]:
+    return value if isinstance(value, tuple) else (value,) * count
 
 
 def _replaced(shape: Shape, axes: Shape, lengths: Iterable[int]) -> Shape:
@@ -34,13 +35,9 @@ def resize(x: Shape, size: Any, scale: Any, axes: Any, box: Any, **_: Any) -> Sh
         box = (None,) * len(axes)
     elif len(box) != len(axes):
         box = (box,)
-    spans = (x[a] if edges is None else _span(*edges) for a, edges in zip(axes, box, strict=True))
+    spans = (x[a] if ends is None else box_span(*ends) for a, ends in zip(axes, box, strict=True))
     factors = map(float, as_tuple(scale, len(axes)))
     return _replaced(x, axes, (max(1, round(n * f)) for n, f in zip(spans, factors, strict=True)))
-
-
-def _span(start: float, stop: float) -> float:
-    return 1.0 if math.isclose(stop - start, 1, rel_tol=1e-12) else stop - start
 
 
 def sample(x: Shape, coords: Shape, axes: Any, **_: Any) -> Shape:

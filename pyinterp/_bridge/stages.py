@@ -7,12 +7,11 @@ from __future__ import annotations
 
 import cmath
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from .._core.splines import SPLINE_GAINS, coefficient_dtype
-from ..ops import arguments, missing
+from .._core.splines import SPLINES, compute_dtype
+from ..ops import missing
 from . import evaluation
 from .call import Call
 from .framework import Array, Framework
@@ -25,7 +24,8 @@ def has_stages(call: Call, needed: Sequence[bool]) -> bool:
     constants = call.constants()
     if constants.get("nan") == "omit":
         return True
-    return any(needed[1:]) and _is_spline(constants.get("mode")) and "prefiltered" not in constants
+    is_spline = isinstance(mode := constants.get("mode"), str) and mode in SPLINES
+    return is_spline and any(needed[1:]) and "prefiltered" not in constants
 
 
 def in_stages(framework: Framework, call: Call, inputs: Sequence[Array]) -> Array:
@@ -33,9 +33,8 @@ def in_stages(framework: Framework, call: Call, inputs: Sequence[Array]) -> Arra
     keywords, (x, *positions) = call.keywords(), inputs
     data = framework.outline(x)
     dtype = evaluation.result_dtype(call, data)
-    count = len(arguments.checked_axes(keywords["axes"], x.ndim))
-    splines = filter(_is_spline, arguments.per_axis("mode", keywords["mode"], count))
-    precise = framework.as_dtype(coefficient_dtype(data.dtype, dtype, splines))
+    # The filters matter only to an integer result.
+    precise = framework.as_dtype(compute_dtype(data.dtype, dtype, ()))
     if keywords["nan"] == "omit":
         linear = call.changed(nan="propagate", dtype=precise)
         return framework.cast(_rescaled(framework, linear, x, positions), dtype)
@@ -43,10 +42,6 @@ def in_stages(framework: Framework, call: Call, inputs: Sequence[Array]) -> Arra
     (coefficients,) = framework.apply(Call.of("prefilter", shared | {"dtype": precise}), [x])
     sampling = call.changed(prefiltered=True, dtype=dtype)
     return framework.apply(sampling, [coefficients, *positions])[0]
-
-
-def _is_spline(mode: Any) -> bool:
-    return isinstance(mode, str) and mode in SPLINE_GAINS
 
 
 def _rescaled(framework: Framework, linear: Call, x: Array, positions: Sequence[Array]) -> Array:
@@ -59,6 +54,6 @@ def _rescaled(framework: Framework, linear: Call, x: Array, positions: Sequence[
     holes = xp.isnan(x)
     (sums,) = framework.apply(summing, [xp.where(holes, 0, x), *positions])
     weights = 1 - framework.apply(weighing, [holes, *positions])[0]
-    is_present = weights >= missing._LEAST_WEIGHT[real.char]
+    is_present = weights >= missing.LEAST_WEIGHT[real.char]
     blank = complex(np.nan, np.nan) if is_complex else np.nan
     return xp.where(is_present, sums / xp.where(is_present, weights, 1), blank)

@@ -16,8 +16,8 @@ from ..ops import arrays
 @functools.cache
 def numpy_dtype(dtype: torch.dtype) -> np.dtype[Any]:
     name = str(dtype).removeprefix("torch.")
-    if name not in arrays._DTYPES:
-        raise TypeError(f"a dtype must be one of {', '.join(arrays._DTYPES)}, not {dtype}")
+    if name not in arrays.DTYPES:
+        raise TypeError(f"a dtype must be one of {', '.join(arrays.DTYPES)}, not {dtype}")
     return dtype_named(name)
 
 

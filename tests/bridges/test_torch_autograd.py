@@ -133,6 +133,15 @@ def test_backward_lets_go_of_what_it_read():
     assert storage() is None
 
 
+@each(CASES)
+def test_backward_writes_to_nothing_that_it_is_given(case):
+    inputs = leaves(case.arrays())
+    y = case.on(ours)(*inputs)
+    dy = torch.ones_like(y)
+    first, second = (torch.autograd.grad(y, inputs, dy, retain_graph=True) for _ in range(2))
+    torch.testing.assert_close((dy, *first), (torch.ones_like(y), *second), rtol=0, atol=0)
+
+
 def test_changing_a_kept_input_in_place_is_an_error():
     x, coords = leaves(CASES["sample"].arrays(), [0])
     y = CASES["sample"].on(ours)(x, coords)
