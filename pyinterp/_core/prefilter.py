@@ -26,6 +26,10 @@ class Prefilter(NamedTuple):
     # Nobody else sees the coefficients or their gradient, so the transpose may overwrite that.
     is_private: bool = False
 
+    @property
+    def target_shape(self) -> Shape:
+        return self.shape
+
     def transposed(self, dtype: np.dtype[Any]) -> Prefilter:
         return self._replace(
             source_dtype=self.target_dtype,

@@ -1,0 +1,97 @@
+"""Running a `Call` on our arrays, or only checking it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._core.layout import Shape
+from ..autograd import Outline, Tape
+from ..autograd.backward import BackwardPass
+from ..autograd.deferred import Deferred
+from ..autograd.dtypes import Value
+from ..ops import arrays, labels
+from .call import Call
+from .shapes import as_tuple
+
+_FLOAT64 = np.dtype(np.float64)
+
+
+def evaluate(call: Call, inputs: Sequence[Value]) -> Sequence[Value]:
+    """Return fresh arrays. An input that `Call.reads` leaves out may hold any values."""
+    if not call.pullbacks:
+        return _apply(call, inputs)
+    first = call.slots.first_cotangent
+    if first == 1 and not call.pulled_from().reads([True])[0]:
+        return _transpose(call, Outline.of(inputs[0])).run(inputs[1:])
+    return _apply(call, [*(Deferred.holding(x, {}) for x in inputs[:first]), *inputs[first:]])
+
+
+def evaluate_into(call: Call, inputs: Sequence[Value], out: Value) -> None:
+    """Run an operation that has an `out`."""
+    call.operation.function(**call.keywords(inputs) | {"out": out})
+
+
+def _apply(call: Call, inputs: Sequence[Value]) -> Sequence[Value]:
+    if not call.pullbacks:
+        return (call.operation.function(**call.keywords(inputs)),)
+    first = call.slots.first_cotangent
+    return _pullback(call, inputs[:first]).run(inputs[first:])
+
+
+def _pullback(call: Call, inputs: Sequence[Value]) -> BackwardPass:
+    sources = call.slots.sources
+    with Tape() as tape:
+        inputs = [tape.watch(x) if slot in sources else x for slot, x in enumerate(inputs)]
+        outputs = _apply(call.pulled_from(), inputs)  # Being deferred, this runs no kernel.
+    return BackwardPass(tape._started_trace(), outputs, [inputs[slot] for slot in sources])
+
+
+@functools.lru_cache(maxsize=256)
+def _transpose(call: Call, x: Outline) -> BackwardPass:
+    """The pullback of a linear operation holds no array, so it can be used again."""
+    return _pullback(call, [Deferred.holding(x.stand_in(), {})])
+
+
+@functools.lru_cache(maxsize=256)
+def outputs_of(call: Call, inputs: tuple[Outline, ...]) -> tuple[Outline, ...]:
+    """Check the arguments, with the operation's own errors, and outline the outputs."""
+    if call.pullbacks:
+        return tuple(inputs[slot] for slot in call.slots.sources)
+    return (Outline(_checked_shape(call, inputs), result_dtype(call, inputs[0]), inputs[0].device),)
+
+
+def result_dtype(call: Call, data: Outline) -> np.dtype[Any]:
+    if call.name == "affine_grid" and arrays.is_integer(data.dtype):
+        return _FLOAT64
+    dtype: np.dtype[Any] | None = call.constants().get("dtype")
+    return data.dtype if dtype is None else dtype
+
+
+def _checked_shape(call: Call, inputs: Sequence[Outline]) -> Shape:
+    """Call the operation on Deferred inputs, with the nearest settings that Tensors allow."""
+    keywords = call.keywords([_deferred(x.shape, x.dtype) for x in inputs])
+    data, dtype = inputs[0], result_dtype(call, inputs[0])
+    if keywords.get("nan") == "omit":
+        keywords["nan"] = "propagate"
+    if is_vote(call):
+        modes = as_tuple(keywords["mode"])
+        labels.check_vote(modes, data.dtype, dtype)
+        keywords["mode"] = "nearest" if keywords["mode"] == "label" else ("nearest",) * len(modes)
+    if arrays.is_integer(dtype) and "dtype" in keywords:
+        keywords["dtype"] = _FLOAT64
+    elif arrays.is_integer(dtype) and "weight" not in keywords:
+        keywords[call.operation.operands[0]] = _deferred(data.shape, _FLOAT64)
+    shape: Shape = call.operation.function(**keywords).shape
+    return shape
+
+
+def _deferred(shape: Shape, dtype: np.dtype[Any]) -> Deferred:
+    return Deferred.holding(Outline(shape, dtype).stand_in(), {})
+
+
+def is_vote(call: Call) -> bool:
+    return "nan" in call.operation.defaults and '"label"' in call.settings
