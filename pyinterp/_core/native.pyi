@@ -96,6 +96,9 @@ class Import:
 
 def resize_reach(axis: ResizeAxis, inputs: int, outputs: int) -> float: ...
 def filter_radius(filter: str) -> float: ...
+def rounding_slack(size: int) -> float:
+    """How near to a tie of nearest a position from a matrix alone counts as on it."""
+
 def boundary_period(boundary: str, size: int) -> int:
     """After how many samples the extended axis repeats; 0 if it does not."""
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._core import native
 from .._core.layout import Shape
 from .._core.points import Sampling
 from ..ops import arrays
@@ -40,21 +41,31 @@ class Part(NamedTuple):
     long_axes: Shape = ()
 
     def run(self, window: Array) -> Array:
-        job, coords = self.job, self.coords
+        job = self.job
         # Whole shifts that come last leave each position's fraction, and so its ties, as they are.
         axes = tuple(a._replace(offset=-self.region.windows[a.axis].shift) for a in job.axes)
         shape = list(job.values_shape)
         for axis in self.long_axes:
             shape[axis] = max(shape[axis], 2)
-        coords = np.broadcast_to(
-            np.float32(0) if coords is None else coords,
-            (*(shape[axis] for axis in job.point_axes), len(axes)),
-        )
+        points = [shape[axis] for axis in job.point_axes]
+        coords = self._no_offsets(points) if self.coords is None else self.coords
+        coords = np.broadcast_to(coords, (*points, len(axes)))
         part = job._replace(data_shape=self.region.shape, values_shape=tuple(shape), axes=axes)
         values = _tasks.run(part, window, coords, self.matrix)
         if values.shape == job.values_shape:
             return values
         return values[tuple(map(slice, job.values_shape))].copy()
+
+    def _no_offsets(self, points: Sequence[int]) -> Array:
+        """Return the coords for a warp that has none. They are what carries the shifts."""
+        job = self.job
+        if job.filter != "nearest":
+            return np.zeros((), np.float32)
+        if all(axis.boundary != "renormalize" for axis in job.axes):
+            return _tie_nudges(job)
+        # This boundary ends on a whole position, which must not be nudged.
+        runs = [range(first, first + n) for first, n in zip(job.first_index, points, strict=True)]
+        return _tie_nudges(job, _positions(self.matrix, runs, None))
 
 
 class Points(NamedTuple):
@@ -94,7 +105,7 @@ class Points(NamedTuple):
             coords = arrays.as_positions(
                 "coords" if self.matrix is None else "displacement", coords
             )
-        positions = self._positions(box, coords)
+        positions = _positions(self.matrix, [box[axis] for axis in self.job.point_axes], coords)
         matters = self._matters(positions)
         region = self._region(box, self._bounds(box, positions, matters))
         stored = math.prod(-(-region.shape[a.axis] // self.grain[a.axis]) for a in self.job.axes)
@@ -102,6 +113,9 @@ class Points(NamedTuple):
         if math.prod(region.shape) <= self.most_items and not is_sparse:
             yield self._whole(box, region, coords)
             return
+        if coords is None and self.job.filter == "nearest":
+            nudges = _tie_nudges(self.job, positions)
+            positions = [position + nudges[..., k] for k, position in enumerate(positions)]
         flat = [_brought_near(p, read) for p, read in zip(positions, self.reads, strict=True)]
         matters = np.ravel(matters)
         del positions
@@ -150,22 +164,6 @@ class Points(NamedTuple):
         }
         return Region.of(carried, windows)
 
-    def _positions(self, box: Box, coords: Any) -> list[Array]:
-        """Return each component of the positions, in the shape of the chunk's points."""
-        rank = len(self.reads)
-        if self.matrix is None:
-            return [coords[..., k].astype(np.float64) for k in range(rank)]
-        runs = (box[axis] for axis in self.job.point_axes)
-        indices = np.ix_(*(np.arange(run.start, run.stop, dtype=float) for run in runs))
-        with np.errstate(all="ignore"):
-            rows = [sum(map(np.multiply, row, indices), row[rank]) for row in self.matrix]
-            for k in range(rank):
-                if len(rows) > rank:
-                    rows[k] /= rows[rank]
-                if coords is not None:
-                    rows[k] += coords[..., k]
-        return rows[:rank]
-
     def _matters(self, positions: Sequence[Array]) -> Array:
         """Find the points that read the data. The others give `fill` or NaN from any window."""
         matters = np.ones(positions[0].shape, bool)
@@ -205,6 +203,34 @@ class Points(NamedTuple):
             k = max(long, key=lambda k: tile[k] / grain[k])
             tile[k] = half(tile[k], grain[k])
         return tile
+
+
+def _positions(matrix: Array | None, runs: Sequence[range], coords: Any) -> list[Array]:
+    """Return each component of the positions, for the indices in `runs`."""
+    if matrix is None:
+        return [coords[..., k].astype(np.float64) for k in range(coords.shape[-1])]
+    rank = len(runs)
+    indices = np.ix_(*(np.arange(run.start, run.stop, dtype=float) for run in runs))
+    with np.errstate(all="ignore"):
+        rows = [sum(map(np.multiply, row, indices), row[rank]) for row in matrix]
+        for k in range(rank):
+            if len(rows) > rank:
+                rows[k] /= rows[rank]
+            if coords is not None:
+                rows[k] += coords[..., k]
+    return rows[:rank]
+
+
+def _tie_nudges(job: Sampling, positions: Sequence[Array] | None = None) -> Array:
+    """Return the coords that stand in for the slack that a matrix alone gets at nearest's ties.
+
+    The kernels would take that from the window's length, and give none once there are coords.
+    """
+    slacks = np.array([native.rounding_slack(job.data_shape[axis.axis]) for axis in job.axes])
+    if positions is None:
+        return slacks
+    with np.errstate(invalid="ignore"):
+        return np.where(abs(np.stack(positions, -1) % 1 - 0.5) < 0.25, slacks, 0)
 
 
 def _brought_near(position: Array, read: ReadAxis) -> Array:
