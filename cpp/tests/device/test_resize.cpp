@@ -63,7 +63,11 @@ void a_random_problem_matches_the_cpu(int seed) {
     const auto map = AxisMap::aligned(static_cast<Align>(random.from(0, 2)),
                                       has_box ? random.between(-inputs, inputs) : 0,
                                       has_box ? inputs * random.between(1, 3) : inputs, outputs);
-    const auto filter = all_nearest ? Filter::nearest : static_cast<Filter>(random.from(0, 8));
+    const auto filter = all_nearest
+                            ? Filter::nearest
+                            : random.any({Filter::nearest, Filter::linear, Filter::cubic,
+                                          Filter::lanczos2, Filter::lanczos3, Filter::lanczos4,
+                                          Filter::lanczos5, Filter::area, Filter::pool});
     problem.axes.push_back({d, map, filter, boundary, random.one_in(2)});
   }
   compare(problem, source, target, "seed " + std::to_string(seed));
