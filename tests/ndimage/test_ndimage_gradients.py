@@ -104,6 +104,7 @@ def test_an_empty_result_has_a_gradient_of_zeros():
     np.testing.assert_array_equal(gradient, np.zeros((2, 3)))
 
 
+@pytest.mark.cpu_only
 def test_coordinates_and_a_matrix_may_be_lists_that_hold_tensors(rng):
     x, (i, j) = rng.standard_normal((5, 6)), np.indices((3, 4))
     check_gradients(rng, lambda by: ndimage.map_coordinates(x, [i + by, j + 0.5]), np.array(0.4))
