@@ -37,9 +37,8 @@ def _remember(ctx: Any, call: Call, tensors: Tensors, outputs: Tensors) -> None:
     ctx.unread = [
         None if read else TORCH.outline(x) for x, read in zip(tensors, reads, strict=True)
     ]
-    if torch.autograd.forward_ad._current_level >= 0:
-        ctx.save_for_forward(*tensors)
-        ctx.outputs = list(map(TORCH.outline, outputs))
+    ctx.save_for_forward(*tensors)  # PyTorch lets go of these when the call returns.
+    ctx.outputs = list(map(TORCH.outline, outputs))
 
 
 class _Differentiated(torch.autograd.Function):
@@ -99,6 +98,11 @@ def _needs(tensors: Tensors) -> list[bool]:
     return [is_enabled and x.requires_grad for x in tensors]
 
 
+def _has_tangent(x: torch.Tensor) -> bool:
+    # `forward_ad.unpack_dual` does not see a dual level that compiled code has entered.
+    return x.layout is torch.strided and torch._unpack_dual(x, 0)[1] is not None
+
+
 def _record(call: Call, tensors: Tensors) -> Tensors:
     needed = _needs(tensors)
     if evaluation.is_vote(call):
@@ -109,7 +113,7 @@ def _record(call: Call, tensors: Tensors) -> Tensors:
     outputs: Tensors
     if torch._C._are_functorch_transforms_active():
         outputs = _Transformed.apply(call, *tensors)
-    elif any(needed) or torch.autograd.forward_ad._current_level >= 0:
+    elif any(needed) or any(map(_has_tangent, tensors)):
         outputs = _Differentiated.apply(call, *tensors)
     else:
         outputs = _run(call, *tensors)
@@ -172,8 +176,7 @@ class _Torch(Framework):
         if not isinstance(out, torch.Tensor):
             raise TypeError(f"out must be a torch.Tensor, not {type(out).__name__}")
         tensors = (*inputs, out)
-        duals = (torch.autograd.forward_ad.unpack_dual(x).tangent is not None for x in tensors)
-        if any(_needs(tensors)) or any(duals):
+        if any(_needs(tensors)) or any(map(_has_tangent, tensors)):
             raise TypeError(
                 "out cannot be used with a tensor that has a gradient: it would be lost"
             )

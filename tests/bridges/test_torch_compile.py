@@ -145,3 +145,17 @@ def test_a_bad_argument_is_found_while_compiling():
     compiled = torch.compile(ours.resize, backend="aot_eager", fullgraph=True)
     with pytest.raises(RuntimeError, match="size=4 covers 1 axes"):
         compiled(torch.ones(2, 3), 4)
+
+
+def test_forward_mode_inside_compiled_code():
+    def with_duals(x):
+        with torch.autograd.forward_ad.dual_level():
+            dual = torch.autograd.forward_ad.make_dual(x, x)
+            return torch.autograd.forward_ad.unpack_dual(ours.resize(dual, 4) + dual[1]).tangent
+
+    def with_func(x):
+        return torch.func.jvp(lambda x: ours.resize(x, 4) + x[1], (x,), (x,))[1]
+
+    for function in (with_duals, with_func):
+        compiled = torch.compile(function, backend="aot_eager", fullgraph=True)
+        assert compiled(torch.tensor([0.0, 4.0])).tolist() == [4, 5, 7, 8]
