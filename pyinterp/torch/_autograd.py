@@ -22,6 +22,8 @@ from ._operators import LIBRARY, OPERATORS, OPERATORS_INTO, with_call
 
 Tensors = Sequence[torch.Tensor]
 
+_TRACED = (torch.Tensor, torch.SymInt, torch.SymFloat)
+
 
 def _run(call: Call, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
     with torch._C._AutoDispatchBelowAutograd():
@@ -120,6 +122,27 @@ def _record(call: Call, tensors: Tensors) -> Tensors:
     return outputs
 
 
+def _is_traced(x: Any) -> bool:
+    if isinstance(x, list | tuple):
+        return any(map(_is_traced, x))
+    return isinstance(x, _TRACED)
+
+
+def _as_tensor(name: str, x: Any, device: torch.device | str) -> torch.Tensor:
+    """A list may hold tensors or symbols, as a matrix made from an angle or a length does."""
+    if isinstance(x, torch.Tensor):
+        return x.to(device)
+    if isinstance(x, _TRACED):
+        return torch.scalar_tensor(x, dtype=torch.float64, device=device)  # type: ignore[arg-type]
+    if not _is_traced(x):
+        return torch.tensor(as_numpy(name, x), device=device)
+    items = [_as_tensor(name, item, device) for item in x]
+    if any(item.shape != items[0].shape for item in items):
+        shapes = [tuple(item.shape) for item in items]
+        raise ValueError(f"{name} is not a regular array: it has items of the shapes {shapes}")
+    return torch.stack(items)
+
+
 class _Torch(Framework):
     module = "pyinterp.torch"
     xp = torch
@@ -131,7 +154,7 @@ class _Torch(Framework):
                 if not tensors:
                     raise TypeError(f"{name} must be a torch.Tensor, not {type(x).__name__}")
                 device = "cpu" if name == "matrix" else tensors[0].device  # Where it is read.
-                x = torch.tensor(as_numpy(name, x), device=device)
+                x = _as_tensor(name, x, device)
             tensors.append(x)
         return tensors
 
@@ -158,6 +181,8 @@ class _Torch(Framework):
             return tuple(map(self.constant, value))
         if isinstance(value, torch.SymInt):
             return int(value)
+        if isinstance(value, torch.SymBool):
+            return bool(value)
         return float(value) if isinstance(value, torch.SymFloat) else value
 
     def outline(self, x: torch.Tensor) -> Outline:

@@ -197,3 +197,17 @@ def test_func_hessian_equals_autograds(case):
 
     expected = torch.autograd.functional.hessian(loss, inputs)
     torch.testing.assert_close(torch.func.hessian(loss, (0, 1, 2))(*inputs), expected)
+
+
+def test_a_list_may_hold_tensors():
+    def rotated(angle):
+        cos, sin = torch.cos(angle), torch.sin(angle)
+        rows = torch.arange(8.0)[:, None].expand(8, 8)
+        return ours.warp(rows, [[cos, -sin, 0.5], [sin, cos, 0]])[2, 3]
+
+    angle = torch.zeros((), requires_grad=True)
+    assert rotated(angle).item() == 2.5
+    assert torch.autograd.grad(rotated(angle), angle)[0].item() == -3
+    assert torch.func.jvp(rotated, (angle.detach(),), (torch.ones(()),))[1].item() == -3
+    with pytest.raises(ValueError, match="matrix is not a regular array"):
+        ours.warp(torch.ones(2, 2), [[1, 0, angle], [0, 1]])

@@ -159,3 +159,18 @@ def test_forward_mode_inside_compiled_code():
     for function in (with_duals, with_func):
         compiled = torch.compile(function, backend="aot_eager", fullgraph=True)
         assert compiled(torch.tensor([0.0, 4.0])).tolist() == [4, 5, 7, 8]
+
+
+def test_a_matrix_and_a_flag_may_be_made_from_lengths():
+    def function(x):
+        flipped = ours.warp(x, [[-1, len(x) - 1]])
+        shifted = ours.warp(x, [[1, len(x) / 4]], boundary="edge")
+        return flipped, shifted, ours.resize(x, 2, antialias=len(x) > 5)
+
+    compiled = torch.compile(function, backend="aot_eager", fullgraph=True, dynamic=True)
+    for length in (4, 5, 7):
+        x = torch.arange(float(length))
+        flipped, shifted, shrunk = compiled(x)
+        assert flipped.tolist() == x.tolist()[::-1]
+        assert shifted[0].item() == length / 4
+        assert torch.equal(shrunk, ours.resize(x, 2, antialias=length > 5))
