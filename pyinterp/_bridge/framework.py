@@ -10,7 +10,8 @@ from typing import Any, ParamSpec, TypeAlias
 import numpy as np
 
 from ..autograd import Outline
-from ..ops import arguments, arrays
+from ..ops import arguments, arrays, labels
+from . import evaluation
 from .call import Call
 from .operations import OPERATIONS
 
@@ -31,6 +32,8 @@ class Framework(abc.ABC):
     # The public module, and the framework's own with NumPy's functions.
     module: str
     xp: Any
+    # How its users cut an array off from its gradient.
+    detached: str
 
     @abc.abstractmethod
     def as_arrays(self, operands: dict[str, Any]) -> list[Array]:
@@ -62,6 +65,22 @@ class Framework(abc.ABC):
         self, function: Callable[[Sequence[Array]], Sequence[Array]], batches: Sequence[Array]
     ) -> Sequence[Array]:
         """Call a function for each index of the first axis, and stack its outputs."""
+
+    def check_gradients(self, call: Call, data: Outline, needed: Sequence[bool]) -> None:
+        """Refuse the `needed` gradients, if the user may expect them and there are none."""
+        if call.pullbacks:
+            return
+        if not arrays.is_integer(evaluation.result_dtype(call, data)):
+            if any(needed) and evaluation.is_vote(call):
+                labels.refuse_gradient(self.detached)
+        elif arrays.is_integer(data.dtype) and any(needed[1:]):
+            keywords = call.keywords()
+            if keywords.get("mode") not in (None, "nearest", "label"):
+                remedy = "pass a float dtype=" if "dtype" in keywords else "convert it to floats"
+                raise TypeError(
+                    f"{call.operation.operands[0]} is {data.dtype}, and an integer result has no"
+                    f" gradient for the positions; {remedy}, or pass them as {self.detached}"
+                )
 
     def lengths(self, name: str, value: Any) -> Any:
         return arguments.integers(name, value)

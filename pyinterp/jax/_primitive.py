@@ -19,7 +19,7 @@ from .._bridge.batching import apply_batched
 from .._bridge.call import Call
 from .._bridge.framework import Array, Framework, as_numpy
 from ..autograd import Outline
-from ..ops import arrays, labels
+from ..ops import arrays
 
 # For each input of a call: its outline if it is not read, or None if it is an operand.
 Unread = tuple[Outline | None, ...]
@@ -106,10 +106,9 @@ def _jvp(operands: Sequence[Any], tangents: Sequence[Any], *, call: Call, unread
     tangents = _for_inputs([None if type(t) is ad.Zero else t for t in tangents], unread)
     needed = [tangent is not None for tangent in tangents]
     described = _describe(*map(jax.typeof, operands), call=call, unread=unread)
+    JAX.check_gradients(call, JAX.outline(inputs[0]), needed)
     if arrays.is_integer(described[0].dtype) or not any(needed):
         return JAX.apply(call, inputs), [ad.Zero(y.to_tangent_aval()) for y in described]
-    if evaluation.is_vote(call):
-        labels.refuse_gradient()
     if stages.has_stages(call, needed):
         constants = [None if need else x for x, need in zip(inputs, needed, strict=True)]
         return jax.jvp(
@@ -158,6 +157,7 @@ batching.primitive_batchers[_primitive] = _batch
 class _Jax(Framework):
     module = "pyinterp.jax"
     xp = jnp
+    detached = "jax.lax.stop_gradient(array)"
 
     def as_arrays(self, operands: dict[str, Any]) -> list[Array]:
         return [_as_array(name, x) for name, x in operands.items()]

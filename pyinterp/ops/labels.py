@@ -21,9 +21,9 @@ def check_vote(modes: Sequence[str], *dtypes: np.dtype[Any]) -> None:
         raise TypeError(f"mode='label' needs real or bool labels, not {complexes[0]}")
 
 
-def refuse_gradient() -> NoReturn:
+def refuse_gradient(detached: str = "tensor.detach()") -> NoReturn:
     raise TypeError(
-        "mode='label' has no gradient; pass tensor.detach(), or differentiate mode='linear' on"
+        f"mode='label' has no gradient; pass {detached}, or differentiate mode='linear' on"
         " one-hot channels"
     )
 

@@ -15,7 +15,7 @@ from .._bridge.framework import Framework, as_numpy
 from .._bridge.operations import OPERATIONS
 from .._bridge.shapes import as_tuple
 from ..autograd import Outline
-from ..ops import arguments, arrays, labels
+from ..ops import arguments, arrays
 from . import _layouts
 from ._memory import numpy_dtype, torch_dtype
 from ._operators import LIBRARY, OPERATORS, OPERATORS_INTO, with_call
@@ -64,6 +64,8 @@ class _Differentiated(torch.autograd.Function):
 
     @staticmethod
     def jvp(ctx: Any, _: None, *tangents: torch.Tensor | None) -> tuple[Any, ...]:
+        needed = [tangent is not None for tangent in tangents]
+        TORCH.check_gradients(ctx.call, TORCH.outline(ctx.saved_tensors[0]), needed)
         if arrays.is_integer(ctx.outputs[0].dtype):
             return (None,)
         return tuple(TORCH.apply(*ctx.call.pushforward(ctx.saved_tensors, tangents, ctx.outputs)))
@@ -107,11 +109,10 @@ def _has_tangent(x: torch.Tensor) -> bool:
 
 def _record(call: Call, tensors: Tensors) -> Tensors:
     needed = _needs(tensors)
-    if evaluation.is_vote(call):
-        if any(needed) and _gives_floats(call, tensors[0]):
-            labels.refuse_gradient()
-    elif stages.has_stages(call, needed) and _gives_floats(call, tensors[0]):
-        return (stages.in_stages(TORCH, call, tensors),)
+    if any(needed):
+        TORCH.check_gradients(call, TORCH.outline(tensors[0]), needed)
+        if stages.has_stages(call, needed) and _gives_floats(call, tensors[0]):
+            return (stages.in_stages(TORCH, call, tensors),)
     outputs: Tensors
     if torch._C._are_functorch_transforms_active():
         outputs = _Transformed.apply(call, *tensors)
@@ -146,6 +147,7 @@ def _as_tensor(name: str, x: Any, device: torch.device | str) -> torch.Tensor:
 class _Torch(Framework):
     module = "pyinterp.torch"
     xp = torch
+    detached = "tensor.detach()"
 
     def as_arrays(self, operands: dict[str, Any]) -> list[torch.Tensor]:
         tensors: list[torch.Tensor] = []

@@ -164,7 +164,7 @@ def test_labels_are_voted_on_under_jit_and_vmap_but_have_no_gradient():
     shrink = jax.vmap(lambda x: ours.resize(x, 2, mode="label"))
     labels = jnp.array([[1, 9, 1, 5, 5, 5], [4, 4, 4, 2, 8, 2]])
     assert jax.jit(shrink)(labels).tolist() == [[1, 5], [4, 2]]
-    with pytest.raises(TypeError, match="mode='label' has no gradient"):
+    with pytest.raises(TypeError, match=r"mode='label' has no gradient.*stop_gradient"):
         jax.grad(lambda x: shrink(x).sum())(labels.astype(float))
 
 
@@ -236,3 +236,13 @@ REFUSALS = [
 def test_bad_arguments_are_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_integer_data_do_not_drop_the_gradient_of_positions():
+    def slope(**settings):
+        x = jnp.array([1, 5], jnp.uint8)
+        return jax.grad(lambda at: at * ours.sample(x, [at], **settings))(0.25)
+
+    with pytest.raises(TypeError, match=r"x is uint8.*float dtype=.*stop_gradient"):
+        slope()
+    assert (slope(dtype=float), slope(mode="nearest"), slope(mode="label")) == (3, 1, 1)

@@ -211,3 +211,14 @@ def test_a_list_may_hold_tensors():
     assert torch.func.jvp(rotated, (angle.detach(),), (torch.ones(()),))[1].item() == -3
     with pytest.raises(ValueError, match="matrix is not a regular array"):
         ours.warp(torch.ones(2, 2), [[1, 0, angle], [0, 1]])
+
+
+def test_integer_data_do_not_drop_the_gradient_of_positions():
+    image, grid = torch.full((1, 1, 2, 2), 7, dtype=torch.uint8), torch.zeros(1, 1, 1, 2)
+    with pytest.raises(TypeError, match=r"input is uint8.*no gradient.*detach"):
+        torch.func.jvp(lambda grid: ours.grid_sample(image, grid).float(), (grid,), (grid,))
+    with pytest.raises(TypeError, match=r"input is uint8.*no gradient.*detach"):
+        ours.grid_sample(image, grid.requires_grad_())
+    assert ours.grid_sample(image, grid, mode="nearest").item() == 7
+    with torch.no_grad():
+        assert ours.grid_sample(image, grid).item() == 7
