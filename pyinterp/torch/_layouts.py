@@ -12,6 +12,7 @@ import torch
 from .._bridge import evaluation
 from .._bridge.call import Call
 from .._bridge.shapes import as_tuple
+from .._core.device import mixed_devices
 from .._core.layout import Layout, Shape, packed_strides
 from ..autograd import RESULT, Outline
 from ..ops import sample
@@ -73,9 +74,23 @@ def empty_in(order: Sequence[int] | None, shape: Shape, like: torch.Tensor, dtyp
     return like.new_empty_strided(shape, strides, dtype=dtype)
 
 
+def check_devices(call: Call, tensors: Sequence[torch.Tensor], *outs: torch.Tensor) -> None:
+    """One meta tensor sends a call to the fake implementation, which would compute nothing."""
+    names, roles = call.operation.operands, call.slots.input_roles
+    beside_the_data = [
+        x
+        for x, role in zip(tensors, roles, strict=True)
+        if role == RESULT or names[role] != "matrix" or x.device.type != "cpu"
+    ]
+    for x in (*beside_the_data, *outs):
+        if x.device != tensors[0].device:
+            raise mixed_devices(str(tensors[0].device), str(x.device))
+
+
 def empty_outputs(call: Call, tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
     """Check a call on fake tensors, whose lengths may be symbols, and return fake outputs."""
     check(call, tensors)
+    check_devices(call, tensors)
     lead = tensors[leading_slot(call)]
     if example := _traced_example(call, tensors):
         # Comparing the symbols makes the compiled code guard on the order.

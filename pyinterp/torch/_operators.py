@@ -78,6 +78,10 @@ def _into_kernel(name: str, inputs: Any, settings: str, lengths: Any, out: torch
     _run_into(Call(name, settings, tuple(lengths)), inputs, out)
 
 
+def _into_fake(name: str, inputs: Any, settings: str, lengths: Any, out: torch.Tensor) -> None:
+    _layouts.check_devices(Call(name, settings, tuple(lengths)), inputs, out)
+
+
 def _define(name: str, schema: str, kernel: Callable[..., Any], fake: Callable[..., Any]) -> Any:
     LIBRARY.define(name + schema, tags=_TAGS)
     # Dynamo would otherwise trace the NumPy code of a kernel that runs between two graphs.
@@ -101,7 +105,7 @@ OPERATORS_INTO = {
         f"{name}_into",
         f"({_ARGUMENTS}, Tensor(a!) out) -> ()",
         functools.partial(_into_kernel, name),
-        lambda *_: None,
+        functools.partial(_into_fake, name),
     )
     for name, operation in OPERATIONS.items()
     if "out" in operation.defaults

@@ -152,3 +152,15 @@ REFUSALS = [
 def test_bad_arguments_are_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_a_meta_tensor_does_not_mix_with_real_ones():
+    x, coords, matrix = torch.ones(3), torch.ones(2, 1), torch.ones(1, 2)
+    for call in (
+        lambda: ours.sample(x, coords.to("meta")),
+        lambda: ours.sample(x, coords.to("meta"), out=torch.ones(2)),
+        lambda: ours.warp(x, matrix.to("meta")),
+    ):
+        with pytest.raises(ValueError, match=r"cpu.*meta"):
+            call()
+    assert ours.warp(x.to("meta"), matrix).is_meta
