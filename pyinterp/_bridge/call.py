@@ -59,6 +59,11 @@ class Call:
     def slots(self) -> Slots:
         return _slots(self.name, self.settings, self.pullbacks)
 
+    def is_matrix(self, slot: int) -> bool:
+        """Tell whether an input is a warp's matrix, or the cotangent of its gradient."""
+        role = self.slots.input_roles[slot]
+        return role != RESULT and self.operation.operands[role] == "matrix"
+
     def constants(self) -> dict[str, Any]:
         """Return the arguments that are not arrays, without defaults."""
         given, size = dict(settings.decode(self.settings)), self.operation.size

@@ -27,7 +27,12 @@ def evaluate(call: Call, inputs: Sequence[Value]) -> Sequence[Value]:
     first = call.slots.first_cotangent
     if first == 1 and not call.pulled_from().reads([True])[0]:
         return _transpose(call, Outline.of(inputs[0])).run(inputs[1:])
-    return _apply(call, [*(Deferred.holding(x, {}) for x in inputs[:first]), *inputs[first:]])
+    # A constant matrix stays an array, so that a warp that only moves samples does so here too.
+    matrix = next((slot for slot in range(first) if call.is_matrix(slot)), None)
+    lazy = (
+        x if slot == matrix else Deferred.holding(x, {}) for slot, x in enumerate(inputs[:first])
+    )
+    return _apply(call, [*lazy, *inputs[first:]])
 
 
 def evaluate_into(call: Call, inputs: Sequence[Value], out: Value) -> None:

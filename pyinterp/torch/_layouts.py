@@ -76,12 +76,7 @@ def empty_in(order: Sequence[int] | None, shape: Shape, like: torch.Tensor, dtyp
 
 def check_devices(call: Call, tensors: Sequence[torch.Tensor], *outs: torch.Tensor) -> None:
     """One meta tensor sends a call to the fake implementation, which would compute nothing."""
-    names, roles = call.operation.operands, call.slots.input_roles
-    beside_the_data = [
-        x
-        for x, role in zip(tensors, roles, strict=True)
-        if role == RESULT or names[role] != "matrix" or x.device.type != "cpu"
-    ]
+    beside_the_data = (x for k, x in enumerate(tensors) if not (call.is_matrix(k) and x.is_cpu))
     for x in (*beside_the_data, *outs):
         if x.device != tensors[0].device:
             raise mixed_devices(str(tensors[0].device), str(x.device))

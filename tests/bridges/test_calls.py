@@ -87,3 +87,11 @@ def test_a_missing_framework_names_its_extra():
         'pyinterp.torch needs PyTorch: pip install "pyinterp-kernels[torch]"',
         'pyinterp.jax needs JAX: pip install "pyinterp-kernels[jax]"',
     ]
+
+
+@pytest.mark.parametrize("centered", [False, True])
+def test_a_spline_warp_that_only_moves_samples_moves_their_gradients_back(centered):
+    call = Call.of("warp", {"displacement": None, "mode": "spline3", "centered": centered})
+    inputs, cotangent = [np.ones(5), np.array([[1.0, 1.0]])], np.array([1, np.nan, 3, 4, 5])
+    (gradient,) = evaluation.evaluate(*call.pullback([True, False], inputs, [cotangent]))
+    np.testing.assert_array_equal(gradient, [0, 1, np.nan, 3, 4])
