@@ -21,6 +21,22 @@ def check_vote(modes: Sequence[str], *dtypes: np.dtype[Any]) -> None:
         raise TypeError(f"mode='label' needs real or bool labels, not {complexes[0]}")
 
 
+def check_fill(fill: complex, dtype: np.dtype[Any]) -> None:
+    """Refuse a checked `fill` that would turn into another label."""
+    value = fill.real
+    if dtype.kind in "iub":
+        low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        fits = value != value or (low <= value <= high and value == int(value))
+    else:
+        # A float is rounded as the labels that it stands for were.
+        with np.errstate(over="ignore"):
+            fits = not isinstance(value, int) or float(dtype.type(float(value))) == value
+    if not fits:
+        raise ValueError(
+            f"fill={fill!r} is not a label that {dtype} can hold; pass a dtype= that holds it"
+        )
+
+
 def refuse_gradient(detached: str = "tensor.detach()") -> NoReturn:
     raise TypeError(
         f"mode='label' has no gradient; pass {detached}, or differentiate mode='linear' on"

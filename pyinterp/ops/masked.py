@@ -18,7 +18,7 @@ def with_nans(x: Masked, dtype: np.dtype[Any]) -> Array:
     return copy
 
 
-def check_fits_float64(x: Masked, bits: int) -> None:
+def check_fits_float64(x: Masked, bits: int, remedy: str) -> None:
     if x.dtype.itemsize < 8:
         return
     data, is_present = np.asarray(x), ~np.ma.getmask(x)
@@ -26,7 +26,7 @@ def check_fits_float64(x: Masked, bits: int) -> None:
     if max(map(abs, extremes)) > 2**bits:
         raise ValueError(
             f"x is a masked array with integers beyond 2**{bits}, which float64 would not keep"
-            " exact; pass mode='nearest', or a float dtype"
+            f" exact; pass mode='nearest', or {remedy}"
         )
 
 

@@ -12,7 +12,7 @@ from .._core.points import Sampling
 from .._core.separable import Separable, conversion
 from .._core.splines import SPLINES, compute_dtype
 from ..autograd import Tensor, apply_linear, device_of
-from . import arrays, masked
+from . import arrays, labels, masked
 from .arrays import Array, ArrayOrTensor
 from .point_rules import apply_sampling
 
@@ -100,6 +100,8 @@ def resample(
     if arrays.is_masked(x):
         return _resample_masked(call, x, out)
     if call.has_tensor(x):
+        if "label" in call.filters:
+            labels.refuse_gradient()
         arrays.check_carries_gradient(call.dtype)
     return _resample_nans(call, x, out)
 
@@ -165,8 +167,10 @@ def _resample_masked(call: _Call, x: masked.Masked, out: Any) -> masked.Masked:
         values = call.linear(call.present_fill)(data, target)
         holes = _nearest_holes(call, np.broadcast_to(mask, x.shape), values)
     else:
-        if arrays.is_integer(data.dtype) and arrays.is_integer(call.dtype):
-            masked.check_fits_float64(x, 53 if "label" in call.filters else 40)
+        if arrays.is_integer(data.dtype) and "label" in call.filters:
+            masked.check_fits_float64(x, 53, "renumber the labels")
+        elif arrays.is_integer(data.dtype) and arrays.is_integer(call.dtype):
+            masked.check_fits_float64(x, 40, "a float dtype")
         source = data if is_whole else masked.with_nans(x, _holding_nan(data.dtype))
         if arrays.is_integer(call.dtype):
             values = _resample_nans(call.unrounded(data.dtype), source, None)
