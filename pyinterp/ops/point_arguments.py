@@ -63,6 +63,10 @@ def describe(
     labels.check_vote([mode], data_dtype, values_dtype)
     boundaries = arguments.choices("boundary", boundary, native.BOUNDARIES, len(axes))
     check_has_samples(shape, axes, values_shape)
+    fill = arrays.checked_fill(fill, values_dtype, is_masked)
+    # An integer result also holds the fill where a position is NaN.
+    if mode == "label" and ("constant" in boundaries or arrays.is_integer(values_dtype)):
+        labels.check_fill(fill, values_dtype)
     carried = zip(
         (axis for axis in range(len(shape)) if axis not in axes),
         (axis for axis in range(len(values_shape)) if axis not in point_axes),
@@ -78,6 +82,6 @@ def describe(
         tuple(carried),
         mode,
         arguments.cubic_parameter(cubic_a),
-        arrays.checked_fill(fill, values_dtype, is_masked),
+        fill,
         omits_nan=arguments.choice("nan", nan, ("propagate", "omit")) == "omit",
     )

@@ -153,6 +153,8 @@ def describe(
     )
     marks_holes = omits_nan and arrays.is_integer(target_dtype) and not is_masked
     fill = fill if "constant" in boundaries or marks_holes else 0
+    if "label" in modes:
+        labels.check_fill(fill, target_dtype)
     return Separable(
         resized, shape, source_dtype, target_shape, target_dtype, fill, omits_nan=omits_nan
     )
