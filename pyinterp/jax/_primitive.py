@@ -196,8 +196,17 @@ def _as_array(name: str, x: Any) -> Array:
     if isinstance(x, jax.Array):
         return x
     # A list may hold tracers, as a matrix that is made from an angle does.
-    is_traced = any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(x))
-    return jnp.asarray(x if is_traced else as_numpy(name, x))
+    if any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(x)):
+        return jnp.asarray(x)
+    array = as_numpy(name, x)
+    held = JAX.as_dtype(array.dtype)
+    if held.kind in "iu" and held != array.dtype:
+        for extreme in (int(array.min(initial=0)), int(array.max(initial=0))):
+            if not np.iinfo(held).min <= extreme <= np.iinfo(held).max:
+                raise ValueError(
+                    f"{name} holds {extreme}, which does not fit JAX's {held}; set jax_enable_x64"
+                )
+    return jnp.asarray(array)
 
 
 JAX: Framework = _Jax()

@@ -246,3 +246,13 @@ def test_integer_data_do_not_drop_the_gradient_of_positions():
     with pytest.raises(TypeError, match=r"x is uint8.*float dtype=.*stop_gradient"):
         slope()
     assert (slope(dtype=float), slope(mode="nearest"), slope(mode="label")) == (3, 1, 1)
+
+
+def test_without_x64_integers_do_not_wrap():
+    with jax.enable_x64(False):
+        extremes = [-(2**31), 2**31 - 1]
+        assert ours.resize(np.array(extremes), 2, mode="label").tolist() == extremes
+        with pytest.raises(ValueError, match=r"x holds 2147483648.*int32.*jax_enable_x64"):
+            ours.resize(np.array([0, 2**31]), 2, mode="label")
+        with pytest.raises(ValueError, match="coords holds -4294967295"):
+            ours.sample(jnp.arange(4.0), [[1 - 2**32]])
