@@ -43,6 +43,14 @@ def _remember(ctx: Any, call: Call, tensors: Tensors, outputs: Tensors) -> None:
     ctx.outputs = list(map(TORCH.outline, outputs))
 
 
+def _is_asked_for(node: Any) -> bool:
+    """Tell whether this backward pass uses what it sends to a node."""
+    try:
+        return bool(torch._C._will_engine_execute_node(node))  # type: ignore[attr-defined]
+    except RuntimeError:  # It does not answer for a leaf that `autograd.grad` returns.
+        return True
+
+
 class _Differentiated(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, call: Call, *tensors: torch.Tensor) -> Tensors:
@@ -53,14 +61,16 @@ class _Differentiated(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *cotangents: torch.Tensor | None) -> tuple[Any, ...]:
         are_given = [cotangent is not None for cotangent in cotangents]
-        if not any(are_given):
+        edges = zip(ctx.needs_input_grad[1:], ctx.next_functions, strict=True)
+        needed = [need and _is_asked_for(node) for need, (node, _) in edges]
+        if not (any(are_given) and any(needed)):
             return (None,) * len(ctx.needs_input_grad)
         saved = iter(ctx.saved_tensors)
         inputs = [next(saved) if outline is None else outline for outline in ctx.unread]
         given = list(itertools.compress(cotangents, are_given))
-        pullback = ctx.call.giving(are_given).pullback(ctx.needs_input_grad[1:], inputs, given)
+        pullback = ctx.call.giving(are_given).pullback(needed, inputs, given)
         gradients = iter(TORCH.apply(*pullback))
-        return tuple(next(gradients) if needed else None for needed in ctx.needs_input_grad)
+        return None, *(next(gradients) if need else None for need in needed)
 
     @staticmethod
     def jvp(ctx: Any, _: None, *tangents: torch.Tensor | None) -> tuple[Any, ...]:

@@ -222,3 +222,14 @@ def test_integer_data_do_not_drop_the_gradient_of_positions():
     assert ours.grid_sample(image, grid, mode="nearest").item() == 7
     with torch.no_grad():
         assert ours.grid_sample(image, grid).item() == 7
+
+
+@pytest.mark.parametrize("is_leaf", [True, False])
+def test_a_gradient_that_is_required_but_not_asked_for_is_not_computed(is_leaf, monkeypatch):
+    x, coords = (t if is_leaf else t + 0 for t in leaves([[1.0, 5.0], [[0.25]]]))
+    y, runs = ours.sample(x, coords), watch_kernels(monkeypatch)
+    assert torch.autograd.grad(y, coords, retain_graph=True)[0].tolist() == [[4]]
+    y.backward(inputs=[x], retain_graph=True)
+    assert x.grad.tolist() == [0.75, 0.25]
+    y.backward(inputs=[y])
+    assert [run[0] for run in runs] == ["position_gradient", "splat"]
