@@ -38,12 +38,7 @@ def apply_batched(
     way = next((way for way in _ways(call, shapes, size) if roles <= way.axes.keys()), None)
 
     if way is None:
-
-        def apply_to_one(members: Sequence[Array]) -> Sequence[Array]:
-            own = dict(zip(mapped, members, strict=True))
-            return framework.apply(call, [own.get(slot, x) for slot, x in enumerate(inputs)])
-
-        outputs = framework.map(apply_to_one, [inputs[slot] for slot in mapped])
+        outputs = framework.loop(call, inputs, tuple(mapped))
         return outputs, [0] * len(outputs)
 
     def placed(x: Array | Outline, shape: Shape, axis: int) -> Array | Outline:

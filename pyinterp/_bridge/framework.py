@@ -66,6 +66,17 @@ class Framework(abc.ABC):
     ) -> Sequence[Array]:
         """Call a function for each index of the first axis, and stack its outputs."""
 
+    def loop(
+        self, call: Call, inputs: Sequence[Array | Outline], mapped: tuple[int, ...]
+    ) -> Sequence[Array]:
+        """Run a call for each index of the first axis of the `mapped` inputs."""
+
+        def apply_to_one(members: Sequence[Array]) -> Sequence[Array]:
+            own = dict(zip(mapped, members, strict=True))
+            return self.apply(call, [own.get(slot, x) for slot, x in enumerate(inputs)])
+
+        return self.map(apply_to_one, [inputs[slot] for slot in mapped])
+
     def check_gradients(self, call: Call, data: Outline, needed: Sequence[bool]) -> None:
         """Refuse the `needed` gradients, if the user may expect them and there are none."""
         if call.pullbacks:

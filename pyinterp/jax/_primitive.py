@@ -96,6 +96,12 @@ def _compiled(call: Call, unread: Unread) -> Any:
     return jax.jit(functools.partial(_primitive.bind, call=call, unread=unread))
 
 
+@functools.lru_cache(maxsize=64)
+def _compiled_loop(call: Call, unread: Unread, mapped: tuple[int, ...]) -> Any:
+    """Outside `jit`, JAX would compile the loop again for each new closure."""
+    return jax.jit(lambda *operands: Framework.loop(JAX, call, _merged(operands, unread), mapped))
+
+
 def _run_eagerly(*operands: Any, call: Call, unread: Unread) -> Any:
     with jax.disable_jit(False):
         return _compiled(call, unread)(*operands)
@@ -189,6 +195,14 @@ class _Jax(Framework):
         self, function: Callable[[Sequence[Array]], Sequence[Array]], batches: Sequence[Array]
     ) -> Sequence[Array]:
         outputs: Sequence[Array] = jax.lax.map(function, batches)
+        return outputs
+
+    def loop(
+        self, call: Call, inputs: Sequence[Array | Outline], mapped: tuple[int, ...]
+    ) -> Sequence[Array]:
+        unread = tuple(x if isinstance(x, Outline) else None for x in inputs)
+        operands = (x for x in inputs if not isinstance(x, Outline))
+        outputs: Sequence[Array] = _compiled_loop(call, unread, mapped)(*operands)
         return outputs
 
 

@@ -256,3 +256,15 @@ def test_without_x64_integers_do_not_wrap():
             ours.resize(np.array([0, 2**31]), 2, mode="label")
         with pytest.raises(ValueError, match="coords holds -4294967295"):
             ours.sample(jnp.arange(4.0), [[1 - 2**32]])
+
+
+def test_an_eager_loop_is_compiled_once(caplog):
+    x, matrices = jnp.arange(3.0), jnp.array([[[1.0, 0.0]], [[1.0, 1.0]]])
+    shift = jax.vmap(lambda matrix: ours.warp(x, matrix))
+    compilations = []
+    with jax.log_compiles():
+        for _ in range(2):
+            caplog.clear()
+            assert shift(matrices).tolist() == [[0, 1, 2], [1, 2, 0]]
+            compilations.append("Compiling" in caplog.text)
+    assert compilations == [True, False]
