@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ..autograd import Tensor
@@ -47,4 +48,6 @@ def upscale2d(
     corners = arguments.choice("method", method, ("nearest", "bilinear")) == "bilinear"
     if x.ndim == 4:
         return interpolate(x, sizes, mode=method, align_corners=corners or None)
-    return interpolate(x[None], sizes, mode=method, align_corners=corners or None)[0]
+    # The gradient of an index would be a copy, and these have views.
+    batch = interpolate(np.expand_dims(x, 0), sizes, mode=method, align_corners=corners or None)
+    return np.squeeze(batch, 0)

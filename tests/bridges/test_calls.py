@@ -2,10 +2,11 @@
 
 import importlib
 import inspect
+import itertools
 
 import numpy as np
 import pytest
-from support.bridge_cases import CASES, ONE_FOR_EACH, each
+from support.bridge_cases import CASES, ONE_FOR_EACH, each, watch_kernels
 from support.processes import in_fresh_process
 
 import pyinterp
@@ -95,3 +96,16 @@ def test_a_spline_warp_that_only_moves_samples_moves_their_gradients_back(center
     inputs, cotangent = [np.ones(5), np.array([[1.0, 1.0]])], np.array([1, np.nan, 3, 4, 5])
     (gradient,) = evaluation.evaluate(*call.pullback([True, False], inputs, [cotangent]))
     np.testing.assert_array_equal(gradient, [0, 1, np.nan, 3, 4])
+
+
+@pytest.mark.parametrize("order", itertools.permutations(range(3)), ids=str)
+def test_an_unbatched_upscale2d_keeps_the_order_and_copies_no_cotangent(order, monkeypatch):
+    x = np.ones((2, 3, 4)).transpose(order)
+    call = Call.of("upscale2d", {"size": (2 * x.shape[1], 2 * x.shape[2])})
+    (y,) = evaluation.evaluate(call, [x])
+    runs = watch_kernels(monkeypatch)
+    (gradient,) = evaluation.evaluate(*call.pullback([True], [x], [y]))
+    np.testing.assert_array_equal(gradient, 4 * x)
+    assert np.shares_memory(runs[0].arguments[0], y)
+    assert gradient.strides == x.strides
+    assert np.argsort(y.strides).tolist() == np.argsort(x.strides).tolist()
