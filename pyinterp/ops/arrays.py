@@ -142,9 +142,15 @@ def _may_overlap_itself(array: Array) -> bool:
     return False
 
 
+class NoGradientError(TypeError):
+    """A call is valid for arrays, but not for Tensors."""
+
+
 def check_carries_gradient(dtype: np.dtype[Any]) -> None:
     if is_integer(dtype):
-        raise TypeError(f"a result of {dtype} has no gradient; with a Tensor, pass a float dtype=")
+        raise NoGradientError(
+            f"a result of {dtype} has no gradient; with a Tensor, pass a float dtype="
+        )
 
 
 def check_out(out: Array, shape: tuple[int, ...], *inputs: Array | Tensor | None) -> None:
