@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +14,8 @@ from ..autograd import Outline, Tape
 from ..autograd.backward import BackwardPass
 from ..autograd.deferred import Deferred
 from ..autograd.dtypes import Value
-from ..ops import arrays, labels
+from ..ops import arrays
+from . import settings
 from .call import Call
 from .shapes import as_tuple
 
@@ -80,12 +82,14 @@ def _checked_shape(call: Call, inputs: Sequence[Outline]) -> Shape:
     """Call the operation on Deferred inputs, with the nearest settings that Tensors allow."""
     keywords = call.keywords([_deferred(x.shape, x.dtype) for x in inputs])
     data, dtype = inputs[0], result_dtype(call, inputs[0])
+    if is_vote(call) or arrays.is_integer(dtype):
+        # Tensors are refused last, so errors speak of the settings that the user gave.
+        with contextlib.suppress(arrays.NoGradientError):
+            call.operation.function(**keywords)
     if keywords.get("nan") == "omit":
         keywords["nan"] = "propagate"
     if is_vote(call):
-        modes = as_tuple(keywords["mode"])
-        labels.check_vote(modes, data.dtype, dtype)
-        keywords["mode"] = "nearest" if keywords["mode"] == "label" else ("nearest",) * len(modes)
+        keywords["mode"] = "nearest"
     if arrays.is_integer(dtype) and "dtype" in keywords:
         keywords["dtype"] = _FLOAT64
     elif arrays.is_integer(dtype) and "weight" not in keywords:
@@ -99,4 +103,5 @@ def _deferred(shape: Shape, dtype: np.dtype[Any]) -> Deferred:
 
 
 def is_vote(call: Call) -> bool:
-    return "nan" in call.operation.defaults and '"label"' in call.settings
+    modes = as_tuple(settings.decode(call.settings).get("mode"))
+    return "nan" in call.operation.defaults and "label" in modes

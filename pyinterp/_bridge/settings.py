@@ -16,7 +16,9 @@ from ..autograd import has_mask
 def _plain(value: Any) -> Any:
     if isinstance(value, np.dtype):
         return {"of": "dtype", "name": value.name}
-    if isinstance(value, complex):
+    if isinstance(value, np.floating):  # `tolist` would leave a long double as it is.
+        return float(value)
+    if isinstance(value, complex | np.complexfloating):
         return {"of": "complex", "parts": (value.real, value.imag)}
     if isinstance(value, np.ndarray | np.generic) and not has_mask(value):
         return value.tolist()

@@ -7,6 +7,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from .arrays import NoGradientError
+
 
 def check_vote(modes: Sequence[str], *dtypes: np.dtype[Any]) -> None:
     """Check the modes of all the axes, and the dtypes of the input and the result."""
@@ -38,7 +40,7 @@ def check_fill(fill: complex, dtype: np.dtype[Any]) -> None:
 
 
 def refuse_gradient(detached: str = "tensor.detach()") -> NoReturn:
-    raise TypeError(
+    raise NoGradientError(
         f"mode='label' has no gradient; pass {detached}, or differentiate mode='linear' on"
         " one-hot channels"
     )

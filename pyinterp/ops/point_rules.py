@@ -32,13 +32,14 @@ def apply_sampling(
 ) -> ArrayOrTensor:
     if out is not None:
         arrays.check_out(out, job.values_shape, data, coords, matrix)
+    if _has_tensor(data, coords, matrix):
+        if job.filter == "label":
+            labels.refuse_gradient()
+        arrays.check_carries_gradient(job.values_dtype)
     if job.interpolates_spline:
         job, data = _on_coefficients(job, data, coords, matrix)
     if not _has_tensor(data, coords, matrix):
         return job.sample(data, coords, matrix, out)
-    if job.filter == "label":
-        labels.refuse_gradient()
-    arrays.check_carries_gradient(job.values_dtype)
 
     def backward(cotangent: Any, needed: Sequence[bool], saved: Sequence[Any]) -> Sequence[Any]:
         data, coords, matrix = saved[:3]

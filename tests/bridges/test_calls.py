@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import itertools
+import re
 
 import numpy as np
 import pytest
@@ -109,3 +110,38 @@ def test_an_unbatched_upscale2d_keeps_the_order_and_copies_no_cotangent(order, m
     assert np.shares_memory(runs[0].arguments[0], y)
     assert gradient.strides == x.strides
     assert np.argsort(y.strides).tolist() == np.argsort(x.strides).tolist()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"fill": np.nan}, "fill=nan cannot be stored as uint8"),
+        ({"fill": 1j}, "the output is uint8"),
+        ({"mode": ("label",) * 3}, "'label', 'label', 'label'"),
+        ({"mode": "label", "boundary": "constant", "fill": -1}, "fill=-1 is not a label"),
+    ],
+)
+def test_a_check_speaks_of_the_arguments_that_were_given(settings, message):
+    call = Call.of("resize", {"size": (3, 3), **settings})
+    with pytest.raises((TypeError, ValueError), match=message):
+        evaluation.outputs_of(call, (Outline((2, 2), np.dtype(np.uint8)),))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int64"])
+@each(CASES)
+def test_a_check_of_integer_data_agrees_with_the_operation(case, dtype):
+    call, (x, *others) = call_of(case, case.arrays())
+    inputs = [np.ones(x.shape, dtype), *others]
+    outlines = tuple(map(Outline.of, inputs))
+    try:
+        (y,) = evaluation.evaluate(call, inputs)
+    except (TypeError, ValueError) as error:
+        with pytest.raises(type(error), match=re.escape(str(error))):
+            evaluation.outputs_of(call, outlines)
+    else:
+        assert evaluation.outputs_of(call, outlines) == (Outline.of(y),)
+
+
+def test_long_doubles_are_settings():
+    call = Call.of("sample", {"fill": np.clongdouble(1 + 2j), "cubic_a": np.longdouble(-0.75)})
+    assert call.constants() == {"fill": 1 + 2j, "cubic_a": -0.75}
