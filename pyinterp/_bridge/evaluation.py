@@ -82,7 +82,7 @@ def _checked_shape(call: Call, inputs: Sequence[Outline]) -> Shape:
     """Call the operation on Deferred inputs, with the nearest settings that Tensors allow."""
     keywords = call.keywords([_deferred(x.shape, x.dtype) for x in inputs])
     data, dtype = inputs[0], result_dtype(call, inputs[0])
-    if is_vote(call) or arrays.is_integer(dtype):
+    if is_vote(call) or (arrays.is_integer(dtype) and "dtype" in keywords):
         # Tensors are refused last, so errors speak of the settings that the user gave.
         with contextlib.suppress(arrays.NoGradientError):
             call.operation.function(**keywords)

@@ -99,7 +99,7 @@ def test_a_spline_warp_that_only_moves_samples_moves_their_gradients_back(center
     np.testing.assert_array_equal(gradient, [0, 1, np.nan, 3, 4])
 
 
-@pytest.mark.parametrize("order", itertools.permutations(range(3)), ids=str)
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))), ids=str)
 def test_an_unbatched_upscale2d_keeps_the_order_and_copies_no_cotangent(order, monkeypatch):
     x = np.ones((2, 3, 4)).transpose(order)
     call = Call.of("upscale2d", {"size": (2 * x.shape[1], 2 * x.shape[2])})
