@@ -46,7 +46,7 @@ def _remember(ctx: Any, call: Call, tensors: Tensors, outputs: Tensors) -> None:
 def _is_asked_for(node: Any) -> bool:
     """Tell whether this backward pass uses what it sends to a node."""
     try:
-        return bool(torch._C._will_engine_execute_node(node))  # type: ignore[attr-defined]
+        return bool(torch._C._will_engine_execute_node(node))
     except RuntimeError:  # It does not answer for a leaf that `autograd.grad` returns.
         return True
 
@@ -113,8 +113,10 @@ def _needs(tensors: Tensors) -> list[bool]:
 
 
 def _has_tangent(x: torch.Tensor) -> bool:
+    if x.layout is not torch.strided or torch.compiler.is_exporting():
+        return False  # An exported graph would keep the question as a node.
     # `forward_ad.unpack_dual` does not see a dual level that compiled code has entered.
-    return x.layout is torch.strided and torch._unpack_dual(x, 0)[1] is not None
+    return torch._unpack_dual(x, 0)[1] is not None
 
 
 def _record(call: Call, tensors: Tensors) -> Tensors:
@@ -144,7 +146,7 @@ def _as_tensor(name: str, x: Any, device: torch.device | str) -> torch.Tensor:
     if isinstance(x, torch.Tensor):
         return x.to(device)
     if isinstance(x, _TRACED):
-        return torch.scalar_tensor(x, dtype=torch.float64, device=device)  # type: ignore[arg-type]
+        return torch.scalar_tensor(x, dtype=torch.float64, device=device)
     if not _is_traced(x):
         return torch.tensor(as_numpy(name, x), device=device)
     items = [_as_tensor(name, item, device) for item in x]

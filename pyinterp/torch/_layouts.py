@@ -12,7 +12,6 @@ import torch
 from .._bridge import evaluation
 from .._bridge.call import Call
 from .._bridge.shapes import as_tuple
-from .._core.device import mixed_devices
 from .._core.layout import Layout, Shape, packed_strides
 from ..autograd import RESULT, Outline
 from ..ops import sample
@@ -79,7 +78,10 @@ def check_devices(call: Call, tensors: Sequence[torch.Tensor], *outs: torch.Tens
     beside_the_data = (x for k, x in enumerate(tensors) if not (call.is_matrix(k) and x.is_cpu))
     for x in (*beside_the_data, *outs):
         if x.device != tensors[0].device:
-            raise mixed_devices(str(tensors[0].device), str(x.device))
+            raise ValueError(
+                f"the tensors are on different devices, {tensors[0].device} and {x.device};"
+                " move them to one with tensor.to(device)"
+            )
 
 
 def empty_outputs(call: Call, tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
