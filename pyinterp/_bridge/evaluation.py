@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +14,8 @@ from ..autograd import Outline, Tape
 from ..autograd.backward import BackwardPass
 from ..autograd.deferred import Deferred
 from ..autograd.dtypes import Value
-from ..ops import arrays, labels
+from ..ops import arrays
+from . import settings
 from .call import Call
 from .shapes import as_tuple
 
@@ -27,7 +29,12 @@ def evaluate(call: Call, inputs: Sequence[Value]) -> Sequence[Value]:
     first = call.slots.first_cotangent
     if first == 1 and not call.pulled_from().reads([True])[0]:
         return _transpose(call, Outline.of(inputs[0])).run(inputs[1:])
-    return _apply(call, [*(Deferred.holding(x, {}) for x in inputs[:first]), *inputs[first:]])
+    # A constant matrix stays an array, so that a warp that only moves samples does so here too.
+    matrix = next((slot for slot in range(first) if call.is_matrix(slot)), None)
+    lazy = (
+        x if slot == matrix else Deferred.holding(x, {}) for slot, x in enumerate(inputs[:first])
+    )
+    return _apply(call, [*lazy, *inputs[first:]])
 
 
 def evaluate_into(call: Call, inputs: Sequence[Value], out: Value) -> None:
@@ -75,12 +82,14 @@ def _checked_shape(call: Call, inputs: Sequence[Outline]) -> Shape:
     """Call the operation on Deferred inputs, with the nearest settings that Tensors allow."""
     keywords = call.keywords([_deferred(x.shape, x.dtype) for x in inputs])
     data, dtype = inputs[0], result_dtype(call, inputs[0])
+    if is_vote(call) or (arrays.is_integer(dtype) and "dtype" in keywords):
+        # Tensors are refused last, so errors speak of the settings that the user gave.
+        with contextlib.suppress(arrays.NoGradientError):
+            call.operation.function(**keywords)
     if keywords.get("nan") == "omit":
         keywords["nan"] = "propagate"
     if is_vote(call):
-        modes = as_tuple(keywords["mode"])
-        labels.check_vote(modes, data.dtype, dtype)
-        keywords["mode"] = "nearest" if keywords["mode"] == "label" else ("nearest",) * len(modes)
+        keywords["mode"] = "nearest"
     if arrays.is_integer(dtype) and "dtype" in keywords:
         keywords["dtype"] = _FLOAT64
     elif arrays.is_integer(dtype) and "weight" not in keywords:
@@ -94,4 +103,5 @@ def _deferred(shape: Shape, dtype: np.dtype[Any]) -> Deferred:
 
 
 def is_vote(call: Call) -> bool:
-    return "nan" in call.operation.defaults and '"label"' in call.settings
+    modes = as_tuple(settings.decode(call.settings).get("mode"))
+    return "nan" in call.operation.defaults and "label" in modes

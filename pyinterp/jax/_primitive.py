@@ -19,7 +19,7 @@ from .._bridge.batching import apply_batched
 from .._bridge.call import Call
 from .._bridge.framework import Array, Framework, as_numpy
 from ..autograd import Outline
-from ..ops import arrays, labels
+from ..ops import arrays
 
 # For each input of a call: its outline if it is not read, or None if it is an operand.
 Unread = tuple[Outline | None, ...]
@@ -96,6 +96,12 @@ def _compiled(call: Call, unread: Unread) -> Any:
     return jax.jit(functools.partial(_primitive.bind, call=call, unread=unread))
 
 
+@functools.lru_cache(maxsize=64)
+def _compiled_loop(call: Call, unread: Unread, mapped: tuple[int, ...]) -> Any:
+    """Outside `jit`, JAX would compile the loop again for each new closure."""
+    return jax.jit(lambda *operands: Framework.loop(JAX, call, _merged(operands, unread), mapped))
+
+
 def _run_eagerly(*operands: Any, call: Call, unread: Unread) -> Any:
     with jax.disable_jit(False):
         return _compiled(call, unread)(*operands)
@@ -106,10 +112,9 @@ def _jvp(operands: Sequence[Any], tangents: Sequence[Any], *, call: Call, unread
     tangents = _for_inputs([None if type(t) is ad.Zero else t for t in tangents], unread)
     needed = [tangent is not None for tangent in tangents]
     described = _describe(*map(jax.typeof, operands), call=call, unread=unread)
+    JAX.check_gradients(call, JAX.outline(inputs[0]), needed)
     if arrays.is_integer(described[0].dtype) or not any(needed):
         return JAX.apply(call, inputs), [ad.Zero(y.to_tangent_aval()) for y in described]
-    if evaluation.is_vote(call):
-        labels.refuse_gradient()
     if stages.has_stages(call, needed):
         constants = [None if need else x for x, need in zip(inputs, needed, strict=True)]
         return jax.jvp(
@@ -158,6 +163,7 @@ batching.primitive_batchers[_primitive] = _batch
 class _Jax(Framework):
     module = "pyinterp.jax"
     xp = jnp
+    detached = "jax.lax.stop_gradient(array)"
 
     def as_arrays(self, operands: dict[str, Any]) -> list[Array]:
         return [_as_array(name, x) for name, x in operands.items()]
@@ -191,13 +197,30 @@ class _Jax(Framework):
         outputs: Sequence[Array] = jax.lax.map(function, batches)
         return outputs
 
+    def loop(
+        self, call: Call, inputs: Sequence[Array | Outline], mapped: tuple[int, ...]
+    ) -> Sequence[Array]:
+        unread = tuple(x if isinstance(x, Outline) else None for x in inputs)
+        operands = (x for x in inputs if not isinstance(x, Outline))
+        outputs: Sequence[Array] = _compiled_loop(call, unread, mapped)(*operands)
+        return outputs
+
 
 def _as_array(name: str, x: Any) -> Array:
     if isinstance(x, jax.Array):
         return x
     # A list may hold tracers, as a matrix that is made from an angle does.
-    is_traced = any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(x))
-    return jnp.asarray(x if is_traced else as_numpy(name, x))
+    if any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(x)):
+        return jnp.asarray(x)
+    array = as_numpy(name, x)
+    held = JAX.as_dtype(array.dtype)
+    if held.kind in "iu" and held != array.dtype:
+        for extreme in (int(array.min(initial=0)), int(array.max(initial=0))):
+            if not np.iinfo(held).min <= extreme <= np.iinfo(held).max:
+                raise ValueError(
+                    f"{name} holds {extreme}, which does not fit JAX's {held}; set jax_enable_x64"
+                )
+    return jnp.asarray(array)
 
 
 JAX: Framework = _Jax()

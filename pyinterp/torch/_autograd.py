@@ -15,12 +15,14 @@ from .._bridge.framework import Framework, as_numpy
 from .._bridge.operations import OPERATIONS
 from .._bridge.shapes import as_tuple
 from ..autograd import Outline
-from ..ops import arguments, arrays, labels
+from ..ops import arguments, arrays
 from . import _layouts
 from ._memory import numpy_dtype, torch_dtype
 from ._operators import LIBRARY, OPERATORS, OPERATORS_INTO, with_call
 
 Tensors = Sequence[torch.Tensor]
+
+_TRACED = (torch.Tensor, torch.SymInt, torch.SymFloat)
 
 
 def _run(call: Call, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
@@ -37,9 +39,16 @@ def _remember(ctx: Any, call: Call, tensors: Tensors, outputs: Tensors) -> None:
     ctx.unread = [
         None if read else TORCH.outline(x) for x, read in zip(tensors, reads, strict=True)
     ]
-    if torch.autograd.forward_ad._current_level >= 0:
-        ctx.save_for_forward(*tensors)
-        ctx.outputs = list(map(TORCH.outline, outputs))
+    ctx.save_for_forward(*tensors)  # PyTorch lets go of these when the call returns.
+    ctx.outputs = list(map(TORCH.outline, outputs))
+
+
+def _is_asked_for(node: Any) -> bool:
+    """Tell whether this backward pass uses what it sends to a node."""
+    try:
+        return bool(torch._C._will_engine_execute_node(node))
+    except RuntimeError:  # It does not answer for a leaf that `autograd.grad` returns.
+        return True
 
 
 class _Differentiated(torch.autograd.Function):
@@ -52,17 +61,21 @@ class _Differentiated(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *cotangents: torch.Tensor | None) -> tuple[Any, ...]:
         are_given = [cotangent is not None for cotangent in cotangents]
-        if not any(are_given):
+        edges = zip(ctx.needs_input_grad[1:], ctx.next_functions, strict=True)
+        needed = [need and _is_asked_for(node) for need, (node, _) in edges]
+        if not (any(are_given) and any(needed)):
             return (None,) * len(ctx.needs_input_grad)
         saved = iter(ctx.saved_tensors)
         inputs = [next(saved) if outline is None else outline for outline in ctx.unread]
         given = list(itertools.compress(cotangents, are_given))
-        pullback = ctx.call.giving(are_given).pullback(ctx.needs_input_grad[1:], inputs, given)
+        pullback = ctx.call.giving(are_given).pullback(needed, inputs, given)
         gradients = iter(TORCH.apply(*pullback))
-        return tuple(next(gradients) if needed else None for needed in ctx.needs_input_grad)
+        return None, *(next(gradients) if need else None for need in needed)
 
     @staticmethod
     def jvp(ctx: Any, _: None, *tangents: torch.Tensor | None) -> tuple[Any, ...]:
+        needed = [tangent is not None for tangent in tangents]
+        TORCH.check_gradients(ctx.call, TORCH.outline(ctx.saved_tensors[0]), needed)
         if arrays.is_integer(ctx.outputs[0].dtype):
             return (None,)
         return tuple(TORCH.apply(*ctx.call.pushforward(ctx.saved_tensors, tangents, ctx.outputs)))
@@ -99,26 +112,54 @@ def _needs(tensors: Tensors) -> list[bool]:
     return [is_enabled and x.requires_grad for x in tensors]
 
 
+def _has_tangent(x: torch.Tensor) -> bool:
+    if x.layout is not torch.strided or torch.compiler.is_exporting():
+        return False  # An exported graph would keep the question as a node.
+    # `forward_ad.unpack_dual` does not see a dual level that compiled code has entered.
+    return torch._unpack_dual(x, 0)[1] is not None
+
+
 def _record(call: Call, tensors: Tensors) -> Tensors:
     needed = _needs(tensors)
-    if evaluation.is_vote(call):
-        if any(needed) and _gives_floats(call, tensors[0]):
-            labels.refuse_gradient()
-    elif stages.has_stages(call, needed) and _gives_floats(call, tensors[0]):
-        return (stages.in_stages(TORCH, call, tensors),)
+    if any(needed):
+        TORCH.check_gradients(call, TORCH.outline(tensors[0]), needed)
+        if stages.has_stages(call, needed) and _gives_floats(call, tensors[0]):
+            return (stages.in_stages(TORCH, call, tensors),)
     outputs: Tensors
     if torch._C._are_functorch_transforms_active():
         outputs = _Transformed.apply(call, *tensors)
-    elif any(needed) or torch.autograd.forward_ad._current_level >= 0:
+    elif any(needed) or any(map(_has_tangent, tensors)):
         outputs = _Differentiated.apply(call, *tensors)
     else:
         outputs = _run(call, *tensors)
     return outputs
 
 
+def _is_traced(x: Any) -> bool:
+    if isinstance(x, list | tuple):
+        return any(map(_is_traced, x))
+    return isinstance(x, _TRACED)
+
+
+def _as_tensor(name: str, x: Any, device: torch.device | str) -> torch.Tensor:
+    """A list may hold tensors or symbols, as a matrix made from an angle or a length does."""
+    if isinstance(x, torch.Tensor):
+        return x.to(device)
+    if isinstance(x, _TRACED):
+        return torch.scalar_tensor(x, dtype=torch.float64, device=device)
+    if not _is_traced(x):
+        return torch.tensor(as_numpy(name, x), device=device)
+    items = [_as_tensor(name, item, device) for item in x]
+    if any(item.shape != items[0].shape for item in items):
+        shapes = [tuple(item.shape) for item in items]
+        raise ValueError(f"{name} is not a regular array: it has items of the shapes {shapes}")
+    return torch.stack(items)
+
+
 class _Torch(Framework):
     module = "pyinterp.torch"
     xp = torch
+    detached = "tensor.detach()"
 
     def as_arrays(self, operands: dict[str, Any]) -> list[torch.Tensor]:
         tensors: list[torch.Tensor] = []
@@ -127,7 +168,7 @@ class _Torch(Framework):
                 if not tensors:
                     raise TypeError(f"{name} must be a torch.Tensor, not {type(x).__name__}")
                 device = "cpu" if name == "matrix" else tensors[0].device  # Where it is read.
-                x = torch.tensor(as_numpy(name, x), device=device)
+                x = _as_tensor(name, x, device)
             tensors.append(x)
         return tensors
 
@@ -154,6 +195,8 @@ class _Torch(Framework):
             return tuple(map(self.constant, value))
         if isinstance(value, torch.SymInt):
             return int(value)
+        if isinstance(value, torch.SymBool):
+            return bool(value)
         return float(value) if isinstance(value, torch.SymFloat) else value
 
     def outline(self, x: torch.Tensor) -> Outline:
@@ -172,8 +215,7 @@ class _Torch(Framework):
         if not isinstance(out, torch.Tensor):
             raise TypeError(f"out must be a torch.Tensor, not {type(out).__name__}")
         tensors = (*inputs, out)
-        duals = (torch.autograd.forward_ad.unpack_dual(x).tangent is not None for x in tensors)
-        if any(_needs(tensors)) or any(duals):
+        if any(_needs(tensors)) or any(map(_has_tangent, tensors)):
             raise TypeError(
                 "out cannot be used with a tensor that has a gradient: it would be lost"
             )

@@ -73,9 +73,21 @@ def empty_in(order: Sequence[int] | None, shape: Shape, like: torch.Tensor, dtyp
     return like.new_empty_strided(shape, strides, dtype=dtype)
 
 
+def check_devices(call: Call, tensors: Sequence[torch.Tensor], *outs: torch.Tensor) -> None:
+    """One meta tensor sends a call to the fake implementation, which would compute nothing."""
+    beside_the_data = (x for k, x in enumerate(tensors) if not (call.is_matrix(k) and x.is_cpu))
+    for x in (*beside_the_data, *outs):
+        if x.device != tensors[0].device:
+            raise ValueError(
+                f"the tensors are on different devices, {tensors[0].device} and {x.device};"
+                " move them to one with tensor.to(device)"
+            )
+
+
 def empty_outputs(call: Call, tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
     """Check a call on fake tensors, whose lengths may be symbols, and return fake outputs."""
     check(call, tensors)
+    check_devices(call, tensors)
     lead = tensors[leading_slot(call)]
     if example := _traced_example(call, tensors):
         # Comparing the symbols makes the compiled code guard on the order.

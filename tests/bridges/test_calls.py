@@ -2,10 +2,12 @@
 
 import importlib
 import inspect
+import itertools
+import re
 
 import numpy as np
 import pytest
-from support.bridge_cases import CASES, ONE_FOR_EACH, each
+from support.bridge_cases import CASES, ONE_FOR_EACH, each, watch_kernels
 from support.processes import in_fresh_process
 
 import pyinterp
@@ -87,3 +89,59 @@ def test_a_missing_framework_names_its_extra():
         'pyinterp.torch needs PyTorch: pip install "pyinterp-kernels[torch]"',
         'pyinterp.jax needs JAX: pip install "pyinterp-kernels[jax]"',
     ]
+
+
+@pytest.mark.parametrize("centered", [False, True])
+def test_a_spline_warp_that_only_moves_samples_moves_their_gradients_back(centered):
+    call = Call.of("warp", {"displacement": None, "mode": "spline3", "centered": centered})
+    inputs, cotangent = [np.ones(5), np.array([[1.0, 1.0]])], np.array([1, np.nan, 3, 4, 5])
+    (gradient,) = evaluation.evaluate(*call.pullback([True, False], inputs, [cotangent]))
+    np.testing.assert_array_equal(gradient, [0, 1, np.nan, 3, 4])
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))), ids=str)
+def test_an_unbatched_upscale2d_keeps_the_order_and_copies_no_cotangent(order, monkeypatch):
+    x = np.ones((2, 3, 4)).transpose(order)
+    call = Call.of("upscale2d", {"size": (2 * x.shape[1], 2 * x.shape[2])})
+    (y,) = evaluation.evaluate(call, [x])
+    runs = watch_kernels(monkeypatch)
+    (gradient,) = evaluation.evaluate(*call.pullback([True], [x], [y]))
+    np.testing.assert_array_equal(gradient, 4 * x)
+    assert np.shares_memory(runs[0].arguments[0], y)
+    assert gradient.strides == x.strides
+    assert np.argsort(y.strides).tolist() == np.argsort(x.strides).tolist()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"fill": np.nan}, "fill=nan cannot be stored as uint8"),
+        ({"fill": 1j}, "the output is uint8"),
+        ({"mode": ("label",) * 3}, "'label', 'label', 'label'"),
+        ({"mode": "label", "boundary": "constant", "fill": -1}, "fill=-1 is not a label"),
+    ],
+)
+def test_a_check_speaks_of_the_arguments_that_were_given(settings, message):
+    call = Call.of("resize", {"size": (3, 3), **settings})
+    with pytest.raises((TypeError, ValueError), match=message):
+        evaluation.outputs_of(call, (Outline((2, 2), np.dtype(np.uint8)),))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int64"])
+@each(CASES)
+def test_a_check_of_integer_data_agrees_with_the_operation(case, dtype):
+    call, (x, *others) = call_of(case, case.arrays())
+    inputs = [np.ones(x.shape, dtype), *others]
+    outlines = tuple(map(Outline.of, inputs))
+    try:
+        (y,) = evaluation.evaluate(call, inputs)
+    except (TypeError, ValueError) as error:
+        with pytest.raises(type(error), match=re.escape(str(error))):
+            evaluation.outputs_of(call, outlines)
+    else:
+        assert evaluation.outputs_of(call, outlines) == (Outline.of(y),)
+
+
+def test_long_doubles_are_settings():
+    call = Call.of("sample", {"fill": np.clongdouble(1 + 2j), "cubic_a": np.longdouble(-0.75)})
+    assert call.constants() == {"fill": 1 + 2j, "cubic_a": -0.75}

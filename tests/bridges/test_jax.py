@@ -164,7 +164,7 @@ def test_labels_are_voted_on_under_jit_and_vmap_but_have_no_gradient():
     shrink = jax.vmap(lambda x: ours.resize(x, 2, mode="label"))
     labels = jnp.array([[1, 9, 1, 5, 5, 5], [4, 4, 4, 2, 8, 2]])
     assert jax.jit(shrink)(labels).tolist() == [[1, 5], [4, 2]]
-    with pytest.raises(TypeError, match="mode='label' has no gradient"):
+    with pytest.raises(TypeError, match=r"mode='label' has no gradient.*stop_gradient"):
         jax.grad(lambda x: shrink(x).sum())(labels.astype(float))
 
 
@@ -236,3 +236,35 @@ REFUSALS = [
 def test_bad_arguments_are_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_integer_data_do_not_drop_the_gradient_of_positions():
+    def slope(**settings):
+        x = jnp.array([1, 5], jnp.uint8)
+        return jax.grad(lambda at: at * ours.sample(x, [at], **settings))(0.25)
+
+    with pytest.raises(TypeError, match=r"x is uint8.*float dtype=.*stop_gradient"):
+        slope()
+    assert (slope(dtype=float), slope(mode="nearest"), slope(mode="label")) == (3, 1, 1)
+
+
+def test_without_x64_integers_do_not_wrap():
+    with jax.enable_x64(False):
+        extremes = [-(2**31), 2**31 - 1]
+        assert ours.resize(np.array(extremes), 2, mode="label").tolist() == extremes
+        with pytest.raises(ValueError, match=r"x holds 2147483648.*int32.*jax_enable_x64"):
+            ours.resize(np.array([0, 2**31]), 2, mode="label")
+        with pytest.raises(ValueError, match="coords holds -4294967295"):
+            ours.sample(jnp.arange(4.0), [[1 - 2**32]])
+
+
+def test_an_eager_loop_is_compiled_once(caplog):
+    x, matrices = jnp.arange(3.0), jnp.array([[[1.0, 0.0]], [[1.0, 1.0]]])
+    shift = jax.vmap(lambda matrix: ours.warp(x, matrix))
+    compilations = []
+    with jax.log_compiles():
+        for _ in range(2):
+            caplog.clear()
+            assert shift(matrices).tolist() == [[0, 1, 2], [1, 2, 0]]
+            compilations.append("Compiling" in caplog.text)
+    assert compilations == [True, False]

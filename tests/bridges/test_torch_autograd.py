@@ -197,3 +197,39 @@ def test_func_hessian_equals_autograds(case):
 
     expected = torch.autograd.functional.hessian(loss, inputs)
     torch.testing.assert_close(torch.func.hessian(loss, (0, 1, 2))(*inputs), expected)
+
+
+def test_a_list_may_hold_tensors():
+    def rotated(angle):
+        cos, sin = torch.cos(angle), torch.sin(angle)
+        rows = torch.arange(8.0)[:, None].expand(8, 8)
+        return ours.warp(rows, [[cos, -sin, 0.5], [sin, cos, 0]])[2, 3]
+
+    angle = torch.zeros((), requires_grad=True)
+    assert rotated(angle).item() == 2.5
+    assert torch.autograd.grad(rotated(angle), angle)[0].item() == -3
+    assert torch.func.jvp(rotated, (angle.detach(),), (torch.ones(()),))[1].item() == -3
+    with pytest.raises(ValueError, match="matrix is not a regular array"):
+        ours.warp(torch.ones(2, 2), [[1, 0, angle], [0, 1]])
+
+
+def test_integer_data_do_not_drop_the_gradient_of_positions():
+    image, grid = torch.full((1, 1, 2, 2), 7, dtype=torch.uint8), torch.zeros(1, 1, 1, 2)
+    with pytest.raises(TypeError, match=r"input is uint8.*no gradient.*detach"):
+        torch.func.jvp(lambda grid: ours.grid_sample(image, grid).float(), (grid,), (grid,))
+    with pytest.raises(TypeError, match=r"input is uint8.*no gradient.*detach"):
+        ours.grid_sample(image, grid.requires_grad_())
+    assert ours.grid_sample(image, grid, mode="nearest").item() == 7
+    with torch.no_grad():
+        assert ours.grid_sample(image, grid).item() == 7
+
+
+@pytest.mark.parametrize("is_leaf", [True, False])
+def test_a_gradient_that_is_required_but_not_asked_for_is_not_computed(is_leaf, monkeypatch):
+    x, coords = (t if is_leaf else t + 0 for t in leaves([[1.0, 5.0], [[0.25]]]))
+    y, runs = ours.sample(x, coords), watch_kernels(monkeypatch)
+    assert torch.autograd.grad(y, coords, retain_graph=True)[0].tolist() == [[4]]
+    y.backward(inputs=[x], retain_graph=True)
+    assert x.grad.tolist() == [0.75, 0.25]
+    y.backward(inputs=[y])
+    assert [run[0] for run in runs] == ["position_gradient", "splat"]

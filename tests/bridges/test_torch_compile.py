@@ -145,3 +145,32 @@ def test_a_bad_argument_is_found_while_compiling():
     compiled = torch.compile(ours.resize, backend="aot_eager", fullgraph=True)
     with pytest.raises(RuntimeError, match="size=4 covers 1 axes"):
         compiled(torch.ones(2, 3), 4)
+
+
+def test_forward_mode_inside_compiled_code():
+    def with_duals(x):
+        with torch.autograd.forward_ad.dual_level():
+            dual = torch.autograd.forward_ad.make_dual(x, x)
+            return torch.autograd.forward_ad.unpack_dual(ours.resize(dual, 4) + dual[1]).tangent
+
+    def with_func(x):
+        return torch.func.jvp(lambda x: ours.resize(x, 4) + x[1], (x,), (x,))[1]
+
+    for function in (with_duals, with_func):
+        compiled = torch.compile(function, backend="aot_eager", fullgraph=True)
+        assert compiled(torch.tensor([0.0, 4.0])).tolist() == [4, 5, 7, 8]
+
+
+def test_a_matrix_and_a_flag_may_be_made_from_lengths():
+    def function(x):
+        flipped = ours.warp(x, [[-1, len(x) - 1]])
+        shifted = ours.warp(x, [[1, len(x) / 4]], boundary="edge")
+        return flipped, shifted, ours.resize(x, 2, antialias=len(x) > 5)
+
+    compiled = torch.compile(function, backend="aot_eager", fullgraph=True, dynamic=True)
+    for length in (4, 5, 7):
+        x = torch.arange(float(length))
+        flipped, shifted, shrunk = compiled(x)
+        assert flipped.tolist() == x.tolist()[::-1]
+        assert shifted[0].item() == length / 4
+        assert torch.equal(shrunk, ours.resize(x, 2, antialias=length > 5))
