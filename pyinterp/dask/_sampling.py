@@ -25,7 +25,7 @@ from ..ops.warp import index_matrix
 from . import _tasks
 from ._chunks import ChunksLike, Footprint, Grid, asked_chunks, budget_for, like_input
 from ._points import Box, Part, Points
-from ._sources import DaskSource, Graph, Source, as_sliceable, source_of, token_of
+from ._sources import DaskSource, Graph, Source, as_sliceable, is_mapped, source_of, token_of
 from ._windows import ReadAxis, Region
 
 # For each component of a position that a task looks at: the coords, and two float64 copies.
@@ -152,6 +152,10 @@ def _as_positions(name: str, value: Any) -> Any:
     return value
 
 
+def _is_at_hand(coords: Any) -> bool:
+    return isinstance(coords, np.ndarray) and not is_mapped(coords)
+
+
 def _sampled(
     verb: str, source: Source, job: Sampling, coords: Any, matrix: Any, chunks: ChunksLike
 ) -> da.Array:
@@ -166,7 +170,10 @@ def _sampled(
     _rehearse(points)
     grid = Grid.choose(asked, *_defaults(source, job, coords, matrix), footprint, budget)
 
-    token = tokenize(source.token, repr(job), token_of(coords), matrix, grid.made, budget)
+    if _is_at_hand(coords):
+        coords = np.array(coords)  # The caller may change theirs.
+    named = coords if _is_at_hand(coords) else token_of(coords)
+    token = tokenize(source.token, repr(job), named, matrix, grid.made, budget)
     name = f"{verb}-{token}"
     is_lazy = coords is not None and not isinstance(coords, np.ndarray)
     if is_lazy:
@@ -191,12 +198,11 @@ def _chunk_task(
 ) -> Task:
     if coords is None and (part := points.part_from_corners(box)):
         return Task(key, Part.run, part, source.read_later(part.region, graph))
-    is_at_hand = isinstance(coords, np.ndarray) and not isinstance(coords, np.memmap)
-    if not (is_at_hand and isinstance(source, DaskSource)):
+    if not (_is_at_hand(coords) and isinstance(source, DaskSource)):
         return Task(key, Points.compute, points, box, source.within(graph), coords)
-    # Dask can be told which chunks they need. A copy keeps that true if the caller changes them.
+    # Dask can be told which chunks they need.
     chosen, pieces = [], []
-    for number, part in enumerate(points.parts(box, coords.copy())):
+    for number, part in enumerate(points.parts(box, coords)):
         window = source.read_later(part.region, graph)
         if part.chosen is None:
             return Task(key, Part.run, part, window)

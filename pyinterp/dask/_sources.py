@@ -11,6 +11,7 @@ import itertools
 import math
 import os
 import sys
+import uuid
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -106,12 +107,21 @@ def _futures_of(value: Any) -> list[Any]:
     return distributed.futures_of(value) if distributed else []
 
 
+def _is_labelled(array: Any) -> bool:
+    xarray = sys.modules.get("xarray")
+    return xarray is not None and isinstance(array, (xarray.DataArray, xarray.Variable))
+
+
+def is_mapped(array: Any) -> bool:
+    return isinstance(array, np.memmap) and array.filename is not None
+
+
 def token_of(array: Any) -> str:
-    """Dask would name an HDF5 dataset at random, and would read a whole memory map to name it."""
+    """Name an array that tasks will read, without reading it."""
     h5py = sys.modules.get("h5py")
-    if h5py and isinstance(array, h5py.Dataset):
+    if h5py and isinstance(array, h5py.Dataset):  # Dask would name it at random.
         return tokenize(array.file.filename, array.name, hash(array.id))
-    if isinstance(array, np.memmap) and array.mode in ("r", "r+", "w+") and array.filename:
+    if is_mapped(array) and array.mode == "r":
         whole = array
         while isinstance(whole.base, np.memmap):
             whole = whole.base
@@ -120,7 +130,21 @@ def token_of(array: Any) -> str:
             changed = os.stat(array.filename).st_mtime_ns
             layout = start, array.shape, array.strides, array.dtype
             return tokenize(str(array.filename), changed, layout)
+    if isinstance(array, np.ndarray) or _is_labelled(array):
+        # Dask would load these to hash them, and they may change before they are read.
+        return uuid.uuid4().hex
     return tokenize(array)
+
+
+def _grain_of(store: Any) -> Shape:
+    chunks = getattr(store, "chunks", None)
+    if _is_labelled(store):
+        preferred = store.encoding.get("preferred_chunks", {})
+        if all(dim in preferred for dim in store.dims):
+            chunks = tuple(int(np.max(preferred[dim])) for dim in store.dims)
+    if isinstance(chunks, tuple) and chunks and all(isinstance(n, int) for n in chunks):
+        return chunks
+    return (1,) * len(store.shape)
 
 
 class Source:
@@ -172,9 +196,7 @@ class StoreSource(Source):
     def __init__(self, array: Any) -> None:
         super().__init__(array)
         self.is_masked = arrays.is_masked(array)
-        chunks = getattr(array, "chunks", None)
-        is_chunked = isinstance(chunks, tuple) and all(isinstance(n, int) for n in chunks)
-        self.grain = tuple(chunks) if chunks and is_chunked else (1,) * len(self.shape)
+        self.grain = _grain_of(array)
 
     def _read(self, region: Region) -> Array:
         places, pieces = [], []
@@ -191,7 +213,7 @@ class DaskSource(Source):
     """A Dask array. Tasks depend on the chunks that they overlap, if those are known in time."""
 
     def __init__(self, array: da.Array) -> None:
-        super().__init__(array)
+        super().__init__(array.copy())  # Assignment changes a Dask array in place.
         self.is_masked = arrays.is_masked(array._meta)
         self.grain = tuple(max(*lengths, 1) for lengths in array.chunks)
         self._edges = [list(itertools.accumulate(lengths, initial=0)) for lengths in array.chunks]
