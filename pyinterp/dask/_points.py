@@ -56,6 +56,9 @@ class Part(NamedTuple):
             return values
         return values[tuple(map(slice, job.values_shape))].copy()
 
+    def run_displaced(self, window: Array, displacement: Array) -> Array:
+        return self._replace(coords=displacement).run(window)
+
     def _no_offsets(self, points: Sequence[int]) -> Array:
         """Return the coords for a warp that has none. They are what carries the shifts."""
         job = self.job
@@ -77,8 +80,11 @@ class Points(NamedTuple):
     grain: Shape
     most_items: int
 
-    def part_from_corners(self, box: Box) -> Part | None:
-        """Return a chunk of a warp that has only a matrix, unless it must be split by points."""
+    def part_from_corners(self, box: Box, margins: Array | None = None) -> Part | None:
+        """Return a chunk of a warp, unless it must be split by points.
+
+        Its window holds the positions of the matrix, displaced by up to `margins`.
+        """
         assert self.matrix is not None
         rank = len(self.reads)
         ends = ((box[axis][0], box[axis][-1]) for axis in self.job.point_axes)
@@ -92,6 +98,8 @@ class Points(NamedTuple):
                     return None
                 slack = (slack[:rank] - _SLACK) / abs(positions[rank] * divisors) + _SLACK
                 positions = positions[:rank] / positions[rank]
+            if margins is not None:
+                slack = slack + margins[:, None] * (1 + _RELATIVE_SLACK)
             lowest = np.nan_to_num((positions - slack).min(1), nan=-np.inf).tolist()
             highest = np.nan_to_num((positions + slack).max(1), nan=np.inf).tolist()
         region = self._region(box, list(zip(lowest, highest, strict=True)))
@@ -203,6 +211,19 @@ class Points(NamedTuple):
             k = max(long, key=lambda k: tile[k] / grain[k])
             tile[k] = half(tile[k], grain[k])
         return tile
+
+
+def within_limits(displacement: Any, limits: Array) -> Array:
+    """Return a chunk of a displacement, once it is known not to point beyond its window."""
+    offsets: Array = arrays.as_positions("displacement", displacement)
+    for k, limit in enumerate(limits.tolist()):
+        largest = float(np.fmax.reduce(abs(offsets[..., k]), axis=None))  # NaN reads nothing.
+        if largest > limit:
+            raise ValueError(
+                f"displacement[..., {k}] has an offset of size {largest},"
+                f" but max_displacement allows up to {limit}"
+            )
+    return offsets
 
 
 def _positions(matrix: Array | None, runs: Sequence[range], coords: Any) -> list[Array]:

@@ -4,8 +4,9 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import dask.array as da
@@ -24,7 +25,8 @@ from ..ops.warp import describe as describe_warp
 from ..ops.warp import index_matrix
 from . import _tasks
 from ._chunks import ChunksLike, Footprint, Grid, asked_chunks, budget_for, like_input
-from ._points import Box, Part, Points
+from ._points import Box, Part, Points, within_limits
+from ._recomputing import obstacle_to_recomputing
 from ._sources import DaskSource, Graph, Source, as_sliceable, is_mapped, source_of, token_of
 from ._windows import ReadAxis, Region
 
@@ -54,7 +56,8 @@ def sample(
     x
         A Dask array, or a Zarr, HDF5, xarray or NumPy one, which is read at compute time.
     coords
-        Positions of the shape ``(..., len(axes))``, in any of those forms.
+        Positions of the shape ``(..., len(axes))``, in any of those forms. If they are lazy, a
+        Dask `x` must be stored or persisted, or made chunk by chunk from such arrays.
     axes, mode, boundary, fill, cubic_a, nan, dtype
         As for `pyinterp.sample`.
     chunks
@@ -88,6 +91,7 @@ def warp(
     shape: int | Sequence[int] | None = None,
     *,
     displacement: Any = None,
+    max_displacement: float | Sequence[float] | None = None,
     centered: bool = False,
     axes: int | Sequence[int] | None = None,
     mode: str = "linear",
@@ -105,7 +109,12 @@ def warp(
     x
         A Dask array, or a Zarr, HDF5, xarray or NumPy one, which is read at compute time.
     displacement
-        Offsets in pixels, of the shape ``(*shape, d)``, in any of those forms.
+        Offsets in pixels, of the shape ``(*shape, d)``, in any of those forms. If they are lazy
+        and have no `max_displacement`, a Dask `x` must be as for lazy coords in `sample`.
+    max_displacement
+        The largest size of an offset, for all its components or for each. With it, Dask knows
+        which chunks of `x` a lazy displacement needs, and computes each once. A chunk with a
+        larger offset raises ValueError.
     matrix, shape, centered, axes, mode, boundary, fill, cubic_a, nan, dtype
         As for `pyinterp.warp`.
     chunks
@@ -139,7 +148,20 @@ def warp(
         *(mode, boundary, fill, cubic_a, nan, dtype, source.is_masked),
     )
     matrix = index_matrix(matrix, centered, job)
-    return _sampled("warp", source, job, displacement, matrix, chunks)
+    limits = _checked_limits(max_displacement, displacement)
+    return _sampled("warp", source, job, displacement, matrix, chunks, limits)
+
+
+def _checked_limits(max_displacement: Any, displacement: Any) -> Array | None:
+    if max_displacement is None:
+        return None
+    if displacement is None:
+        raise ValueError(f"max_displacement={max_displacement!r} needs a displacement")
+    given = arguments.per_axis("max_displacement", max_displacement, displacement.shape[-1])
+    limits = np.array([arguments.finite("max_displacement", limit) for limit in given])
+    if (limits < 0).any():
+        raise ValueError(f"max_displacement must be 0 or more, not {max_displacement!r}")
+    return limits
 
 
 def _as_positions(name: str, value: Any) -> Any:
@@ -157,7 +179,13 @@ def _is_at_hand(coords: Any) -> bool:
 
 
 def _sampled(
-    verb: str, source: Source, job: Sampling, coords: Any, matrix: Any, chunks: ChunksLike
+    verb: str,
+    source: Source,
+    job: Sampling,
+    coords: Any,
+    matrix: Any,
+    chunks: ChunksLike,
+    limits: Array | None = None,
 ) -> da.Array:
     asked, budget = asked_chunks(chunks, job.values_shape), budget_for(chunks)
     if 0 in job.values_shape:
@@ -165,7 +193,9 @@ def _sampled(
     if coords is None and job.lands_on_samples(matrix):
         job = job._replace(filter="nearest")
     reads = _read_axes(source, job)
-    footprint = _footprint(source, job, reads, matrix, coords is not None)
+    # Only Dask needs windows ahead of the positions. The positions' own are smaller.
+    margins = limits if isinstance(source, DaskSource) and not _is_at_hand(coords) else None
+    footprint = _footprint(source, job, reads, matrix, coords is not None, margins)
     points = Points(job, matrix, reads, source.grain, budget // footprint.input_bytes)
     _rehearse(points)
     grid = Grid.choose(asked, *_defaults(source, job, coords, matrix), footprint, budget)
@@ -173,13 +203,14 @@ def _sampled(
     if _is_at_hand(coords):
         coords = np.array(coords)  # The caller may change theirs.
     named = coords if _is_at_hand(coords) else token_of(coords)
-    token = tokenize(source.token, repr(job), named, matrix, grid.made, budget)
+    token = tokenize(source.token, repr(job), named, matrix, limits, grid.made, budget)
     name = f"{verb}-{token}"
     is_lazy = coords is not None and not isinstance(coords, np.ndarray)
     if is_lazy:
         chunks = (*(grid.made[axis] for axis in job.point_axes), -1)
         coords = _in_chunks(coords, chunks, f"positions-{token}")
     graph: Graph = {}
+    obstacle = functools.cache(lambda: obstacle_to_recomputing(source.array))
     for numbers, box in grid.boxes():
         key = (name, *numbers)
         if is_lazy:
@@ -188,19 +219,52 @@ def _sampled(
             own = coords[tuple(slice(box[a].start, box[a].stop) for a in job.point_axes)]
         else:
             own = None
-        graph[key] = _chunk_task(key, points, box, own, source, graph)
+        if limits is not None and _is_at_hand(own):
+            within_limits(own, limits)
+        elif limits is not None:
+            own = Task(None, within_limits, own, limits)
+        graph[key] = _chunk_task(key, points, box, own, margins, source, obstacle, graph)
     inputs = [coords] if is_lazy else []
     return _tasks.lazy_array(name, graph, grid, job.values_dtype, source, *inputs)
 
 
 def _chunk_task(
-    key: Any, points: Points, box: Box, coords: Any, source: Source, graph: Graph
+    key: Any,
+    points: Points,
+    box: Box,
+    coords: Any,
+    margins: Array | None,
+    source: Source,
+    obstacle: Callable[[], str | None],
+    graph: Graph,
 ) -> Task:
     if coords is None and (part := points.part_from_corners(box)):
         return Task(key, Part.run, part, source.read_later(part.region, graph))
-    if not (_is_at_hand(coords) and isinstance(source, DaskSource)):
-        return Task(key, Points.compute, points, box, source.within(graph), coords)
-    # Dask can be told which chunks they need.
+    if margins is not None and (part := points.part_from_corners(box, margins)):
+        return Task(key, Part.run_displaced, part, source.read_later(part.region, graph), coords)
+    if isinstance(source, DaskSource):
+        if _is_at_hand(coords) or (coords is None and obstacle()):
+            return _planned_task(key, points, box, coords, source, graph)
+        if reason := obstacle():
+            raise ValueError(_refusal(points, margins is not None, reason))
+    return Task(key, Points.compute, points, box, source.within(graph), coords)
+
+
+def _refusal(points: Points, has_limits: bool, reason: str) -> str:
+    name = "coords" if points.matrix is None else "displacement"
+    where = " near the horizon of the matrix" if has_limits else ""
+    limit = "" if has_limits or points.matrix is None else "give max_displacement, "
+    return (
+        f"with {name} not in memory, each task{where} would compute the chunks of x that it needs"
+        f" by itself, which x does not allow: {reason}; {limit}pass x.persist(), write x with"
+        f" to_zarr and pass that, or pass {name} in memory"
+    )
+
+
+def _planned_task(
+    key: Any, points: Points, box: Box, coords: Array | None, source: Source, graph: Graph
+) -> Task:
+    """Find the positions now, so that Dask can be told which chunks they need."""
     chosen, pieces = [], []
     for number, part in enumerate(points.parts(box, coords)):
         window = source.read_later(part.region, graph)
@@ -231,13 +295,20 @@ def _rehearse(points: Points) -> None:
 
 
 def _footprint(
-    source: Source, job: Sampling, reads: Sequence[ReadAxis], matrix: Any, has_coords: bool
+    source: Source,
+    job: Sampling,
+    reads: Sequence[ReadAxis],
+    matrix: Any,
+    has_coords: bool,
+    margins: Array | None,
 ) -> Footprint:
     slopes, halos = np.zeros((len(source.shape), len(job.values_shape))), np.ones(len(source.shape))
     sampled = [axis.axis for axis in job.axes]
     for pair in job.carried:
         slopes[pair] = 1
     halos[sampled] = [math.ceil(2 * read.reach) + 2 for read in reads]
+    if margins is not None:
+        halos[sampled] += 2 * np.minimum(margins, np.take(source.shape, sampled))
     if matrix is not None:
         slopes[np.ix_(sampled, job.point_axes)] = _slopes(job, matrix)
     window, chunk = _tasks.item_bytes(source, job)

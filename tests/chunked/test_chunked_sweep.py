@@ -89,12 +89,12 @@ def test_a_default_fill_value_does_not_become_a_chosen_one():
 
 
 def test_lazy_operations_chain(rng):
-    def chain(module, x, field):
+    def chain(module, x, field, **limit):
         once = module.warp(module.resize(x, scale=0.5), displacement=field)
-        return module.warp(once, displacement=field, mode="cubic")
+        return module.warp(once, displacement=field, mode="cubic", **limit)
 
     x, field = rng.uniform(0, 100, (40, 50)), rng.normal(0, 2, (20, 25, 2))
-    lazy = chain(pyinterp.dask, da.from_array(x, 16), da.from_array(field, 8))
+    lazy = chain(pyinterp.dask, da.from_array(x, 16), da.from_array(field, 8), max_displacement=10)
     assert_same_to_rounding(lazy.compute(scheduler="threads"), chain(pyinterp, x, field))
 
 

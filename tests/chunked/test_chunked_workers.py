@@ -78,6 +78,12 @@ def test_a_cluster_of_two_processes(rng, tmp_path):
             moved = pyinterp.dask.warp(source, displacement=lazy_field)
             assert_same_to_rounding(moved.compute(), pyinterp.warp(x, displacement=field))
 
+        shuffled = da.from_array(x, (20, 50)).rechunk((60, 25), method="p2p")
+        with pytest.raises(ValueError, match="peer-to-peer"):
+            pyinterp.dask.warp(shuffled, displacement=lazy_field)
+        moved = pyinterp.dask.warp(shuffled, displacement=lazy_field, max_displacement=20)
+        assert_same_to_rounding(moved.compute(), pyinterp.warp(x, displacement=field))
+
         def fail(chunk):
             raise OSError("bad sector")
 
