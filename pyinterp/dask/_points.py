@@ -64,9 +64,8 @@ class Part(NamedTuple):
         job = self.job
         if job.filter != "nearest":
             return np.zeros((), np.float32)
-        if all(axis.boundary != "renormalize" for axis in job.axes):
+        if not nudges_each_point(job):
             return _tie_nudges(job)
-        # This boundary ends on a whole position, which must not be nudged.
         runs = [range(first, first + n) for first, n in zip(job.first_index, points, strict=True)]
         return _tie_nudges(job, _positions(self.matrix, runs, None))
 
@@ -240,6 +239,11 @@ def _positions(matrix: Array | None, runs: Sequence[range], coords: Any) -> list
             if coords is not None:
                 rows[k] += coords[..., k]
     return rows[:rank]
+
+
+def nudges_each_point(job: Sampling) -> bool:
+    """The "renormalize" boundary ends on a whole position, which must not be nudged."""
+    return job.filter == "nearest" and any(axis.boundary == "renormalize" for axis in job.axes)
 
 
 def _tie_nudges(job: Sampling, positions: Sequence[Array] | None = None) -> Array:

@@ -25,7 +25,7 @@ from ..ops.warp import describe as describe_warp
 from ..ops.warp import index_matrix
 from . import _tasks
 from ._chunks import ChunksLike, Footprint, Grid, asked_chunks, budget_for, like_input
-from ._points import Box, Part, Points, within_limits
+from ._points import Box, Part, Points, nudges_each_point, within_limits
 from ._recomputing import obstacle_to_recomputing
 from ._sources import DaskSource, Graph, Source, as_sliceable, is_mapped, source_of, token_of
 from ._windows import ReadAxis, Region
@@ -312,7 +312,7 @@ def _footprint(
     if matrix is not None:
         slopes[np.ix_(sampled, job.point_axes)] = _slopes(job, matrix)
     window, chunk = _tasks.item_bytes(source, job)
-    if has_coords or len(matrix) > len(sampled):
+    if has_coords or len(matrix) > len(sampled) or nudges_each_point(job):
         chunk += _POSITION_BYTES * len(sampled)
     return Footprint(source, slopes, halos, window, chunk)
 

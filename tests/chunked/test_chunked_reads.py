@@ -139,6 +139,14 @@ def test_windows_and_chunks_keep_to_the_budget(x, windows, operation, options, c
     assert np.max(windows) <= budget
 
 
+@pytest.mark.parametrize(("mode", "shift"), [("nearest", 0.3), ("linear", 2)])
+def test_the_positions_that_renormalize_needs_count_towards_the_budget(mode, shift):
+    x, budget = np.zeros((1000, 1000), "u1"), 2**20
+    options = {"mode": mode, "boundary": "renormalize", "chunks": f"{budget}B"}
+    lazy = pyinterp.dask.warp(x, [[1, 0, shift], [0, 1, 0]], **options)
+    assert math.prod(lazy.chunksize) * 2 * np.dtype(float).itemsize < budget
+
+
 def test_default_chunks_follow_a_dask_array():
     x = da.zeros((6, 400, 400), chunks=((2, 4), 100, 100))
     assert pyinterp.dask.resize(x, scale=0.5, axes=(1, 2)).chunks == (
