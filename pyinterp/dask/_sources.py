@@ -75,7 +75,7 @@ def joined(shape: Shape, places: Sequence[Any], pieces: Sequence[Any]) -> Array:
     return result
 
 
-def _window(shape: Shape, places: Sequence[Index], pieces: Sequence[Any]) -> Array:
+def _checked_and_joined(shape: Shape, places: Sequence[Index], pieces: Sequence[Any]) -> Array:
     pieces = [_in_memory("a chunk of x", piece) for piece in pieces]
     for place, piece in zip(places, pieces, strict=True):
         if piece.shape != (expected := tuple(part.stop - part.start for part in place)):
@@ -93,12 +93,14 @@ def _placed_runs(window: Window) -> Iterator[tuple[range, int]]:
         place += len(run)
 
 
-def _cut(chunk: Array, index: Index) -> Array:
-    return chunk[index].copy()  # A view would keep the whole chunk alive.
-
-
-def _view(chunk: Array, index: Index) -> Array:
+def _view(chunk: Array, shape: Shape, index: Index) -> Array:
+    if np.shape(chunk) != shape:
+        raise ValueError(f"a chunk of x has the shape {np.shape(chunk)}, but should have {shape}")
     return chunk[index] if index else chunk
+
+
+def _copied_view(chunk: Array, shape: Shape, index: Index) -> Array:
+    return _view(chunk, shape, index).copy()  # A view would keep the whole chunk alive.
 
 
 def _futures_of(value: Any) -> list[Any]:
@@ -203,7 +205,7 @@ class StoreSource(Source):
         for runs in itertools.product(*map(_placed_runs, region.windows)):
             places.append(tuple(slice(run.start + by, run.stop + by) for run, by in runs))
             pieces.append(self.array[tuple(slice(run.start, run.stop) for run, _ in runs)])
-        return _window(region.shape, places, pieces)
+        return _checked_and_joined(region.shape, places, pieces)
 
     def _read_later(self, region: Region, graph: Graph) -> Task:
         return Task(None, Source.read, self.within(graph), region)
@@ -237,17 +239,17 @@ class DaskSource(Source):
             numbers, index, place = (tuple(each[k] for each in overlaps) for k in range(3))
             places.append(place)
             pieces.append(self._piece(numbers, index, graph))
-        return Task(None, _window, region.shape, places, List(*pieces))
+        return Task(None, _checked_and_joined, region.shape, places, List(*pieces))
 
     def _piece(self, numbers: tuple[Any, ...], index: tuple[Any, ...], graph: Graph) -> Any:
         chunk = TaskRef((self.array.name, *numbers))
-        items = math.prod(self.array.chunks[axis][n] for axis, n in enumerate(numbers))
-        if 4 * math.prod(part.stop - part.start for part in index) > items:
-            return Task(None, _view, chunk, index)
+        shape = tuple(self.array.chunks[axis][n] for axis, n in enumerate(numbers))
+        if 4 * math.prod(part.stop - part.start for part in index) > math.prod(shape):
+            return Task(None, _view, chunk, shape, index)
         # A thin piece gets a task, so that no worker fetches or keeps a whole chunk for it.
         ends = (end for part in index for end in (part.start, part.stop))
         key = (f"halo-{self.token}", *numbers, *ends)
-        graph[key] = Task(key, _cut, chunk, index)
+        graph[key] = Task(key, _copied_view, chunk, shape, index)
         return TaskRef(key)
 
     @functools.cached_property

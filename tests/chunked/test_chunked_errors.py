@@ -101,10 +101,19 @@ def test_a_failed_chunk_raises_and_is_not_written(call, wrap):
 
 
 @every_call
-def test_a_chunk_of_the_wrong_shape_raises(call):
-    lazy = call(X.map_blocks(lambda chunk: chunk[:1], meta=X._meta))
-    with pytest.raises(ValueError, match="a piece of x has the shape"):
+@pytest.mark.parametrize("change", [lambda c: c[:1], lambda c: np.pad(c, 1)], ids=["less", "more"])
+def test_a_chunk_of_the_wrong_shape_raises(call, change):
+    lazy = call(X.map_blocks(change, meta=X._meta))
+    with pytest.raises(ValueError, match="a chunk of x has the shape"):
         lazy.compute()
+
+
+@every_call
+def test_a_store_that_is_smaller_than_it_says_raises(call):
+    store = Store(np.ones((8, 5)), (4, 4))
+    store.shape = (8, 6)
+    with pytest.raises(ValueError, match="a piece of x has the shape"):
+        call(store).compute()
 
 
 def test_a_mask_that_shows_only_at_compute_time_is_not_ignored():
