@@ -117,7 +117,10 @@ class Grid(NamedTuple):
     ) -> Grid:
         starts = [given or default for given, default in zip(asked, defaults, strict=True)]
         lengths = footprint.fitted([max(chunks) for chunks in starts], units, budget)
-        made = tuple(map(_cut, starts, lengths))
+        made = tuple(
+            _cut(given, length) if given else _cut_evenly(default, length)
+            for given, default, length in zip(asked, defaults, lengths, strict=True)
+        )
         return cls(made, tuple(given or own for given, own in zip(asked, made, strict=True)))
 
     def runs(self, axis: int) -> list[range]:
@@ -134,6 +137,12 @@ def _cut(chunks: Sequence[int], length: int) -> tuple[int, ...]:
     return tuple(
         min(length, chunk - start) for chunk in chunks for start in range(0, chunk, length)
     )
+
+
+def _cut_evenly(chunks: Sequence[int], length: int) -> tuple[int, ...]:
+    """Keep regular chunks regular, as Zarr needs them, even if they then straddle the old ones."""
+    is_regular = set(chunks[:-1]) <= {chunks[0]} and chunks[-1] <= chunks[0]
+    return _cut((sum(chunks),) if is_regular else chunks, length)
 
 
 def asked_chunks(chunks: ChunksLike, shape: Shape) -> list[Shape | None]:

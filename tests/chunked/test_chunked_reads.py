@@ -157,6 +157,14 @@ def test_default_chunks_follow_a_dask_array():
     assert pyinterp.dask.resize(x, scale=2, axes=(1, 2)).numblocks == x.numblocks
 
 
+def test_default_chunks_stay_regular_when_they_are_cut(rng):
+    x = rng.random((30, 20, 20))
+    options = {"scale": 2, "axes": (1, 2)}
+    lazy = pyinterp.dask.resize(da.from_array(x, (15, 20, 20)), chunks="150kB", **options)
+    assert lazy.chunks[0] == (8, 8, 8, 6)
+    np.testing.assert_allclose(lazy.compute(), pyinterp.resize(x, **options))
+
+
 def test_default_chunks_of_a_huge_store_are_regular_and_near_the_budget():
     x = Store(np.broadcast_to(np.uint16(0), (3000, 3000, 3000)), (64, 64, 64))
     lazy = pyinterp.dask.resize(x, scale=0.5)
