@@ -22,6 +22,8 @@ ChunksLike = Any
 
 # A cut that leaves more of a task's memory than this only multiplies the halos.
 _USEFUL_CUT = 0.8
+# Outputs that are this many halos or stored chunks apart are read one by one.
+_SPARSE_STEP = 3
 
 
 def budget_for(chunks: ChunksLike) -> int:
@@ -73,6 +75,16 @@ class Footprint(NamedTuple):
             lengths = min(useful, key=self._reads_per_output)
         return lengths
 
+    def is_sparse(self, axis: int, length: int) -> bool:
+        """Tell whether most of what lies between the outputs of an axis need not be read."""
+        if isinstance(self.source.array, np.ndarray):
+            return False  # Its windows are views.
+        steps = self.slopes[:, axis]
+        skips = steps >= _SPARSE_STEP * np.maximum(self.halos, self.source.grain)
+        # Steps that go far beyond the input would make more tasks than it has chunks.
+        stays = steps <= 2 * np.array(self.source.shape) / length
+        return bool((skips & stays).any())
+
     def _reads_per_output(self, lengths: Sequence[int]) -> float:
         """The input comes in whole chunks of its own, which seldom end where a window does."""
         spans = np.minimum(self.spans(lengths) + self.source.grain - 1, self.source.shape)
@@ -117,11 +129,15 @@ class Grid(NamedTuple):
     ) -> Grid:
         starts = [given or default for given, default in zip(asked, defaults, strict=True)]
         lengths = footprint.fitted([max(chunks) for chunks in starts], units, budget)
-        made = tuple(
+        fitting = tuple(
             _cut(given, length) if given else _cut_evenly(default, length)
             for given, default, length in zip(asked, defaults, lengths, strict=True)
         )
-        return cls(made, tuple(given or own for given, own in zip(asked, made, strict=True)))
+        made = tuple(
+            _cut(chunks, 1) if footprint.is_sparse(axis, sum(chunks)) else chunks
+            for axis, chunks in enumerate(fitting)
+        )
+        return cls(made, tuple(given or own for given, own in zip(asked, fitting, strict=True)))
 
     def runs(self, axis: int) -> list[range]:
         edges = itertools.accumulate(self.made[axis], initial=0)

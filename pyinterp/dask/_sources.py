@@ -32,6 +32,9 @@ from ._windows import Region, Window
 Graph = dict[Any, Any]
 Index = tuple[slice, ...]
 
+# A store without chunks counts as having some of about 2**16 samples: a smaller read saves little.
+_NOMINAL_GRAIN_BITS = 16
+
 
 def as_sliceable(name: str, value: Any) -> Any:
     """Return a Dask array, a NumPy array or a store that is like one, without reading it."""
@@ -146,7 +149,10 @@ def _grain_of(store: Any) -> Shape:
             chunks = tuple(int(np.max(preferred[dim])) for dim in store.dims)
     if isinstance(chunks, tuple) and chunks and all(isinstance(n, int) for n in chunks):
         return chunks
-    return (1,) * len(store.shape)
+    if isinstance(store, np.ndarray):
+        return (1,) * store.ndim
+    side = 2 ** (_NOMINAL_GRAIN_BITS // len(store.shape))
+    return tuple(max(min(side, length), 1) for length in store.shape)
 
 
 class Source:

@@ -102,6 +102,36 @@ def test_a_few_far_points_read_only_their_own_chunks(x, store, is_lazy):
     assert chunks_read(store, lazy) == {(0, 0), (9, 9), (0, 9)}
 
 
+@pytest.mark.parametrize("grain", [(100, 100), None], ids=["chunked", "contiguous"])
+@pytest.mark.parametrize(
+    ("operation", "options"),
+    [
+        ("resize", {"size": (4, 4), "mode": "nearest"}),
+        ("resize", {"size": (4, 4), "antialias": False}),
+        ("warp", {"matrix": [[1000, 0, 0.5], [0, 1000, 0.5]], "shape": (4, 4)}),
+        ("sample", {"coords": [[0, 0], [3999, 3999]]}),
+    ],
+    ids=["nearest", "aliased", "stride", "two_points"],
+)
+def test_what_lies_between_far_samples_is_not_read(operation, options, grain, rng):
+    array = np.lib.stride_tricks.sliding_window_view(rng.random(7999), 4000)
+    store = Store(array, grain)
+    lazy = getattr(pyinterp.dask, operation)(store, **options)
+    np.testing.assert_allclose(lazy.compute(), getattr(pyinterp, operation)(array, **options))
+    assert lazy.npartitions == 1
+    assert sum(array[index].size for index in store.reads) <= 16 * lazy.size
+
+
+def test_far_samples_need_only_their_own_chunks(x, store):
+    lazy = pyinterp.dask.resize(x, (3, 3), mode="nearest")
+    assert chunks_read(store, lazy) == box([1, 5, 8], [1, 5, 8])
+
+
+def test_steps_that_wrap_round_do_not_get_a_task_each(store):
+    lazy = pyinterp.dask.warp(store, [[50, 0, 0], [0, 50, 0]], boundary="wrap")
+    assert len(lazy.dask) < 10
+
+
 def test_lazy_positions_are_not_read_until_compute(x):
     coords = Store(np.full((8, 2), 4.5), (4, 2))
     lazy = pyinterp.dask.sample(x, coords, chunks=4)
