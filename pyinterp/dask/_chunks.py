@@ -109,7 +109,7 @@ def like_input(source: Source, axis: int, length: int, is_carried: bool) -> tupl
     if is_carried:
         return tuple(filter(None, source.array.chunks[axis]))
     grain = source.grain[axis]
-    return _cut((length,), max(grain, -(-grain * length // source.shape[axis])))
+    return _split((length,), max(grain, -(-grain * length // source.shape[axis])))
 
 
 class Grid(NamedTuple):
@@ -130,11 +130,11 @@ class Grid(NamedTuple):
         starts = [given or default for given, default in zip(asked, defaults, strict=True)]
         lengths = footprint.fitted([max(chunks) for chunks in starts], units, budget)
         fitting = tuple(
-            _cut(given, length) if given else _cut_evenly(default, length)
+            _split(given, length) if given else _split_evenly(default, length)
             for given, default, length in zip(asked, defaults, lengths, strict=True)
         )
         made = tuple(
-            _cut(chunks, 1) if footprint.is_sparse(axis, sum(chunks)) else chunks
+            _split(chunks, 1) if footprint.is_sparse(axis, sum(chunks)) else chunks
             for axis, chunks in enumerate(fitting)
         )
         return cls(made, tuple(given or own for given, own in zip(asked, fitting, strict=True)))
@@ -149,16 +149,16 @@ class Grid(NamedTuple):
         return zip(numbers, itertools.product(*map(self.runs, range(len(self.made)))), strict=True)
 
 
-def _cut(chunks: Sequence[int], length: int) -> tuple[int, ...]:
+def _split(chunks: Sequence[int], length: int) -> tuple[int, ...]:
     return tuple(
         min(length, chunk - start) for chunk in chunks for start in range(0, chunk, length)
     )
 
 
-def _cut_evenly(chunks: Sequence[int], length: int) -> tuple[int, ...]:
+def _split_evenly(chunks: Sequence[int], length: int) -> tuple[int, ...]:
     """Keep regular chunks regular, as Zarr needs them, even if they then straddle the old ones."""
     is_regular = set(chunks[:-1]) <= {chunks[0]} and chunks[-1] <= chunks[0]
-    return _cut((sum(chunks),) if is_regular else chunks, length)
+    return _split((sum(chunks),) if is_regular else chunks, length)
 
 
 def asked_chunks(chunks: ChunksLike, shape: Shape) -> list[Shape | None]:
@@ -166,7 +166,8 @@ def asked_chunks(chunks: ChunksLike, shape: Shape) -> list[Shape | None]:
     if chunks is None or isinstance(chunks, str):
         return [None] * len(shape)
     if isinstance(chunks, Mapping):
-        if not all(isinstance(axis, int) and -len(shape) <= axis < len(shape) for axis in chunks):
+        axes = range(-len(shape), len(shape))
+        if not all(isinstance(axis, (int, np.integer)) and axis in axes for axis in chunks):
             raise ValueError(f"chunks={chunks!r} must have axes of the shape {shape} as its keys")
         entries = [chunks.get(axis, chunks.get(axis - len(shape))) for axis in range(len(shape))]
     else:
@@ -184,7 +185,7 @@ def _axis_chunks(chunks: ChunksLike, entry: Any, length: int) -> Shape | None:
         if sum(lengths) == length and (length == 0 or min(lengths) > 0):
             return lengths
     elif lengths is not None and (lengths > 0 or lengths == -1):
-        return _cut((length,), max(length, 1) if lengths == -1 else lengths)
+        return _split((length,), max(length, 1) if lengths == -1 else lengths)
     raise ValueError(
         f"chunks={chunks!r} has {entry!r} for an output axis of {length}; give a positive length,"
         " -1 for the whole axis, 'auto', or positive lengths that add up to it"

@@ -43,6 +43,11 @@ def as_sliceable(name: str, value: Any) -> Any:
             f"{name} is a {type(value).__name__}, but pyinterp.dask has no gradients and runs on"
             f" the CPU; pass {name}.numpy()"
         )
+    if isinstance(value, (str, os.PathLike)):
+        raise TypeError(
+            f"{name} must be an opened array, not the path {os.fspath(value)!r};"
+            " open it first, as with zarr.open_array or np.load(..., mmap_mode='r')"
+        )
     if is_dask_collection(value) and isinstance(getattr(value, "data", None), da.Array):
         value = value.data  # From xarray.
     if isinstance(value, da.Array):

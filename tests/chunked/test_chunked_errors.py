@@ -82,6 +82,18 @@ def test_a_tensor_or_a_delayed_is_refused(call):
         call(dask.delayed(np.ones)((8, 6)))
 
 
+@every_call
+def test_a_path_says_to_open_it(call, tmp_path):
+    for path in ("a.zarr", tmp_path / "a.zarr"):
+        with pytest.raises(TypeError, match=r"x must be an opened array.*a\.zarr"):
+            call(path)
+
+
+@every_call
+def test_numpy_integers_name_the_axes_of_chunks(call):
+    assert call(X, chunks={np.int64(0): 5}).chunks == call(X, chunks={0: 5}).chunks
+
+
 class Damaged(Store):
     def __getitem__(self, index):
         if index[0].stop > 4 and index[1].stop > 4:
