@@ -214,7 +214,7 @@ class Points(NamedTuple):
 
 def within_limits(displacement: Any, limits: Array) -> Array:
     """Return a chunk of a displacement, once it is known not to point beyond its window."""
-    offsets: Array = arrays.as_positions("displacement", displacement)
+    offsets = np.asarray(arrays.as_positions("displacement", displacement))
     for k, limit in enumerate(limits.tolist()):
         largest = float(np.fmax.reduce(abs(offsets[..., k]), axis=None))  # NaN reads nothing.
         if largest > limit:
