@@ -56,14 +56,16 @@ class Part(NamedTuple):
             return values
         return values[tuple(map(slice, job.values_shape))].copy()
 
+    def run_displaced(self, window: Array, displacement: Array) -> Array:
+        return self._replace(coords=displacement).run(window)
+
     def _no_offsets(self, points: Sequence[int]) -> Array:
         """Return the coords for a warp that has none. They are what carries the shifts."""
         job = self.job
         if job.filter != "nearest":
             return np.zeros((), np.float32)
-        if all(axis.boundary != "renormalize" for axis in job.axes):
+        if not nudges_each_point(job):
             return _tie_nudges(job)
-        # This boundary ends on a whole position, which must not be nudged.
         runs = [range(first, first + n) for first, n in zip(job.first_index, points, strict=True)]
         return _tie_nudges(job, _positions(self.matrix, runs, None))
 
@@ -77,8 +79,11 @@ class Points(NamedTuple):
     grain: Shape
     most_items: int
 
-    def part_from_corners(self, box: Box) -> Part | None:
-        """Return a chunk of a warp that has only a matrix, unless it must be split by points."""
+    def part_from_corners(self, box: Box, margins: Array | None = None) -> Part | None:
+        """Return a chunk of a warp, unless it must be split by points.
+
+        Its window holds the positions of the matrix, displaced by up to `margins`.
+        """
         assert self.matrix is not None
         rank = len(self.reads)
         ends = ((box[axis][0], box[axis][-1]) for axis in self.job.point_axes)
@@ -92,6 +97,8 @@ class Points(NamedTuple):
                     return None
                 slack = (slack[:rank] - _SLACK) / abs(positions[rank] * divisors) + _SLACK
                 positions = positions[:rank] / positions[rank]
+            if margins is not None:
+                slack = slack + margins[:, None] * (1 + _RELATIVE_SLACK)
             lowest = np.nan_to_num((positions - slack).min(1), nan=-np.inf).tolist()
             highest = np.nan_to_num((positions + slack).max(1), nan=np.inf).tolist()
         region = self._region(box, list(zip(lowest, highest, strict=True)))
@@ -205,6 +212,19 @@ class Points(NamedTuple):
         return tile
 
 
+def within_limits(displacement: Any, limits: Array) -> Array:
+    """Return a chunk of a displacement, once it is known not to point beyond its window."""
+    offsets = np.asarray(arrays.as_positions("displacement", displacement))
+    for k, limit in enumerate(limits.tolist()):
+        largest = float(np.fmax.reduce(abs(offsets[..., k]), axis=None))  # NaN reads nothing.
+        if largest > limit:
+            raise ValueError(
+                f"displacement[..., {k}] has an offset of size {largest},"
+                f" but max_displacement allows up to {limit}"
+            )
+    return offsets
+
+
 def _positions(matrix: Array | None, runs: Sequence[range], coords: Any) -> list[Array]:
     """Return each component of the positions, for the indices in `runs`."""
     if matrix is None:
@@ -219,6 +239,11 @@ def _positions(matrix: Array | None, runs: Sequence[range], coords: Any) -> list
             if coords is not None:
                 rows[k] += coords[..., k]
     return rows[:rank]
+
+
+def nudges_each_point(job: Sampling) -> bool:
+    """The "renormalize" boundary ends on a whole position, which must not be nudged."""
+    return job.filter == "nearest" and any(axis.boundary == "renormalize" for axis in job.axes)
 
 
 def _tie_nudges(job: Sampling, positions: Sequence[Array] | None = None) -> Array:

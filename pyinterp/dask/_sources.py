@@ -11,6 +11,7 @@ import itertools
 import math
 import os
 import sys
+import uuid
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -31,6 +32,9 @@ from ._windows import Region, Window
 Graph = dict[Any, Any]
 Index = tuple[slice, ...]
 
+# A store without chunks counts as having some of about 2**16 samples: a smaller read saves little.
+_NOMINAL_GRAIN_BITS = 16
+
 
 def as_sliceable(name: str, value: Any) -> Any:
     """Return a Dask array, a NumPy array or a store that is like one, without reading it."""
@@ -38,6 +42,11 @@ def as_sliceable(name: str, value: Any) -> Any:
         raise TypeError(
             f"{name} is a {type(value).__name__}, but pyinterp.dask has no gradients and runs on"
             f" the CPU; pass {name}.numpy()"
+        )
+    if isinstance(value, (str, os.PathLike)):
+        raise TypeError(
+            f"{name} must be an opened array, not the path {os.fspath(value)!r};"
+            " open it first, as with zarr.open_array or np.load(..., mmap_mode='r')"
         )
     if is_dask_collection(value) and isinstance(getattr(value, "data", None), da.Array):
         value = value.data  # From xarray.
@@ -74,7 +83,7 @@ def joined(shape: Shape, places: Sequence[Any], pieces: Sequence[Any]) -> Array:
     return result
 
 
-def _window(shape: Shape, places: Sequence[Index], pieces: Sequence[Any]) -> Array:
+def _checked_and_joined(shape: Shape, places: Sequence[Index], pieces: Sequence[Any]) -> Array:
     pieces = [_in_memory("a chunk of x", piece) for piece in pieces]
     for place, piece in zip(places, pieces, strict=True):
         if piece.shape != (expected := tuple(part.stop - part.start for part in place)):
@@ -92,12 +101,14 @@ def _placed_runs(window: Window) -> Iterator[tuple[range, int]]:
         place += len(run)
 
 
-def _cut(chunk: Array, index: Index) -> Array:
-    return chunk[index].copy()  # A view would keep the whole chunk alive.
-
-
-def _view(chunk: Array, index: Index) -> Array:
+def _view(chunk: Array, shape: Shape, index: Index) -> Array:
+    if np.shape(chunk) != shape:
+        raise ValueError(f"a chunk of x has the shape {np.shape(chunk)}, but should have {shape}")
     return chunk[index] if index else chunk
+
+
+def _copied_view(chunk: Array, shape: Shape, index: Index) -> Array:
+    return _view(chunk, shape, index).copy()  # A view would keep the whole chunk alive.
 
 
 def _futures_of(value: Any) -> list[Any]:
@@ -106,12 +117,21 @@ def _futures_of(value: Any) -> list[Any]:
     return distributed.futures_of(value) if distributed else []
 
 
+def _is_labelled(array: Any) -> bool:
+    xarray = sys.modules.get("xarray")
+    return xarray is not None and isinstance(array, (xarray.DataArray, xarray.Variable))
+
+
+def is_mapped(array: Any) -> bool:
+    return isinstance(array, np.memmap) and array.filename is not None
+
+
 def token_of(array: Any) -> str:
-    """Dask would name an HDF5 dataset at random, and would read a whole memory map to name it."""
+    """Name an array that tasks will read, without reading it."""
     h5py = sys.modules.get("h5py")
-    if h5py and isinstance(array, h5py.Dataset):
+    if h5py and isinstance(array, h5py.Dataset):  # Dask would name it at random.
         return tokenize(array.file.filename, array.name, hash(array.id))
-    if isinstance(array, np.memmap) and array.mode in ("r", "r+", "w+") and array.filename:
+    if is_mapped(array) and array.mode == "r":
         whole = array
         while isinstance(whole.base, np.memmap):
             whole = whole.base
@@ -120,7 +140,24 @@ def token_of(array: Any) -> str:
             changed = os.stat(array.filename).st_mtime_ns
             layout = start, array.shape, array.strides, array.dtype
             return tokenize(str(array.filename), changed, layout)
+    if isinstance(array, np.ndarray) or _is_labelled(array):
+        # Dask would load these to hash them, and they may change before they are read.
+        return uuid.uuid4().hex
     return tokenize(array)
+
+
+def _grain_of(store: Any) -> Shape:
+    chunks = getattr(store, "chunks", None)
+    if _is_labelled(store):
+        preferred = store.encoding.get("preferred_chunks", {})
+        if all(dim in preferred for dim in store.dims):
+            chunks = tuple(int(np.max(preferred[dim])) for dim in store.dims)
+    if isinstance(chunks, tuple) and chunks and all(isinstance(n, int) for n in chunks):
+        return chunks
+    if isinstance(store, np.ndarray):
+        return (1,) * store.ndim
+    side = 2 ** (_NOMINAL_GRAIN_BITS // len(store.shape))
+    return tuple(max(min(side, length), 1) for length in store.shape)
 
 
 class Source:
@@ -172,16 +209,14 @@ class StoreSource(Source):
     def __init__(self, array: Any) -> None:
         super().__init__(array)
         self.is_masked = arrays.is_masked(array)
-        chunks = getattr(array, "chunks", None)
-        is_chunked = isinstance(chunks, tuple) and all(isinstance(n, int) for n in chunks)
-        self.grain = tuple(chunks) if chunks and is_chunked else (1,) * len(self.shape)
+        self.grain = _grain_of(array)
 
     def _read(self, region: Region) -> Array:
         places, pieces = [], []
         for runs in itertools.product(*map(_placed_runs, region.windows)):
             places.append(tuple(slice(run.start + by, run.stop + by) for run, by in runs))
             pieces.append(self.array[tuple(slice(run.start, run.stop) for run, _ in runs)])
-        return _window(region.shape, places, pieces)
+        return _checked_and_joined(region.shape, places, pieces)
 
     def _read_later(self, region: Region, graph: Graph) -> Task:
         return Task(None, Source.read, self.within(graph), region)
@@ -191,7 +226,7 @@ class DaskSource(Source):
     """A Dask array. Tasks depend on the chunks that they overlap, if those are known in time."""
 
     def __init__(self, array: da.Array) -> None:
-        super().__init__(array)
+        super().__init__(array.copy())  # Assignment changes a Dask array in place.
         self.is_masked = arrays.is_masked(array._meta)
         self.grain = tuple(max(*lengths, 1) for lengths in array.chunks)
         self._edges = [list(itertools.accumulate(lengths, initial=0)) for lengths in array.chunks]
@@ -215,17 +250,17 @@ class DaskSource(Source):
             numbers, index, place = (tuple(each[k] for each in overlaps) for k in range(3))
             places.append(place)
             pieces.append(self._piece(numbers, index, graph))
-        return Task(None, _window, region.shape, places, List(*pieces))
+        return Task(None, _checked_and_joined, region.shape, places, List(*pieces))
 
     def _piece(self, numbers: tuple[Any, ...], index: tuple[Any, ...], graph: Graph) -> Any:
         chunk = TaskRef((self.array.name, *numbers))
-        items = math.prod(self.array.chunks[axis][n] for axis, n in enumerate(numbers))
-        if 4 * math.prod(part.stop - part.start for part in index) > items:
-            return Task(None, _view, chunk, index)
+        shape = tuple(self.array.chunks[axis][n] for axis, n in enumerate(numbers))
+        if 4 * math.prod(part.stop - part.start for part in index) > math.prod(shape):
+            return Task(None, _view, chunk, shape, index)
         # A thin piece gets a task, so that no worker fetches or keeps a whole chunk for it.
         ends = (end for part in index for end in (part.start, part.stop))
         key = (f"halo-{self.token}", *numbers, *ends)
-        graph[key] = Task(key, _cut, chunk, index)
+        graph[key] = Task(key, _copied_view, chunk, shape, index)
         return TaskRef(key)
 
     @functools.cached_property
