@@ -248,8 +248,12 @@ void weigh_axis_as(Tile<Real>& tile, int index, Vector<Real>* slopes) {
         if (Order > 0 && slopes) slopes[v * count + t] = taps.weights[t].derivative(1);
       }
     };
-    AxisTaps<Real, Order, Taps> taps{tile.schedule, axis, tail, count, {}, {}, {}};
+    // Each branch has its own, so that the common one's stay in registers.
+    const auto blank = [&]() PYINTERP_LAMBDA {
+      return AxisTaps<Real, Order, Taps>{tile.schedule, axis, tail, count, {}, {}, {}};
+    };
     if (lane_bits((whole >= lowest) & (whole <= highest)) == tile.all_lanes) [[likely]] {
+      auto taps = blank();
       taps.weigh(whole, fractions[v], cubic_a);
       if (Order > 0 && axis.derivative > 0) tile.inside[v] *= 0;
       keep(taps);
@@ -257,8 +261,9 @@ void weigh_axis_as(Tile<Real>& tile, int index, Vector<Real>* slopes) {
                             tile.all_lanes) {
       tile.inside[v] *= 0;
       tile.any_flags |= tile.flags[v] |= kHasOutside | kAllOutside;
-      keep(taps);
+      keep(blank());
     } else {
+      auto taps = blank();
       taps.weigh_near_ends(tile, v, whole, fractions[v], cubic_a);
       if (tile.outside_slopes)
         tile.outside_slopes[index * vectors + v] = taps.lost_weight.derivative(1);
