@@ -62,6 +62,10 @@ class Sampling(NamedTuple):
     first_index: Shape = ()
 
     @property
+    def filters(self) -> list[str]:
+        return [self.filter] * len(self.axes)
+
+    @property
     def interpolates_spline(self) -> bool:
         """Whether it must be split by `with_prefilter` before it can run."""
         return self.prefilters and self.filter in SPLINES
@@ -73,9 +77,7 @@ class Sampling(NamedTuple):
 
     def with_prefilter(self) -> tuple[Prefilter, Sampling]:
         """Return the prefilter, and the sampling of its coefficients."""
-        dtype = compute_dtype(
-            self.data_dtype, self.values_dtype, [self.filter] * len(self.axes), self.spline_fill
-        )
+        dtype = compute_dtype(self.data_dtype, self.values_dtype, self.filters, self.spline_fill)
         tail = tail_length(self.filter, self.padding, dtype)
         axes = tuple(PrefilterAxis(a.axis, self.filter, a.boundary, tail) for a in self.axes)
         prefilter = Prefilter(

@@ -11,8 +11,6 @@ from .layout import Shape
 from .separable import converted
 from .splines import PrefilterAxis, coefficients, compute_dtype, transposed_in_place
 
-__all__ = ["Prefilter", "PrefilterAxis"]
-
 
 class Prefilter(NamedTuple):
     """The prefilter or its transpose, as a `LinearMap`."""

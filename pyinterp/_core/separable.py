@@ -80,6 +80,10 @@ class Separable(NamedTuple):
     omits_nan: bool = False
     rounds_away: bool = False
 
+    @property
+    def filters(self) -> list[str]:
+        return [axis.filter for axis in self.axes]
+
     def transposed(self, dtype: np.dtype[Any]) -> Separable:
         shapes_and_dtypes = self.target_shape, self.target_dtype, self.source_shape, dtype
         return Separable(self.axes, *shapes_and_dtypes, is_transposed=not self.is_transposed)
@@ -147,7 +151,7 @@ def runner_for(
     if device != HOST:
         return functools.partial(_queue, plan, target)
     copies = dtype == target.dtype and selects
-    votes = any(axis.filter == "label" for axis in job.axes)
+    votes = "label" in job.filters
     if copies or votes or not may_be_beyond_float64(dtype, target.dtype, job.fill):
         return plan(False).run
     return lambda x, out: plan(is_beyond_float64(x, job.fill)).run(x, out)

@@ -34,7 +34,7 @@ def run(job: Separable | Sampling, window: Array, coords: Any = None, matrix: An
 def working_dtype(job: Separable | Sampling) -> np.dtype[Any]:
     """Return the float dtype that a job's spline coefficients or unrounded results are held in."""
     source, result = _dtypes(job)
-    return compute_dtype(source, result, _filters(job), job.fill if job.fill == job.fill else 0)
+    return compute_dtype(source, result, job.filters, job.fill if job.fill == job.fill else 0)
 
 
 def _dtypes(job: Separable | Sampling) -> tuple[np.dtype[Any], np.dtype[Any]]:
@@ -43,16 +43,10 @@ def _dtypes(job: Separable | Sampling) -> tuple[np.dtype[Any], np.dtype[Any]]:
     return job.data_dtype, job.values_dtype
 
 
-def _filters(job: Separable | Sampling) -> list[str]:
-    if isinstance(job, Separable):
-        return [axis.filter for axis in job.axes]
-    return [job.filter] * len(job.axes)
-
-
 def item_bytes(source: Source, job: Separable | Sampling) -> tuple[int, int]:
     """Return the memory for each sample of a window and of a chunk, with their float copies."""
     copy, result = working_dtype(job).itemsize, _dtypes(job)[1]
-    has_splines = not SPLINES.isdisjoint(_filters(job))
+    has_splines = not SPLINES.isdisjoint(job.filters)
     has_holes = source.is_masked or job.omits_nan
     return (
         source.dtype.itemsize + copy * (has_splines + has_holes),

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .._core.prefilter import Prefilter, PrefilterAxis
+from .._core.prefilter import Prefilter
 from .._core.separable import Separable, conversion
+from .._core.splines import PrefilterAxis
 from ..autograd import Tensor, apply_linear
 from ..ops import arguments
 from ..ops.arrays import Array, ArrayOrTensor

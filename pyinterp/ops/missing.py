@@ -38,18 +38,12 @@ class _Call(NamedTuple):
         return self.job.target_dtype if isinstance(self.job, Separable) else self.job.values_dtype
 
     @property
-    def filters(self) -> list[str]:
-        if isinstance(self.job, Separable):
-            return [axis.filter for axis in self.job.axes]
-        return [self.job.filter] * len(self.job.axes)
-
-    @property
     def splines(self) -> list[str]:
-        return [name for name in self.filters if name in SPLINES]
+        return [name for name in self.job.filters if name in SPLINES]
 
     @property
     def copies(self) -> bool:
-        return all(name == "nearest" for name in self.filters)
+        return all(name == "nearest" for name in self.job.filters)
 
     @property
     def fill_is_missing(self) -> bool:
@@ -100,7 +94,7 @@ def resample(
     if arrays.is_masked(x):
         return _resample_masked(call, x, out)
     if call.has_tensor(x):
-        if "label" in call.filters:
+        if "label" in call.job.filters:
             labels.refuse_gradient()
         arrays.check_carries_gradient(call.dtype)
     return _resample_nans(call, x, out)
@@ -124,7 +118,7 @@ def _resample_nans(call: _Call, x: ArrayOrTensor, out: Array | None) -> ArrayOrT
 
 
 def _is_fused(call: _Call, x: ArrayOrTensor) -> bool:
-    if "label" in call.filters:
+    if "label" in call.job.filters:
         return True  # It is not linear, so there is no other way.
     return device_of(x) == HOST and not (
         call.splines or call.dtype.kind == "c" or call.has_tensor(x)
@@ -167,7 +161,7 @@ def _resample_masked(call: _Call, x: masked.Masked, out: Any) -> masked.Masked:
         values = call.linear(call.present_fill)(data, target)
         holes = _nearest_holes(call, np.broadcast_to(mask, x.shape), values)
     else:
-        if arrays.is_integer(data.dtype) and "label" in call.filters:
+        if arrays.is_integer(data.dtype) and "label" in call.job.filters:
             masked.check_fits_float64(x, 53, "renumber the labels")
         elif arrays.is_integer(data.dtype) and arrays.is_integer(call.dtype):
             masked.check_fits_float64(x, 40, "a float dtype")
