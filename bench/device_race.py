@@ -13,12 +13,12 @@ from dataclasses import dataclass
 import torch
 from families import WORKLOADS
 from families.on_device import contest_for, is_backward, our_call, their_call
+from harness.checks import MismatchError, check
 from harness.device_timing import median_seconds
 from harness.patterns import matches
 from harness.records import Entry, Workload
 from harness.report import milliseconds
 from harness.tables import markdown_table
-from harness.turn import MismatchError, check
 
 import pyinterp
 

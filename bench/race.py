@@ -11,15 +11,17 @@ cykooz.resizer scipy
 
 import argparse
 import sys
+from dataclasses import replace
 
 from families import WORKLOADS
 from harness import report
+from harness.floor import FLOORS
 from harness.patterns import matches
-from harness.processes import configure_children
-from harness.records import OURS, Workload
-from harness.rounds import all_libraries, run_rounds
-from harness.tables import describe_machine
-from harness.turn import MismatchError
+from harness.records import OURS, Effort, Workload
+from harness.rounds import libraries_of, run_rounds
+from harness.standings import results_of
+
+EFFORT = Effort(rounds=4, close_rounds=0, warm_up_seconds=0.02, measure_seconds=0.06)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -33,7 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--forms", action="store_true", help="also list every form of every peer")
     arguments = parser.parse_args()
     if arguments.rounds is None:
-        arguments.rounds = 2 if arguments.only_ours else 4
+        arguments.rounds = 2 if arguments.only_ours else EFFORT.rounds
     if min(arguments.threads, arguments.rounds) < 1:
         parser.error("--threads and --rounds must be at least 1")
     for pattern in arguments.patterns:
@@ -50,20 +52,19 @@ def select(patterns: list[str]) -> list[Workload]:
 def main() -> None:
     arguments = parse_arguments()
     workloads = select(arguments.patterns or ["*"])
-    libraries = [OURS] if arguments.only_ours else all_libraries(workloads)
-    configure_children(arguments.threads)
-    try:
-        times = run_rounds(workloads, libraries, arguments.threads, arguments.rounds)
-    except MismatchError as mismatch:
-        sys.exit(f"Mismatch in {mismatch}")
+    libraries = [OURS] if arguments.only_ours else [*libraries_of(workloads), *FLOORS]
+    effort = replace(EFFORT, rounds=arguments.rounds)
+    outcome = run_rounds(workloads, libraries, arguments.threads, effort)
+    results = results_of(workloads, outcome, arguments.threads)
 
     if arguments.forms:
-        print(report.every_form(workloads, times), end="\n\n")
+        print(report.every_form(workloads, outcome.times), end="\n\n")
     if arguments.only_ours:
-        print(report.our_times(workloads, times), describe_machine(), sep="\n\n")
+        print(report.our_times(results.standings), results.machine, sep="\n\n")
     else:
-        print(report.standings(workloads, times), end="\n\n")
-        print(describe_machine(), report.peer_versions(), sep="\n\n")
+        print(report.race_table(results.standings), results.machine, results.versions, sep="\n\n")
+    if results.faults:
+        sys.exit("\n".join(results.faults))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,11 @@
-"""The race's workloads. To add a family, write its records in a new module and list it here."""
+"""The race's workloads and the sweep's scenarios. To add a family, list its records here."""
 
 from . import deconv, label, resize, sample, spline
+from .deconv import scenarios as deconv_scenarios
+from .label import scenarios as label_scenarios
+from .resize import scenarios as resize_scenarios
+from .sample import scenarios as sample_scenarios
+from .spline import scenarios as spline_scenarios
 
 WORKLOADS = [
     *resize.WORKLOADS,
@@ -8,4 +13,12 @@ WORKLOADS = [
     *spline.WORKLOADS,
     *label.WORKLOADS,
     *deconv.WORKLOADS,
+]
+
+SCENARIOS = [
+    *resize_scenarios.SCENARIOS,
+    *sample_scenarios.SCENARIOS,
+    *spline_scenarios.SCENARIOS,
+    *label_scenarios.SCENARIOS,
+    *deconv_scenarios.SCENARIOS,
 ]

@@ -11,8 +11,8 @@ Result = TypeVar("Result")
 
 def configure_children(threads: int) -> None:
     """Set the variables that libraries read once, as they load."""
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[name] = str(threads)
+    for runtime in ("OMP", "OPENBLAS", "MKL", "RAYON"):
+        os.environ[f"{runtime}_NUM_THREADS"] = str(threads)
     # These override OpenBLAS's own choice of kernels.
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(name, None)

@@ -1,7 +1,7 @@
 """The records that describe a race."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,8 @@ class Form:
     """Replaces the workload's, for a form that trades accuracy for speed."""
     share: float = 1
     """The job's work as a multiple of the call's, for a floor that is measured at another size."""
+    least_seconds: float = 0
+    """A time that the call is known to exceed. It is not made if another peer is faster."""
 
 
 Entrant = Callable[[Any, int], Iterable[Form]]
@@ -68,3 +70,23 @@ class Entry:
 
 Times = dict[Entry, float]
 """Seconds per call."""
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How long to measure. It is the same for every library."""
+
+    rounds: int
+    close_rounds: int
+    """Further rounds, for the workloads on which we are behind or only a little ahead."""
+    warm_up_seconds: float
+    measure_seconds: float
+    checked_items: int | None = None
+    """A larger result is compared at this many places."""
+
+
+@dataclass
+class Outcome:
+    times: Times = field(default_factory=dict)
+    faults: list[str] = field(default_factory=list)
+    """Mismatches and errors. A form that has one has no time."""

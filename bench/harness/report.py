@@ -1,62 +1,76 @@
-"""The race's results as text."""
+"""Results as text."""
 
 import statistics
-from collections.abc import Mapping, Sequence
-from importlib import metadata
+from collections.abc import Iterable, Sequence
 
-from .floor import FLOORS
-from .records import OURS, Times, Workload
-from .rounds import fastest_peer
+from .records import Times, Workload
+from .standings import Standing
 from .tables import markdown_table
 
-IMPORT_NAMES = {
-    "NumPy": "numpy",
-    "PyTorch": "torch",
-    "OpenCV": "cv2",
-    "ONNX Runtime": "onnxruntime",
-    "Pillow": "PIL",
-    "cykooz.resizer (fast_image_resize)": "cykooz_resizer",
-    "SciPy": "scipy",
-}
+RACE_HEADER = ["Workload", "Ours, ms", "Fastest peer", "Peer, ms", "Ratio", "Target", "Floor, ms"]
 
 
-def standings(workloads: Sequence[Workload], times: Times) -> str:
-    rows, ratios = [], {}
-    for workload in workloads:
-        ours = best_seconds(workload, OURS, times)
-        peer = fastest_peer(workload.name, times)
-        ratio = times[peer] / ours
-        ratios[workload.name] = ratio
-        rows.append(
-            [
-                workload.name,
-                milliseconds(ours),
-                peer.library,
-                milliseconds(times[peer]),
-                f"{ratio:.2f}x",
-                "" if workload.target is None else f"{workload.target:g}x",
-                milliseconds(floor_seconds(workload, times)),
-            ]
-        )
-    header = ["Workload", "Ours, ms", "Fastest peer", "Peer, ms", "Ratio", "Target", "Floor, ms"]
-    families = dict.fromkeys(workload.family for workload in workloads)
-    summaries = [family_summary(family, workloads, ratios) for family in families]
-    return "\n\n".join([markdown_table(header, rows), *summaries])
+def race_cells(row: Standing) -> list[str]:
+    return [
+        row.name,
+        milliseconds(row.ours),
+        row.peer or "none",
+        milliseconds(row.theirs),
+        times_as_fast(row.ratio),
+        "" if row.target is None else f"{row.target:g}x",
+        milliseconds(row.floor),
+    ]
 
 
-def family_summary(family: str, workloads: Sequence[Workload], ratios: Mapping[str, float]) -> str:
-    members = [workload for workload in workloads if workload.family == family]
-    met = [ratios[member.name] >= member.target for member in members if member.target is not None]
-    summary = f"{family}: {sum(met)} of {len(met)} targets met"
-    if averaged := [ratios[member.name] for member in members if member.in_mean]:
-        summary += f", geometric mean {statistics.geometric_mean(averaged):.2f}x"
-        if left_out := [member.name for member in members if not member.in_mean]:
+def race_table(standings: Sequence[Standing]) -> str:
+    table = markdown_table(RACE_HEADER, [race_cells(row) for row in standings])
+    return "\n\n".join([table, *map(family_summary, by_family(standings).values())])
+
+
+def family_summary(members: Sequence[Standing]) -> str:
+    met = [(row.ratio or 0) >= row.target for row in members if row.target is not None]
+    summary = f"{members[0].family}: {sum(met)} of {len(met)} targets met"
+    if mean := mean_ratio(row for row in members if row.in_mean):
+        summary += f", geometric mean {times_as_fast(mean)}"
+        if left_out := [row.name for row in members if not row.in_mean]:
             summary += f" (without {', '.join(left_out)})"
     return summary + "."
 
 
-def our_times(workloads: Sequence[Workload], times: Times) -> str:
-    rows = [[w.name, milliseconds(best_seconds(w, OURS, times))] for w in workloads]
+def worst_first(standings: Iterable[Standing]) -> str:
+    """Those with no peer head the table."""
+    rows = [
+        [
+            row.name,
+            times_as_fast(row.ratio),
+            milliseconds(row.ours),
+            milliseconds(row.theirs),
+            row.peer or "none",
+            row.call,
+        ]
+        for row in sorted(standings, key=lambda row: row.ratio or 0)
+    ]
+    return markdown_table(["Problem", "Ratio", "Ours, ms", "Peer, ms", "Peer", "Our call"], rows)
+
+
+def sweep_summary(standings: Sequence[Standing]) -> str:
+    rows = [
+        [
+            family,
+            str(len(members)),
+            times_as_fast(mean_ratio(members)),
+            times_as_fast(min(filter(None, (row.ratio for row in members)), default=None)),
+            str(len(losses(members))),
+            str(sum(row.peer is None for row in members)),
+        ]
+        for family, members in (by_family(standings) | {"All": list(standings)}).items()
+    ]
+    header = ["Family", "Problems", "Geometric mean", "Worst", "Behind", "With no peer"]
+    return markdown_table(header, rows)
+
+
+def our_times(standings: Sequence[Standing]) -> str:
+    rows = [[row.name, milliseconds(row.ours)] for row in standings]
     return markdown_table(["Workload", "Ours, ms"], rows)
 
 
@@ -70,23 +84,28 @@ def every_form(workloads: Sequence[Workload], times: Times) -> str:
     return markdown_table(["Workload", "Library", "Form", "ms"], rows)
 
 
-def peer_versions() -> str:
-    # OpenCV and ONNX Runtime are each published under several distribution names.
-    distributions = metadata.packages_distributions()
-    return ", ".join(
-        f"{name} {metadata.version(distributions[module][0])}"
-        for name, module in IMPORT_NAMES.items()
-    )
+def by_family(standings: Iterable[Standing]) -> dict[str, list[Standing]]:
+    families: dict[str, list[Standing]] = {}
+    for row in standings:
+        families.setdefault(row.family, []).append(row)
+    return families
 
 
-def best_seconds(workload: Workload, library: str, times: Times) -> float:
-    return min(t for e, t in times.items() if (e.workload, e.library) == (workload.name, library))
+def losses(standings: Iterable[Standing]) -> list[Standing]:
+    return [row for row in standings if row.ratio is not None and row.ratio < 1]
 
 
-def floor_seconds(workload: Workload, times: Times) -> float:
-    floors = {e.library for e in times if e.workload == workload.name and e.library in FLOORS}
-    return max(best_seconds(workload, floor, times) for floor in floors)
+def mean_ratio(standings: Iterable[Standing]) -> float | None:
+    """The geometric mean, over those that have a peer."""
+    ratios = [row.ratio for row in standings if row.ratio is not None]
+    return statistics.geometric_mean(ratios) if ratios else None
 
 
-def milliseconds(seconds: float) -> str:
+def times_as_fast(ratio: float | None) -> str:
+    return "" if ratio is None else f"{ratio:.2f}x"
+
+
+def milliseconds(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
     return f"{seconds * 1e3:.3g}" if seconds < 0.1 else f"{seconds * 1e3:.0f}"

@@ -1,52 +1,79 @@
 """Alternating rounds: one library at a time, each turn in a process that then exits."""
 
+import math
 import sys
 import tempfile
-from collections.abc import Sequence
+import time
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from .floor import FLOORS
-from .processes import in_fresh_process
-from .records import OURS, Entry, Times, Workload
-from .turn import qualify, repeat
+from .processes import configure_children, in_fresh_process
+from .records import OURS, Effort, Entry, Outcome, Times, Workload
+from .turn import HOPELESS_FACTOR, qualify, repeat
 
-# Noise moves a median by tens of percent, so a form this many times slower than the fastest
-# peer can't win, and its time is better spent on more rounds.
-HOPELESS_FACTOR = 3.0
+# After two rounds the best times are steadier, and a form this far behind is given up.
+STEADY_HOPELESS_FACTOR = 1.5
+# With a smaller lead than this, noise could decide who is ahead.
+CLOSE_RATIO = 1.4
 
 
-def all_libraries(workloads: Sequence[Workload]) -> list[str]:
-    """Ours, the peers, then the floors."""
+def libraries_of(workloads: Sequence[Workload]) -> list[str]:
+    """Ours, then the peers."""
     entrants = [library for workload in workloads for library in workload.entrants]
-    return list(dict.fromkeys([OURS, *entrants, *FLOORS]))
+    return list(dict.fromkeys([OURS, *entrants]))
 
 
 def run_rounds(
-    workloads: Sequence[Workload], libraries: Sequence[str], threads: int, rounds: int
-) -> Times:
+    workloads: Sequence[Workload], libraries: Sequence[str], threads: int, effort: Effort
+) -> Outcome:
     """The best median of every entry."""
+    configure_children(threads)
     best: Times = {}
+    faults, start = [], time.perf_counter()
+
+    def announce(number: int, library: str) -> None:
+        print(f"{time.perf_counter() - start:4.0f} s, round {number}: {library}", file=sys.stderr)
+
     with tempfile.TemporaryDirectory() as results:
         for library in libraries:
-            print(f"round 1 of {rounds}: {library}", file=sys.stderr)
-            best |= in_fresh_process(qualify, library, workloads, threads, Path(results))
-    for number in range(2, rounds + 1):
+            announce(1, library)
+            fastest = {name: best[entry] for name, entry in fastest_peers(best).items()}
+            arguments = (library, workloads, threads, effort, fastest, Path(results))
+            outcome = in_fresh_process(qualify, *arguments)
+            best |= outcome.times
+            faults += outcome.faults
+    for number in range(2, effort.rounds + effort.close_rounds + 1):
+        factor = HOPELESS_FACTOR if number == 2 else STEADY_HOPELESS_FACTOR
+        remaining = contenders(best, factor, only_close=number > effort.rounds)
         for library in libraries:
-            entries = {e for e in best if e.library == library and is_contender(e, best)}
-            if not entries:
-                continue
-            print(f"round {number} of {rounds}: {library}", file=sys.stderr)
-            times = in_fresh_process(repeat, library, workloads, threads, entries)
-            best |= {entry: min(seconds, best[entry]) for entry, seconds in times.items()}
-    return best
+            if entries := {entry for entry in remaining if entry.library == library}:
+                announce(number, library)
+                times = in_fresh_process(repeat, library, workloads, threads, effort, entries)
+                best |= {entry: min(seconds, best[entry]) for entry, seconds in times.items()}
+    return Outcome(best, faults)
 
 
-def fastest_peer(workload: str, times: Times) -> Entry:
-    peers = (e for e in times if e.workload == workload and e.library not in (OURS, *FLOORS))
-    return min(peers, key=times.__getitem__)
+def fastest_peers(times: Times) -> dict[str, Entry]:
+    """For each workload that has a peer."""
+    return _fastest((e for e in times if e.library not in (OURS, *FLOORS)), times)
 
 
-def is_contender(entry: Entry, times: Times) -> bool:
-    if entry.library in (OURS, *FLOORS):
-        return True
-    return times[entry] <= HOPELESS_FACTOR * times[fastest_peer(entry.workload, times)]
+def _fastest(entries: Iterable[Entry], times: Times) -> dict[str, Entry]:
+    return {entry.workload: entry for entry in sorted(entries, key=times.__getitem__, reverse=True)}
+
+
+def contenders(times: Times, factor: float, only_close: bool) -> set[Entry]:
+    """The entries that get another round. Ours never gets one without the fastest peer."""
+    peers = {name: times[entry] for name, entry in fastest_peers(times).items()}
+    ours = {entry.workload: times[entry] for entry in times if entry.library == OURS}
+
+    def contends(entry: Entry) -> bool:
+        peer = peers.get(entry.workload, math.inf)
+        if entry.library in FLOORS:
+            return not only_close
+        if only_close and peer > CLOSE_RATIO * ours.get(entry.workload, 0):
+            return False
+        return entry.library == OURS or times[entry] <= factor * peer
+
+    return set(filter(contends, times))

@@ -1,5 +1,6 @@
 """The clock."""
 
+import math
 import statistics
 import time
 from collections.abc import Callable
@@ -7,6 +8,8 @@ from collections.abc import Callable
 WARM_UP_SECONDS = 0.03
 MEASURE_SECONDS = 0.12
 MIN_CALLS = 3
+# A call this long averages out its own noise, and the cost of being the first.
+LONG_CALL_SECONDS = 0.25
 
 
 def call_times(call: Callable[[], object], min_calls: int, min_seconds: float) -> list[float]:
@@ -20,7 +23,18 @@ def call_times(call: Callable[[], object], min_calls: int, min_seconds: float) -
     return times
 
 
-def median_seconds(call: Callable[[], object]) -> float:
-    """The median time of a call, once its caches are filled and its threads awake."""
-    call_times(call, 1, WARM_UP_SECONDS)
-    return statistics.median(call_times(call, MIN_CALLS, MEASURE_SECONDS))
+def median_seconds(
+    call: Callable[[], object],
+    warm_up_seconds: float = WARM_UP_SECONDS,
+    measure_seconds: float = MEASURE_SECONDS,
+    hopeless_seconds: float = math.inf,
+) -> float:
+    """The median time of a call, once its caches are filled and its threads awake.
+
+    A long or hopeless call gets only the warm-up, and keeps its best time from that.
+    """
+    best = min(call_times(call, 1, warm_up_seconds))
+    if best > min(LONG_CALL_SECONDS, hopeless_seconds):
+        return best
+    min_calls = MIN_CALLS if best < 2 * measure_seconds else 1
+    return statistics.median(call_times(call, min_calls, measure_seconds))

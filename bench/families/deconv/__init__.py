@@ -10,7 +10,7 @@ from .job import DeconvJob
 FAMILY = "deconv"
 
 # Libraries add the same terms in different orders, up to 65,536 of them in a weight's gradient.
-TOLERANCES = {"float32": 2e-5, "float64": 1e-13}
+TOLERANCES = {"float16": 2e-3, "float32": 2e-5, "float64": 1e-13}
 
 
 def forward(name: str, job: DeconvJob, target: float | None = None) -> Workload:

@@ -24,6 +24,8 @@ class DeconvJob:
     has_bias: bool = False
     dtype: str = "float32"
     channels_last: bool = False
+    dilation: int = 1
+    output_padding: int = 0
 
     @property
     def rank(self) -> int:
@@ -35,7 +37,8 @@ class DeconvJob:
 
     @property
     def options(self) -> dict[str, int]:
-        return {"stride": self.stride, "padding": self.padding, "groups": self.groups}
+        names = ("stride", "padding", "output_padding", "groups", "dilation")
+        return {name: getattr(self, name) for name in names}
 
     @property
     def weight_shape(self) -> tuple[int, ...]:
@@ -43,7 +46,8 @@ class DeconvJob:
 
     @property
     def output_shape(self) -> tuple[int, ...]:
-        size = ((n - 1) * self.stride + self.kernel - 2 * self.padding for n in self.shape[2:])
+        first = self.dilation * (self.kernel - 1) + 1 - 2 * self.padding + self.output_padding
+        size = (first + (n - 1) * self.stride for n in self.shape[2:])
         return (self.shape[0], self.out_channels, *size)
 
     @property
@@ -57,9 +61,9 @@ class DeconvJob:
 
     @property
     def flops(self) -> int:
-        """In float32's terms: a vector holds half as many float64s."""
+        """In float32's terms: a vector holds half as many float64s, and halves are widened."""
         products = math.prod(self.shape) * math.prod(self.weight_shape[1:])
-        return 2 * products * self._item_size // 4
+        return 2 * products * max(1, self._item_size // 4)
 
     @property
     def _item_size(self) -> int:
@@ -84,4 +88,5 @@ class DeconvJob:
 
     def _signed(self, shape: tuple[int, ...], interleaved: bool, seed: int) -> Array:
         """Sums of positive values all look alike, which would hide a misplaced term."""
-        return 2 * random_batch(shape, self.dtype, interleaved, seed) - 1
+        wide = "float32" if self.dtype == "float16" else self.dtype
+        return (2 * random_batch(shape, wide, interleaved, seed) - 1).astype(self.dtype, copy=False)

@@ -8,6 +8,7 @@ from harness.records import Array, Form
 
 from ..arrays import channels_last
 from ..onnx_session import session_call
+from ..torch_dtypes import through_float32
 from .job import DeconvJob
 
 
@@ -54,6 +55,8 @@ def onnx_runtime(job: DeconvJob, threads: int) -> Iterator[Form]:
             ["y"],
             strides=[job.stride] * job.rank,
             pads=[job.padding] * 2 * job.rank,
+            output_padding=[job.output_padding] * job.rank,
+            dilations=[job.dilation] * job.rank,
             group=job.groups,
         )
     )
@@ -81,14 +84,16 @@ def _pytorch_setups(
     def signals_as_rows(x: Any, weight: Any, *bias: Any) -> Any:
         # conv_transpose1d copies its input to planes.
         rows = (x[:, :, None], weight[:, :, None], *bias)
-        y = torch.conv_transpose2d(
-            *rows, stride=(1, job.stride), padding=(0, job.padding), groups=job.groups
-        )
-        return y.squeeze(2)
+        return torch.conv_transpose2d(*rows, **row_options).squeeze(2)
 
+    neutral = {"stride": 1, "padding": 0, "output_padding": 0, "dilation": 1}
+    row_options = job.options | {name: (neutral[name], job.options[name]) for name in neutral}
     torch.set_num_threads(threads)
     convolve = partial(getattr(torch, job.function_name), **job.options)
     convolve_interleaved = signals_as_rows if job.rank == 1 else convolve
+    if job.dtype == "float16" and not torch.ops.mkldnn._is_mkldnn_fp16_supported():
+        # Without instructions for halves, its own loops are many times slower than converting.
+        convolve, convolve_interleaved = map(through_float32, (convolve, convolve_interleaved))
     for backend in ["native"] if job.dtype == "float64" else ["oneDNN", "native"]:
         torch.backends.mkldnn.enabled = backend == "oneDNN"
         yield f"{backend}, contiguous", in_planes, convolve

@@ -4,39 +4,49 @@ from functools import partial
 
 from harness.records import OURS, Entrant, Workload
 
+from ..tolerances import position_error, value_tolerance
 from . import image_peers, ours, tensor_peers
 from .job import ResizeJob
 
 FAMILY = "resize"
 
-# Peers hold positions in float32, which is off by 1e-4 of a pixel and more on long axes.
-FLOAT_TOLERANCE = 1e-3
-# Two levels: peers round their weights, and round again between passes.
-UINT8_TOLERANCE = 2.5 / 200
+# Peers round their weights, and round again between passes.
+UINT8_LEVELS = 2
 
+# The likeliest winners go first, so that the rest can be given up early.
 PEERS: dict[str, Entrant] = {
-    "PyTorch": tensor_peers.pytorch,
     "OpenCV": image_peers.opencv,
+    "fast_image_resize": image_peers.fast_image_resize,
+    "PyTorch": tensor_peers.pytorch,
     "ONNX Runtime": tensor_peers.onnx_runtime,
     "Pillow": image_peers.pillow,
-    "fast_image_resize": image_peers.fast_image_resize,
     "SciPy": image_peers.scipy,
 }
 
 
-def forward(name: str, job: ResizeJob, target: float) -> Workload:
-    entrants = {OURS: ours.interpolate, **PEERS}
-    return Workload(FAMILY, name, job, entrants, target, job.bytes_moved, FLOAT_TOLERANCE)
+def forward(name: str, job: ResizeJob, target: float | None = None) -> Workload:
+    return row(name, job, {OURS: ours.interpolate, **PEERS}, target, job.copies)
 
 
-def image(name: str, job: ResizeJob, target: float) -> Workload:
-    entrants = {OURS: ours.resize_image, **PEERS}
-    return Workload(FAMILY, name, job, entrants, target, job.bytes_moved, UINT8_TOLERANCE)
+def image(name: str, job: ResizeJob, target: float | None = None) -> Workload:
+    return row(name, job, {OURS: ours.resize, **PEERS}, target, job.copies)
 
 
-def backward(name: str, job: ResizeJob, target: float) -> Workload:
+def backward(name: str, job: ResizeJob, target: float | None = None) -> Workload:
     entrants = {OURS: ours.pullback, "PyTorch": tensor_peers.pytorch_pullback}
-    return Workload(FAMILY, name, job, entrants, target, job.bytes_moved, FLOAT_TOLERANCE)
+    return row(name, job, entrants, target, has_labels=False)
+
+
+def row(
+    name: str, job: ResizeJob, entrants: dict[str, Entrant], target: float | None, has_labels: bool
+) -> Workload:
+    if has_labels:
+        tolerance = job.tied_share(position_error(job.shape[2:]))
+    else:
+        tolerance = value_tolerance(job.dtype, job.shape[2:], UINT8_LEVELS)
+    return Workload(
+        FAMILY, name, job, entrants, target, job.bytes_moved, tolerance, has_labels=has_labels
+    )
 
 
 DECODER = ResizeJob((8, 64, 56, 56), (112, 112), "linear")

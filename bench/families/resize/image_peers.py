@@ -4,30 +4,66 @@ A form is the library's own resize on the library's own threads, called once per
 Inputs are converted to the library's image type beforehand, and results stay in it.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from harness.records import Array, Form
 
-from ..arrays import channels_first, contiguous_pieces
+from .. import peer_facts
+from ..arrays import contiguous_pieces, from_pieces
+from ..pillow_images import has_pillow_mode, pillow_image
 from .job import ResizeJob
+
+OPENCV_FLAGS = {
+    "nearest": "INTER_NEAREST",
+    "nearest-exact": "INTER_NEAREST_EXACT",
+    "linear": "INTER_LINEAR",
+    "cubic": "INTER_CUBIC",
+    "lanczos4": "INTER_LANCZOS4",
+    "area": "INTER_AREA",
+}
+# Pillow's name and fast_image_resize's.
+ANTIALIASING_FILTERS = {
+    "nearest-exact": ("NEAREST", None),
+    "linear": ("BILINEAR", "bilinear"),
+    "cubic": ("BICUBIC", "catmull_rom"),
+    "lanczos3": ("LANCZOS", "lanczos3"),
+    "area": ("BOX", "box"),
+}
 
 
 def opencv(job: ResizeJob, threads: int) -> Iterator[Form]:
     import cv2
 
-    if job.antialias or job.rank > 2 or job.filter == "lanczos3":
+    antialiases = job.antialias and not (job.filter == "linear" and job.grows)
+    if antialiases or job.rank > 2 or job.dtype == "float16":
+        return
+    if _channels(job) > peer_facts.OPENCV_MAX_CHANNELS and job.rank == 2:
         return
     cv2.setNumThreads(threads)
-    if job.rank == 1:
+    forms = _opencv_warps(job) if job.align_corners or job.boundary else _opencv_resizes(job)
+    for use_ipp in (True, False):
+        cv2.ipp.setUseIPP(use_ipp)
+        for form in forms:
+            yield replace(form, name=f"{form.name}, IPP {'on' if use_ipp else 'off'}")
+
+
+def _opencv_resizes(job: ResizeJob) -> list[Form]:
+    import cv2
+
+    if job.rank == 2:
+        images, (height, width) = _images(job), job.size
+    elif job.channels_last:
+        # Time runs down the rows of an image, whose width stays.
+        images, (height, width) = _images(job), (*job.size, job.shape[1])
+    else:
         # All signals are the rows of one image, whose height stays.
         images = [job.input().reshape(-1, job.shape[-1])]
         height, width = len(images[0]), job.size[0]
-    else:
-        images = _images(job)
-        height, width = job.size
     output_shape = (len(images), height, width, *images[0].shape[2:])
 
     def resize_all(flag: int) -> Array:
@@ -36,49 +72,76 @@ def opencv(job: ResizeJob, threads: int) -> Iterator[Form]:
             cv2.resize(image, (width, height), output[index], 0, 0, flag)
         return output
 
-    flags = ["INTER_" + job.filter.upper()]
+    flags = [flag for name, flag in OPENCV_FLAGS.items() if job.has_filter(name)]
     if job.filter == "linear" and job.dtype == "uint8":
         flags.append("INTER_LINEAR_EXACT")
-    for use_ipp in (True, False):
-        cv2.ipp.setUseIPP(use_ipp)
-        for flag in flags:
-            name = f"{flag}, IPP {'on' if use_ipp else 'off'}"
-            yield Form(name, partial(resize_all, getattr(cv2, flag)), partial(_assemble, job))
+    if job.filter == "area" and _channels(job) > 4 and not job.blocks:
+        return []
+    # Its step has 16 bits of fraction, so it drifts along a row.
+    tolerances = {"INTER_NEAREST_EXACT": job.tied_share(max(job.size) / 2**16)}
+    assemble = partial(_assemble, job)
+    return [
+        Form(flag, partial(resize_all, getattr(cv2, flag)), assemble, tolerances.get(flag))
+        for flag in flags
+    ]
+
+
+def _opencv_warps(job: ResizeJob) -> list[Form]:
+    """For the positions and the boundaries that its resize lacks."""
+    import cv2
+
+    if job.rank != 2 or not peer_facts.opencv_warps(_channels(job), job.filter):
+        return []
+    images = _images(job)
+    corners = job.align_corners
+    steps = np.array([(old - corners) / max(1, new - corners) for old, new in job.lengths[::-1]])
+    matrix = np.column_stack([np.diag(steps), 0 * steps if corners else (steps - 1) / 2])
+    flags = getattr(cv2, OPENCV_FLAGS[job.filter]) | cv2.WARP_INVERSE_MAP
+    border = getattr(cv2, peer_facts.OPENCV_BORDERS[job.boundary or "edge"])
+    size = job.size[::-1]
+
+    def warp_all() -> Array:
+        output = np.empty((len(images), *job.size, *images[0].shape[2:]), job.dtype)
+        for index, image in enumerate(images):
+            cv2.warpAffine(image, matrix, size, output[index], flags, border)
+        return output
+
+    tolerance = peer_facts.opencv_warp_tolerance(_channels(job), job.dtype, job.filter)
+    return [Form("warpAffine", warp_all, partial(_assemble, job), tolerance)]
 
 
 def pillow(job: ResizeJob, threads: int) -> Iterator[Form]:
     from PIL import Image
 
-    if not _has_pillow_filter(job) or not _has_pillow_pixels(job):
+    name = _antialiasing_filter(job)
+    if not name or job.rank != 2 or not has_pillow_mode(job.dtype, _channels(job)):
         return
-    images = [Image.fromarray(image) for image in _images(job)]
-    resample = {
-        "nearest": Image.Resampling.NEAREST,
-        "linear": Image.Resampling.BILINEAR,
-        "cubic": Image.Resampling.BICUBIC,
-        "lanczos3": Image.Resampling.LANCZOS,
-    }[job.filter]
-    height, width = job.size
-    yield Form(
-        "resize",
-        lambda: [image.resize((width, height), resample) for image in images],
-        partial(_assemble, job),
-    )
+    images = [pillow_image(image) for image in _images(job)]
+    resample, size = Image.Resampling[ANTIALIASING_FILTERS[name][0]], job.size[::-1]
+    assemble = partial(_assemble, job)
+    yield Form("resize", lambda: [image.resize(size, resample) for image in images], assemble)
+    if job.blocks and job.dtype != "uint16":
+        factors = job.blocks[::-1]
+        yield Form("reduce", lambda: [image.reduce(factors) for image in images], assemble)
 
 
 def fast_image_resize(job: ResizeJob, threads: int) -> Iterator[Form]:
     import cykooz_resizer as fir
     from PIL import Image
 
-    if not _has_pillow_pixels(job) or not (_has_pillow_filter(job) or job.filter == "linear"):
+    name = "linear" if job.has_filter("linear") else _antialiasing_filter(job)
+    item = {"uint8": "U8", "uint16": "U16", "float32": "F32"}.get(job.dtype)
+    channels = _channels(job)
+    if not name or not item or job.rank != 2 or channels > 4:
         return
     arrays = _images(job)
     height, width = job.size
     resizer = fir.Resizer()
 
-    pixel_type = fir.PixelType.U8x3 if job.channels_last else fir.PixelType.F32
+    pixel_type = fir.PixelType[item if channels == 1 else f"{item}x{channels}"]
     buffers = [fir.ImageData(a.shape[1], a.shape[0], pixel_type, a.tobytes()) for a in arrays]
-    images = [Image.fromarray(array) for array in arrays]
+    # Pillow pads RGB to four bytes, which selects other kernels.
+    images = [*map(Image.fromarray, arrays)] if pixel_type is fir.PixelType.U8x3 else []
 
     def resize_buffers(options: Any) -> list[Any]:
         outputs = [fir.ImageData(width, height, pixel_type) for _ in buffers]
@@ -96,76 +159,73 @@ def fast_image_resize(job: ResizeJob, threads: int) -> Iterator[Form]:
         return outputs
 
     # Waking the pool costs more than it saves on small planes.
-    for pool_size in dict.fromkeys((1, threads)):
-        options = _fast_image_resize_options(job, pool_size)
+    for pool_size in dict.fromkeys((threads, 1)):
+        options = _fast_image_resize_options(name, job.antialias or name == "area", pool_size)
         yield Form(f"buffers, pool of {pool_size}", partial(resize_buffers, options), read_buffers)
-        if job.channels_last:
-            # Pillow pads RGB to four bytes, which selects other kernels.
-            name = f"Pillow images, pool of {pool_size}"
-            yield Form(name, partial(resize_images, options), partial(_assemble, job))
+        if images:
+            call = partial(resize_images, options)
+            yield Form(f"Pillow images, pool of {pool_size}", call, partial(_assemble, job))
 
 
 def scipy(job: ResizeJob, threads: int) -> Iterator[Form]:
     from scipy import ndimage
 
-    if job.antialias or job.filter not in ("nearest", "linear"):
+    is_linear = job.filter == "linear" and (job.grows or not job.antialias)
+    if not (is_linear or job.has_filter("nearest-exact")) or job.dtype == "float16":
         return
     x = job.input()
-    zoom = np.divide(job.size, job.shape[2:])
-    order = int(job.filter == "linear")
+    zoom = partial(
+        ndimage.zoom,
+        zoom=np.divide(job.size, job.shape[2:]),
+        order=int(is_linear),
+        mode=peer_facts.SCIPY_MODES[job.boundary or "edge"],
+        grid_mode=not job.align_corners,
+    )
 
     def zoom_planes() -> Array:
         # One call for all axes would interpolate along the batch and the channels too.
         output = np.empty_like(x, shape=job.output_shape)
         for plane in np.ndindex(job.shape[:2]):
-            ndimage.zoom(x[plane], zoom, output[plane], order, mode="nearest", grid_mode=True)
+            zoom(x[plane], output=output[plane])
         return output
 
-    yield Form("zoom", zoom_planes)
+    least_seconds = peer_facts.SCIPY_LEAST_SECONDS_PER_OUTPUT * math.prod(job.output_shape)
+    yield Form("zoom", zoom_planes, least_seconds=least_seconds)
 
 
-def _fast_image_resize_options(job: ResizeJob, pool_size: int) -> Any:
+def _fast_image_resize_options(name: str, widens: bool, pool_size: int) -> Any:
     import cykooz_resizer as fir
 
     options = fir.ResizeOptions(
         use_alpha=False, thread_pool=fir.ResizerThreadPool(pool_size) if pool_size > 1 else None
     )
-    if job.filter == "nearest":
+    filter_name = ANTIALIASING_FILTERS[name][1]
+    if filter_name is None:
         options.resize_alg = fir.ResizeAlg.nearest()
         return options
-    filter_type = {
-        "linear": fir.FilterType.bilinear,
-        "cubic": fir.FilterType.catmull_rom,
-        "lanczos3": fir.FilterType.lanczos3,
-    }[job.filter]
-    algorithm = fir.Algorithm.convolution if job.antialias else fir.Algorithm.interpolation
+    algorithm = fir.Algorithm.convolution if widens else fir.Algorithm.interpolation
     # ResizeAlg has no constructor for `interpolation`. The last argument is for supersampling.
     options.rust_options = options.rust_options.set_resize_alg(
-        algorithm.value, filter_type.value, 2
+        algorithm.value, fir.FilterType[filter_name].value, 2
     )
     return options
 
 
-def _has_pillow_filter(job: ResizeJob) -> bool:
-    """Pillow always antialiases, and its cubic has a = -0.5."""
-    grows = all(new >= old for old, new in zip(job.shape[2:], job.size, strict=True))
-    return job.antialias or job.filter == "nearest" or (job.filter == "linear" and grows)
+def _antialiasing_filter(job: ResizeJob) -> str | None:
+    """Pillow always antialiases, its cubic has a = -0.5, and its box counts samples whole."""
+    if job.antialias or job.copies or job.blocks or (job.filter == "linear" and job.grows):
+        return next(filter(job.has_filter, ANTIALIASING_FILTERS), None)
+    return None
 
 
-def _has_pillow_pixels(job: ResizeJob) -> bool:
-    """8-bit RGB images, or float32 planes."""
-    if job.channels_last:
-        return (job.rank, job.dtype, job.shape[1]) == (2, "uint8", 3)
-    return (job.rank, job.dtype) == (2, "float32")
+def _channels(job: ResizeJob) -> int:
+    """Of each of `_images`."""
+    return job.shape[1] if job.channels_last else 1
 
 
 def _images(job: ResizeJob) -> list[Array]:
     return contiguous_pieces(job.input(), job.channels_last)
 
 
-def _assemble(job: ResizeJob, images: Sequence[Any]) -> Array:
-    """The inverse of `_images`, for the output."""
-    stacked = np.stack([np.asarray(image) for image in images])
-    if job.channels_last:
-        return channels_first(stacked.reshape(job.shape[0], *job.size, job.shape[1]))
-    return stacked.reshape(job.output_shape)
+def _assemble(job: ResizeJob, images: Any) -> Array:
+    return from_pieces(images, job.output_shape, job.channels_last)

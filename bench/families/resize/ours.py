@@ -1,10 +1,12 @@
 """pyinterp's entry: the one call that a user would write for each job."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 from harness.records import Form
 
-from ..arrays import channels_first, channels_last
+from ..arrays import contiguous_pieces, from_pieces
 from .job import ResizeJob
 
 
@@ -12,21 +14,27 @@ def interpolate(job: ResizeJob, threads: int) -> Iterator[Form]:
     import pyinterp
 
     pyinterp.set_num_threads(threads)
-    x, size, mode, antialias = job.input(), job.size, job.torch_mode, job.antialias
-    yield Form("interpolate", lambda: pyinterp.interpolate(x, size, mode=mode, antialias=antialias))
+    call = partial(pyinterp.interpolate, job.input(), job.size, **job.torch_options)
+    yield Form("interpolate", call)
 
 
-def resize_image(job: ResizeJob, threads: int) -> Iterator[Form]:
+def resize(job: ResizeJob, threads: int) -> Iterator[Form]:
+    """On one image, with no batch axis."""
     import pyinterp
 
     pyinterp.set_num_threads(threads)
-    (image,) = channels_last(job.input())
+    (image,) = contiguous_pieces(job.input(), job.channels_last)
+    options: dict[str, Any] = {
+        "axes": tuple(range(job.rank)),
+        "mode": "nearest" if job.filter == "nearest-exact" else job.filter,
+        "antialias": job.antialias,
+    }
+    if job.boundary or (job.filter in ("cubic", "lanczos4") and not job.antialias):
+        options |= {"boundary": job.boundary or "edge", "cubic_a": -0.75}
     yield Form(
         "resize",
-        lambda: pyinterp.resize(
-            image, job.size, axes=(0, 1), mode=job.filter, antialias=job.antialias
-        ),
-        lambda result: channels_first(result[None]),
+        partial(pyinterp.resize, image, job.size, **options),
+        lambda result: from_pieces(result, job.output_shape, job.channels_last),
     )
 
 
@@ -34,9 +42,7 @@ def pullback(job: ResizeJob, threads: int) -> Iterator[Form]:
     import pyinterp
 
     pyinterp.set_num_threads(threads)
-    _, backward = pyinterp.vjp(
-        lambda x: pyinterp.interpolate(x, job.size, mode=job.torch_mode, antialias=job.antialias),
-        job.input(),
-    )
+    forward = partial(pyinterp.interpolate, size=job.size, **job.torch_options)
+    _, backward = pyinterp.vjp(forward, job.input())
     output_gradient = job.output_gradient()
     yield Form("vjp", lambda: backward(output_gradient)[0])

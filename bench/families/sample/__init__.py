@@ -4,41 +4,57 @@ from dataclasses import replace
 
 from harness.records import OURS, Entrant, Workload
 
+from ..tolerances import position_error, value_tolerance
 from . import image_peers, ours, tensor_peers
-from .job import OBLIQUE_TURNS, SampleJob, Turn, WarpJob
+from .job import OBLIQUE_TURNS, PointJob, SampleJob, Turn, WarpJob
 
 FAMILY = "sample"
 
-# Peers hold positions in float32, which is off by 1e-4 of a pixel and more on long axes.
-FLOAT_TOLERANCE = 1e-3
-# One level: a value near a half may round either way.
-UINT8_TOLERANCE = 1.5 / 200
+# A value near a half may round either way.
+UINT8_LEVELS = 1
 
 PEERS: dict[str, Entrant] = {
-    "PyTorch": tensor_peers.pytorch,
     "OpenCV": image_peers.opencv,
+    "PyTorch": tensor_peers.pytorch,
     "ONNX Runtime": tensor_peers.onnx_runtime,
+    "Pillow": image_peers.pillow,
     "SciPy": image_peers.scipy,
 }
 
 
-def forward(name: str, job: SampleJob, target: float) -> Workload:
-    entrants = {OURS: ours.grid_sample, **PEERS}
-    bytes_moved = 2 * job.data_bytes + job.grid_bytes
-    return Workload(FAMILY, name, job, entrants, target, bytes_moved, FLOAT_TOLERANCE)
+def forward(name: str, job: SampleJob, target: float | None = None) -> Workload:
+    return row(name, job, {OURS: ours.grid_sample, **PEERS}, target, job.grid_bytes)
 
 
-def backward(name: str, job: SampleJob, target: float) -> Workload:
+def image(name: str, job: SampleJob) -> Workload:
+    return row(name, job, {OURS: ours.sample, **PEERS}, None, job.grid_bytes)
+
+
+def backward(name: str, job: SampleJob, target: float | None = None) -> Workload:
     entrants = {OURS: ours.pullback, "PyTorch": tensor_peers.pytorch_pullback}
-    # Both inputs, their gradients and the output's gradient.
-    bytes_moved = 3 * job.data_bytes + 2 * job.grid_bytes
-    return Workload(FAMILY, name, job, entrants, target, bytes_moved, FLOAT_TOLERANCE)
+    return row(name, job, entrants, target, job.data_bytes + 2 * job.grid_bytes)
 
 
-def warp(name: str, job: WarpJob, target: float) -> Workload:
-    entrants = {OURS: ours.warp, **PEERS}
-    tolerance = UINT8_TOLERANCE if job.dtype == "uint8" else FLOAT_TOLERANCE
-    return Workload(FAMILY, name, job, entrants, target, 2 * job.data_bytes, tolerance)
+def warp(name: str, job: WarpJob, target: float | None = None) -> Workload:
+    workload = row(name, job, {OURS: ours.warp, **PEERS}, target, 0)
+    if job.filter == "nearest":
+        # The points that lie this near to a tie, on either side and on any axis.
+        return replace(workload, tolerance=2 * job.rank * position_error(job.size), has_labels=True)
+    return workload
+
+
+def warp_backward(name: str, job: WarpJob) -> Workload:
+    entrants = {OURS: ours.warp_pullback, "PyTorch": tensor_peers.pytorch_warp_pullback}
+    return row(name, job, entrants, None, job.data_bytes)
+
+
+def row(
+    name: str, job: PointJob, entrants: dict[str, Entrant], target: float | None, other_bytes: int
+) -> Workload:
+    """`other_bytes` are those of the grid and the gradients."""
+    bytes_moved = job.data_bytes + job.output_bytes + other_bytes
+    tolerance = value_tolerance(job.dtype, job.size, UINT8_LEVELS)
+    return Workload(FAMILY, name, job, entrants, target, bytes_moved, tolerance)
 
 
 IMAGES = SampleJob((8, 3, 256, 256))

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
-from harness.records import Form
+import numpy as np
+from harness.records import Array, Form
 
-from ..arrays import channels_first, contiguous_pieces
-from .job import SampleJob, WarpJob
+from ..arrays import channels_last, contiguous_pieces, from_pieces
+from .job import PointJob, SampleJob, WarpJob
 
 
 def grid_sample(job: SampleJob, threads: int) -> Iterator[Form]:
@@ -26,13 +28,43 @@ def pullback(job: SampleJob, threads: int) -> Iterator[Form]:
     yield Form("vjp", partial(backward, job.output_gradient()), job.join_gradients)
 
 
-def warp(job: WarpJob, threads: int) -> Iterator[Form]:
+def sample(job: SampleJob, threads: int) -> Iterator[Form]:
+    """On one image, with no batch axis."""
     import pyinterp
 
     pyinterp.set_num_threads(threads)
     (image,) = contiguous_pieces(job.input(), job.channels_last)
-    yield Form(
-        "warp",
-        partial(pyinterp.warp, image, job.matrix(), axes=tuple(range(job.rank)), mode=job.filter),
-        lambda result: channels_first(result.reshape(1, *job.size, -1)),
-    )
+    (coords,) = np.ascontiguousarray(channels_last(job.positions()), job.grid_dtype)
+    call = partial(pyinterp.sample, image, coords, **_options(job, first_axis=0))
+    yield Form("sample", call, partial(_as_batch, job))
+
+
+def warp(job: WarpJob, threads: int) -> Iterator[Form]:
+    import pyinterp
+
+    pyinterp.set_num_threads(threads)
+    x, geometry = job.input(), (job.matrix(), job.points)
+    image, *others = contiguous_pieces(x, job.channels_last)
+    if others:
+        yield Form("warp", partial(pyinterp.warp, x, *geometry, **_options(job, first_axis=2)))
+    else:
+        call = partial(pyinterp.warp, image, *geometry, **_options(job, first_axis=0))
+        yield Form("warp", call, partial(_as_batch, job))
+
+
+def warp_pullback(job: WarpJob, threads: int) -> Iterator[Form]:
+    import pyinterp
+
+    pyinterp.set_num_threads(threads)
+    forward = partial(pyinterp.warp, shape=job.points, **_options(job, first_axis=2))
+    _, backward = pyinterp.vjp(forward, job.input(), job.matrix())
+    yield Form("vjp", partial(backward, job.output_gradient()), job.join_gradients)
+
+
+def _options(job: PointJob, first_axis: int) -> dict[str, Any]:
+    axes = tuple(range(first_axis, first_axis + job.rank))
+    return {"axes": axes, "mode": job.filter, "boundary": job.boundary, "cubic_a": -0.75}
+
+
+def _as_batch(job: PointJob, image: Array) -> Array:
+    return from_pieces(image, job.output_shape, job.channels_last)

@@ -1,51 +1,68 @@
 """The peers that sample a whole batch in one call, on a grid made beforehand."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
 from harness.records import Form
 
 from ..arrays import channels_last
 from ..onnx_session import session_call
+from ..torch_dtypes import through_float32
 from .job import PointJob, SampleJob, WarpJob
 
 
 def pytorch(job: PointJob, threads: int) -> Iterator[Form]:
     import torch
 
-    if job.dtype == "uint8":
+    if not _has_torch_options(job) or (job.filter == "cubic" and job.rank == 3):
         return
     torch.set_num_threads(threads)
     x, grid = torch.from_numpy(job.input()), torch.from_numpy(job.grid())
-    grid_sample = partial(torch.nn.functional.grid_sample, **job.torch_options)
+    grid = grid.expand(len(x), *grid.shape[1:])
+    grid_sample = _grid_sample(job)
     yield Form("grid_sample", partial(grid_sample, x, grid))
     if _gains_from_slabs(job, threads):
         yield Form(
             "grid_sample, a slab per thread",
-            partial(grid_sample, *_as_slabs(x, grid, threads)),
+            partial(_grid_sample(job, threads), x, grid),
             lambda slabs: torch.cat(list(slabs), dim=1)[None].numpy(),
         )
-    if isinstance(job, WarpJob):
+    if isinstance(job, WarpJob) and not job.tilt:
         # Only this form counts affine_grid, as a matrix that changes between calls requires.
         # The race goes by the fastest form, so there PyTorch gets its grid for free.
         theta = torch.from_numpy(job.theta())
-        affine_grid = partial(torch.nn.functional.affine_grid, theta, job.shape, False)
-        yield Form("affine_grid and grid_sample", lambda: grid_sample(x, affine_grid()))
+        yield Form("affine_grid and grid_sample", lambda: grid_sample(x, _affine_grid(job, theta)))
 
 
 def pytorch_pullback(job: SampleJob, threads: int) -> Iterator[Form]:
     import torch
 
-    torch.set_num_threads(threads)
     inputs = [torch.from_numpy(array).requires_grad_() for array in (job.input(), job.grid())]
+    yield from _pullbacks(job, threads, inputs, inputs[1])
+
+
+def pytorch_warp_pullback(job: WarpJob, threads: int) -> Iterator[Form]:
+    import torch
+
+    inputs = [torch.from_numpy(array).requires_grad_() for array in (job.input(), job.matrix())]
+    left, right = map(torch.from_numpy, job.theta_factors())
+    theta = left @ torch.cat([inputs[1], torch.from_numpy(job.square_matrix()[-1:])]) @ right
+    grid = _affine_grid(job, theta[None].to(getattr(torch, job.grid_dtype)))
+    yield from _pullbacks(job, threads, inputs, grid)
+
+
+def _pullbacks(job: Any, threads: int, inputs: list[Any], grid: Any) -> Iterator[Form]:
+    import torch
+
+    torch.set_num_threads(threads)
     output_gradient = torch.from_numpy(job.output_gradient())
-    grid_sample = partial(torch.nn.functional.grid_sample, **job.torch_options)
     grad = partial(torch.autograd.grad, retain_graph=True)
-    y = grid_sample(*inputs)
+    y = _grid_sample(job)(inputs[0], grid)
     yield Form("grad", partial(grad, y, inputs, output_gradient), job.join_gradients)
     if _gains_from_slabs(job, threads):
-        slabs = grid_sample(*_as_slabs(*inputs, threads))
+        slabs = _grid_sample(job, threads)(inputs[0], grid)
         slab_gradients = torch.cat(output_gradient.chunk(threads, dim=2))
         call = partial(grad, slabs, inputs, slab_gradients)
         yield Form("grad, a slab per thread", call, job.join_gradients)
@@ -54,25 +71,61 @@ def pytorch_pullback(job: SampleJob, threads: int) -> Iterator[Form]:
 def onnx_runtime(job: PointJob, threads: int) -> Iterator[Form]:
     from onnx import helper
 
-    if job.dtype == "uint8":
+    if not _has_torch_options(job) or job.dtype not in ("float16", "float32", "float64"):
+        return
+    if job.rank == 1 or (job.filter == "cubic" and job.rank == 3):
         return
     x, grid = job.input(), job.grid()
-    sample = partial(helper.make_node, "GridSample", mode=job.filter, padding_mode=job.padding)
+    grid = np.repeat(grid, len(x) // len(grid), axis=0)
+    sample = partial(
+        helper.make_node,
+        "GridSample",
+        mode=job.filter,
+        padding_mode=job.padding,
+        align_corners=int(job.align_corners),
+    )
     if job.channels_last:
         # GridSample takes planes only. Its result stays in planes, as PyTorch's does.
-        x = channels_last(x)
-        to_planes = helper.make_node("Transpose", ["x"], ["planes"], perm=[0, 3, 1, 2])
+        x, order = channels_last(x), [0, job.rank + 1, *range(1, job.rank + 1)]
+        to_planes = helper.make_node("Transpose", ["x"], ["planes"], perm=order)
         nodes = [to_planes, sample(["planes", "grid"], ["y"])]
     else:
         nodes = [sample(["x", "grid"], ["y"])]
-    yield Form("GridSample", session_call(nodes, {"x": x, "grid": grid}, job.shape, 20, threads))
+    call = session_call(nodes, {"x": x, "grid": grid}, job.output_shape, 20, threads)
+    yield Form("GridSample", call)
+
+
+def _has_torch_options(job: PointJob) -> bool:
+    return job.padding != "wrap" and job.filter != "lanczos4"
+
+
+def _grid_sample(job: PointJob, slabs: int = 1) -> Callable[[Any, Any], Any]:
+    """With `slabs`, one image is viewed as a batch whose items each give a slab of the output."""
+    from torch.nn import functional
+
+    on_images = partial(functional.grid_sample, **job.torch_options)
+
+    def on_signals(x: Any, grid: Any) -> Any:
+        # A signal is an image of one row, and the grid's second coordinate is that row's centre.
+        return on_images(x.unsqueeze(2), functional.pad(grid, (0, 1)).unsqueeze(1)).squeeze(2)
+
+    whole = on_signals if job.rank == 1 else on_images
+
+    def in_slabs(x: Any, grid: Any) -> Any:
+        return whole(x.expand(slabs, *x.shape[1:]), grid.view(slabs, -1, *grid.shape[2:]))
+
+    function = in_slabs if slabs > 1 else whole
+    # The grid must have the data's dtype.
+    return function if job.dtype == job.grid_dtype else through_float32(function)
+
+
+def _affine_grid(job: WarpJob, theta: Any) -> Any:
+    from torch.nn.functional import affine_grid
+
+    grid = affine_grid(theta, (1, *job.output_shape[1:]), job.align_corners)
+    return grid.expand(job.shape[0], *grid.shape[1:])
 
 
 def _gains_from_slabs(job: PointJob, threads: int) -> bool:
     """PyTorch shares out the batch alone, so a single image runs on one thread."""
-    return job.shape[0] == 1 and threads > 1 and job.size[0] % threads == 0
-
-
-def _as_slabs(x: Any, grid: Any, count: int) -> tuple[Any, Any]:
-    """Views of one image as a batch, each item of which gives a slab of the output."""
-    return x.expand(count, *x.shape[1:]), grid.view(count, -1, *grid.shape[2:])
+    return job.shape[0] == 1 and threads > 1 and job.output_size[0] % threads == 0

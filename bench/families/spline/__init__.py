@@ -11,7 +11,7 @@ from .job import SplineJob
 FAMILY = "spline"
 
 # SciPy computes in float64 whatever the dtype. A value next to a half may round to either level.
-TOLERANCES = {"float32": 1e-5, "float64": 1e-9, "uint8": 1 / 200}
+TOLERANCES = {"float32": 1e-5, "float64": 1e-9, "uint8": 1 / 200, "uint16": 1 / 50_000}
 
 
 def row(name: str, job: SplineJob, target: float | None = None) -> Workload:
