@@ -8,10 +8,6 @@ from ._core import caches, native
 from ._core.device import HOST, dlpack, registry
 from .ops.arguments import integer
 
-__version__ = native.VERSION
-
-native.current_isa()  # A wrong PYINTERP_ISA fails here, at import.
-
 
 class Info(TypedDict):
     version: str
@@ -85,14 +81,16 @@ def synchronize(name: str) -> None:
 
 
 def release_memory(name: str) -> None:
-    """Free the memory that is kept on a device for later calls, so that others can use it.
+    """Free the memory that is kept on a device, or on "cpu", for later results.
 
     Examples
     --------
     >>> release_memory(devices()[-1])
     """
     synchronize(name)
-    if name != HOST:
+    if name == HOST:
+        native.free_kept_results()
+    else:
         caches.clear()
         registry.open_device(name).empty_pool()
 
@@ -106,7 +104,7 @@ def info() -> Info:
     True
     """
     return {
-        "version": __version__,
+        "version": native.VERSION,
         "isa": native.current_isa(),
         "available_isas": native.available_isas(),
         "threads": get_num_threads(),

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 from ..autograd import RESULT
-from ..ops.point_rules import Prefiltered
 from . import settings
-from .operations import OPERATIONS, Operation
+from .operations import ON_COEFFICIENTS, OPERATIONS, Operation
 
 _T = TypeVar("_T")
 
@@ -56,6 +55,12 @@ class Call:
         return OPERATIONS[self.name]
 
     @property
+    def function(self) -> Callable[..., Any]:
+        is_prefiltered = "prefiltered" in settings.decode(self.settings)
+        function: Callable[..., Any] = self.operation.function
+        return ON_COEFFICIENTS[self.name] if is_prefiltered else function
+
+    @property
     def slots(self) -> Slots:
         return _slots(self.name, self.settings, self.pullbacks)
 
@@ -72,11 +77,10 @@ class Call:
         return given
 
     def keywords(self, operands: Sequence[Any] = ()) -> dict[str, Any]:
-        """Return all the arguments of the operation's function, given the call's first inputs."""
+        """Return all the arguments of `function`, given the call's first inputs."""
         operation = self.operation
         keywords = operation.defaults | self.constants()
-        if keywords.pop("prefiltered", False):
-            keywords["mode"] = Prefiltered(keywords["mode"])
+        keywords.pop("prefiltered", None)
         roles = _slots(self.name, self.settings, ()).input_roles
         for role, operand in zip(roles, operands, strict=False):
             keywords[operation.operands[role]] = operand

@@ -39,12 +39,12 @@ def evaluate(call: Call, inputs: Sequence[Value]) -> Sequence[Value]:
 
 def evaluate_into(call: Call, inputs: Sequence[Value], out: Value) -> None:
     """Run an operation that has an `out`."""
-    call.operation.function(**call.keywords(inputs) | {"out": out})
+    call.function(**call.keywords(inputs) | {"out": out})
 
 
 def _apply(call: Call, inputs: Sequence[Value]) -> Sequence[Value]:
     if not call.pullbacks:
-        return (call.operation.function(**call.keywords(inputs)),)
+        return (call.function(**call.keywords(inputs)),)
     first = call.slots.first_cotangent
     return _pullback(call, inputs[:first]).run(inputs[first:])
 
@@ -85,7 +85,7 @@ def _checked_shape(call: Call, inputs: Sequence[Outline]) -> Shape:
     if is_vote(call) or (arrays.is_integer(dtype) and "dtype" in keywords):
         # Tensors are refused last, so errors speak of the settings that the user gave.
         with contextlib.suppress(arrays.NoGradientError):
-            call.operation.function(**keywords)
+            call.function(**keywords)
     if keywords.get("nan") == "omit":
         keywords["nan"] = "propagate"
     if is_vote(call):
@@ -94,7 +94,7 @@ def _checked_shape(call: Call, inputs: Sequence[Outline]) -> Shape:
         keywords["dtype"] = _FLOAT64
     elif arrays.is_integer(dtype) and "weight" not in keywords:
         keywords[call.operation.operands[0]] = _deferred(data.shape, _FLOAT64)
-    shape: Shape = call.operation.function(**keywords).shape
+    shape: Shape = call.function(**keywords).shape
     return shape
 
 

@@ -5,11 +5,12 @@ add_custom_command(
   COMMAND Python::Interpreter -m cython --cplus --module-name pyinterp._core.native
           "${CMAKE_CURRENT_SOURCE_DIR}/native.pyx" --output-file native.cpp
   DEPENDS native.pyx library.pxd arrays.pxi convolution.pxi points.pxi prefilter.pxi separable.pxi
-          device_library.pxd capsules.pxi devices.pxi windows.pxi
+          device_library.pxd capsules.pxi devices.pxi windows.pxi memo.pxi results.pxi
   VERBATIM)
 
 python_add_library(native MODULE WITH_SOABI "${CMAKE_CURRENT_BINARY_DIR}/native.cpp")
 target_compile_definitions(native PRIVATE NPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION
+  NPY_TARGET_VERSION=NPY_1_25_API_VERSION
   PYINTERP_VERSION="${SKBUILD_PROJECT_VERSION_FULL}")
 target_link_libraries(native PRIVATE pyinterp Python::NumPy)
 install(TARGETS native DESTINATION pyinterp/_core)

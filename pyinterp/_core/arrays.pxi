@@ -34,8 +34,15 @@ cdef void* writable(cnp.ndarray array, Span span) except? NULL:
     return &view[-span.low]
 
 
+# By scalar type, because NumPy takes microseconds to name a dtype.
+cdef dict dtype_numbers = {}
+
+
 cdef library.DType dtype_of(layout) except *:
-    return <library.DType><int>DTYPES.index(layout.dtype.name)
+    dtype = layout.dtype
+    if dtype.type not in dtype_numbers:
+        dtype_numbers[dtype.type] = DTYPES.index(dtype.name)
+    return <library.DType><int>dtype_numbers[dtype.type]
 
 
 cdef library.Wide wide_of(number) except *:
@@ -51,18 +58,3 @@ cdef Span read_layout(layout, library.ArrayLayout& into) except *:
     into.shape = layout.shape
     into.strides = layout.strides
     return span_of(into, layout.dtype.itemsize)
-
-
-cdef class Allocator:
-    """Makes arrays of one packed layout, in a fraction of the time that `np.ndarray` takes."""
-
-    cdef vector[cnp.npy_intp] shape, strides
-    cdef cnp.dtype dtype
-
-    def __cinit__(self, layout):
-        self.shape, self.strides, self.dtype = layout
-
-    cdef cnp.ndarray empty(self):
-        Py_INCREF(self.dtype)  # The new array takes this reference.
-        return PyArray_NewFromDescr(<PyTypeObject*>cnp.ndarray, self.dtype, self.shape.size(),
-                                    self.shape.data(), self.strides.data(), NULL, 0, NULL)

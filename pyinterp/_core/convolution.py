@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import caches, native
-from .device import HOST, AnyArray, common_device, empty_with, registry, zeros
+from .device import HOST, AnyArray, common_device, device_of, empty_with, registry, zeros
 from .layout import Layout, Shape
 
 # The three arrays: a transposed convolution's input, its output and its weight.
@@ -45,38 +45,28 @@ class Convolution(NamedTuple):
         if bias is not None:
             is_double = 8 in (first.itemsize, second.itemsize, self.dtype.itemsize)
             bias = bias.astype(np.float64 if is_double else np.float32, "C", copy=False)
-        key = self, first.strides, first.dtype, second.strides, second.dtype, device
         if device == HOST:
-            return plan_for(*key).run(first, second, bias)
+            return plan_for(self, first, second).run(first, second, bias)
         # A result that cannot be allocated fails before its tables are built.
-        result = empty_with(
-            _result_layout(self, Layout(first.shape, first.strides, first.dtype)), device
-        )
-        plan_for(*key).queue(first, second, bias, result)
+        result = empty_with(_result_layout(self, first), device)
+        plan_for(self, first, second).queue(first, second, bias, result)
         return result
 
 
 @caches.keep_last(128)
-def _result_layout(job: Convolution, first: Layout) -> Layout:
+def _result_layout(job: Convolution, first: NDArray[Any]) -> Layout:
     shape = job.shapes[job.result]
-    order = range(len(shape)) if job.result == WEIGHT else first.memory_order()
+    order = range(len(shape)) if job.result == WEIGHT else Layout.of(first).memory_order()
     return Layout.packed(shape, job.dtype, order)
 
 
 # A plan holds a few offsets for each tap, and a network needs three plans for each layer.
 @caches.keep_last(128)
-def plan_for(
-    job: Convolution,
-    first_strides: Shape,
-    first_dtype: np.dtype[Any],
-    second_strides: Shape,
-    second_dtype: np.dtype[Any],
-    device: str,
-) -> native.ConvolutionPlan:
-    first, second = (job.shapes[factor] for factor in job.factors)
+def plan_for(job: Convolution, first: NDArray[Any], second: NDArray[Any]) -> native.ConvolutionPlan:
     layouts = [
-        Layout(first, first_strides, first_dtype),
-        Layout(second, second_strides, second_dtype),
+        Layout(job.shapes[factor], array.strides, array.dtype)
+        for factor, array in zip(job.factors, (first, second), strict=True)
     ]
-    layouts.insert(job.result, _result_layout(job, layouts[0]))
-    return native.ConvolutionPlan(layouts, job.axes, job.result, registry.planning_target(device))
+    layouts.insert(job.result, _result_layout(job, first))
+    where = registry.planning_target(device_of(first))
+    return native.ConvolutionPlan(layouts, job.axes, job.result, where)

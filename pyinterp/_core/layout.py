@@ -17,6 +17,10 @@ class Layout(NamedTuple):
     dtype: np.dtype[Any]
 
     @classmethod
+    def of(cls, array: Any) -> Layout:
+        return cls(array.shape, array.strides, array.dtype)
+
+    @classmethod
     def packed(cls, shape: Shape, dtype: np.dtype[Any], order: Sequence[int]) -> Layout:
         return cls(shape, packed_strides(shape, dtype.itemsize, order), dtype)
 
@@ -26,8 +30,8 @@ class Layout(NamedTuple):
 
     def for_kernels(self, order: Sequence[int]) -> Layout:
         """Return it with the axes in `order`, and a complex item as a last axis of two reals."""
-        shape = tuple(self.shape[axis] for axis in order)
-        strides = tuple(self.strides[axis] for axis in order)
+        shape = tuple(map(self.shape.__getitem__, order))
+        strides = tuple(map(self.strides.__getitem__, order))
         if self.dtype.kind != "c":
             return Layout(shape, strides, self.dtype)
         part = np.empty(0, self.dtype).real.dtype

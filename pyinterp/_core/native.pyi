@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from numpy.typing import NDArray
@@ -26,6 +26,22 @@ def set_isa(name: str) -> None: ...
 def has_openmp() -> bool: ...
 def num_threads() -> int: ...
 def set_num_threads(count: int) -> None: ...
+
+class Memo:
+    """A function that remembers its last `capacity` results. `caches` tells by what."""
+
+    def __init__(self, function: Callable[..., Any], capacity: int, reads_items: bool) -> None: ...
+    def __call__(self, *arguments: Any) -> Any: ...
+    def clear(self) -> None: ...
+
+class Allocator:
+    """Makes results of one packed layout, in the memory of earlier ones if it can."""
+
+    def __init__(self, layout: Layout) -> None: ...
+    def empty(self) -> NDArray[Any]: ...
+
+def kept_result_bytes() -> int: ...
+def free_kept_results() -> None: ...
 
 # An array's address and layout. A scalar is its bits in the compute type.
 _Operand = tuple[int, Layout] | int
@@ -118,9 +134,10 @@ class PrefilterPlan:
         axes: Sequence[PrefilterAxis],
         transposed: bool,
         fill: float,
+        result: Layout,
         device: Device | None,
     ) -> None: ...
-    def run(self, source: NDArray[Any], target: NDArray[Any]) -> None: ...
+    def run(self, source: NDArray[Any], target: NDArray[Any] | None) -> NDArray[Any]: ...
     def queue(self, source: DeviceArray, target: DeviceArray) -> None:
         """The same, for a plan on a device."""
 
@@ -134,7 +151,7 @@ class ResizePlan:
         job: Separable,
         source: Layout,
         target: Layout,
-        axes: Sequence[ResizeAxis],
+        order: Sequence[int],
         wide: bool,
         result: Layout,
         device: Device | None,
@@ -146,8 +163,14 @@ class ResizePlan:
 
 _Array = NDArray[Any]
 
+def outline_matrix(matrix: _Array | None) -> tuple[tuple[int, ...], bool]:
+    """Return the column that weighs most in each row, and whether all entries are whole."""
+
 class PointPlan:
-    """It takes non-empty arrays of its layouts and device, and a packed float64 host matrix."""
+    """It takes non-empty arrays of its layouts and device, and a matrix on the host.
+
+    On the host, None in place of the array that is written makes a new `result`.
+    """
 
     def __init__(
         self,
@@ -162,14 +185,24 @@ class PointPlan:
         fill: tuple[float, float],
         matrix: tuple[int, ...],
         transposed: bool,
+        result: Layout | None,
         device: Device | None,
     ) -> None: ...
     def sample(
-        self, data: _Array, coords: _Array | None, matrix: _Array | None, values: _Array, wide: bool
-    ) -> None: ...
+        self,
+        data: _Array,
+        coords: _Array | None,
+        matrix: _Array | None,
+        values: _Array | None,
+        wide: bool = False,
+    ) -> _Array: ...
     def splat(
-        self, values: _Array, coords: _Array | None, matrix: _Array | None, data: _Array
-    ) -> None: ...
+        self,
+        values: _Array,
+        coords: _Array | None,
+        matrix: _Array | None,
+        data: _Array | None = None,
+    ) -> _Array: ...
     def position_gradient(
         self,
         data: _Array,

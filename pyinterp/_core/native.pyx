@@ -3,15 +3,20 @@
 # cython: c_string_type=unicode, c_string_encoding=utf8
 """The C++ library: typed memoryviews in, one call without the GIL, C++ errors out."""
 
+cimport cython
 cimport numpy as cnp
 from cpython.buffer cimport PyBUF_READ, PyBUF_WRITE
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.memoryview cimport PyMemoryView_FromMemory
 from cpython.object cimport PyObject, PyTypeObject
 from cpython.pycapsule cimport (PyCapsule_GetPointer, PyCapsule_IsValid, PyCapsule_New,
                                 PyCapsule_SetName)
 from cpython.ref cimport Py_DECREF, Py_INCREF
-from libc.stdint cimport (SIZE_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t,
-                          uintptr_t)
+from libc.math cimport fabs, floor, isfinite
+from libc.stdint cimport (INT32_MAX, SIZE_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t,
+                          uint64_t, uintptr_t)
+from libc.string cimport memcmp, memcpy, memmove, memset, strcpy
 from libcpp.memory cimport unique_ptr
 from libcpp.string cimport string
 from libcpp.vector cimport vector
@@ -65,7 +70,9 @@ def set_num_threads(count):
     library.set_num_threads(count)
 
 
+include "memo.pxi"
 include "arrays.pxi"
+include "results.pxi"
 include "devices.pxi"
 include "capsules.pxi"
 include "separable.pxi"

@@ -1,19 +1,47 @@
 # The point engine.
 
+cdef cnp.ndarray packed_matrix(matrix):
+    if matrix is None:
+        return None
+    return cnp.PyArray_FROMANY(matrix, cnp.NPY_DOUBLE, 2, 2,
+                               cnp.NPY_ARRAY_ENSURECOPY | cnp.NPY_ARRAY_FORCECAST)
+
+
+def outline_matrix(matrix):
+    if matrix is None:
+        return (), False
+    cdef cnp.ndarray packed = packed_matrix(matrix)
+    cdef const double* row = <const double*>cnp.PyArray_DATA(packed)
+    cdef Py_ssize_t column, heaviest, columns = packed.shape[1]
+    cdef bint is_whole = True
+    cdef list heaviest_columns = []
+    for _ in range(packed.shape[0]):
+        heaviest = 0
+        for column in range(columns):
+            is_whole &= isfinite(row[column]) and row[column] == floor(row[column])
+            if column < columns - 1 and fabs(row[column]) > fabs(row[heaviest]):
+                heaviest = column
+        heaviest_columns.append(heaviest)
+        row += columns
+    return tuple(heaviest_columns), is_whole
+
+
 cdef class PointPlan:
     cdef unique_ptr[library.PointPlan] plan
     cdef unique_ptr[device_library.PointPlan] device_plan
     cdef Span data_span, values_span, coords_span, gradient_span
     cdef vector[int64_t] first_index
+    cdef Allocator allocator
 
     def __cinit__(self, job, data, values, coords, gradient, axes, carried, points, fill,
-                  matrix, bint transposed, Device device):
+                  matrix, bint transposed, result, Device device):
         cdef library.PointProblem problem = library.PointProblem()
         cdef library.ArrayLayout layout
         cdef library.SampledAxis* sampled
         cdef int k
         if len(axes) > MAX_SAMPLED_AXES or max(len(carried), len(points)) >= library.kMaxPointDims:
             raise ValueError("at most 32 axes may be longer than 1")
+        self.allocator = None if result is None else Allocator(result)
         self.data_span = read_layout(data, layout)
         problem.data_dtype, problem.data_swapped = layout.dtype, layout.byte_swapped
         self.values_span = read_layout(values, layout)
@@ -62,15 +90,18 @@ cdef class PointPlan:
     cdef void* writable(self, array, Span span) except? NULL:
         return address_of(array) if self.device_plan else writable(array, span)
 
-    cdef library.PointSource source(self, coords, const double[:, ::1] matrix) except *:
+    cdef library.PointSource source(self, coords, cnp.ndarray matrix) except *:
         cdef library.PointSource points
         points.coords = self.readable(coords, self.coords_span)
-        points.matrix = <const double*>NULL if matrix is None else &matrix[0, 0]
+        points.matrix = <const double*>(NULL if matrix is None else cnp.PyArray_DATA(matrix))
         if not self.first_index.empty():
             points.first_index = self.first_index.data()
         return points
 
-    def sample(self, data, coords, matrix, values, bint wide):
+    def sample(self, data, coords, matrix, values, bint wide=False):
+        if values is None:
+            values = self.allocator.empty()
+        matrix = packed_matrix(matrix)
         cdef library.PointSource points = self.source(coords, matrix)
         cdef const void* data_items = self.readable(data, self.data_span)
         cdef void* values_items = self.writable(values, self.values_span)
@@ -79,8 +110,12 @@ cdef class PointPlan:
                 self.device_plan.get().sample(data_items, points, values_items)
             else:
                 self.plan.get().sample(data_items, points, values_items, wide)
+        return values
 
-    def splat(self, values, coords, matrix, data):
+    def splat(self, values, coords, matrix, data=None):
+        if data is None:
+            data = self.allocator.empty()
+        matrix = packed_matrix(matrix)
         cdef library.PointSource points = self.source(coords, matrix)
         cdef const void* values_items = self.readable(values, self.values_span)
         cdef void* data_items = self.writable(data, self.data_span)
@@ -89,8 +124,10 @@ cdef class PointPlan:
                 self.device_plan.get().splat(values_items, points, data_items)
             else:
                 self.plan.get().splat(values_items, points, data_items)
+        return data
 
     def position_gradient(self, data, coords, matrix, values, for_coords, for_matrix):
+        matrix = packed_matrix(matrix)
         cdef library.PointSource points = self.source(coords, matrix)
         cdef const void* data_items = self.readable(data, self.data_span)
         cdef const void* values_items = self.readable(values, self.values_span)

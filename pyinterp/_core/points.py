@@ -6,14 +6,14 @@ It runs on the device of its arrays. A matrix and its gradient are always on the
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import caches, native
-from .device import HOST, common_device, empty, empty_with, moved, registry, zeros
+from .device import HOST, common_device, device_of, empty, empty_with, moved, registry, zeros
 from .layout import Layout, Shape, packed_strides
 from .precision import is_beyond_float64, may_be_beyond_float64, rounded_away
 from .prefilter import Prefilter
@@ -21,6 +21,8 @@ from .separable import converted
 from .splines import SPLINES, PrefilterAxis, compute_dtype, tail_length
 
 Array = NDArray[Any]
+# All that a plan needs of a matrix, as `native.outline_matrix` gives it.
+_MatrixOutline = tuple[tuple[int, ...], bool]
 
 
 class SampledAxis(NamedTuple):
@@ -77,54 +79,17 @@ class Sampling(NamedTuple):
 
     def with_prefilter(self) -> tuple[Prefilter, Sampling]:
         """Return the prefilter, and the sampling of its coefficients."""
-        dtype = compute_dtype(self.data_dtype, self.values_dtype, self.filters, self.spline_fill)
-        tail = tail_length(self.filter, self.padding, dtype)
-        axes = tuple(PrefilterAxis(a.axis, self.filter, a.boundary, tail) for a in self.axes)
-        prefilter = Prefilter(
-            axes, self.data_shape, self.data_dtype, dtype, self.spline_fill, is_private=True
-        )
-        return prefilter, self._replace(data_dtype=dtype, prefilters=False, tail=tail)
+        return _with_prefilter(self)
 
     def sample(
         self, data: Array, coords: Array | None, matrix: Array | None, out: Array | None = None
     ) -> Array:
-        device = common_device(data, coords, out)
-        if 0 in self.values_shape:
-            return empty(self.values_shape, self.values_dtype, device) if out is None else out
-        job, matrix = self, _packed(matrix)
-        if coords is None and self.lands_on_samples(matrix):
-            job = self._replace(filter="nearest")
-        data = _with_kind_of(self.values_dtype, data)
-        source = _layout(data)
-        target = _values_layout(self, source) if out is None else _layout(out)
-        out = empty_with(target, device) if out is None else out
-        plan = plan_for(job, source, target, _layout(coords), _outline(matrix), False, device)
-        wide = (
-            may_be_beyond_float64(data.dtype, out.dtype, self.fill)
-            and job.filter != "label"
-            and not (job.filter == "nearest" and data.dtype.name == out.dtype.name)
-            and is_beyond_float64(data, self.fill)
-        )
-        plan.sample(data, coords, matrix, out, wide)
-        return out
+        run = _sampler(self, data, coords, native.outline_matrix(matrix), out)
+        return run(data, coords, matrix, out)
 
     def splat(self, values: Array, coords: Array | None, matrix: Array | None) -> Array:
-        device = common_device(values, coords)
-        if values.size == 0:
-            nothing: Array = zeros(self.data_shape, self.data_dtype, device)
-            return nothing
-        if may_be_beyond_float64(values.dtype, self.data_dtype, 0) and is_beyond_float64(values, 0):
-            raise ValueError(
-                "values has integers beyond 2**40, whose sums would not be exact to one level;"
-                " convert them to float64"
-            )
-        values = _with_kind_of(self.data_dtype, values)
-        source = _layout(values)
-        target = _sums_layout(self, source)
-        sums: Array = empty_with(target, device)
-        plan = plan_for(self, target, source, _layout(coords), _outline(matrix), True, device)
-        plan.splat(values, coords, _packed(matrix), sums)
-        return sums if sums.dtype == self.data_dtype else converted(sums, self.data_dtype)
+        run = _splatter(self, values, coords, native.outline_matrix(matrix))
+        return run(values, coords, matrix)
 
     def position_gradient(
         self,
@@ -145,9 +110,8 @@ class Sampling(NamedTuple):
             for_matrix = make(matrix.shape, np.float64, device)
         if not is_flat:
             data, values = _with_kind_of(values.dtype, data), _with_kind_of(data.dtype, values)
-            layouts = _layout(data), _layout(values), _layout(coords)
-            plan = plan_for(self, *layouts, _outline(matrix), True, device)
-            plan.position_gradient(data, coords, _packed(matrix), values, for_coords, for_matrix)
+            plan = _gradient_plan(self, data, coords, native.outline_matrix(matrix), values)
+            plan.position_gradient(data, coords, matrix, values, for_coords, for_matrix)
         return for_coords, None if for_matrix is None else moved(for_matrix, HOST)
 
     def result_order(self, source: Layout, is_splat: bool) -> list[int]:
@@ -156,24 +120,103 @@ class Sampling(NamedTuple):
 
     def lands_on_samples(self, matrix: Array | None) -> bool:
         """Whether a warp only moves samples, so that it can copy them bit for bit."""
-        if matrix is None or len(matrix) > len(self.axes) or any(a.derivative for a in self.axes):
-            return False
-        if self.filter in SPLINES and not self.prefilters:
-            return False
-        return all(float(entry).is_integer() for entry in matrix.ravel().tolist())
+        return _lands_on_samples(self, native.outline_matrix(matrix))
 
 
-def _layout(array: Array | None) -> Any:
-    return None if array is None else Layout(array.shape, array.strides, array.dtype)
+def _lands_on_samples(job: Sampling, matrix: _MatrixOutline) -> bool:
+    rows, is_whole = matrix
+    if not is_whole or len(rows) > len(job.axes) or any(axis.derivative for axis in job.axes):
+        return False
+    return job.prefilters or job.filter not in SPLINES
 
 
-def _packed(matrix: Array | None) -> Array | None:
-    return None if matrix is None else np.array(matrix, np.float64, order="C")
+@caches.memoized
+def _with_prefilter(job: Sampling) -> tuple[Prefilter, Sampling]:
+    dtype = compute_dtype(job.data_dtype, job.values_dtype, job.filters, job.spline_fill)
+    tail = tail_length(job.filter, job.padding, dtype)
+    axes = tuple(PrefilterAxis(a.axis, job.filter, a.boundary, tail) for a in job.axes)
+    prefilter = Prefilter(
+        axes, job.data_shape, job.data_dtype, dtype, job.spline_fill, is_private=True
+    )
+    return prefilter, job._replace(data_dtype=dtype, prefilters=False, tail=tail)
 
 
-def _outline(matrix: Array | None) -> tuple[int, ...]:
-    """Return all that a plan needs of a matrix: for each row, the column that weighs most."""
-    return () if matrix is None else tuple(np.abs(matrix[:, :-1]).argmax(axis=1).tolist())
+# These three settle all that does not depend on the values, and return what is left to do.
+
+
+@caches.keep_last(64)
+def _sampler(
+    job: Sampling, data: Array, coords: Array | None, matrix: _MatrixOutline, out: Array | None
+) -> Callable[..., Array]:
+    device, dtype = common_device(data, coords, out), job.values_dtype
+    if 0 in job.values_shape:
+        return lambda data, coords, matrix, out: (
+            empty(job.values_shape, dtype, device) if out is None else out
+        )
+    if dtype.kind == "c" and data.dtype.kind != "c":
+        return lambda data, *others: job.sample(data.astype(dtype), *others)
+    if coords is None and _lands_on_samples(job, matrix):
+        job = job._replace(filter="nearest")
+    source = Layout.of(data)
+    target = _values_layout(job, source) if out is None else Layout.of(out)
+    layouts = source, target, _layout(coords)
+    plan = functools.cache(lambda: _plan(job, *layouts, matrix, False, target, device))
+    if device != HOST:
+
+        def queue(data: Array, coords: Any, matrix: Any, out: Any) -> Array:
+            # A result that cannot be allocated fails before its tables are built.
+            out = empty_with(target, device) if out is None else out
+            return plan().sample(data, coords, matrix, out)
+
+        return queue
+    if (
+        not may_be_beyond_float64(source.dtype, target.dtype, job.fill)
+        or job.filter == "label"
+        or (job.filter == "nearest" and source.dtype.name == target.dtype.name)
+    ):
+        return plan().sample
+    return lambda data, coords, matrix, out: plan().sample(
+        data, coords, matrix, out, is_beyond_float64(data, job.fill)
+    )
+
+
+@caches.keep_last(64)
+def _splatter(
+    job: Sampling, values: Array, coords: Array | None, matrix: _MatrixOutline
+) -> Callable[..., Array]:
+    device, dtype = common_device(values, coords), job.data_dtype
+    if values.size == 0:
+        return lambda *arrays: zeros(job.data_shape, dtype, device)
+    if dtype.kind == "c" and values.dtype.kind != "c":
+        return lambda values, *positions: job.splat(values.astype(dtype), *positions)
+    source = Layout.of(values)
+    target = _sums_layout(job, source)
+    layouts = target, source, _layout(coords)
+    plan = functools.cache(lambda: _plan(job, *layouts, matrix, True, target, device))
+
+    def run(values: Array, coords: Any, matrix: Any) -> Array:
+        if may_be_beyond_float64(values.dtype, dtype, 0) and is_beyond_float64(values, 0):
+            raise ValueError(
+                "values has integers beyond 2**40, whose sums would not be exact to one level;"
+                " convert them to float64"
+            )
+        sums: Array = empty_with(target, device)
+        plan().splat(values, coords, matrix, sums)
+        return sums if sums.dtype == dtype else converted(sums, dtype)
+
+    return plan().splat if device == HOST and target.dtype == dtype else run
+
+
+@caches.keep_last(64)
+def _gradient_plan(
+    job: Sampling, data: Array, coords: Array | None, matrix: _MatrixOutline, values: Array
+) -> native.PointPlan:
+    layouts = Layout.of(data), Layout.of(values), _layout(coords)
+    return _plan(job, *layouts, matrix, True, None, device_of(data))
+
+
+def _layout(array: Array | None) -> Layout | None:
+    return None if array is None else Layout.of(array)
 
 
 def _with_kind_of(dtype: np.dtype[Any], array: Array) -> Array:
@@ -198,7 +241,6 @@ def _partners(job: Sampling) -> list[tuple[int, int]]:
     return [*job.carried, *zip(reversed(sampled), reversed(points), strict=False)]
 
 
-@functools.lru_cache(maxsize=64)
 def _values_layout(job: Sampling, data: Layout) -> Layout:
     partners = {values_axis: data_axis for data_axis, values_axis in _partners(job)}
     outermost = min((axis.axis for axis in job.axes), key=data.memory_order().index)
@@ -206,7 +248,6 @@ def _values_layout(job: Sampling, data: Layout) -> Layout:
     return Layout.packed(job.values_shape, job.values_dtype, order)
 
 
-@functools.lru_cache(maxsize=64)
 def _sums_layout(job: Sampling, values: Layout) -> Layout:
     dtype = job.data_dtype
     if dtype.kind in "iub":
@@ -216,14 +257,14 @@ def _sums_layout(job: Sampling, values: Layout) -> Layout:
     return Layout.packed(job.data_shape, dtype, order)
 
 
-@caches.keep_last(64)
-def plan_for(
+def _plan(
     job: Sampling,
     data: Layout,
     values: Layout,
     coords: Layout | None,
-    matrix: tuple[int, ...],
+    matrix: _MatrixOutline,
     transposed: bool,
+    result: Layout | None,
     device: str,
 ) -> native.PointPlan:
     point_shape = tuple(job.values_shape[axis] for axis in job.point_axes)
@@ -274,7 +315,8 @@ def plan_for(
         carried,
         points,
         fill,
-        matrix,
+        matrix[0],
         transposed,
+        result,
         registry.planning_target(device),
     )

@@ -12,9 +12,11 @@ cdef class PrefilterPlan:
     cdef unique_ptr[library.PrefilterPlan] plan
     cdef unique_ptr[device_library.PrefilterPlan] device_plan
     cdef Span source_span, target_span
+    cdef Allocator allocator
 
-    def __cinit__(self, source, target, axes, bint transposed, double fill, Device device):
+    def __cinit__(self, source, target, axes, bint transposed, double fill, result, Device device):
         cdef library.PrefilterProblem problem
+        self.allocator = Allocator(result)
         self.source_span = read_layout(source, problem.source)
         self.target_span = read_layout(target, problem.target)
         for axis in axes:
@@ -28,11 +30,14 @@ cdef class PrefilterPlan:
             else:
                 self.device_plan.reset(new device_library.PrefilterPlan(device.handle[0], problem))
 
-    def run(self, cnp.ndarray source not None, cnp.ndarray target not None):
+    def run(self, cnp.ndarray source not None, cnp.ndarray target):
+        if target is None:
+            target = self.allocator.empty()
         cdef const void* source_items = readable(source, self.source_span)
         cdef void* target_items = writable(target, self.target_span)
         with nogil:
             self.plan.get().run(source_items, target_items)
+        return target
 
     def queue(self, source, target):
         cdef const void* source_items = address_of(source)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from . import caches
 from .layout import Shape
 from .separable import converted
 from .splines import PrefilterAxis, coefficients, compute_dtype, transposed_in_place
@@ -44,10 +45,13 @@ class Prefilter(NamedTuple):
             if x.dtype == self.target_dtype:
                 return x
         elif self.axes and x.size:
-            dtype = compute_dtype(
-                x.dtype, self.target_dtype, (a.filter for a in self.axes), self.fill
-            )
+            dtype = _compute_dtype(self, x.dtype)
             if dtype == self.target_dtype:
                 return coefficients(x, self.axes, dtype, self.fill, self.is_transposed, out)
             x = coefficients(x, self.axes, dtype, self.fill, self.is_transposed)
         return converted(x, self.target_dtype, out)
+
+
+@caches.memoized
+def _compute_dtype(job: Prefilter, source: np.dtype[Any]) -> np.dtype[Any]:
+    return compute_dtype(source, job.target_dtype, (axis.filter for axis in job.axes), job.fill)

@@ -24,13 +24,14 @@ cdef class ResizePlan:
     cdef Span source_span, target_span
     cdef Allocator allocator
 
-    def __cinit__(self, job, source, target, axes, bint wide, result, Device device):
+    def __cinit__(self, job, source, target, order, bint wide, result, Device device):
         cdef library.ResizeProblem problem
         self.allocator = Allocator(result)
         self.source_span = read_layout(source, problem.source)
         self.target_span = read_layout(target, problem.target)
-        for axis in axes:
+        for axis in job.axes:
             problem.axes.push_back(read_resize_axis(axis))
+            problem.axes.back().axis = order.index(axis.axis)
         problem.transposed = job.is_transposed
         problem.omits_nan, problem.rounds_away = job.omits_nan, job.rounds_away
         problem.fill = wide_of(job.fill.real)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from . import caches, native
 from .device import HOST, common_device, empty, empty_with, registry
-from .layout import Layout, Shape, packed_strides
+from .layout import Layout, Shape
 from .precision import is_beyond_float64, may_be_beyond_float64, rounded_away
 from .splines import (
     SPLINES,
@@ -89,11 +89,7 @@ class Separable(NamedTuple):
         return Separable(self.axes, *shapes_and_dtypes, is_transposed=not self.is_transposed)
 
     def __call__(self, x: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
-        if out is None and type(x) is np.ndarray:  # The common case skips a function call.
-            return runner_for(self, x.shape, x.strides, x.dtype, None, HOST)(x, None)
-        out_strides = None if out is None else out.strides
-        device = common_device(x, out)
-        return runner_for(self, x.shape, x.strides, x.dtype, out_strides, device)(x, out)
+        return _runner_for(self, x, out)(x, out)
 
 
 def conversion(x: Any, dtype: np.dtype[Any], rounds_away: bool = False) -> Separable:
@@ -112,22 +108,17 @@ _Runner = Callable[[NDArray[Any], NDArray[Any] | None], NDArray[Any]]
 
 # A plan usually keeps a few KB of tables. For each axis, it is at most about 2 MB on the host.
 @caches.keep_last(32)
-def runner_for(
-    job: Separable,
-    shape: Shape,
-    strides: Shape,
-    dtype: np.dtype[Any],
-    out_strides: Shape | None,
-    device: str,
-) -> _Runner:
+def _runner_for(job: Separable, x: NDArray[Any], out: NDArray[Any] | None) -> _Runner:
     """Settle all that does not depend on the values, and return what is left to do."""
+    device = common_device(x, out)
+    shape, _, dtype = source = Layout.of(x)
     if shape != job.source_shape:
         raise ValueError(f"expected an array of shape {job.source_shape}, not {shape}")
-    source = Layout(shape, strides, dtype)
     order = source.memory_order()
-    if out_strides is None:
-        out_strides = packed_strides(job.target_shape, job.target_dtype.itemsize, order)
-    target = Layout(job.target_shape, out_strides, job.target_dtype)
+    if out is None:
+        target = Layout.packed(job.target_shape, job.target_dtype, order)
+    else:
+        target = Layout(job.target_shape, out.strides, job.target_dtype)
     kinds = {dtype.kind, target.dtype.kind}
     if 0 in shape:
         return lambda x, out: empty(target.shape, target.dtype, device) if out is None else out
@@ -135,26 +126,26 @@ def runner_for(
         registry.check_holds(registry.open_device(device), target.dtype)
     if "c" in kinds and (len(kinds) > 1 or job.fill):
         return functools.partial(_run_on_parts, job, target)
-    if any(axis.interpolates_spline for axis in job.axes):
+    filters = set(job.filters)
+    if filters & SPLINES and any(axis.interpolates_spline for axis in job.axes):
         return _spline_runner(job._replace(source_dtype=dtype))
-    selects = all(axis.filter == "nearest" for axis in job.axes)
+    selects = filters <= {"nearest"}
     if selects and job.rounds_away:
         job = job._replace(fill=rounded_away(job.fill, target.dtype))
 
-    @functools.cache
     def plan(wide: bool) -> native.ResizePlan:
-        axes = [axis._replace(axis=order.index(axis.axis)) for axis in job.axes]
         layouts = source.for_kernels(order), target.for_kernels(order)
         where = registry.planning_target(device)
-        return native.ResizePlan(job, *layouts, axes, wide, target, where)
+        return native.ResizePlan(job, *layouts, order, wide, target, where)
 
     if device != HOST:
-        return functools.partial(_queue, plan, target)
+        return functools.partial(_queue, functools.cache(plan), target)
     copies = dtype == target.dtype and selects
-    votes = "label" in job.filters
+    votes = "label" in filters
     if copies or votes or not may_be_beyond_float64(dtype, target.dtype, job.fill):
         return plan(False).run
-    return lambda x, out: plan(is_beyond_float64(x, job.fill)).run(x, out)
+    kept_plan = functools.cache(plan)
+    return lambda x, out: kept_plan(is_beyond_float64(x, job.fill)).run(x, out)
 
 
 def _spline_runner(job: Separable) -> _Runner:
@@ -204,7 +195,7 @@ def _run_on_parts(
 ) -> NDArray[Any]:
     """Treat real and imaginary parts apart, where they cannot be two channels of one run."""
     if out is None:
-        out = np.ndarray(target.shape, target.dtype, strides=target.strides)
+        out = empty_with(target, HOST)
     real = job._replace(target_dtype=out.real.dtype, fill=job.fill.real)
     real(x.real, out.real)
     if out.dtype.kind == "c":

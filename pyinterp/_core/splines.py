@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,19 +70,7 @@ def coefficients(
     out: NDArray[Any] | None = None,
 ) -> NDArray[Any]:
     """Prefilter at least one axis of a non-empty array, into a `compute_dtype`."""
-    device = common_device(x, out)
-    source = Layout(x.shape, x.strides, x.dtype)
-    if out is None:
-        out = empty_with(Layout.packed(x.shape, dtype, source.memory_order()), device)
-    if dtype.kind == "c" and (x.dtype.kind != "c" or fill):
-        imag = x.imag if x.dtype.kind == "c" else np.broadcast_to(np.float32(0), x.shape)
-        coefficients(x.real, axes, out.real.dtype, fill.real, is_transposed, out.real)
-        coefficients(imag, axes, out.real.dtype, fill.imag, is_transposed, out.imag)
-    else:
-        target = Layout(out.shape, out.strides, out.dtype)
-        plan = _plan_for(axes, source, target, fill.real, is_transposed, device)
-        (plan.run if device == HOST else plan.queue)(x, out)  # type: ignore[arg-type]
-    return out
+    return _runner_for(x, axes, dtype, fill, is_transposed, out)(x, out)
 
 
 def transposed_in_place(sums: NDArray[Any], axes: tuple[PrefilterAxis, ...]) -> NDArray[Any]:
@@ -91,16 +80,37 @@ def transposed_in_place(sums: NDArray[Any], axes: tuple[PrefilterAxis, ...]) -> 
 
 
 @caches.keep_last(32)
-def _plan_for(
+def _runner_for(
+    x: NDArray[Any],
     axes: tuple[PrefilterAxis, ...],
-    source: Layout,
-    target: Layout,
-    fill: float,
+    dtype: np.dtype[Any],
+    fill: complex,
     is_transposed: bool,
-    device: str,
-) -> native.PrefilterPlan:
-    order = range(len(source.shape))
-    settled = [a._replace(padding=tail_length(a.filter, a.padding, target.dtype)) for a in axes]
-    layouts = source.for_kernels(order), target.for_kernels(order)
-    where = registry.planning_target(device)
-    return native.PrefilterPlan(*layouts, settled, is_transposed, fill, where)
+    out: NDArray[Any] | None,
+) -> Callable[[NDArray[Any], NDArray[Any] | None], NDArray[Any]]:
+    device, source = common_device(x, out), Layout.of(x)
+    target = Layout.packed(x.shape, dtype, source.memory_order()) if out is None else Layout.of(out)
+
+    @functools.cache
+    def plan() -> native.PrefilterPlan:
+        order = range(len(source.shape))
+        settled = [a._replace(padding=tail_length(a.filter, a.padding, target.dtype)) for a in axes]
+        layouts = source.for_kernels(order), target.for_kernels(order)
+        where = registry.planning_target(device)
+        return native.PrefilterPlan(*layouts, settled, is_transposed, fill.real, target, where)
+
+    def run_on_parts(x: NDArray[Any], out: Any) -> Any:
+        out = empty_with(target, device) if out is None else out
+        imag = x.imag if x.dtype.kind == "c" else np.broadcast_to(np.float32(0), x.shape)
+        coefficients(x.real, axes, out.real.dtype, fill.real, is_transposed, out.real)
+        coefficients(imag, axes, out.real.dtype, fill.imag, is_transposed, out.imag)
+        return out
+
+    def queue(x: Any, out: Any) -> Any:
+        out = empty_with(target, device) if out is None else out
+        plan().queue(x, out)
+        return out
+
+    if dtype.kind == "c" and (source.dtype.kind != "c" or fill):
+        return run_on_parts
+    return plan().run if device == HOST else queue

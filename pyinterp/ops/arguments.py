@@ -2,40 +2,29 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import numbers
 import operator
 import sys
-from collections.abc import Callable, Collection, Sequence
-from typing import Any, TypeVar
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 
-_T = TypeVar("_T")
+from .._core.caches import memoized as memoized
 
 # Positions are exact while sizes are whole numbers in float64.
 MAX_LENGTH = 2**50
 # Within these the cubic falls steadily from its centre. Outside, the taps that "renormalize" keeps
 # can sum to nothing.
 _CUBIC_A_RANGE = (-3, 0)
-
-
-def memoized(check: Callable[..., _T]) -> Callable[..., _T]:
-    """Remember what a check returned, which is most of the time of a small call."""
-    cached = functools.lru_cache(maxsize=256, typed=True)(check)
-
-    def call(*arguments: Any) -> _T:
-        try:
-            return cached(*arguments)
-        except TypeError:
-            pass  # An argument has no hash, or the check raised this and will do so again.
-        return check(*arguments)
-
-    return call
+# The usual types, for which asking an abstract base class would be most of the work.
+_IS_SEQUENCE: dict[type, bool] = {tuple: True, list: True, int: False, float: False, str: False}
 
 
 def is_sequence(value: object) -> bool:
+    if type(value) in _IS_SEQUENCE:
+        return _IS_SEQUENCE[type(value)]
     if isinstance(value, np.ndarray):
         return value.ndim > 0
     return isinstance(value, Sequence) and not isinstance(value, (str, bytes))
@@ -49,11 +38,10 @@ def integer(name: str, value: Any) -> int:
 
 
 def integers(name: str, value: Any) -> int | tuple[int, ...] | None:
-    """Check before `memoized` does: to a cache, `(2.0,)` is the same as `(2,)`."""
     if value is None:
         return None
     try:
-        if type(value) is tuple or is_sequence(value):
+        if is_sequence(value):
             return tuple(map(operator.index, value))
         return operator.index(value)
     except TypeError:
@@ -62,6 +50,8 @@ def integers(name: str, value: Any) -> int | tuple[int, ...] | None:
 
 def number(name: str, value: Any) -> complex:
     """Return a Python int, float or complex. An int keeps all its digits."""
+    if type(value) is float or (type(value) is int and abs(value) <= MAX_LENGTH):
+        return value
     if isinstance(value, (np.generic, np.ndarray)) and value.ndim == 0:
         value = value.item()
     if isinstance(value, numbers.Integral):
@@ -99,7 +89,7 @@ def flag(name: str, value: Any) -> bool:
 
 def choice(name: str, value: Any, valid: Collection[str]) -> str:
     if isinstance(value, str) and value in valid:
-        return value
+        return str.__str__(value)  # Plans are not kept for a subclass.
     error = ValueError if isinstance(value, str) else TypeError
     raise error(f"{name} must be one of {', '.join(map(repr, valid))}, not {value!r}")
 

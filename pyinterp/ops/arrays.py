@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from .._core import native
 from .._core.device import HOST, DeviceArray, as_array, mixed_devices
 from ..autograd import Tensor, device_of, has_mask, move
-from .arguments import number
+from .arguments import memoized, number
 
 Array = NDArray[Any]
 # Which of the two depends on the input, and callers should not have to narrow a union.
@@ -57,6 +57,7 @@ def on_host(setting: ArrayOrTensor, data: Array | Tensor) -> ArrayOrTensor:
     return move(setting, HOST)
 
 
+@memoized
 def checked_dtype(name: str, dtype: DTypeLike) -> np.dtype[Any]:
     try:
         result = np.dtype(dtype)
@@ -133,12 +134,20 @@ def dtype_with_out(dtype: DTypeLike | None, out: Any, needs_mask: bool = False) 
     return checked_dtype("the dtype of out", out.dtype)
 
 
-def _may_overlap_itself(array: Array) -> bool:
-    covered = array.itemsize
-    for stride, size in sorted(zip(map(abs, array.strides), array.shape, strict=True)):
+@memoized
+def _may_overlap_itself(shape: tuple[int, ...], strides: tuple[int, ...], item_size: int) -> bool:
+    covered = item_size
+    for stride, size in sorted(zip(map(abs, strides), shape, strict=True)):
         if size > 1 and stride < covered:
-            return array.size > 0
+            return 0 not in shape
         covered += stride * (size - 1)
+    return False
+
+
+def has_tensor(*operands: object) -> bool:
+    for operand in operands:  # noqa: SIM110, as a generator takes twice as long
+        if isinstance(operand, Tensor):
+            return True
     return False
 
 
@@ -154,18 +163,19 @@ def check_carries_gradient(dtype: np.dtype[Any]) -> None:
 
 
 def check_out(out: Array, shape: tuple[int, ...], *inputs: Array | Tensor | None) -> None:
-    if any(isinstance(x, Tensor) for x in inputs):
+    if has_tensor(*inputs):
         raise TypeError("out cannot be used with a Tensor: the gradient would be lost")
     if out.shape != shape:
         raise ValueError(f"out has the shape {out.shape}, but the result has {shape}")
     if not out.flags.writeable:
         raise ValueError("out is read-only; pass a writable array")
-    if _may_overlap_itself(out):
+    if _may_overlap_itself(out.shape, out.strides, out.itemsize):
         raise ValueError(f"out has the strides {out.strides}, with which its items may overlap")
     check_apart(out, *inputs)
 
 
 def check_apart(out: Array, *inputs: Any) -> None:
     # Bounded effort: an overlap too hard to rule out counts as one.
-    if any(np.may_share_memory(x, out, max_work=100_000) for x in inputs):  # type: ignore[arg-type]
-        raise ValueError("out overlaps an input, which is never written; pass a separate array")
+    for x in inputs:
+        if x is not None and np.may_share_memory(x, out, 100_000):  # type: ignore[arg-type]
+            raise ValueError("out overlaps an input, which is never written; pass a separate array")

@@ -42,8 +42,7 @@ def for_each_axis(name: str, value: Any, rank: int, lowest: int) -> tuple[int, .
     return tuple(at_least(name, each, lowest) for each in _per_axis(name, value, rank))
 
 
-def hashable_padding(padding: Any) -> Any:
-    """Check before `memoized` does, as `arguments.integers` does for the other settings."""
+def checked_padding(padding: Any) -> Any:
     if type(padding) is int or isinstance(padding, str):
         return padding
     try:
@@ -77,7 +76,7 @@ def checked_settings(
         arguments.choice("a padding given by name", padding, ("same",))
         pairs = [_same_padding(axis) for axis in axes]
     else:
-        pairs = _padding_pairs(hashable_padding(padding), rank)
+        pairs = _padding_pairs(checked_padding(padding), rank)
     return tuple(a._replace(before=b, after=e) for a, (b, e) in zip(axes, pairs, strict=True))
 
 

@@ -123,22 +123,17 @@ def _run(
 ) -> ArrayOrTensor:
     x, weight = arrays.as_input("input", input), arrays.as_input("weight", weight)
     job = _describe(
-        rank,
-        x.shape,
-        x.dtype,
-        weight.shape,
-        weight.dtype,
-        arguments.integers("stride", stride),
-        conv_arguments.hashable_padding(padding),
-        arguments.integers("output_padding", output_padding),
-        groups,
-        arguments.integers("dilation", dilation),
-    )
+        rank, x.shape, x.dtype, weight.shape, weight.dtype, stride, padding, output_padding, groups,
+        dilation,
+    )  # fmt: skip
     if bias is not None:
         bias = arrays.as_input("bias", bias)
         _check_bias(bias.shape, bias.dtype, job.shapes[FINE][1])
     if x.ndim == rank + 2:
         return apply_convolution(job, x, weight, bias)
+    if not arrays.has_tensor(x, weight, bias):
+        return apply_convolution(job, x[None], weight, bias)[0]
+    # The gradient of an index would be a copy, and these have views.
     return np.squeeze(apply_convolution(job, np.expand_dims(x, 0), weight, bias), 0)
 
 
@@ -183,6 +178,9 @@ def _describe(
     groups: Any,
     dilation: Any,
 ) -> Convolution:
+    stride, padding = arguments.integers("stride", stride), conv_arguments.checked_padding(padding)
+    output_padding = arguments.integers("output_padding", output_padding)
+    dilation = arguments.integers("dilation", dilation)
     conv_arguments.check_floats("the dtype of input", dtype)
     conv_arguments.check_floats("the dtype of weight", weight_dtype)
     _check_shapes(rank, shape, weight_shape)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -69,24 +68,24 @@ def interpolate(
     array([[[0., 1., 3., 4.]]])
     """
     x = arrays.as_input("input", input)
-    size = arguments.integers("size", size)
-    job = _describe(
+    job = describe(
         x.shape, x.dtype, size, scale_factor, mode, align_corners, recompute_scale_factor, antialias
     )
     return apply_linear(job, x)
 
 
 @arguments.memoized
-def _describe(
+def describe(
     shape: tuple[int, ...],
     dtype: np.dtype[Any],
-    size: int | tuple[int, ...] | None,
+    size: Any,
     scale_factor: Any,
     mode: Any,
     align_corners: Any,
     recompute_scale_factor: Any,
     antialias: Any,
 ) -> Separable:
+    size = arguments.integers("size", size)
     arrays.check_batch_of_channels(shape, dtype, "resize")
     name = _FILTERS[arguments.choice("mode", mode, _FILTERS)]
     antialias = arguments.flag("antialias", antialias)
@@ -137,5 +136,7 @@ def _describe(
 
 def _as_ratio(factor: float) -> tuple[float, float]:
     """Return (inputs, outputs). 1.1 stands for 11/10, which puts output 11 on input 10."""
+    from fractions import Fraction  # It takes milliseconds to load.
+
     fraction = Fraction(factor).limit_denominator(10**6)
     return (fraction.denominator, fraction.numerator) if float(fraction) == factor else (1, factor)

@@ -17,14 +17,10 @@ from .._core.splines import check_within_one_level
 from ..autograd import Outline, Tensor, apply_linear, apply_operation, device_of, move
 from ..autograd.dtypes import accumulator
 from . import arrays, labels
-from .arrays import Array, ArrayOrTensor
+from .arrays import Array, ArrayOrTensor, has_tensor
 
 # The gradient of the array reads the positions, and theirs reads everything.
 READS = ((1, 2), (0, 1, 2), (0, 1, 2))
-
-
-class Prefiltered(str):
-    """The name of a spline, as the mode for data that are its coefficients already."""
 
 
 def apply_sampling(
@@ -32,13 +28,13 @@ def apply_sampling(
 ) -> ArrayOrTensor:
     if out is not None:
         arrays.check_out(out, job.values_shape, data, coords, matrix)
-    if _has_tensor(data, coords, matrix):
+    if is_recorded := has_tensor(data, coords, matrix):
         if job.filter == "label":
             labels.refuse_gradient()
         arrays.check_carries_gradient(job.values_dtype)
     if job.interpolates_spline:
         job, data = _on_coefficients(job, data, coords, matrix)
-    if not _has_tensor(data, coords, matrix):
+    if not is_recorded:
         return job.sample(data, coords, matrix, out)
 
     def backward(cotangent: Any, needed: Sequence[bool], saved: Sequence[Any]) -> Sequence[Any]:
@@ -54,8 +50,6 @@ def apply_sampling(
 
 
 def _on_coefficients(job: Sampling, data: Any, coords: Any, matrix: Any) -> tuple[Sampling, Any]:
-    if isinstance(job.filter, Prefiltered):
-        return job.with_prefilter()[1]._replace(filter=str(job.filter)), data
     if coords is None and not isinstance(matrix, Tensor) and job.lands_on_samples(matrix):
         return job._replace(filter="nearest"), data
     if not job.rounds_away:
@@ -74,7 +68,7 @@ def apply_splat(job: Sampling, values: Any, coords: Any, matrix: Any) -> ArrayOr
         prefilter, job = job.with_prefilter()
         sums = apply_splat(job, values, coords, matrix)
         return apply_linear(prefilter.transposed(prefilter.source_dtype), sums)
-    if not _has_tensor(values, coords, matrix):
+    if not has_tensor(values, coords, matrix):
         return job.splat(as_array(values), coords, matrix)
     arrays.check_carries_gradient(job.data_dtype)
     values_dtype = accumulator(values.dtype)
@@ -91,10 +85,6 @@ def apply_splat(job: Sampling, values: Any, coords: Any, matrix: Any) -> ArrayOr
     return apply_operation(job.splat, backward, (values, coords, matrix), READS, outline)
 
 
-def _has_tensor(*operands: Any) -> bool:
-    return any(isinstance(operand, Tensor) for operand in operands)
-
-
 def _position_gradient(
     job: Sampling, data: Any, coords: Any, matrix: Any, values: Any, needed: Sequence[bool]
 ) -> tuple[Any, Any]:
@@ -102,7 +92,7 @@ def _position_gradient(
     if not (needed[1] or needed[2]):
         return None, None
     is_first_order = not any(axis.derivative for axis in job.axes)
-    if is_first_order and not _has_tensor(data, coords, matrix, values):
+    if is_first_order and not has_tensor(data, coords, matrix, values):
         return job.position_gradient(data, coords, matrix, as_array(values), (needed[1], needed[2]))
 
     # The same from differentiable operations, for derivatives of this gradient.

@@ -94,7 +94,6 @@ def resize(
     x, is_masked = arrays.as_data(x)
     if out is not None:
         dtype = arrays.dtype_with_out(dtype, out, is_masked)
-    size, axes = arguments.integers("size", size), arguments.integers("axes", axes)
     job = describe(
         x.shape, x.dtype, size, scale, axes, mode, antialias, align, boundary, fill, cubic_a, box,
         nan, dtype, is_masked,
@@ -115,9 +114,9 @@ def resize(
 def describe(
     shape: tuple[int, ...],
     source_dtype: np.dtype[Any],
-    size: int | tuple[int, ...] | None,
+    size: Any,
     scale: Any,
-    axes: int | tuple[int, ...] | None,
+    axes: Any,
     mode: Any,
     antialias: Any,
     align: Any,
@@ -129,6 +128,7 @@ def describe(
     dtype: Any,
     is_masked: bool,
 ) -> Separable:
+    size, axes = arguments.integers("size", size), arguments.integers("axes", axes)
     target_dtype = arrays.result_dtype(source_dtype, dtype)
     axes = arguments.checked_axes(axes, len(shape))
     modes = arguments.choices("mode", mode, _MODES, len(axes))

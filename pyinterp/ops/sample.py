@@ -75,7 +75,6 @@ def sample(
     coords = arrays.as_positions("coords", coords)
     if out is not None:
         dtype = arrays.dtype_with_out(dtype, out, is_masked)
-    axes = arguments.integers("axes", axes)
     job = describe(
         x.shape, x.dtype, coords.shape, axes, mode, boundary, fill, cubic_a, nan, dtype, is_masked
     )
@@ -89,9 +88,9 @@ def describe(
     shape: Shape,
     dtype: np.dtype[Any],
     coords_shape: Shape,
-    axes: int | Shape | None,
+    axes: Any,
     *settings: Any,
 ) -> Sampling:
-    axes = point_arguments.sampled_axes(axes, shape)
+    axes = point_arguments.sampled_axes(arguments.integers("axes", axes), shape)
     values_shape, point_axes = point_arguments.placed_points(shape, axes, coords_shape)
     return point_arguments.describe(shape, dtype, axes, values_shape, point_axes, *settings)

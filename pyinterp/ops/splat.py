@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from .._core.points import Sampling
 from ..autograd import Tensor
 from . import arguments, arrays
 from .arrays import ArrayOrTensor
+from .point_arguments import Shape
 from .point_rules import apply_splat
 from .sample import describe
 
@@ -47,20 +51,34 @@ def splat(
     array([3., 1., 1.])
     """
     values, coords = arrays.as_input("values", values), arrays.as_positions("coords", coords)
+    job = _describe(values.shape, values.dtype, coords.shape, shape, axes, mode, boundary, cubic_a)
+    return apply_splat(job, values, coords, None)
+
+
+@arguments.memoized
+def _describe(
+    values_shape: Shape,
+    dtype: np.dtype[Any],
+    coords_shape: Shape,
+    shape: Any,
+    axes: Any,
+    mode: Any,
+    boundary: Any,
+    cubic_a: Any,
+) -> Sampling:
     lengths = arguments.integers("shape", shape)
     if lengths is None:
         raise TypeError("shape must be the whole shape of the result, not None")
     whole = lengths if isinstance(lengths, tuple) else (lengths,)
     job = describe(
         arguments.possible_shape(f"shape={lengths}", whole),
-        arrays.checked_dtype("the dtype of values", values.dtype),
-        coords.shape,
-        arguments.integers("axes", axes),
-        *(mode, boundary, 0, cubic_a, "propagate", None),
+        arrays.checked_dtype("the dtype of values", dtype),
+        coords_shape,
+        *(axes, mode, boundary, 0, cubic_a, "propagate", None),
     )
-    if values.shape != job.values_shape:
+    if values_shape != job.values_shape:
         raise ValueError(
-            f"values has the shape {values.shape}, but shape={lengths} and coords of the shape"
-            f" {coords.shape} need {job.values_shape}"
+            f"values has the shape {values_shape}, but shape={lengths} and coords of the shape"
+            f" {coords_shape} need {job.values_shape}"
         )
-    return apply_splat(job, values, coords, None)
+    return job

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..autograd import Tensor
+from .._core.separable import Separable
+from ..autograd import Tensor, apply_linear
 from . import arguments, arrays
 from .arrays import ArrayOrTensor
-from .interpolate import interpolate
+from .interpolate import describe
 
 
 def upscale2d(
@@ -38,16 +40,21 @@ def upscale2d(
     array([[[0., 1., 2., 3.]]])
     """
     x = arrays.as_input("input", input)
-    if x.ndim not in (3, 4):
-        raise ValueError(f"input must have the shape (C, H, W) or (N, C, H, W), not {x.shape}")
+    return apply_linear(_describe(x.shape, x.dtype, size, method), x)
+
+
+@arguments.memoized
+def _describe(shape: tuple[int, ...], dtype: np.dtype[Any], size: Any, method: Any) -> Separable:
+    if len(shape) not in (3, 4):
+        raise ValueError(f"input must have the shape (C, H, W) or (N, C, H, W), not {shape}")
     sizes = tuple(arguments.integer("size", n) for n in arguments.per_axis("size", size, 2))
-    if sizes[0] < x.shape[-2] or sizes[1] < x.shape[-1]:
+    if sizes[0] < shape[-2] or sizes[1] < shape[-1]:
         raise ValueError(
-            f"size={size!r} is smaller than the input's {x.shape[-2:]}; resize can shrink"
+            f"size={size!r} is smaller than the input's {shape[-2:]}; resize can shrink"
         )
     corners = arguments.choice("method", method, ("nearest", "bilinear")) == "bilinear"
-    if x.ndim == 4:
-        return interpolate(x, sizes, mode=method, align_corners=corners or None)
-    # The gradient of an index would be a copy, and these have views.
-    batch = interpolate(np.expand_dims(x, 0), sizes, mode=method, align_corners=corners or None)
-    return np.squeeze(batch, 0)
+    job = describe((1, *shape)[-4:], dtype, sizes, None, method, corners or None, None, False)
+    if len(shape) == 4:
+        return job
+    axes = tuple(axis._replace(axis=axis.axis - 1) for axis in job.axes)
+    return job._replace(axes=axes, source_shape=shape, target_shape=job.target_shape[1:])

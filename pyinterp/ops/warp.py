@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -68,9 +69,9 @@ def warp(
     job = describe(
         x.shape,
         x.dtype,
-        arguments.integers("shape", shape),
+        shape,
         None if displacement is None else displacement.shape,
-        arguments.integers("axes", axes),
+        axes,
         None if matrix is None else (matrix := arrays.as_positions("matrix", matrix)).shape,
         *(mode, boundary, fill, cubic_a, nan, dtype, is_masked),
     )
@@ -87,33 +88,44 @@ def warp(
 def index_matrix(matrix: Any, centered: Any, job: Sampling) -> Any:
     """Return the matrix from output index to input index that the arguments stand for."""
     if matrix is None:
-        matrix = np.eye(len(job.axes), len(job.axes) + 1)
+        matrix = _identity(len(job.axes))
     entries = matrix.numpy() if isinstance(matrix, Tensor) else np.asarray(matrix)
-    if not np.isfinite(entries).all():
+    if not all(map(math.isfinite, entries.ravel().tolist())):
         raise ValueError(f"matrix must be finite, not {entries.tolist()}")
-    return _about_centres(matrix, job) if arguments.flag("centered", centered) else matrix
-
-
-def _about_centres(matrix: Any, job: Sampling) -> Any:
-    rank = len(job.axes)
-    from_output, to_input = np.eye(rank + 1), np.eye(rank + 1)
-    from_output[:rank, rank] = [(1 - job.values_shape[axis]) / 2 for axis in job.point_axes]
-    to_input[:rank, rank] = [(job.data_shape[axis] - 1) / 2 for axis in job.point_axes]
-    if len(matrix) > rank:
+    if centered is False or not arguments.flag("centered", centered):
+        return matrix
+    to_input, from_output, offset = _centring(job.data_shape, job.values_shape, job.point_axes)
+    if len(matrix) > len(job.axes):
         return to_input @ matrix @ from_output
-    return matrix @ from_output + (to_input - np.eye(rank + 1))[:rank]
+    return matrix @ from_output + offset
+
+
+@arguments.memoized
+def _identity(rank: int) -> Array:
+    return np.broadcast_to(np.eye(rank, rank + 1), (rank, rank + 1))  # A view that is read-only.
+
+
+@arguments.memoized
+def _centring(data_shape: Shape, values_shape: Shape, axes: Shape) -> tuple[Array, Array, Array]:
+    """Return the shifts to the input's centre and from the output's, and the first's offset."""
+    rank = len(axes)
+    from_output, to_input = np.eye(rank + 1), np.eye(rank + 1)
+    from_output[:rank, rank] = [(1 - values_shape[axis]) / 2 for axis in axes]
+    to_input[:rank, rank] = [(data_shape[axis] - 1) / 2 for axis in axes]
+    return to_input, from_output, (to_input - np.eye(rank + 1))[:rank]
 
 
 @arguments.memoized
 def describe(
     data_shape: Shape,
     dtype: np.dtype[Any],
-    shape: int | Shape | None,
+    shape: Any,
     displacement_shape: Shape | None,
-    axes: int | Shape | None,
+    axes: Any,
     matrix_shape: Shape | None,
     *settings: Any,
 ) -> Sampling:
+    shape, axes = arguments.integers("shape", shape), arguments.integers("axes", axes)
     axes = point_arguments.sampled_axes(axes, data_shape)
     rank = len(axes)
     if matrix_shape is not None and matrix_shape not in ((rank, rank + 1), (rank + 1, rank + 1)):

@@ -52,7 +52,7 @@ def as_array(value: Any) -> AnyArray:
 def empty_with(layout: Layout, device: str) -> AnyArray:
     """Allocate an array whose `layout` is packed."""
     if device == HOST:
-        return np.ndarray(layout.shape, layout.dtype, None, 0, layout.strides)
+        return native.Allocator(layout).empty()
     opened = registry.open_device(device)
     registry.check_holds(opened, layout.dtype)
     dlpack.return_unused()
@@ -65,8 +65,6 @@ def empty_with(layout: Layout, device: str) -> AnyArray:
 
 
 def empty(shape: Shape, dtype: DTypeLike, device: str) -> AnyArray:
-    if device == HOST:
-        return np.empty(shape, dtype)
     return empty_with(Layout.packed(shape, np.dtype(dtype), range(len(shape))), device)
 
 
@@ -89,7 +87,7 @@ def moved(x: AnyArray, device: str) -> AnyArray:
 
 
 def _uploaded(host: NDArray[Any], device: str) -> AnyArray:
-    order = Layout(host.shape, host.strides, host.dtype).memory_order()
+    order = Layout.of(host).memory_order()
     dtype = host.dtype if host.dtype.isnative else host.dtype.newbyteorder()
     result = empty_with(Layout.packed(host.shape, dtype, order), device)
     items = np.asarray(host.transpose(order), dtype, order="C")
