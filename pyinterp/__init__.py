@@ -3,31 +3,15 @@
 # In a checkout, this folder shadows the installed one, which holds the compiled module.
 __path__ = __import__("pkgutil").extend_path(__path__, __name__)
 
+import _thread
 import importlib as _importlib
 import typing as _typing
 
-from . import nn
-from ._control import (
-    __version__,
-    devices,
-    get_num_threads,
-    info,
-    release_memory,
-    set_num_threads,
-    synchronize,
-)
-from ._core.device import DeviceArray
-from .autograd import Tape, Tensor, grad, jvp, value_and_grad, vjp
-from .ops.affine_grid import affine_grid
-from .ops.conv_transpose import conv_transpose1d, conv_transpose2d, conv_transpose3d
-from .ops.grid_sample import grid_sample
-from .ops.interpolate import interpolate
-from .ops.resize import resize
-from .ops.sample import sample
-from .ops.splat import splat
-from .ops.to_device import from_dlpack, to_device
-from .ops.upscale2d import upscale2d
-from .ops.warp import warp
+from . import _core
+
+__version__ = _core.native.VERSION
+
+_core.native.current_isa()  # A wrong PYINTERP_ISA fails here, at import.
 
 __all__ = [
     "DeviceArray",
@@ -60,18 +44,60 @@ __all__ = [
     "warp",
 ]
 
-# Loaded on first use. They stay out of `__all__`, where `import *` would hide their namesakes.
-_FRONT_ENDS = ("ndimage", "onnx")
-
 if _typing.TYPE_CHECKING:
     from . import ndimage as ndimage
+    from . import nn
     from . import onnx as onnx
+    from ._control import (
+        devices,
+        get_num_threads,
+        info,
+        release_memory,
+        set_num_threads,
+        synchronize,
+    )
+    from ._core.device import DeviceArray
+    from .autograd import Tape, Tensor, grad, jvp, value_and_grad, vjp
+    from .ops.affine_grid import affine_grid
+    from .ops.conv_transpose import conv_transpose1d, conv_transpose2d, conv_transpose3d
+    from .ops.grid_sample import grid_sample
+    from .ops.interpolate import interpolate
+    from .ops.resize import resize
+    from .ops.sample import sample
+    from .ops.splat import splat
+    from .ops.to_device import from_dlpack, to_device
+    from .ops.upscale2d import upscale2d
+    from .ops.warp import warp
 else:
+    # Everything loads on first use. The front ends stay out of `__all__`, where `import *` would
+    # hide their namesakes.
+    _PACKAGES = ("ndimage", "nn", "onnx")
+    _NAMES_BY_MODULE = {
+        "_control": "devices get_num_threads info release_memory set_num_threads synchronize",
+        "_core.device": "DeviceArray",
+        "autograd": "Tape Tensor grad jvp value_and_grad vjp",
+        "ops.affine_grid": "affine_grid",
+        "ops.conv_transpose": "conv_transpose1d conv_transpose2d conv_transpose3d",
+        "ops.grid_sample": "grid_sample",
+        "ops.interpolate": "interpolate",
+        "ops.resize": "resize",
+        "ops.sample": "sample",
+        "ops.splat": "splat",
+        "ops.to_device": "from_dlpack to_device",
+        "ops.upscale2d": "upscale2d",
+        "ops.warp": "warp",
+    }
+    _HOMES = {name: home for home, names in _NAMES_BY_MODULE.items() for name in names.split()}
+    # Threads that enter a package by different modules can fail with a deadlock error.
+    _loading = _thread.RLock()
 
     def __getattr__(name: str) -> object:
-        if name not in _FRONT_ENDS:
+        if name not in _HOMES and name not in _PACKAGES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return _importlib.import_module(f".{name}", __name__)
+        with _loading:
+            module = _importlib.import_module(f".{_HOMES.get(name, name)}", __name__)
+        globals()[name] = module if name in _PACKAGES else getattr(module, name)
+        return globals()[name]
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *_FRONT_ENDS})
+        return sorted({*globals(), *_HOMES, *_PACKAGES})
