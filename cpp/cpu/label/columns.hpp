@@ -9,8 +9,9 @@ namespace pyinterp::cpu::PYINTERP_ISA {
 
 template <class Item>
 PYINTERP_INLINE void fill_row(std::byte* row, Index count, Label label) {
-  const auto items = broadcast<Vector<Item>>(plan::item_of<Item>(label));
-  for_each_block<kLanes<Item>>(count, [&](Index i) { store(row + i * sizeof(Item), items); });
+  constexpr int kAtOnce = kLanes<Item> < kMinLabelWidth ? kLanes<Item> : kMinLabelWidth;
+  const auto items = broadcast<Vector<Item, kAtOnce>>(plan::item_of<Item>(label));
+  for_each_block<kAtOnce>(count, [&](Index i) { store(row + i * sizeof(Item), items); });
 }
 
 // Calls vote_at(byte offset) for each vector of labels that it cannot simply copy.
@@ -19,6 +20,9 @@ PYINTERP_INLINE void copy_or_vote(const LabelRows& job, Index columns, VoteAt vo
   constexpr int kBytes = kLabelLanes * sizeof(Item);
   constexpr int kVectors = (kBytes + kVectorBytes - 1) / kVectorBytes;
   constexpr int kWords = kBytes / kVectors / 4;
+  if constexpr (kLanes<Item> > kMinLabelWidth) {
+    if (columns < kLanes<Item>) return for_each_block<kBytes>(columns * sizeof(Item), vote_at);
+  }
   const std::byte* const source = job.source;
   const LabelTap *const rows = job.rows, *const end = rows + job.row_count;
   std::byte* const target = job.target;

@@ -39,6 +39,9 @@ inline void select_rows(const PassJob& job) {
   const Index bytes = job.width * kItemSizes[static_cast<int>(job.source_dtype)];
   if (job.streams) return select_rows_by<kVectorBytes, true>(job, bytes);
   if (bytes >= kVectorBytes) return select_rows_by<kVectorBytes>(job, bytes);
+  if constexpr (kVectorBytes > 32) {
+    if (bytes >= 32) return select_rows_by<32>(job, bytes);
+  }
   if (bytes >= 16) return select_rows_by<16>(job, bytes);
   if (bytes >= 8) return select_rows_by<8>(job, bytes);
   if (bytes >= 4) return select_rows_by<4>(job, bytes);
