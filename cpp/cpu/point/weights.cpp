@@ -15,6 +15,13 @@ PYINTERP_INLINE V floor_mod(V value, Real period) {
   return rest < 0 ? rest + period : rest >= period ? rest - period : rest;
 }
 
+// The `side` taps on one side of the points, `step` apart. Inlined, it would be slow to compile.
+template <class Real, class J>
+[[gnu::noinline]] void weigh_side(Filter filter, int side, const J distance, Real cubic_a,
+                                  J* nearest, int step) {
+  for (int k = 0; k < side; ++k) nearest[k * step] = filter_weight(filter, k, distance, cubic_a);
+}
+
 // One axis of one vector of points. `Taps` is 0 where they are counted at run time.
 template <class Real, int Order, int Taps>
 struct AxisTaps {
@@ -76,15 +83,18 @@ struct AxisTaps {
       const auto weigh_as = [&](Filter known) PYINTERP_LAMBDA {
         for (int k = 0; k < side; ++k) {
           weights[side - 1 - k] = filter_weight(known, k, below, cubic_a);
-          weights[side + k] = Taps == 2 ? below : filter_weight(known, k, above, cubic_a);
+          weights[side + k] = filter_weight(known, k, above, cubic_a);
         }
       };
       if constexpr (Taps == 4) {
         filter == Filter::cubic     ? weigh_as(Filter::cubic)
         : filter == Filter::spline3 ? weigh_as(Filter::spline3)
                                     : weigh_as(Filter::spline2);
+      } else if constexpr (Taps == 2) {
+        weights[0] = above, weights[1] = below;
       } else {
-        weigh_as(filter);
+        weigh_side(filter, side, below, cubic_a, weights + side - 1, -1);
+        weigh_side(filter, side, above, cubic_a, weights + side, 1);
         if (is_lanczos(filter)) divide_by(total());
       }
       start = whole - Real(side - 1);
