@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <utility>
+#include <vector>
 
 #include "pyinterp/runtime.hpp"
 
@@ -31,6 +32,12 @@ const int processors_at_load = omp_get_num_procs();
     pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 #endif
 #endif
+
+void work_alone(std::int64_t count, const std::function<void(cpu::TaskQueue&)>& worker) {
+  cpu::TaskShare all{0, count};
+  cpu::TaskQueue queue({&all, 1}, 0);
+  worker(queue);
+}
 
 }  // namespace
 
@@ -67,17 +74,24 @@ void cpu::share_tasks(std::int64_t count, double cycles,
                       const std::function<void(TaskQueue&)>& worker) {
   const auto threads =
       static_cast<int>(count < 2 ? 1 : std::min<std::int64_t>(count, threads_worth(cycles)));
-  TaskQueue queue(count, threads);
-  if (threads == 1) return worker(queue);
+  if (threads == 1) return work_alone(count, worker);
 
+  std::vector<TaskShare> shares(threads);
+  for (std::int64_t k = 0, first = 0; k < threads; first = shares[k++].end) {
+    shares[k].next = first;
+    shares[k].end = first + count / threads + (k < count % threads);
+  }
   std::exception_ptr failure;
   std::atomic_flag failed;
 #pragma omp parallel num_threads(threads)
-  try {
-    worker(queue);
-  } catch (...) {
-    queue.cancel();
-    if (!failed.test_and_set()) failure = std::current_exception();
+  {
+    TaskQueue queue(shares, omp_get_thread_num());
+    try {
+      worker(queue);
+    } catch (...) {
+      queue.cancel();
+      if (!failed.test_and_set()) failure = std::current_exception();
+    }
   }
   if (failure) std::rethrow_exception(failure);
 }
@@ -89,8 +103,7 @@ bool has_openmp() { return false; }
 int num_threads() { return 1; }
 
 void cpu::share_tasks(std::int64_t count, double, const std::function<void(TaskQueue&)>& worker) {
-  TaskQueue queue(count, 1);
-  worker(queue);
+  work_alone(count, worker);
 }
 
 #endif

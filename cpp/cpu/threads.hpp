@@ -5,32 +5,43 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <span>
 
 namespace pyinterp::cpu {
 
-// Hands out the numbers below a count, in runs that shorten towards the end. Long runs keep a
-// thread on neighbouring memory, and the short ones even out the finish.
+// The tasks that are left of one thread's part, on a cache line of their own.
+struct alignas(64) TaskShare {
+  std::atomic<std::int64_t> next;
+  std::int64_t end;
+};
+
+// One thread's way through the tasks: its own share, and then what is left of the others'. A thread
+// so writes the same memory in each call, which would otherwise have to leave another core's cache.
 class TaskQueue {
  public:
-  TaskQueue(std::int64_t count, int threads) : count_(count), threads_(threads) {}
+  TaskQueue(std::span<TaskShare> shares, std::size_t own) : shares_(shares), own_(own) {}
 
-  // Calls task(number) until no number is left.
+  // Calls task(number) until no number is left. Long runs keep a thread on neighbouring memory, and
+  // the short ones at the end of a share even out the finish.
   template <class Task>
   void drain(Task task) {
-    for (std::int64_t first = next_; first < count_; first = next_) {
-      const std::int64_t last =
-          first + std::max<std::int64_t>((count_ - first) / (2 * threads_), 1);
-      if (!next_.compare_exchange_weak(first, last)) continue;
-      for (std::int64_t number = first; number < last; ++number) task(number);
+    for (std::size_t k = 0; k < shares_.size(); ++k) {
+      TaskShare& share = shares_[(own_ + k) % shares_.size()];
+      for (std::int64_t first = share.next; first < share.end; first = share.next) {
+        const std::int64_t last = first + std::max<std::int64_t>((share.end - first) / 3, 1);
+        if (!share.next.compare_exchange_weak(first, last)) continue;
+        for (std::int64_t number = first; number < last; ++number) task(number);
+      }
     }
   }
 
-  void cancel() { next_ = count_; }
+  void cancel() {
+    for (TaskShare& share : shares_) share.next = share.end;
+  }
 
  private:
-  std::atomic<std::int64_t> next_{0};
-  std::int64_t count_;
-  int threads_;
+  std::span<TaskShare> shares_;
+  std::size_t own_;
 };
 
 int threads_worth(double cycles);
