@@ -11,6 +11,7 @@ add_library(pyinterp STATIC
   plan/convolution/phases.cpp
   plan/convolution/schedule.cpp
   plan/convolution/shape.cpp
+  cpu/affine_grid.cpp
   cpu/block.cpp
   cpu/dispatch.cpp
   cpu/scratch.cpp

@@ -213,6 +213,13 @@ class PointPlan:
         for_matrix: _Array | None,
     ) -> None: ...
 
+class AffineGridPlan:
+    """Both layouts are packed and not empty: float32 or float64 grids, and float64 matrices."""
+
+    def __init__(self, grid: Layout, matrices: Layout, aligns_corners: bool) -> None: ...
+    def from_matrices(self, matrices: _Array) -> _Array: ...
+    def to_matrices(self, grid: _Array) -> _Array: ...
+
 class ConvolutionPlan:
     def __init__(
         self,

@@ -10,12 +10,12 @@ cdef cnp.ndarray packed_matrix(matrix):
 def outline_matrix(matrix):
     if matrix is None:
         return (), False
-    cdef cnp.ndarray packed = packed_matrix(matrix)
-    cdef const double* row = <const double*>cnp.PyArray_DATA(packed)
-    cdef Py_ssize_t column, heaviest, columns = packed.shape[1]
+    cdef cnp.ndarray entries = packed_matrix(matrix)
+    cdef const double* row = <const double*>cnp.PyArray_DATA(entries)
+    cdef Py_ssize_t column, heaviest, columns = entries.shape[1]
     cdef bint is_whole = True
     cdef list heaviest_columns = []
-    for _ in range(packed.shape[0]):
+    for _ in range(entries.shape[0]):
         heaviest = 0
         for column in range(columns):
             is_whole &= isfinite(row[column]) and row[column] == floor(row[column])

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core import caches, native
-from .._core.device import device_of, empty, moved
+from .._core.device import HOST, device_of, empty, moved
+from .._core.layout import Layout, Shape
 from ..autograd import Tensor, apply_linear
 from . import arguments, arrays
 from .arrays import Array, ArrayOrTensor
@@ -42,8 +43,13 @@ def affine_grid(
     array([-0.75, -0.25,  0.25,  0.75])
     """
     theta = arrays.as_input("theta", theta)
-    arrays.check_real("theta", theta.dtype)
-    dtype = np.dtype(np.float64) if arrays.is_integer(theta.dtype) else theta.dtype
+    return apply_linear(_describe(theta.shape, theta.dtype, size, align_corners), theta)
+
+
+@arguments.memoized
+def _describe(theta_shape: Shape, dtype: np.dtype[Any], size: Any, align_corners: Any) -> _Grid:
+    arrays.check_real("theta", dtype)
+    dtype = np.dtype(np.float64) if arrays.is_integer(dtype) else dtype
     corners = align_corners is not None and arguments.flag("align_corners", align_corners)
     shape = arguments.integers("size", size)
     if not isinstance(shape, tuple) or not 3 <= len(shape) <= native.MAX_SAMPLED_AXES + 2:
@@ -53,15 +59,14 @@ def affine_grid(
         )
     batch, _, *lengths = arguments.possible_shape(f"size={shape}", shape)
     rank = len(lengths)
-    if theta.shape != (batch, rank, rank + 1):
+    if theta_shape != (batch, rank, rank + 1):
         raise ValueError(
             f"theta must have the shape {(batch, rank, rank + 1)} for size={shape},"
-            f" not {theta.shape}"
+            f" not {theta_shape}"
         )
     if 0 in lengths:
         raise ValueError(f"size={shape} has an empty spatial axis; each must be at least 1")
-
-    return apply_linear(_Grid(batch, tuple(lengths), corners, dtype), theta)
+    return _Grid(batch, tuple(lengths), corners, dtype)
 
 
 @caches.keep_last(16)
@@ -93,6 +98,12 @@ class _Grid(NamedTuple):
         return self._replace(target_dtype=dtype, is_transposed=not self.is_transposed)
 
     def __call__(self, x: Array) -> Array:
+        plan = _native_plan(self, x)
+        if plan is not None and self.is_transposed:
+            with np.errstate(over="ignore"):
+                return plan.to_matrices(x).astype(self.target_dtype, copy=False)
+        if plan is not None:
+            return plan.from_matrices(x)
         with np.errstate(invalid="ignore", over="ignore"):
             return self._to_matrices(x) if self.is_transposed else self._to_grid(x)
 
@@ -124,3 +135,16 @@ class _Grid(NamedTuple):
                 theta[:, k, rank - 1 - axis] = self._times_positions(sums, axis).sum(spatial)
             theta[:, k, rank] = sums.sum(spatial)
         return theta.astype(self.target_dtype)
+
+
+@caches.keep_last(16)
+def _native_plan(job: _Grid, x: Array) -> native.AffineGridPlan | None:
+    """It serves packed float32 and float64 grids on the host. NumPy's functions serve the rest."""
+    rank, dtype = len(job.lengths), x.dtype if job.is_transposed else job.target_dtype
+    if device_of(x) != HOST or dtype not in (np.float32, np.float64) or job.batch == 0:
+        return None
+    if job.is_transposed and not x.flags.c_contiguous:
+        return None
+    grid = Layout.packed((job.batch, *job.lengths, rank), dtype, range(rank + 2))
+    matrices = Layout.packed((job.batch, rank, rank + 1), np.dtype(np.float64), range(3))
+    return native.AffineGridPlan(grid, matrices, job.corners)

@@ -206,3 +206,14 @@ def test_affine_grid_works_at_any_rank_and_gives_float64_for_integers(lengths, c
     grid = pyinterp.affine_grid(theta, size, corners)
     assert grid.dtype == np.float64
     assert_matches(grid, point_reference.affine_grid(theta, size, corners))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_in_affine_grid_a_position_of_zero_hides_nan(dtype):
+    theta, size = np.array([[[np.nan, 0, 1], [0, np.nan, 2]]], dtype), (1, 1, 3, 5)
+    grid, pullback = pyinterp.vjp(lambda theta: pyinterp.affine_grid(theta, size), theta)
+    assert (grid[0, :, 2, 0] == 1).all() and (grid[0, 1, :, 1] == 2).all()
+    assert np.isfinite(grid).sum() == 3 + 5
+    dy = np.zeros_like(grid)
+    dy[0, 1, 2] = np.nan
+    np.testing.assert_array_equal(pullback(dy)[0], [[[0, 0, np.nan]] * 2])

@@ -1,0 +1,105 @@
+#include "pyinterp/affine_grid.hpp"
+
+#include <algorithm>
+
+#include "cpu/threads.hpp"
+
+namespace pyinterp {
+namespace {
+
+// A position of 0 hides even NaN.
+double times(double factor, double position) { return position == 0 ? 0 : factor * position; }
+
+double position_of(const AffineGrid& grid, std::int64_t axis, std::int64_t index) {
+  const std::int64_t length = grid.lengths[axis];
+  return static_cast<double>(2 * index - (length - 1)) /
+         static_cast<double>(std::max<std::int64_t>(length - grid.aligns_corners, 1));
+}
+
+// One grid of the batch, as rows along its last axis.
+struct Rows {
+  explicit Rows(const AffineGrid& whole)
+      : grid(whole), rank(std::ssize(grid.lengths)), width(grid.lengths.back()), along(width) {
+    for (std::int64_t axis = 0; axis + 1 < rank; ++axis) count *= grid.lengths[axis];
+    for (std::int64_t x = 0; x < width; ++x) along[x] = position_of(grid, rank - 1, x);
+  }
+
+  // Calls visit(column of the matrix, position) for the other axes, the outermost first.
+  template <class Visit>
+  void for_outer_axes(std::int64_t row, Visit visit) const {
+    for (std::int64_t axis = 0, step = count; axis + 1 < rank; ++axis) {
+      step /= grid.lengths[axis];
+      visit(rank - 1 - axis, position_of(grid, axis, row / step % grid.lengths[axis]));
+    }
+  }
+
+  double items() const { return static_cast<double>(grid.batch * count * width * rank); }
+
+  const AffineGrid& grid;
+  const std::int64_t rank, width;
+  std::int64_t count = 1;
+  std::vector<double> along;
+};
+
+template <class T>
+void fill_grid(const Rows& rows, const double* matrices, T* grid) {
+  const std::int64_t rank = rows.rank;
+  const auto fill_row = [&](std::int64_t row) {
+    T* const items = grid + row * rows.width * rank;
+    for (std::int64_t k = 0; k < rank; ++k) {
+      const double* const entries = matrices + (row / rows.count * rank + k) * (rank + 1);
+      const double slope = entries[0];
+      double origin = entries[rank];
+      rows.for_outer_axes(row % rows.count, [&](std::int64_t column, double position) {
+        origin += times(entries[column], position);
+      });
+      for (std::int64_t x = 0; x < rows.width; ++x) {
+        items[x * rank + k] = static_cast<T>(origin + slope * rows.along[x]);
+      }
+      const std::int64_t middle = rows.width / 2;
+      items[middle * rank + k] = static_cast<T>(origin + times(slope, rows.along[middle]));
+    }
+  };
+  cpu::share_tasks(rows.grid.batch * rows.count, 2 * rows.items(),
+                   [&](cpu::TaskQueue& queue) { queue.drain(fill_row); });
+}
+
+// A task sums one row of one matrix, so the bits do not depend on the threads.
+template <class T>
+void sum_grid(const Rows& rows, const T* grid, double* matrices) {
+  const std::int64_t rank = rows.rank;
+  const auto sum_component = [&](std::int64_t task) {
+    std::vector<double> entries(rank + 1);
+    const T* items = grid + task / rank * rows.count * rows.width * rank + task % rank;
+    for (std::int64_t row = 0; row < rows.count; ++row) {
+      double sum = 0, moment = 0;
+      for (std::int64_t x = 0; x < rows.width; ++x) {
+        const double item = items[(row * rows.width + x) * rank];
+        sum += item;
+        moment += times(item, rows.along[x]);
+      }
+      entries[0] += moment;
+      entries[rank] += sum;
+      rows.for_outer_axes(row, [&](std::int64_t column, double position) {
+        entries[column] += times(sum, position);
+      });
+    }
+    std::copy(entries.begin(), entries.end(), matrices + task * (rank + 1));
+  };
+  cpu::share_tasks(rows.grid.batch * rank, 3 * rows.items(),
+                   [&](cpu::TaskQueue& queue) { queue.drain(sum_component); });
+}
+
+}  // namespace
+
+void AffineGrid::from_matrices(const double* matrices, void* grid) const {
+  dtype == DType::float32 ? fill_grid(Rows(*this), matrices, static_cast<float*>(grid))
+                          : fill_grid(Rows(*this), matrices, static_cast<double*>(grid));
+}
+
+void AffineGrid::to_matrices(const void* grid, double* matrices) const {
+  dtype == DType::float32 ? sum_grid(Rows(*this), static_cast<const float*>(grid), matrices)
+                          : sum_grid(Rows(*this), static_cast<const double*>(grid), matrices);
+}
+
+}  // namespace pyinterp
