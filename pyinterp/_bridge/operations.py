@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._core.layout import Shape
-from ..autograd import apply_linear
+from ..autograd import apply_linear, device_of
 from ..ops import arguments, arrays, conv_rules, point_rules
 from ..ops.affine_grid import affine_grid
 from ..ops.conv_transpose import conv_transpose1d, conv_transpose2d, conv_transpose3d
@@ -77,7 +77,7 @@ def _warp_coefficients(x: Any, matrix: Any, displacement: Any, out: Any, **given
     if displacement is not None:
         displacement = arrays.as_positions("displacement", displacement)
     if matrix is not None:
-        matrix = arrays.on_host(arrays.as_positions("matrix", matrix), x)
+        matrix = arrays.on_host(arrays.as_positions("matrix", matrix), device_of(x))
     job = describe_warp(
         x.shape,
         x.dtype,

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from .._core.layout import Shape
 from .._core.separable import AxisMap
 from ..autograd import Tensor
-from ..ops.arrays import ArrayOrTensor
-from ._engines import run_matrix, run_separable
+from ..ops import arguments
+from ..ops.arrays import Array, ArrayOrTensor
+from ._engines import Maps, run_matrix, run_separable
 from ._output import Output
 from ._spline import Spline
 
@@ -17,35 +20,65 @@ from ._spline import Spline
 # boundary that the outputs span. Maps that leap further than this are left to the point engine.
 _FARTHEST_POSITION = 2**52
 _MOST_PERIODS_IN_A_STEP = 64
+_MOST_ITEMS_IN_A_SMALL_SHIFT = 1024
 
 
 def run_affine(
-    x: ArrayOrTensor, matrix: ArrayOrTensor, carried: Sequence[int], spline: Spline, output: Output
+    x: ArrayOrTensor, matrix: ArrayOrTensor, carried: Shape, spline: Spline, output: Output
 ) -> ArrayOrTensor:
     """`run_matrix`, by the least work."""
     # Every entry of a Tensor has a gradient, the zeros too.
-    if isinstance(matrix, Tensor) or len(output.shape) != x.ndim:
-        return run_matrix(x, matrix, carried, spline, output)
-    axes = [axis for axis in range(x.ndim) if axis not in carried]
+    if not isinstance(matrix, Tensor) and len(output.shape) == x.ndim and _may_be_sparse(matrix):
+        maps, matrix, carried = _simplified(matrix, carried, x.shape, output.shape, spline)
+        if maps is not None:
+            return run_separable(x, maps, spline, output)
+    return run_matrix(x, matrix, carried, spline, output)
+
+
+def _may_be_sparse(matrix: Array) -> bool:
+    return len(matrix) < 2 or 0.0 in matrix.ravel().tolist()
+
+
+@arguments.memoized
+def _simplified(
+    matrix: Array, carried: Shape, inputs: Shape, outputs: Shape, spline: Spline
+) -> tuple[Maps | None, Array, Shape]:
+    """Return the maps for the separable engine, if it suits, and the arguments of `run_matrix`."""
+    axes = [axis for axis in range(len(inputs)) if axis not in carried]
     rows = matrix.tolist()
-    maps = {
-        axis: AxisMap(rows[k][k], rows[k][-1], 1.0)
-        for k, axis in enumerate(axes)
-        if not any(rows[k][j] or rows[j][k] for j in range(len(axes)) if j != k)
-    }
-    if len(maps) == len(axes) and all(
-        _is_moderate(maps[axis], x.shape[axis], output.shape[axis]) for axis in axes
+    maps = [
+        (axis, AxisMap(row[k], row[-1], 1.0))
+        for k, (axis, row, column) in enumerate(
+            zip(axes, rows, zip(*rows, strict=True), strict=False)
+        )
+        if not (any(row[:k]) or any(row[k + 1 : -1]) or any(column[:k]) or any(column[k + 1 :]))
+    ]
+    if (
+        len(maps) == len(axes)
+        and not _is_small_shift(maps, outputs, spline)
+        and all(_is_moderate(axis_map, inputs[axis], outputs[axis]) for axis, axis_map in maps)
     ):
-        return run_separable(x, maps, spline, output)
+        return tuple(maps), matrix, carried
     unmoved = [
         axis
-        for axis, axis_map in maps.items()
-        if spline.interpolates and axis_map == (1, 0, 1) and x.shape[axis] == output.shape[axis]
+        for axis, axis_map in maps
+        if spline.interpolates and axis_map == (1, 0, 1) and inputs[axis] == outputs[axis]
     ]
     if unmoved:
         moved = [k for k, axis in enumerate(axes) if axis not in unmoved]
         matrix = matrix[np.ix_(moved, [*moved, -1])]
-    return run_matrix(x, matrix, [*carried, *unmoved], spline, output)
+    return None, matrix, (*carried, *unmoved)
+
+
+def _is_small_shift(maps: Sequence[tuple[int, AxisMap]], outputs: Shape, spline: Spline) -> bool:
+    """Whether building tables for a new shift would take longer than sampling each point.
+
+    Only the separable engine copies an axis that moves by whole samples.
+    """
+    is_small = len(maps) <= 2 and math.prod(outputs) <= _MOST_ITEMS_IN_A_SMALL_SHIFT
+    if not is_small or spline.filter == "nearest":
+        return False
+    return all(step == 1 and origin % 1 for _, (step, origin, _) in maps)
 
 
 def _is_moderate(axis_map: AxisMap, inputs: int, outputs: int) -> bool:

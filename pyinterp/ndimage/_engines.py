@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,36 +12,24 @@ from .._core.layout import Layout, Shape
 from .._core.points import SampledAxis, Sampling
 from .._core.separable import AxisMap, ResizeAxis, Separable, conversion
 from ..autograd import Tensor, apply_linear, apply_operation, device_of
+from ..ops.arguments import memoized
 from ..ops.arrays import Array, ArrayOrTensor
 from ..ops.point_rules import apply_sampling
 from ._output import Output
 from ._spline import FILTERS, Spline
 
+# Each axis that is resampled, with its map.
+Maps = tuple[tuple[int, AxisMap], ...]
+
 # By order. The point engine takes up to 100,000 taps for each point.
 _MOST_AXES = (native.MAX_SAMPLED_AXES, native.MAX_SAMPLED_AXES, 8, 8, 6, 6)
 
 
-def run_separable(
-    x: ArrayOrTensor, maps: Mapping[int, AxisMap], spline: Spline, output: Output
-) -> ArrayOrTensor:
+def run_separable(x: ArrayOrTensor, maps: Maps, spline: Spline, output: Output) -> ArrayOrTensor:
     """Resample the axes that have a map, whose step may be negative, and carry the others."""
     if 0 in x.shape or 0 in output.shape:
         return run_without_samples(spline, output, x)
-    axes = []
-    reversed_axes: Shape = ()
-    for axis, (step, origin, unit) in maps.items():
-        length = output.shape[axis]
-        if spline.interpolates and (step, origin, length) == (unit, 0, x.shape[axis]):
-            continue
-        if step < 0:
-            # Reversing the output keeps the positions, and so the side on which a tie falls.
-            step, origin = -step, origin + step * (length - 1)
-            reversed_axes += (axis,)
-        axes.append(_resize_axis(axis, AxisMap(step, origin, unit), spline))
-    job = Separable(
-        tuple(axes), x.shape, x.dtype, output.shape, output.dtype, spline.fill or 0,
-        rounds_away=True,
-    )  # fmt: skip
+    job, reversed_axes = _separable(x.shape, x.dtype, maps, spline, output.shape, output.dtype)
 
     def run(out: Array | None) -> ArrayOrTensor:
         if isinstance(x, Tensor):
@@ -51,12 +38,39 @@ def run_separable(
         if not reversed_axes:
             return job(x, out)
         if out is None:
-            order = Layout(x.shape, x.strides, x.dtype).memory_order()
+            order = Layout.of(x).memory_order()
             out = empty_with(Layout.packed(output.shape, output.dtype, order), device_of(x))
         job(x, np.flip(out, reversed_axes))
         return out
 
     return output.write(run, x)
+
+
+@memoized
+def _separable(
+    source_shape: Shape,
+    source_dtype: np.dtype[Any],
+    maps: Maps,
+    spline: Spline,
+    shape: Shape,
+    dtype: np.dtype[Any],
+) -> tuple[Separable, Shape]:
+    """Return the job, and the axes along which its result is reversed."""
+    axes = []
+    reversed_axes: Shape = ()
+    for axis, (step, origin, unit) in maps:
+        length = shape[axis]
+        if spline.interpolates and (step, origin, length) == (unit, 0, source_shape[axis]):
+            continue
+        if step < 0:
+            # Reversing the output keeps the positions, and so the side on which a tie falls.
+            step, origin = -step, origin + step * (length - 1)
+            reversed_axes += (axis,)
+        axes.append(_resize_axis(axis, AxisMap(step, origin, unit), spline))
+    job = Separable(
+        tuple(axes), source_shape, source_dtype, shape, dtype, spline.fill or 0, rounds_away=True
+    )
+    return job, reversed_axes
 
 
 def _resize_axis(axis: int, axis_map: AxisMap, spline: Spline) -> ResizeAxis:
@@ -77,13 +91,12 @@ def run_coordinates(
     """Sample every axis, at `coords` of the shape ``(*output.shape, x.ndim)``."""
     if 0 in x.shape or 0 in output.shape:
         return run_without_samples(spline, output, x, coords)
-    axes = [SampledAxis(axis, axis, spline.boundary) for axis in range(x.ndim)]
-    job = _sampling(x, axes, output.shape, range(len(output.shape)), (), spline, output.dtype)
+    job = _sampling(x.shape, x.dtype, x.ndim, (), spline, output.shape, output.dtype)
     return output.write(lambda out: apply_sampling(job, x, coords, None, out), x, coords)
 
 
 def run_matrix(
-    x: ArrayOrTensor, matrix: ArrayOrTensor, carried: Sequence[int], spline: Spline, output: Output
+    x: ArrayOrTensor, matrix: ArrayOrTensor, carried: Shape, spline: Spline, output: Output
 ) -> ArrayOrTensor:
     """Sample by a matrix with a row for each input axis and a column for each output axis.
 
@@ -100,13 +113,8 @@ def run_matrix(
     if new_outputs:
         zeros = np.zeros((len(matrix), new_outputs))
         matrix = np.concatenate([matrix[:, :-1], zeros, matrix[:, -1:]], axis=1)
-    sampled = [axis for axis in range(rank) if axis not in carried]
-    axes = [
-        SampledAxis(axis, row, spline.boundary if axis < x.ndim else "reflect")
-        for row, axis in enumerate(sampled)
-    ]
     shape = output.shape + (1,) * new_outputs
-    job = _sampling(data, axes, shape, sampled, carried, spline, output.dtype)
+    job = _sampling(data.shape, x.dtype, x.ndim, carried, spline, shape, output.dtype)
 
     def run(out: Array | None) -> ArrayOrTensor:
         if not new_outputs:
@@ -115,31 +123,38 @@ def run_matrix(
         return apply_sampling(job, data, None, matrix, out).reshape(output.shape)
 
     # A plain matrix is our own copy, which `output` cannot overlap.
-    return output.write(run, x, *([matrix] if isinstance(matrix, Tensor) else []))
+    return output.write(run, x, matrix if isinstance(matrix, Tensor) else None)
 
 
+@memoized
 def _sampling(
-    x: ArrayOrTensor,
-    axes: Sequence[SampledAxis],
-    shape: Shape,
-    point_axes: Sequence[int],
-    carried: Sequence[int],
+    data_shape: Shape,
+    data_dtype: np.dtype[Any],
+    input_rank: int,
+    carried: Shape,
     spline: Spline,
+    shape: Shape,
     dtype: np.dtype[Any],
 ) -> Sampling:
+    """The data may have axes of length 1 after those of the input."""
+    sampled = (axis for axis in range(len(data_shape)) if axis not in carried)
+    axes = [
+        SampledAxis(axis, component, spline.boundary if axis < input_rank else "reflect")
+        for component, axis in enumerate(sampled)
+    ]
     order = FILTERS.index(spline.filter)
     if len(axes) > _MOST_AXES[order]:
         raise ValueError(
-            f"from input of the shape {x.shape} to the shape {shape}, {len(axes)} axes would be"
+            f"from input of the shape {data_shape} to the shape {shape}, {len(axes)} axes would be"
             f" sampled, but at most {_MOST_AXES[order]} can be at order={order}"
         )
     return Sampling(
-        x.shape,
-        x.dtype,
+        data_shape,
+        data_dtype,
         shape,
         dtype,
         tuple(axes),
-        tuple(point_axes),
+        tuple(axis for axis in range(len(shape)) if axis not in carried),
         tuple((axis, axis) for axis in carried),
         spline.filter,
         cubic_a=-0.5,

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from .._core.layout import Shape
 from .._core.prefilter import Prefilter
-from .._core.separable import Separable, conversion
+from .._core.separable import Separable
 from .._core.splines import PrefilterAxis
 from ..autograd import Tensor, apply_linear
 from ..ops import arguments
@@ -53,7 +54,7 @@ def spline_filter(
            [0., 3.]])
     """
     order, x = checked_order(order, lowest=2), as_numbers("input", input)
-    return _filtered(x, range(x.ndim), order, mode, checked_output(output, x.dtype, x.shape))
+    return _filtered(x, tuple(range(x.ndim)), order, mode, checked_output(output, x.dtype, x.shape))
 
 
 def spline_filter1d(
@@ -86,22 +87,27 @@ def spline_filter1d(
            [4., 4.]])
     """
     order, x = checked_order(order), as_numbers("input", input)
-    axes = []
+    axes: Shape = ()
     if order > 1:
         axis = arguments.integer("axis", axis)
         if not -x.ndim <= axis < x.ndim:
             raise np.exceptions.AxisError(axis, x.ndim)
-        axes.append(axis % x.ndim)
+        axes = (axis % x.ndim,)
     return _filtered(x, axes, order, mode, checked_output(output, x.dtype, x.shape))
 
 
 def _filtered(
-    x: ArrayOrTensor, axes: Iterable[int], order: int, mode: str, output: Output
+    x: ArrayOrTensor, axes: Shape, order: int, mode: str, output: Output
 ) -> ArrayOrTensor:
-    boundary = checked_mode(mode).coefficient_boundary
-    job: Prefilter | Separable
-    if filtered := tuple(PrefilterAxis(axis, FILTERS[order], boundary) for axis in axes):
-        job = Prefilter(filtered, x.shape, x.dtype, output.dtype)
-    else:
-        job = conversion(x, output.dtype, rounds_away=True)
+    job = _describe(x.shape, x.dtype, axes, order, mode, output.dtype)
     return output.write(lambda out: apply_linear(job, x) if out is None else job(x, out), x)
+
+
+@arguments.memoized
+def _describe(
+    shape: Shape, source: np.dtype[Any], axes: Shape, order: int, mode: Any, target: np.dtype[Any]
+) -> Prefilter | Separable:
+    boundary = checked_mode(mode).coefficient_boundary
+    if filtered := tuple(PrefilterAxis(axis, FILTERS[order], boundary) for axis in axes):
+        return Prefilter(filtered, shape, source, target)
+    return Separable((), shape, source, shape, target, rounds_away=True)

@@ -11,6 +11,8 @@ from ..autograd.tensor import as_array_or_tensor
 from ..ops import arguments, arrays
 from ..ops.arrays import Array, ArrayOrTensor
 
+_NUMBERS = frozenset((int, float, np.float64))
+
 
 @arguments.memoized
 def supported_dtype(name: str, dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -33,7 +35,7 @@ def stacked(value: Any) -> Any:
 
 def as_numbers(name: str, value: Any) -> ArrayOrTensor:
     """Return an array, or a Tensor. A Parameter is one only under a tape."""
-    array = as_array_or_tensor(arrays.as_input(name, value))
+    array = value if type(value) is np.ndarray else as_array_or_tensor(arrays.as_input(name, value))
     supported_dtype(name, array.dtype)
     return array
 
@@ -45,33 +47,44 @@ def as_samples(input: Any) -> ArrayOrTensor:
     return x
 
 
-def as_geometry(name: str, value: Any, x: ArrayOrTensor) -> ArrayOrTensor:
-    """Return a matrix, an offset or an angle for `x`, as finite float64 on the host."""
-    array = arrays.as_input(name, stacked(value))
+def as_geometry(name: str, value: Any, device: str) -> ArrayOrTensor:
+    """Return a matrix, an offset or an angle for data on `device`, as finite float64 on the host."""
+    array = np.asarray(value) if _is_plain(value) else _on_host(name, value, device)
     if array.dtype.kind == "O":  # Fractions, or integers beyond 64 bits.
         entries = [arguments.finite(name, entry) for entry in np.asarray(array).flat]
         array = np.reshape(entries, array.shape)
     if array.dtype.kind not in "biuf":
         arrays.check_real(name, array.dtype)
-    result = as_array_or_tensor(arrays.on_host(array, x)).astype(np.float64)
-    if not np.isfinite(entries_of(result)).all():
+    result = array.astype(np.float64)
+    if not arrays.is_finite(entries_of(result)):
         raise ValueError(f"{name} must be finite, not {entries_of(result).tolist()}")
     return result
 
 
-def as_vector(name: str, value: Any, x: ArrayOrTensor) -> ArrayOrTensor:
-    """Return an entry for each axis of `x`, from one for all or one for each."""
-    vector = as_geometry(name, value, x)
+def _is_plain(value: Any) -> bool:
+    """Tell quickly that `value` hides no Tensor, no mask and no device."""
+    if type(value) in (tuple, list):
+        return _NUMBERS.issuperset(map(type, value))
+    return type(value) is np.ndarray or type(value) in _NUMBERS
+
+
+def _on_host(name: str, value: Any, device: str) -> ArrayOrTensor:
+    return as_array_or_tensor(arrays.on_host(arrays.as_input(name, stacked(value)), device))
+
+
+def as_vector(name: str, value: Any, rank: int, device: str) -> ArrayOrTensor:
+    """Return an entry for each of `rank` axes, from one for all or one for each."""
+    vector = as_geometry(name, value, device)
     if vector.ndim == 0:
-        return vector * np.ones(x.ndim)
-    check_one_for_each_axis(name, vector.shape, x)
+        return vector * np.ones(rank)
+    check_one_for_each_axis(name, vector.shape, rank)
     return vector
 
 
-def check_one_for_each_axis(name: str, shape: tuple[int, ...], x: ArrayOrTensor) -> None:
-    if shape != (x.ndim,):
+def check_one_for_each_axis(name: str, shape: tuple[int, ...], rank: int) -> None:
+    if shape != (rank,):
         raise RuntimeError(
-            f"{name} must be a number, or have one for each of the {x.ndim} axes of input,"
+            f"{name} must be a number, or have one for each of the {rank} axes of input,"
             f" but has the shape {shape}"
         )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from .._core.layout import Shape
 from ..autograd import Tensor
 from ..ops import arguments, arrays
 from ..ops.arrays import Array, ArrayOrTensor
@@ -60,12 +61,18 @@ def map_coordinates(
     if positions.dtype.kind == "b":
         positions = positions.astype(np.float32)
     positions = arrays.as_positions("coordinates", positions)
-    if positions.ndim < 2 or len(positions) != x.ndim:
-        raise RuntimeError(
-            f"coordinates must have the shape ({x.ndim}, n, ...) for input of the shape {x.shape},"
-            f" not {positions.shape}"
-        )
-    shape = arguments.possible_shape("coordinates", positions.shape[1:])
+    shape, components_last = _checked_points(positions.shape, x.shape)
     target = checked_output(output, x.dtype, shape)
     spline = checked_spline(order, mode, cval, prefilter, target.dtype)
-    return run_coordinates(x, positions.transpose(*range(1, positions.ndim), 0), spline, target)
+    return run_coordinates(x, positions.transpose(components_last), spline, target)
+
+
+@arguments.memoized
+def _checked_points(shape: Shape, input_shape: Shape) -> tuple[Shape, Shape]:
+    """Return the result's shape, and the order of axes in which the engine takes coordinates."""
+    if len(shape) < 2 or shape[0] != len(input_shape):
+        raise RuntimeError(
+            f"coordinates must have the shape ({len(input_shape)}, n, ...) for input of the shape"
+            f" {input_shape}, not {shape}"
+        )
+    return arguments.possible_shape("coordinates", shape[1:]), (*range(1, len(shape)), 0)

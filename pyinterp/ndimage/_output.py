@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,15 +16,16 @@ from ..ops.arrays import Array, ArrayOrTensor
 from ._inputs import as_numbers, supported_dtype
 
 
-class Output(NamedTuple):
-    shape: Shape
-    dtype: np.dtype[Any]
-    array: Array | None = None
+class Output:
+    __slots__ = ("array", "dtype", "shape")
+
+    def __init__(self, shape: Shape, dtype: np.dtype[Any], array: Array | None = None) -> None:
+        self.shape, self.dtype, self.array = shape, dtype, array
 
     def write(self, run: Callable[[Array | None], Any], *inputs: Any) -> ArrayOrTensor:
         """Return `run(out)`, which reads `inputs` and allocates its result if `out` is None."""
         out = self.array
-        if any(isinstance(x, Tensor) for x in inputs):
+        if arrays.has_tensor(*inputs):
             if out is not None:
                 raise TypeError("output cannot be an array with a Tensor: it holds no gradient")
             if arrays.is_integer(self.dtype):

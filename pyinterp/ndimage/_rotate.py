@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ..autograd import Tensor
+from .._core.layout import Shape
+from ..autograd import Tensor, device_of
 from ..ops import arguments
 from ..ops.arrays import Array, ArrayOrTensor
 from ._affine import run_affine
-from ._inputs import as_geometry, as_numbers, entries_of
+from ._inputs import as_geometry, as_numbers
 from ._output import checked_output
 from ._spline import checked_spline
-
-_QUARTER_TURN = np.array([[0.0, 1.0], [-1.0, 0.0]])
 
 
 def rotate(
@@ -60,23 +59,38 @@ def rotate(
            [1, 4]])
     """
     x = as_numbers("input", input)
-    plane = _checked_plane(axes, x.shape)
-    degrees = as_geometry("angle", angle, x)
-    if degrees.ndim:
-        raise ValueError(f"angle must be one number, but has the shape {degrees.shape}")
-    turn = _rotation(degrees)
-    inputs = np.array([x.shape[axis] for axis in plane])
-    outputs = (np.abs(entries_of(turn)) @ inputs + 0.5).astype(int) if reshape else inputs
-    lengths = dict(enumerate(x.shape)) | dict(zip(plane, outputs.tolist(), strict=True))
-    shape = arguments.possible_shape("angle", list(lengths.values()))
+    matrix, shape, carried = _geometry(x.shape, angle, axes, bool(reshape), device_of(x))
     target = checked_output(output, x.dtype, shape)
     spline = checked_spline(order, mode, cval, prefilter, target.dtype)
-    offset = (inputs - 1) / 2 - turn @ ((outputs - 1) / 2)
-    matrix = np.concatenate([turn, offset[:, None]], axis=1)
-    carried = [axis for axis in range(x.ndim) if axis not in plane]
     return run_affine(x, matrix, carried, spline, target)
 
 
+@arguments.memoized
+def _geometry(
+    inputs: Shape, angle: Any, axes: Any, reshape: bool, device: str
+) -> tuple[ArrayOrTensor, Shape, Shape]:
+    """Return the matrix for the plane, the output's shape, and the axes that are carried."""
+    first, second = _checked_plane(axes, inputs)
+    degrees = as_geometry("angle", angle, device)
+    if degrees.ndim:
+        raise ValueError(f"angle must be one number, but has the shape {degrees.shape}")
+    cos, sin = _cos_and_sin(degrees if isinstance(degrees, Tensor) else degrees.item())
+    height, width, outputs = inputs[first], inputs[second], list(inputs)
+    if reshape:
+        along, across = abs(cos.item()), abs(sin.item())
+        outputs[first] = int(along * height + across * width + 0.5)
+        outputs[second] = int(across * height + along * width + 0.5)
+    row, column = (outputs[first] - 1) / 2, (outputs[second] - 1) / 2
+    entries = [
+        *(cos, sin, (height - 1) / 2 - (cos * row + sin * column)),
+        *(-sin, cos, (width - 1) / 2 - (cos * column - sin * row)),
+    ]
+    matrix = np.stack(entries) if isinstance(degrees, Tensor) else np.array(entries)
+    carried = (*range(first), *range(first + 1, second), *range(second + 1, len(inputs)))
+    return matrix.reshape(2, 3), arguments.possible_shape("angle", outputs), carried
+
+
+@arguments.memoized
 def _checked_plane(axes: Any, shape: tuple[int, ...]) -> list[int]:
     if len(shape) < 2:
         raise ValueError(f"input must have at least two axes, not the shape {shape}")
@@ -88,9 +102,9 @@ def _checked_plane(axes: Any, shape: tuple[int, ...]) -> list[int]:
     return sorted(arguments.checked_axes(tuple(map(int, listed)), len(shape)))
 
 
-def _rotation(degrees: ArrayOrTensor) -> ArrayOrTensor:
+def _cos_and_sin(degrees: ArrayOrTensor) -> tuple[ArrayOrTensor, ArrayOrTensor]:
     """Whole quarter turns are taken out first, so that they are exact and only move samples."""
-    value = degrees.item()
+    value = degrees.item() if isinstance(degrees, Tensor) else degrees
     within_a_turn = math.fmod(value, 360)
     quarters = int(within_a_turn / 90 + math.copysign(0.5, value))
     # `degrees - value` is zero, and carries a Tensor's gradient.
@@ -98,4 +112,4 @@ def _rotation(degrees: ArrayOrTensor) -> ArrayOrTensor:
     cos, sin = np.cos(radians), np.sin(radians)
     for _ in range(quarters % 4):
         cos, sin = -sin, cos
-    return cos * np.eye(2) + sin * _QUARTER_TURN
+    return cos, sin

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .._core.layout import Shape
-from ..autograd import Tensor
+from ..autograd import Tensor, device_of
 from ..ops import arguments
 from ..ops.arrays import Array, ArrayOrTensor
 from ._affine import run_affine
@@ -62,7 +62,8 @@ def affine_transform(
         output_shape = x.shape if is_dtype(output) else as_numbers("output", output).shape
     target = checked_output(output, x.dtype, _checked_shape(output_shape))
     spline = checked_spline(order, mode, cval, prefilter, target.dtype)
-    return run_affine(x, _with_offset(matrix, offset, x, len(target.shape)), (), spline, target)
+    matrix = _with_offset(matrix, offset, x.ndim, len(target.shape), device_of(x))
+    return run_affine(x, matrix, (), spline, target)
 
 
 def shift(
@@ -98,10 +99,20 @@ def shift(
     x = as_samples(input)
     target = checked_output(output, x.dtype, x.shape)
     spline = checked_spline(order, mode, cval, prefilter, target.dtype)
-    matrix = np.concatenate([np.eye(x.ndim), -as_vector("shift", shift, x)[:, None]], axis=1)
-    return run_affine(x, matrix, (), spline, target)
+    return run_affine(x, _translation(shift, x.ndim, device_of(x)), (), spline, target)
 
 
+@arguments.memoized
+def _translation(shift: Any, rank: int, device: str) -> ArrayOrTensor:
+    return np.concatenate([_identity(rank), -as_vector("shift", shift, rank, device)[:, None]], 1)
+
+
+@arguments.memoized
+def _identity(rank: int) -> Array:
+    return np.eye(rank)
+
+
+@arguments.memoized
 def _checked_shape(output_shape: Any) -> Shape:
     shape = arguments.integers("output_shape", output_shape)
     if not isinstance(shape, tuple):
@@ -111,25 +122,28 @@ def _checked_shape(output_shape: Any) -> Shape:
     return arguments.possible_shape(f"output_shape={shape}", shape)
 
 
-def _with_offset(matrix: Any, offset: Any, x: ArrayOrTensor, output_rank: int) -> ArrayOrTensor:
-    """Bring any form of the map to the shape ``(x.ndim, output_rank + 1)``."""
-    matrix, rank = as_geometry("matrix", matrix, x), x.ndim
+@arguments.memoized
+def _with_offset(
+    matrix: Any, offset: Any, rank: int, output_rank: int, device: str
+) -> ArrayOrTensor:
+    """Bring any form of the map to the shape ``(rank, output_rank + 1)``."""
+    matrix = as_geometry("matrix", matrix, device)
     given = matrix.shape
     holds_offset = given in ((rank, rank + 1), (rank + 1, rank + 1))
     if holds_offset and len(matrix) > rank:
         last_row, expected = entries_of(matrix)[rank].tolist(), [0] * rank + [1]
         if last_row != expected:
             raise ValueError(f"the last row of matrix must be {expected}, not {last_row}")
-    if holds_offset:
-        matrix, offset = matrix[:rank, :rank], matrix[:rank, rank]
-    elif given == (rank,):
-        matrix = matrix * np.eye(rank)
-    if matrix.shape != (rank, output_rank):
+    if holds_offset and output_rank == rank:
+        return matrix[:rank]
+    if given == (rank,):
+        matrix = matrix * _identity(rank)
+    if holds_offset or matrix.shape != (rank, output_rank):
         raise RuntimeError(
             f"matrix of the shape {given} does not map {output_rank} output axes to {rank} input"
             f" axes; {_valid_matrices(rank, output_rank)}"
         )
-    return np.concatenate([matrix, as_vector("offset", offset, x)[:, None]], axis=1)
+    return np.concatenate([matrix, as_vector("offset", offset, rank, device)[:, None]], 1)
 
 
 def _valid_matrices(rank: int, output_rank: int) -> str:

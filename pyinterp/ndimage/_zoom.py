@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from .._core.layout import Shape
 from .._core.separable import AxisMap
 from ..autograd import Tensor
 from ..ops import arguments
 from ..ops.arrays import Array, ArrayOrTensor
-from ._engines import run_separable
+from ._engines import Maps, run_separable
 from ._inputs import as_samples, check_one_for_each_axis
 from ._output import checked_output
 from ._spline import checked_spline
@@ -55,22 +56,29 @@ def zoom(
     array([0., 1., 3., 4.])
     """
     x = as_samples(input)
-    factors = list(zoom) if np.iterable(zoom) and not isinstance(zoom, str) else [zoom] * x.ndim
-    check_one_for_each_axis("zoom", (len(factors),), x)
-    shape = arguments.possible_shape(f"zoom={zoom}", list(map(_zoomed, x.shape, factors)))
+    shape, maps, is_unit = _geometry(x.shape, zoom, bool(grid_mode))
     target = checked_output(output, x.dtype, shape)
     spline = checked_spline(order, mode, cval, prefilter, target.dtype)
-    is_copy = prefilter and all(factor == 1 for factor in factors)
-    if grid_mode and mode in ("constant", "wrap") and not is_copy:
+    if grid_mode and mode in ("constant", "wrap") and not (prefilter and is_unit):
         # Filters for SciPy's warning match its first words.
         warnings.warn(
             f"It is recommended to use mode = grid-{mode} instead of {mode} with grid_mode=True,"
             " whose outermost positions may lie beyond the first and last samples",
             stacklevel=2,
         )
-    align = "half_pixel" if grid_mode else "corners"
-    maps = {axis: AxisMap.aligned(align, 0, x.shape[axis], shape[axis]) for axis in range(x.ndim)}
     return run_separable(x, maps, spline, target)
+
+
+@arguments.memoized
+def _geometry(inputs: Shape, zoom: Any, grid_mode: bool) -> tuple[Shape, Maps, bool]:
+    """Return the output's shape, the maps, and whether every factor is 1."""
+    rank = len(inputs)
+    factors = list(zoom) if np.iterable(zoom) and not isinstance(zoom, str) else [zoom] * rank
+    check_one_for_each_axis("zoom", (len(factors),), rank)
+    shape = arguments.possible_shape(f"zoom={zoom}", list(map(_zoomed, inputs, factors)))
+    align = "half_pixel" if grid_mode else "corners"
+    maps = (AxisMap.aligned(align, 0, n, m) for n, m in zip(inputs, shape, strict=True))
+    return shape, tuple(enumerate(maps)), all(factor == 1 for factor in factors)
 
 
 def _zoomed(length: int, factor: Any) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..autograd import Tensor
+from ..autograd import Tensor, device_of
 from ..ops import arguments, arrays
 from ..ops.arrays import Array
 
@@ -53,7 +53,7 @@ def setting(name: str, value: Any, data: Array | Tensor) -> Array | None:
         return None
     if isinstance(value, Tensor):
         raise TypeError(f"{name} has no gradient, so it cannot be a Tensor; pass {name}.detach()")
-    array: Array = arrays.on_host(arrays.as_input(name, value), data)
+    array: Array = arrays.on_host(arrays.as_input(name, value), device_of(data))
     if array.size == 0:
         return None
     arrays.check_real(name, array.dtype)

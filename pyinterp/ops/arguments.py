@@ -158,13 +158,13 @@ def resized_shape(
         if shape[axis] == 0:
             raise ValueError(f"axis {axis} of the shape {shape} is empty, so it cannot be resized")
         result[axis] = size
-    if any(size < 1 for size in sizes):
+    if sizes and min(sizes) < 1:
         raise ValueError(f"{described} gives the sizes {tuple(sizes)}, but each must be at least 1")
     return possible_shape(described, result)
 
 
 def possible_shape(described: str, shape: Sequence[int]) -> tuple[int, ...]:
-    if any(size < 0 for size in shape):
+    if shape and min(shape) < 0:
         raise ValueError(f"{described} has a negative length")
     if math.prod(filter(None, shape)) > MAX_LENGTH:
         raise ValueError(f"{described} gives the shape {tuple(shape)}, which is over 2**50 items")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -47,14 +48,19 @@ def as_data(value: Any) -> tuple[Array | Tensor, bool]:
     return (value, True) if is_masked(value) else (as_input("x", value), False)
 
 
-def on_host(setting: ArrayOrTensor, data: Array | Tensor) -> ArrayOrTensor:
+def on_host(setting: ArrayOrTensor, data_device: str) -> ArrayOrTensor:
     """Fetch a small array that plans are made from. It may be on the host, or beside the data."""
     device = device_of(setting)
     if device == HOST:
         return setting
-    if device != device_of(data):
-        raise mixed_devices(device_of(data), device)
+    if device != data_device:
+        raise mixed_devices(data_device, device)
     return move(setting, HOST)
+
+
+def is_finite(small: Array) -> bool:
+    """`np.isfinite(small).all()`, which would take as long as a small call's kernel."""
+    return all(map(math.isfinite, small.ravel().tolist()))
 
 
 @memoized

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .._core.points import Sampling
-from ..autograd import Tensor
+from ..autograd import Tensor, device_of
 from . import arguments, arrays, missing, point_arguments
 from .arrays import Array, ArrayOrTensor
 from .point_arguments import Shape
@@ -78,7 +77,7 @@ def warp(
     if matrix is not None:
         if out is not None and not isinstance(matrix, Tensor):
             arrays.check_apart(out, matrix)  # Later checks may see only a copy of it.
-        matrix = arrays.on_host(matrix, x)
+        matrix = arrays.on_host(matrix, device_of(x))
     matrix = index_matrix(matrix, centered, job)
     if is_masked or job.omits_nan:
         return missing.resample(job, x, out, displacement, matrix)
@@ -90,7 +89,7 @@ def index_matrix(matrix: Any, centered: Any, job: Sampling) -> Any:
     if matrix is None:
         matrix = _identity(len(job.axes))
     entries = matrix.numpy() if isinstance(matrix, Tensor) else np.asarray(matrix)
-    if not all(map(math.isfinite, entries.ravel().tolist())):
+    if not arrays.is_finite(entries):
         raise ValueError(f"matrix must be finite, not {entries.tolist()}")
     if centered is False or not arguments.flag("centered", centered):
         return matrix

@@ -94,3 +94,13 @@ def test_a_matrix_may_be_on_the_device(accelerator):
     y = ndimage.affine_transform(x, on_device, on_device[0], order=1)
     expected = scipy_ndimage.affine_transform(X, matrix, matrix[0], order=1)
     np.testing.assert_allclose(y.numpy(), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("order", [1, 3])
+@pytest.mark.parametrize("mode", ["constant", "grid-constant", "nearest", "mirror", "grid-wrap"])
+def test_only_a_small_shift_samples_each_point(samplings, order, mode, rng):
+    for shape in ((16, 16), (40, 40)):
+        x, options = rng.random(shape), {"order": order, "mode": mode}
+        expected = scipy_ndimage.shift(x, (0.3, -2.5), **options)
+        np.testing.assert_allclose(ndimage.shift(x, (0.3, -2.5), **options), expected, atol=1e-9)
+    assert [job.data_shape for job, _ in samplings] == [(16, 16)]
