@@ -30,8 +30,10 @@ class Layout(NamedTuple):
 
     def for_kernels(self, order: Sequence[int]) -> Layout:
         """Return it with the axes in `order`, and a complex item as a last axis of two reals."""
-        shape = tuple(map(self.shape.__getitem__, order))
-        strides = tuple(map(self.strides.__getitem__, order))
+        if self.dtype.kind != "c" and list(order) == sorted(order):
+            return self
+        shape = tuple(self.shape[axis] for axis in order)
+        strides = tuple(self.strides[axis] for axis in order)
         if self.dtype.kind != "c":
             return Layout(shape, strides, self.dtype)
         part = np.empty(0, self.dtype).real.dtype

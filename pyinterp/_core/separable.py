@@ -85,11 +85,16 @@ class Separable(NamedTuple):
         return [axis.filter for axis in self.axes]
 
     def transposed(self, dtype: np.dtype[Any]) -> Separable:
-        shapes_and_dtypes = self.target_shape, self.target_dtype, self.source_shape, dtype
-        return Separable(self.axes, *shapes_and_dtypes, is_transposed=not self.is_transposed)
+        return _transposed(self, dtype)
 
     def __call__(self, x: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
         return _runner_for(self, x, out)(x, out)
+
+
+@caches.memoized
+def _transposed(job: Separable, dtype: np.dtype[Any]) -> Separable:
+    shapes_and_dtypes = job.target_shape, job.target_dtype, job.source_shape, dtype
+    return Separable(job.axes, *shapes_and_dtypes, is_transposed=not job.is_transposed)
 
 
 def conversion(x: Any, dtype: np.dtype[Any], rounds_away: bool = False) -> Separable:

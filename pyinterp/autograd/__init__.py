@@ -10,7 +10,7 @@ from .masks import has_mask
 from .operation import RESULT, apply_operation
 from .parameter import Parameter
 from .tape import Tape
-from .tensor import Tensor, device_of
+from .tensor import Tensor, device_of, has_tensor
 from .transfer import move
 from .transforms import grad, jvp, value_and_grad, vjp
 
@@ -26,6 +26,7 @@ __all__ = [
     "device_of",
     "grad",
     "has_mask",
+    "has_tensor",
     "jvp",
     "move",
     "value_and_grad",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from .._core.device import as_array, full, mixed_devices, zeros
 from .dtypes import DType, Value, accumulator, cast, is_differentiable, widen
@@ -17,19 +18,22 @@ class BackwardPass:
     """A plan that can be run many times. It keeps only the nodes between sources and targets."""
 
     def __init__(self, trace: Trace, targets: Sequence[Value], sources: Sequence[Tensor]) -> None:
-        self._key = trace.key
-        self._sources = [x._links[trace.key] for x in sources]
-        self._source_layouts = [(x.shape, x.dtype, device_of(x)) for x in sources]
-        self._targets = [
-            y._links.get(trace.key) if isinstance(y, Tensor) else None for y in targets
-        ]
-        self._kept = frozenset(self._sources)
-        self._steps = _plan(trace.nodes, self._targets, self._kept)
+        self._key = key = trace.key
+        self._sources: list[int] = []
+        self._source_layouts = []
+        self._targets: list[int | None] = []
         # Links spread to every result, so these cover the saved Tensors as well.
         self._links: Links = {}
-        for x in (*sources, *targets):
-            if isinstance(x, Tensor):
-                self._links.update(x._links)
+        for x in sources:
+            self._sources.append(x._links[key])
+            self._source_layouts.append((x.shape, x.dtype, x.device))
+            self._links.update(x._links)
+        for y in targets:
+            links = y._links if isinstance(y, Tensor) else {}
+            self._targets.append(links.get(key))
+            self._links.update(links)
+        self._kept = frozenset(self._sources)
+        self._steps = _plan(trace.nodes, self._targets, self._kept)
         self._is_lone_linear_step = (
             len(targets) == len(sources) == len(self._steps) == len(self._links) == 1
             and len(self._steps[0][1].parents) == 1
@@ -110,8 +114,11 @@ def _plan(
     nodes: Sequence[Node], targets: Sequence[int | None], sources: frozenset[int]
 ) -> list[_Step]:
     """List, last first, the nodes that both depend on a source and lead to a target."""
-    leads_to_target = {target for target in targets if target is not None}
-    span = range(min(sources, default=len(nodes)), max(leads_to_target, default=-1) + 1)
+    leads_to_target: set[Any] = set(targets)
+    leads_to_target.discard(None)
+    if not (sources and leads_to_target):
+        return []
+    span = range(min(sources), max(leads_to_target) + 1)
     depends_on_source = set(sources)
     for position in span:
         if not depends_on_source.isdisjoint(nodes[position].parents):
@@ -122,14 +129,13 @@ def _plan(
         if position not in leads_to_target:
             continue
         node = nodes[position]
-        needed = [parent in depends_on_source for parent in node.parents]
-        receivers = [
-            (slot, parent, nodes[parent].shape, nodes[parent].dtype)
-            for slot, parent in enumerate(node.parents)
-            if parent is not None and needed[slot]
-        ]
+        needed, receivers = [], []
+        for slot, parent in enumerate(node.parents):
+            needed.append(parent in depends_on_source)
+            if parent is not None and needed[slot]:
+                receivers.append((slot, parent, nodes[parent].shape, nodes[parent].dtype))
+                leads_to_target.add(parent)
         if receivers:
-            leads_to_target.update(parent for _, parent, _, _ in receivers)
             steps.append((position, node, needed, receivers))
     return steps
 

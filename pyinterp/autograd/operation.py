@@ -11,13 +11,14 @@ from .._core.device import HOST, DeviceArray, as_array, mixed_devices
 from .deferred import Deferred, Outline
 from .dtypes import Value, is_differentiable
 from .memory import Array, Borrowed, Memory, owner, should_borrow, snapshot
-from .tensor import Tensor, as_array_or_tensor, values_of
+from .tensor import Tensor, as_array_or_tensor, has_tensor, values_of
 from .trace import Backward, Node, Trace
 
 # Stands for the operation's result in `reads`, and is its index in `saved`.
 RESULT = -1
 
 _ARRAYS: Any = (np.ndarray, DeviceArray)
+_NUMBERS = (int, float, complex)
 
 # What a rule reads in place of a value, and the check that it needs if it was not copied.
 _Protected = tuple[Value, Borrowed | None]
@@ -67,11 +68,11 @@ def apply_operation(
     >>> grad(product)(2.0, 3.0)
     array(3.)
     """
-    if not any(isinstance(x, Tensor) for x in inputs):
+    if not has_tensor(*inputs):
         return forward(*inputs)
-    operands = [as_operand(x) for x in inputs]
+    operands = list(map(as_operand, inputs))
     parents_by_trace = _find_parents(operands)
-    if not parents_by_trace and not any(isinstance(x, Tensor) for x in operands):
+    if not parents_by_trace and not has_tensor(*operands):
         return forward(*operands)  # They were Parameters, and no tape is open.
     if outline is not None and Deferred in map(type, operands):
         result: Tensor = Deferred(outline(), lambda: forward(*map(values_of, operands)), {})
@@ -111,8 +112,10 @@ def identity(x: Value) -> Value:
 
 
 def as_operand(x: Value) -> Value:
+    if type(x) is Tensor or type(x) is np.ndarray:
+        return x
     # Python's numbers stay as they are: as arrays they would promote float32 to float64.
-    return x if x is None or isinstance(x, int | float | complex) else as_array_or_tensor(x)
+    return x if x is None or isinstance(x, _NUMBERS) else as_array_or_tensor(x)
 
 
 def _as_result(value: Value, operands: Sequence[Value]) -> Tensor:

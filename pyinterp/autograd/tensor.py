@@ -278,13 +278,22 @@ def values_of(x: Value) -> Value:
     return x._value if isinstance(x, Tensor) else x
 
 
+def has_tensor(*operands: object) -> bool:
+    for operand in operands:  # noqa: SIM110, as a generator takes twice as long
+        if isinstance(operand, Tensor):
+            return True
+    return False
+
+
 def device_of(x: Value) -> str:
+    if type(x) is np.ndarray:
+        return HOST
     return x.device if type(x) is DeviceArray or isinstance(x, Tensor) else HOST
 
 
 def as_array_or_tensor(x: Value) -> Value:
     """Convert an array-like. A Parameter gives its present values: a Tensor only under a tape."""
-    if type(x) is np.ndarray:
+    if type(x) is np.ndarray or type(x) is Tensor:
         return x
     if isinstance(x, Tensor):
         return x._as_operand()

@@ -34,16 +34,28 @@ class Origin(NamedTuple):
     links: Links
 
 
-class Node(NamedTuple):
+class Node:
     """One result, without its values. A node with no parents is a leaf."""
 
-    shape: tuple[int, ...]
-    dtype: DType
-    parents: Sequence[int | None] = ()  # None for an input that is a constant to this trace.
-    backward: Backward = _no_gradients
-    saved: Sequence[Value] = ()
-    borrowed: Sequence[Borrowed] = ()  # The saved arrays that the user can still write to.
-    origin: Origin | None = None
+    __slots__ = ("backward", "borrowed", "dtype", "origin", "parents", "saved", "shape")
+
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        dtype: DType,
+        parents: Sequence[int | None] = (),
+        backward: Backward = _no_gradients,
+        saved: Sequence[Value] = (),
+        borrowed: Sequence[Borrowed] = (),
+        origin: Origin | None = None,
+    ) -> None:
+        self.shape = shape
+        self.dtype = dtype
+        self.parents = parents  # None for an input that is a constant to this trace.
+        self.backward = backward
+        self.saved = saved
+        self.borrowed = borrowed  # The saved arrays that the user can still write to.
+        self.origin = origin
 
 
 class _OpenTraces(threading.local):
@@ -102,7 +114,7 @@ class Trace:
         return origin.links.get(self.key, MISSED) in ancestors
 
     def check_thread(self) -> None:
-        if self.is_open and self._thread is not threading.current_thread():
+        if self.is_open and self.key not in _open.keys:
             raise RuntimeError(
                 f"this tape is recording in thread {self._thread.name!r}, so it and its Tensors "
                 "can't be used in another; give each thread its own Tape, or pass tensor.numpy()"

@@ -179,7 +179,7 @@ def _record(f: Callable[..., Any], arrays: Sequence[Any]) -> tuple[Value, Backwa
         # As an operand, a Parameter gets a Tensor apart from its other uses, like any argument.
         sources = [tape.watch(x._as_operand() if isinstance(x, Tensor) else x) for x in arrays]
         result = f(*sources)
-    if isinstance(result, tuple | list):
+    if isinstance(result, (tuple, list)):
         raise TypeError(
             f"f must return one array, not a {type(result).__name__}; join its parts with "
             "np.stack or np.concatenate"

@@ -48,7 +48,7 @@ def as_samples(input: Any) -> ArrayOrTensor:
 
 
 def as_geometry(name: str, value: Any, device: str) -> ArrayOrTensor:
-    """Return a matrix, an offset or an angle for data on `device`, as finite float64 on the host."""
+    """Return a matrix, offset or angle for data on `device`, as finite float64 on the host."""
     array = np.asarray(value) if _is_plain(value) else _on_host(name, value, device)
     if array.dtype.kind == "O":  # Fractions, or integers beyond 64 bits.
         entries = [arguments.finite(name, entry) for entry in np.asarray(array).flat]

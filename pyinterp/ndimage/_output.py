@@ -10,7 +10,7 @@ import numpy as np
 
 from .._core.device import common_device
 from .._core.layout import Shape
-from ..autograd import Tensor
+from ..autograd import Tensor, has_tensor
 from ..ops import arrays
 from ..ops.arrays import Array, ArrayOrTensor
 from ._inputs import as_numbers, supported_dtype
@@ -25,7 +25,7 @@ class Output:
     def write(self, run: Callable[[Array | None], Any], *inputs: Any) -> ArrayOrTensor:
         """Return `run(out)`, which reads `inputs` and allocates its result if `out` is None."""
         out = self.array
-        if arrays.has_tensor(*inputs):
+        if has_tensor(*inputs):
             if out is not None:
                 raise TypeError("output cannot be an array with a Tensor: it holds no gradient")
             if arrays.is_integer(self.dtype):

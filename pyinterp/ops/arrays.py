@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from .._core import native
 from .._core.device import HOST, DeviceArray, as_array, mixed_devices
-from ..autograd import Tensor, device_of, has_mask, move
+from ..autograd import Tensor, device_of, has_mask, has_tensor, move
 from .arguments import memoized, number
 
 Array = NDArray[Any]
@@ -147,13 +147,6 @@ def _may_overlap_itself(shape: tuple[int, ...], strides: tuple[int, ...], item_s
         if size > 1 and stride < covered:
             return 0 not in shape
         covered += stride * (size - 1)
-    return False
-
-
-def has_tensor(*operands: object) -> bool:
-    for operand in operands:  # noqa: SIM110, as a generator takes twice as long
-        if isinstance(operand, Tensor):
-            return True
     return False
 
 

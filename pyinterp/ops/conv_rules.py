@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from .._core import caches
 from .._core.convolution import WEIGHT, Convolution, ConvolvedAxis
 from .._core.device import full
+from .._core.layout import Shape
 from ..autograd import Outline, Tensor, apply_operation, device_of
 from ..autograd.dtypes import accumulator
 from .arrays import ArrayOrTensor
@@ -23,15 +25,17 @@ def apply_convolution(job: Convolution, first: Any, second: Any, bias: Any = Non
     dtypes: list[Any] = [None if x is None else accumulator(x.dtype) for x in (first, second, bias)]
 
     def backward(cotangent: Any, needed: Sequence[bool], saved: Sequence[Any]) -> Sequence[Any]:
-        known = {job.result: cotangent, **dict(zip(job.factors, saved, strict=False))}
+        one, other = job.factors
+        known = {job.result: cotangent, one: saved[0], other: saved[1]}
 
-        def for_factor(slot: int) -> Any:
-            rule = job._replace(result=job.factors[slot], dtype=dtypes[slot])
-            return apply_convolution(rule, *(known[factor] for factor in rule.factors))
+        def for_factor(factor: int, dtype: Any) -> Any:
+            rule = Convolution(job.shapes, job.axes, factor, dtype)
+            left, right = rule.factors
+            return apply_convolution(rule, known[left], known[right])
 
         return (
-            for_factor(0) if needed[0] else None,
-            for_factor(1) if needed[1] else None,
+            for_factor(one, dtypes[0]) if needed[0] else None,
+            for_factor(other, dtypes[1]) if needed[1] else None,
             _sum_for_each_channel(cotangent, dtypes[2]) if needed[2] else None,
         )
 
@@ -42,9 +46,14 @@ def apply_convolution(job: Convolution, first: Any, second: Any, bias: Any = Non
 
 
 def _sum_for_each_channel(fine: Any, dtype: Any) -> ArrayOrTensor:
+    job, ones = _bias_gradient(fine.shape, dtype, device_of(fine))
+    return apply_convolution(job, ones, fine).reshape(fine.shape[1])
+
+
+@caches.keep_last(128)
+def _bias_gradient(fine_shape: Shape, dtype: Any, device: str) -> tuple[Convolution, Any]:
     """A bias is the weight of one more input channel, which holds ones."""
-    batch, channels, *spatial = fine.shape
-    ones = np.broadcast_to(full((), 1, np.float32, device_of(fine)), (batch, 1, *spatial))
-    shapes = ones.shape, fine.shape, (1, channels, *(1 for _ in spatial))
-    job = Convolution(shapes, (ConvolvedAxis(1, 1, 0),) * len(spatial), WEIGHT, dtype)
-    return apply_convolution(job, ones, fine).reshape(channels)
+    batch, channels, *spatial = fine_shape
+    ones = np.broadcast_to(full((), 1, np.float32, device), (batch, 1, *spatial))
+    shapes = ones.shape, fine_shape, (1, channels, *(1 for _ in spatial))
+    return Convolution(shapes, (ConvolvedAxis(1, 1, 0),) * len(spatial), WEIGHT, dtype), ones

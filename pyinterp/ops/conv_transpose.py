@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._core.convolution import FINE, Convolution, ConvolvedAxis
 from .._core.layout import Shape
-from ..autograd import Tensor
+from ..autograd import Tensor, has_tensor
 from . import arguments, arrays, conv_arguments
 from .arrays import ArrayOrTensor
 from .conv_arguments import Padding, Setting
@@ -131,7 +131,7 @@ def _run(
         _check_bias(bias.shape, bias.dtype, job.shapes[FINE][1])
     if x.ndim == rank + 2:
         return apply_convolution(job, x, weight, bias)
-    if not arrays.has_tensor(x, weight, bias):
+    if not has_tensor(x, weight, bias):
         return apply_convolution(job, x[None], weight, bias)[0]
     # The gradient of an index would be a copy, and these have views.
     return np.squeeze(apply_convolution(job, np.expand_dims(x, 0), weight, bias), 0)

@@ -11,7 +11,7 @@ from .._core.device import HOST, as_array, common_device
 from .._core.points import Sampling
 from .._core.separable import Separable, conversion
 from .._core.splines import SPLINES, compute_dtype
-from ..autograd import Tensor, apply_linear, device_of
+from ..autograd import Tensor, apply_linear, device_of, has_tensor
 from . import arrays, labels, masked
 from .arrays import Array, ArrayOrTensor
 from .point_rules import apply_sampling
@@ -54,7 +54,7 @@ class _Call(NamedTuple):
         return 0 if self.fill_is_missing else self.job.fill
 
     def has_tensor(self, x: ArrayOrTensor) -> bool:
-        return any(isinstance(operand, Tensor) for operand in (x, self.coords, self.matrix))
+        return has_tensor(x, self.coords, self.matrix)
 
     def changed(self, **fields: Any) -> _Call:
         return self._replace(job=self.job._replace(**fields))

@@ -14,10 +14,10 @@ from .._core import native
 from .._core.device import as_array
 from .._core.points import Sampling
 from .._core.splines import check_within_one_level
-from ..autograd import Outline, Tensor, apply_linear, apply_operation, device_of, move
+from ..autograd import Outline, Tensor, apply_linear, apply_operation, device_of, has_tensor, move
 from ..autograd.dtypes import accumulator
 from . import arrays, labels
-from .arrays import Array, ArrayOrTensor, has_tensor
+from .arrays import Array, ArrayOrTensor
 
 # The gradient of the array reads the positions, and theirs reads everything.
 READS = ((1, 2), (0, 1, 2), (0, 1, 2))
@@ -39,7 +39,8 @@ def apply_sampling(
 
     def backward(cotangent: Any, needed: Sequence[bool], saved: Sequence[Any]) -> Sequence[Any]:
         data, coords, matrix = saved[:3]
-        transposed = job._replace(data_dtype=accumulator(job.data_dtype))
+        dtype = accumulator(job.data_dtype)
+        transposed = job if dtype is job.data_dtype else job._replace(data_dtype=dtype)
         for_data = apply_splat(transposed, cotangent, coords, matrix) if needed[0] else None
         return for_data, *_position_gradient(job, data, coords, matrix, cotangent, needed)
 

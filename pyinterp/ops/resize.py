@@ -98,7 +98,7 @@ def resize(
         x.shape, x.dtype, size, scale, axes, mode, antialias, align, boundary, fill, cubic_a, box,
         nan, dtype, is_masked,
     )  # fmt: skip
-    if isinstance(x, Tensor) and any(axis.filter == "label" for axis in job.axes):
+    if isinstance(x, Tensor) and "label" in job.filters:
         labels.refuse_gradient()
     if is_masked or job.omits_nan:
         return missing.resample(job, x, out)
@@ -128,9 +128,41 @@ def describe(
     dtype: Any,
     is_masked: bool,
 ) -> Separable:
-    size, axes = arguments.integers("size", size), arguments.integers("axes", axes)
+    size = arguments.integers("size", size)
+    axes, modes, antialias, align, boundaries, fill, cubic_a, omits_nan, target_dtype = _settings(
+        len(shape), source_dtype, axes, mode, antialias, align, boundary, fill, cubic_a, nan, dtype,
+        is_masked,
+    )  # fmt: skip
+    starts, lengths = _regions(box, [shape[axis] for axis in axes], boundaries, align)
+    described, sizes = _sizes(size, scale, lengths, shape)
+    target_shape = arguments.resized_shape(described, shape, axes, sizes)
+    resized = []
+    for k, axis in enumerate(axes):
+        axis_map = AxisMap.aligned(align, starts[k], lengths[k], sizes[k])
+        resized.append(ResizeAxis(axis, axis_map, modes[k], boundaries[k], antialias, cubic_a))
+    return Separable(
+        tuple(resized), shape, source_dtype, target_shape, target_dtype, fill, omits_nan=omits_nan
+    )
+
+
+@arguments.memoized
+def _settings(
+    rank: int,
+    source_dtype: np.dtype[Any],
+    axes: Any,
+    mode: Any,
+    antialias: Any,
+    align: Any,
+    boundary: Any,
+    fill: Any,
+    cubic_a: Any,
+    nan: Any,
+    dtype: Any,
+    is_masked: bool,
+) -> tuple[Any, ...]:
+    """Check what stays the same while a data loader draws new shapes and boxes."""
     target_dtype = arrays.result_dtype(source_dtype, dtype)
-    axes = arguments.checked_axes(axes, len(shape))
+    axes = arguments.checked_axes(arguments.integers("axes", axes), rank)
     modes = arguments.choices("mode", mode, _MODES, len(axes))
     labels.check_vote(modes, source_dtype, target_dtype)
     boundaries = arguments.choices("boundary", boundary, native.BOUNDARIES, len(axes))
@@ -139,37 +171,23 @@ def describe(
     omits_nan = arguments.choice("nan", nan, ("propagate", "omit")) == "omit"
     fill = arrays.checked_fill(fill, target_dtype, is_masked)
     cubic_a = arguments.cubic_parameter(cubic_a)
-
-    regions = _regions(box, [shape[axis] for axis in axes], boundaries, align)
-    described, sizes = _sizes(size, scale, [length for _, length in regions], shape)
-    target_shape = arguments.resized_shape(described, shape, axes, sizes)
-    resized = tuple(
-        ResizeAxis(
-            axis, AxisMap.aligned(align, start, length, outputs), name, rule, antialias, cubic_a
-        )
-        for axis, (start, length), outputs, name, rule in zip(
-            axes, regions, sizes, modes, boundaries, strict=True
-        )
-    )
     marks_holes = omits_nan and arrays.is_integer(target_dtype) and not is_masked
     fill = fill if "constant" in boundaries or marks_holes else 0
     if "label" in modes:
         labels.check_fill(fill, target_dtype)
-    return Separable(
-        resized, shape, source_dtype, target_shape, target_dtype, fill, omits_nan=omits_nan
-    )
+    return axes, modes, antialias, align, boundaries, fill, cubic_a, omits_nan, target_dtype
 
 
 def _sizes(
-    size: int | tuple[int, ...] | None, scale: Any, lengths: list[float], shape: tuple[int, ...]
+    size: int | tuple[int, ...] | None, scale: Any, lengths: Sequence[float], shape: tuple[int, ...]
 ) -> tuple[str, Sequence[int]]:
     """Return the argument that sets the output's sizes, as the user gave it, and those sizes."""
     if (size is None) == (scale is None):
         raise ValueError(f"give exactly one of size and scale, not size={size} and scale={scale!r}")
     if size is not None:
-        sizes = size if isinstance(size, tuple) else (size,)
-        arguments.check_covers_axes(f"size={size}", len(sizes), len(lengths), shape)
-        return f"size={size}", sizes
+        described, sizes = f"size={size}", size if isinstance(size, tuple) else (size,)
+        arguments.check_covers_axes(described, len(sizes), len(lengths), shape)
+        return described, sizes
     if arguments.is_sequence(scale):
         arguments.check_covers_axes(f"scale={scale!r}", len(scale), len(lengths), shape)
     factors = arguments.per_axis("scale", scale, len(lengths))
@@ -181,26 +199,25 @@ def _sizes(
 
 def _regions(
     box: Any, lengths: list[int], boundaries: list[str], align: str
-) -> list[tuple[float, float]]:
-    """Return the start and the length of the region on each axis."""
+) -> tuple[Sequence[float], Sequence[float]]:
+    """Return the starts and the lengths of the region on the axes."""
+    starts: list[float] = [0] * len(lengths)
+    spans: list[float] = list(lengths)
     if box is None:
-        return [(0, length) for length in lengths]
-    needs = f"box must have a (start, stop) or None for each of {len(lengths)} axes, not {box!r}"
+        return starts, spans
     if not arguments.is_sequence(box):
-        raise TypeError(needs)
-    if len(lengths) == 1 and len(box) == 2 and not arguments.is_sequence(box[0]):
-        box = [box]
-    if len(box) != len(lengths):
-        raise ValueError(needs)
+        raise TypeError(_box_needs(box, len(lengths)))
+    is_one_pair = len(lengths) == 1 and len(box) == 2 and not arguments.is_sequence(box[0])
+    if not is_one_pair and len(box) != len(lengths):
+        raise ValueError(_box_needs(box, len(lengths)))
 
-    regions: list[tuple[float, float]] = []
-    for edges, length, boundary in zip(box, lengths, boundaries, strict=True):
+    for k, edges in enumerate([box] if is_one_pair else box):
         if edges is None:
-            regions.append((0, length))
             continue
         if not arguments.is_sequence(edges) or len(edges) != 2:
-            raise ValueError(needs)
-        start, stop = (arguments.finite("box", edge) for edge in edges)
+            raise ValueError(_box_needs(box, len(lengths)))
+        length, boundary = lengths[k], boundaries[k]
+        start, stop = arguments.finite("box", edges[0]), arguments.finite("box", edges[1])
         if not start < stop:
             raise ValueError(f"box has {(start, stop)}, but start must be below stop")
         span = box_span(start, stop)
@@ -219,8 +236,12 @@ def _regions(
             raise ValueError(
                 f"box has {(start, stop)}, but must lie within {(-margin, length + margin)}"
             )
-        regions.append((start, span))
-    return regions
+        starts[k], spans[k] = start, span
+    return starts, spans
+
+
+def _box_needs(box: Any, count: int) -> str:
+    return f"box must have a (start, stop) or None for each of {count} axes, not {box!r}"
 
 
 def box_span(start: float, stop: float) -> float:

@@ -77,7 +77,8 @@ def warp(
     if matrix is not None:
         if out is not None and not isinstance(matrix, Tensor):
             arrays.check_apart(out, matrix)  # Later checks may see only a copy of it.
-        matrix = arrays.on_host(matrix, device_of(x))
+        if type(matrix) is not np.ndarray:
+            matrix = arrays.on_host(matrix, device_of(x))
     matrix = index_matrix(matrix, centered, job)
     if is_masked or job.omits_nan:
         return missing.resample(job, x, out, displacement, matrix)

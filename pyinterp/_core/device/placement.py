@@ -65,7 +65,12 @@ def empty_with(layout: Layout, device: str) -> AnyArray:
 
 
 def empty(shape: Shape, dtype: DTypeLike, device: str) -> AnyArray:
-    return empty_with(Layout.packed(shape, np.dtype(dtype), range(len(shape))), device)
+    return empty_with(_in_c_order(shape, dtype), device)
+
+
+@caches.memoized
+def _in_c_order(shape: Shape, dtype: DTypeLike) -> Layout:
+    return Layout.packed(shape, np.dtype(dtype), range(len(shape)))
 
 
 def zeros(shape: Shape, dtype: DTypeLike, device: str) -> AnyArray:
