@@ -11,6 +11,7 @@ from ..arrays import channels_last
 from ..onnx_session import session_call
 from ..torch_dtypes import through_float32
 from .job import PointJob, SampleJob, WarpJob
+from .torch_splits import splits
 
 
 def pytorch(job: PointJob, threads: int) -> Iterator[Form]:
@@ -22,13 +23,9 @@ def pytorch(job: PointJob, threads: int) -> Iterator[Form]:
     x, grid = torch.from_numpy(job.input()), torch.from_numpy(job.grid())
     grid = grid.expand(len(x), *grid.shape[1:])
     grid_sample = _grid_sample(job)
-    yield Form("grid_sample", partial(grid_sample, x, grid))
-    if _gains_from_slabs(job, threads):
-        yield Form(
-            "grid_sample, a slab per thread",
-            partial(_grid_sample(job, threads), x, grid),
-            lambda slabs: torch.cat(list(slabs), dim=1)[None].numpy(),
-        )
+    for split in splits(job, threads):
+        call = partial(grid_sample, *split.inputs(x, grid))
+        yield Form(f"grid_sample{split.name}", call, split.join)
     if isinstance(job, WarpJob) and not job.tilt:
         # Only this form counts affine_grid, as a matrix that changes between calls requires.
         # The race goes by the fastest form, so there PyTorch gets its grid for free.
@@ -58,14 +55,12 @@ def _pullbacks(job: Any, threads: int, inputs: list[Any], grid: Any) -> Iterator
 
     torch.set_num_threads(threads)
     output_gradient = torch.from_numpy(job.output_gradient())
-    grad = partial(torch.autograd.grad, retain_graph=True)
-    y = _grid_sample(job)(inputs[0], grid)
-    yield Form("grad", partial(grad, y, inputs, output_gradient), job.join_gradients)
-    if _gains_from_slabs(job, threads):
-        slabs = _grid_sample(job, threads)(inputs[0], grid)
-        slab_gradients = torch.cat(output_gradient.chunk(threads, dim=2))
-        call = partial(grad, slabs, inputs, slab_gradients)
-        yield Form("grad, a slab per thread", call, job.join_gradients)
+    for split in splits(job, threads):
+        y = _grid_sample(job)(*split.inputs(inputs[0], grid))
+        call = partial(
+            torch.autograd.grad, y, inputs, split.cut(output_gradient), retain_graph=True
+        )
+        yield Form(f"grad{split.name}", call, job.join_gradients)
 
 
 def onnx_runtime(job: PointJob, threads: int) -> Iterator[Form]:
@@ -99,8 +94,7 @@ def _has_torch_options(job: PointJob) -> bool:
     return job.padding != "wrap" and job.filter != "lanczos4"
 
 
-def _grid_sample(job: PointJob, slabs: int = 1) -> Callable[[Any, Any], Any]:
-    """With `slabs`, one image is viewed as a batch whose items each give a slab of the output."""
+def _grid_sample(job: PointJob) -> Callable[[Any, Any], Any]:
     from torch.nn import functional
 
     on_images = partial(functional.grid_sample, **job.torch_options)
@@ -109,12 +103,7 @@ def _grid_sample(job: PointJob, slabs: int = 1) -> Callable[[Any, Any], Any]:
         # A signal is an image of one row, and the grid's second coordinate is that row's centre.
         return on_images(x.unsqueeze(2), functional.pad(grid, (0, 1)).unsqueeze(1)).squeeze(2)
 
-    whole = on_signals if job.rank == 1 else on_images
-
-    def in_slabs(x: Any, grid: Any) -> Any:
-        return whole(x.expand(slabs, *x.shape[1:]), grid.view(slabs, -1, *grid.shape[2:]))
-
-    function = in_slabs if slabs > 1 else whole
+    function = on_signals if job.rank == 1 else on_images
     # The grid must have the data's dtype.
     return function if job.dtype == job.grid_dtype else through_float32(function)
 
@@ -124,8 +113,3 @@ def _affine_grid(job: WarpJob, theta: Any) -> Any:
 
     grid = affine_grid(theta, (1, *job.output_shape[1:]), job.align_corners)
     return grid.expand(job.shape[0], *grid.shape[1:])
-
-
-def _gains_from_slabs(job: PointJob, threads: int) -> bool:
-    """PyTorch shares out the batch alone, so a single image runs on one thread."""
-    return job.shape[0] == 1 and threads > 1 and job.output_size[0] % threads == 0
