@@ -8,6 +8,7 @@ from .standings import Standing
 from .tables import markdown_table
 
 RACE_HEADER = ["Workload", "Ours, ms", "Fastest peer", "Peer, ms", "Ratio", "Target", "Floor, ms"]
+SUMMARY_HEADER = ["Geometric mean", "Worst", "Behind"]
 
 
 def race_cells(row: Standing) -> list[str]:
@@ -46,27 +47,26 @@ def worst_first(standings: Iterable[Standing]) -> str:
             milliseconds(row.ours),
             milliseconds(row.theirs),
             row.peer or "none",
-            row.call,
+            f"`{row.call}`",
         ]
         for row in sorted(standings, key=lambda row: row.ratio or 0)
     ]
-    return markdown_table(["Problem", "Ratio", "Ours, ms", "Peer, ms", "Peer", "Our call"], rows)
+    header = ["Problem", "Ratio", "Ours, ms", "Peer, ms", "Peer", "Our call"]
+    return markdown_table(header, rows, ragged=True)
 
 
 def sweep_summary(standings: Sequence[Standing]) -> str:
     rows = [
-        [
-            family,
-            str(len(members)),
-            times_as_fast(mean_ratio(members)),
-            times_as_fast(min(filter(None, (row.ratio for row in members)), default=None)),
-            str(len(losses(members))),
-            str(sum(row.peer is None for row in members)),
-        ]
-        for family, members in (by_family(standings) | {"All": list(standings)}).items()
+        [family, str(len(group)), *summary_cells(group), str(sum(not row.peer for row in group))]
+        for family, group in (by_family(standings) | {"All": list(standings)}).items()
     ]
-    header = ["Family", "Problems", "Geometric mean", "Worst", "Behind", "With no peer"]
-    return markdown_table(header, rows)
+    return markdown_table(["Family", "Problems", *SUMMARY_HEADER, "With no peer"], rows)
+
+
+def summary_cells(standings: Sequence[Standing]) -> list[str]:
+    ratios = [row.ratio for row in standings if row.ratio is not None]
+    mean, worst = mean_ratio(standings), min(ratios, default=None)
+    return [times_as_fast(mean), times_as_fast(worst), str(sum(ratio < 1 for ratio in ratios))]
 
 
 def our_times(standings: Sequence[Standing]) -> str:
@@ -89,10 +89,6 @@ def by_family(standings: Iterable[Standing]) -> dict[str, list[Standing]]:
     for row in standings:
         families.setdefault(row.family, []).append(row)
     return families
-
-
-def losses(standings: Iterable[Standing]) -> list[Standing]:
-    return [row for row in standings if row.ratio is not None and row.ratio < 1]
 
 
 def mean_ratio(standings: Iterable[Standing]) -> float | None:

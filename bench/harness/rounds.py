@@ -12,7 +12,7 @@ from .processes import configure_children, in_fresh_process
 from .records import OURS, Effort, Entry, Outcome, Times, Workload
 from .turn import HOPELESS_FACTOR, qualify, repeat
 
-# After two rounds the best times are steadier, and a form this far behind is given up.
+# After two rounds the best times are steadier, and floors and forms this far behind stop.
 STEADY_HOPELESS_FACTOR = 1.5
 # With a smaller lead than this, noise could decide who is ahead.
 CLOSE_RATIO = 1.4
@@ -44,8 +44,7 @@ def run_rounds(
             best |= outcome.times
             faults += outcome.faults
     for number in range(2, effort.rounds + effort.close_rounds + 1):
-        factor = HOPELESS_FACTOR if number == 2 else STEADY_HOPELESS_FACTOR
-        remaining = contenders(best, factor, only_close=number > effort.rounds)
+        remaining = contenders(best, is_steady=number > 2, only_close=number > effort.rounds)
         for library in libraries:
             if entries := {entry for entry in remaining if entry.library == library}:
                 announce(number, library)
@@ -63,15 +62,16 @@ def _fastest(entries: Iterable[Entry], times: Times) -> dict[str, Entry]:
     return {entry.workload: entry for entry in sorted(entries, key=times.__getitem__, reverse=True)}
 
 
-def contenders(times: Times, factor: float, only_close: bool) -> set[Entry]:
+def contenders(times: Times, is_steady: bool, only_close: bool) -> set[Entry]:
     """The entries that get another round. Ours never gets one without the fastest peer."""
+    factor = STEADY_HOPELESS_FACTOR if is_steady else HOPELESS_FACTOR
     peers = {name: times[entry] for name, entry in fastest_peers(times).items()}
     ours = {entry.workload: times[entry] for entry in times if entry.library == OURS}
 
     def contends(entry: Entry) -> bool:
         peer = peers.get(entry.workload, math.inf)
         if entry.library in FLOORS:
-            return not only_close
+            return not (is_steady or only_close)
         if only_close and peer > CLOSE_RATIO * ours.get(entry.workload, 0):
             return False
         return entry.library == OURS or times[entry] <= factor * peer

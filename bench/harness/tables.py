@@ -5,9 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 
-def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """Padded, so that it also reads in a terminal."""
+def markdown_table(
+    header: Sequence[str], rows: Sequence[Sequence[str]], ragged: bool = False
+) -> str:
+    """Padded, so that it also reads in a terminal. `ragged` leaves a long last column unpadded."""
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    if ragged:
+        widths[-1] = len(header[-1])
     rule = ["-" * width for width in widths]
     lines = (" | ".join(map(str.ljust, row, widths)) for row in (header, rule, *rows))
     return "\n".join(f"| {line} |" for line in lines)
