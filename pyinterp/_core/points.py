@@ -58,6 +58,7 @@ class Sampling(NamedTuple):
     padding: int | None = None
     omits_nan: bool = False
     rounds_away: bool = False
+    checks_levels: bool = True
     tail: int = 0
     # For a part of a larger warp on the host, where it starts on each point axis. Forward only, and
     # the part must be longer than 1 on each axis on which the whole is.

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from . import caches
 from .layout import Shape
-from .separable import converted
-from .splines import PrefilterAxis, coefficients, compute_dtype, transposed_in_place
+from .separable import converted, transposed_prefilter
+from .splines import PrefilterAxis, coefficients, compute_dtype
 
 
 class Prefilter(NamedTuple):
@@ -40,11 +40,9 @@ class Prefilter(NamedTuple):
     def __call__(self, x: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
         if x.shape != self.shape:
             raise ValueError(f"expected an array of shape {self.shape}, not {x.shape}")
-        if self.is_transposed and self.is_private and out is None and x.size:
-            x = transposed_in_place(x, self.axes)
-            if x.dtype == self.target_dtype:
-                return x
-        elif self.axes and x.size:
+        if self.is_transposed and self.is_private and x.size:
+            return transposed_prefilter(x, self.axes, self.target_dtype, out)
+        if self.axes and x.size:
             dtype = _compute_dtype(self, x.dtype)
             if dtype == self.target_dtype:
                 return coefficients(x, self.axes, dtype, self.fill, self.is_transposed, out)

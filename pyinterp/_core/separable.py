@@ -20,7 +20,6 @@ from .splines import (
     coefficients,
     compute_dtype,
     tail_length,
-    transposed_in_place,
 )
 
 
@@ -79,6 +78,8 @@ class Separable(NamedTuple):
     # With this it is not linear, and has no transpose.
     omits_nan: bool = False
     rounds_away: bool = False
+    # Whether a spline refuses integers that it could not keep within one level.
+    checks_levels: bool = True
 
     @property
     def filters(self) -> list[str]:
@@ -106,6 +107,18 @@ def converted(
     x: NDArray[Any], dtype: np.dtype[Any], out: NDArray[Any] | None = None
 ) -> NDArray[Any]:
     return conversion(x, dtype)(x, out)
+
+
+def transposed_prefilter(
+    sums: NDArray[Any],
+    axes: tuple[PrefilterAxis, ...],
+    dtype: np.dtype[Any],
+    out: NDArray[Any] | None,
+) -> NDArray[Any]:
+    """Finish a spline's transpose from private `sums` of a `compute_dtype`, in place if it can."""
+    fits = all(sums.shape[axis.axis] <= native.LONGEST_WHOLE_LINE for axis in axes)
+    sums = coefficients(sums, axes, sums.dtype, 0, True, sums if fits else None)
+    return sums if out is None and sums.dtype == dtype else converted(sums, dtype, out)
 
 
 _Runner = Callable[[NDArray[Any], NDArray[Any] | None], NDArray[Any]]
@@ -175,17 +188,14 @@ def _spline_runner(job: Separable) -> _Runner:
     axes = tuple(PrefilterAxis(a.axis, a.filter, a.boundary, a.padding) for a in filtered)
 
     def run(x: NDArray[Any], out: NDArray[Any] | None) -> NDArray[Any]:
-        # SciPy's rounding comes with its precision.
-        if len(copied) < len(splines) and not job.rounds_away:
+        if len(copied) < len(splines) and job.checks_levels:
             check_within_one_level(x, job.target_dtype, fill)
         return resize(coefficients(x, axes, dtype, fill, False) if axes else x, out)
 
-    def run_transposed(x: NDArray[Any], out: NDArray[Any] | None) -> NDArray[Any]:
-        sums = transposed_in_place(resize._replace(target_dtype=dtype)(x), axes)
-        is_result = out is None and dtype == job.target_dtype
-        return sums if is_result else converted(sums, job.target_dtype, out)
-
-    return run_transposed if axes and job.is_transposed else run
+    if axes and job.is_transposed:
+        summing = resize._replace(target_dtype=dtype)
+        return lambda x, out: transposed_prefilter(summing(x), axes, job.target_dtype, out)
+    return run
 
 
 def _queue(plan: Callable[[bool], native.ResizePlan], target: Layout, x: Any, out: Any) -> Any:

@@ -73,12 +73,6 @@ def coefficients(
     return _runner_for(x, axes, dtype, fill, is_transposed, out)(x, out)
 
 
-def transposed_in_place(sums: NDArray[Any], axes: tuple[PrefilterAxis, ...]) -> NDArray[Any]:
-    """Apply the transpose to a private array of a `compute_dtype`, in place if it can be."""
-    fits = all(sums.shape[axis.axis] <= native.LONGEST_WHOLE_LINE for axis in axes)
-    return coefficients(sums, axes, sums.dtype, 0, True, sums if fits else None)
-
-
 @caches.keep_last(32)
 def _runner_for(
     x: NDArray[Any],

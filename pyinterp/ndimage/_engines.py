@@ -68,8 +68,9 @@ def _separable(
             reversed_axes += (axis,)
         axes.append(_resize_axis(axis, AxisMap(step, origin, unit), spline))
     job = Separable(
-        tuple(axes), source_shape, source_dtype, shape, dtype, spline.fill or 0, rounds_away=True
-    )
+        tuple(axes), source_shape, source_dtype, shape, dtype, spline.fill or 0,
+        rounds_away=True, checks_levels=False,
+    )  # fmt: skip
     return job, reversed_axes
 
 
@@ -163,6 +164,7 @@ def _sampling(
         prefilters=spline.interpolates,
         padding=spline.padding,
         rounds_away=True,
+        checks_levels=False,
     )
 
 

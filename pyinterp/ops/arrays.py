@@ -118,7 +118,7 @@ def checked_fill(fill: Any, dtype: np.dtype[Any], is_masked: bool = False) -> co
     if result.imag and dtype.kind != "c":
         raise TypeError(f"fill={fill!r} is complex, but the output is {dtype}")
     if not is_integer(dtype):
-        return result + 0  # Caches cannot tell -0.0 from 0.0, so both become 0.0.
+        return result + 0  # A fill of zero may be skipped, so -0.0 becomes 0.0.
     if result != result:
         if is_masked:
             return np.nan

@@ -53,7 +53,7 @@ def apply_sampling(
 def _on_coefficients(job: Sampling, data: Any, coords: Any, matrix: Any) -> tuple[Sampling, Any]:
     if coords is None and not isinstance(matrix, Tensor) and job.lands_on_samples(matrix):
         return job._replace(filter="nearest"), data
-    if not job.rounds_away:
+    if job.checks_levels:
         check_within_one_level(data, job.values_dtype, job.spline_fill)
     prefilter, job = job.with_prefilter()
     return job, apply_linear(prefilter, data)
