@@ -31,7 +31,3 @@ cdef class AffineGridPlan:
         with nogil:
             self.plan.to_matrices(cnp.PyArray_DATA(source), <double*>cnp.PyArray_DATA(result))
         return result
-
-
-cdef cnp.ndarray packed(array, int type_number):
-    return cnp.PyArray_FROM_OTF(array, type_number, cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST)

@@ -34,6 +34,21 @@ cdef void* writable(cnp.ndarray array, Span span) except? NULL:
     return &view[-span.low]
 
 
+cdef cnp.ndarray packed(array, int type_number):
+    """Return the array itself if it is of that type, aligned and in C order, or else a copy."""
+    return cnp.PyArray_FROM_OTF(array, type_number,
+                                cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST)
+
+
+def is_finite(array):
+    cdef cnp.ndarray entries = packed(array, cnp.NPY_DOUBLE)
+    cdef Py_ssize_t i
+    for i in range(cnp.PyArray_SIZE(entries)):
+        if not isfinite((<const double*>cnp.PyArray_DATA(entries))[i]):
+            return False
+    return True
+
+
 # By scalar type, because NumPy takes microseconds to name a dtype.
 cdef dict dtype_numbers = {}
 

@@ -1,6 +1,7 @@
 # The point engine.
 
-cdef cnp.ndarray packed_matrix(matrix):
+cdef cnp.ndarray copy_of_matrix(matrix):
+    """Kernels read it without the GIL, while another thread could write to the original."""
     if matrix is None:
         return None
     return cnp.PyArray_FROMANY(matrix, cnp.NPY_DOUBLE, 2, 2,
@@ -10,7 +11,7 @@ cdef cnp.ndarray packed_matrix(matrix):
 def outline_matrix(matrix):
     if matrix is None:
         return (), False
-    cdef cnp.ndarray entries = packed_matrix(matrix)
+    cdef cnp.ndarray entries = packed(matrix, cnp.NPY_DOUBLE)
     cdef const double* row = <const double*>cnp.PyArray_DATA(entries)
     cdef Py_ssize_t column, heaviest, columns = entries.shape[1]
     cdef bint is_whole = True
@@ -101,7 +102,7 @@ cdef class PointPlan:
     def sample(self, data, coords, matrix, values, bint wide=False):
         if values is None:
             values = self.allocator.empty()
-        matrix = packed_matrix(matrix)
+        matrix = copy_of_matrix(matrix)
         cdef library.PointSource points = self.source(coords, matrix)
         cdef const void* data_items = self.readable(data, self.data_span)
         cdef void* values_items = self.writable(values, self.values_span)
@@ -115,7 +116,7 @@ cdef class PointPlan:
     def splat(self, values, coords, matrix, data=None):
         if data is None:
             data = self.allocator.empty()
-        matrix = packed_matrix(matrix)
+        matrix = copy_of_matrix(matrix)
         cdef library.PointSource points = self.source(coords, matrix)
         cdef const void* values_items = self.readable(values, self.values_span)
         cdef void* data_items = self.writable(data, self.data_span)
@@ -127,7 +128,7 @@ cdef class PointPlan:
         return data
 
     def position_gradient(self, data, coords, matrix, values, for_coords, for_matrix):
-        matrix = packed_matrix(matrix)
+        matrix = copy_of_matrix(matrix)
         cdef library.PointSource points = self.source(coords, matrix)
         cdef const void* data_items = self.readable(data, self.data_span)
         cdef const void* values_items = self.readable(values, self.values_span)

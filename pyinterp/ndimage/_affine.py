@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
-
 import numpy as np
 
 from .._core.layout import Shape
@@ -20,7 +17,6 @@ from ._spline import Spline
 # boundary that the outputs span. Maps that leap further than this are left to the point engine.
 _FARTHEST_POSITION = 2**52
 _MOST_PERIODS_IN_A_STEP = 64
-_MOST_ITEMS_IN_A_SMALL_SHIFT = 1024
 
 
 def run_affine(
@@ -53,10 +49,8 @@ def _simplified(
         )
         if not (any(row[:k]) or any(row[k + 1 : -1]) or any(column[:k]) or any(column[k + 1 :]))
     ]
-    if (
-        len(maps) == len(axes)
-        and not _is_small_shift(maps, outputs, spline)
-        and all(_is_moderate(axis_map, inputs[axis], outputs[axis]) for axis, axis_map in maps)
+    if len(maps) == len(axes) and all(
+        _is_moderate(axis_map, inputs[axis], outputs[axis]) for axis, axis_map in maps
     ):
         return tuple(maps), matrix, carried
     unmoved = [
@@ -68,17 +62,6 @@ def _simplified(
         moved = [k for k, axis in enumerate(axes) if axis not in unmoved]
         matrix = matrix[np.ix_(moved, [*moved, -1])]
     return None, matrix, (*carried, *unmoved)
-
-
-def _is_small_shift(maps: Sequence[tuple[int, AxisMap]], outputs: Shape, spline: Spline) -> bool:
-    """Whether building tables for a new shift would take longer than sampling each point.
-
-    Only the separable engine copies an axis that moves by whole samples.
-    """
-    is_small = len(maps) <= 2 and math.prod(outputs) <= _MOST_ITEMS_IN_A_SMALL_SHIFT
-    if not is_small or spline.filter == "nearest":
-        return False
-    return all(step == 1 and origin % 1 for _, (step, origin, _) in maps)
 
 
 def _is_moderate(axis_map: AxisMap, inputs: int, outputs: int) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._core import native
 from ..autograd import Tensor
 from ..autograd.tensor import as_array_or_tensor
 from ..ops import arguments, arrays
@@ -56,7 +57,7 @@ def as_geometry(name: str, value: Any, device: str) -> ArrayOrTensor:
     if array.dtype.kind not in "biuf":
         arrays.check_real(name, array.dtype)
     result = array.astype(np.float64)
-    if not arrays.is_finite(entries_of(result)):
+    if not native.is_finite(entries_of(result)):
         raise ValueError(f"{name} must be finite, not {entries_of(result).tolist()}")
     return result
 

@@ -13,9 +13,12 @@ from ..autograd import Tensor, device_of
 from ..ops import arguments
 from ..ops.arrays import Array, ArrayOrTensor
 from ._affine import run_affine
+from ._engines import run_matrix
 from ._inputs import as_geometry, as_numbers, as_samples, as_vector, entries_of
 from ._output import checked_output, is_dtype
-from ._spline import checked_spline
+from ._spline import Spline, checked_spline
+
+_MOST_ITEMS_BY_POINTS = 1024
 
 
 def affine_transform(
@@ -99,7 +102,19 @@ def shift(
     x = as_samples(input)
     target = checked_output(output, x.dtype, x.shape)
     spline = checked_spline(order, mode, cval, prefilter, target.dtype)
-    return run_affine(x, _translation(shift, x.ndim, device_of(x)), (), spline, target)
+    matrix = _translation(shift, x.ndim, device_of(x))
+    run = run_matrix if _is_quicker_by_points(x, matrix, spline) else run_affine
+    return run(x, matrix, (), spline, target)
+
+
+def _is_quicker_by_points(x: ArrayOrTensor, matrix: ArrayOrTensor, spline: Spline) -> bool:
+    """The separable engine builds tables for each new shift, which a small array does not repay.
+
+    But only that engine copies an axis that moves by whole samples.
+    """
+    if x.size > _MOST_ITEMS_BY_POINTS or x.ndim > 2 or spline.filter == "nearest":
+        return False
+    return not any(map(float.is_integer, entries_of(matrix)[:, -1].tolist()))
 
 
 @arguments.memoized

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
@@ -56,11 +55,6 @@ def on_host(setting: ArrayOrTensor, data_device: str) -> ArrayOrTensor:
     if device != data_device:
         raise mixed_devices(data_device, device)
     return move(setting, HOST)
-
-
-def is_finite(small: Array) -> bool:
-    """`np.isfinite(small).all()`, which would take as long as a small call's kernel."""
-    return all(map(math.isfinite, small.ravel().tolist()))
 
 
 @memoized

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from .._core import native
 from .._core.points import Sampling
 from ..autograd import Tensor, device_of
 from . import arguments, arrays, missing, point_arguments
@@ -90,7 +91,7 @@ def index_matrix(matrix: Any, centered: Any, job: Sampling) -> Any:
     if matrix is None:
         matrix = _identity(len(job.axes))
     entries = matrix.numpy() if isinstance(matrix, Tensor) else np.asarray(matrix)
-    if not arrays.is_finite(entries):
+    if not native.is_finite(entries):
         raise ValueError(f"matrix must be finite, not {entries.tolist()}")
     if centered is False or not arguments.flag("centered", centered):
         return matrix
