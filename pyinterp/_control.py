@@ -81,7 +81,7 @@ def synchronize(name: str) -> None:
 
 
 def release_memory(name: str) -> None:
-    """Free the memory that is kept on a device, or on "cpu", for later results.
+    """Free the memory that is kept on a device, or on "cpu", for later calls.
 
     Examples
     --------
@@ -89,7 +89,7 @@ def release_memory(name: str) -> None:
     """
     synchronize(name)
     if name == HOST:
-        native.free_kept_results()
+        native.free_kept_memory()
     else:
         caches.clear()
         registry.open_device(name).empty_pool()

@@ -1,11 +1,18 @@
 #include "cpu/scratch.hpp"
 
+#include <atomic>
+
+#include "pyinterp/runtime.hpp"
+
 namespace pyinterp::cpu {
 namespace {
 
 constexpr std::size_t kKeptBytes = 1 << 20;  // per slot
+constexpr std::size_t kKeptSharedBytes = 64 << 20;
 
 thread_local std::array<plan::AlignedBytes, Scratch::kSlots> thread_buffers;
+// It has no lock, which a forked child could inherit while held.
+std::atomic<plan::AlignedBytes*> kept_shared_block{nullptr};
 
 // Long lines start on a cache line, and never a multiple of 1 KB apart, where they would compete
 // for a few sets of L1. Short lines stay packed, so that a pass can treat many as one.
@@ -49,4 +56,20 @@ Block Scratch::block(Slot slot, const Block& shape, DType dtype, int line_dim) {
   return block;
 }
 
+SharedScratch::~SharedScratch() {
+  if (block_ && block_->size() <= kKeptSharedBytes)
+    delete kept_shared_block.exchange(block_.release());
+}
+
+std::byte* SharedScratch::bytes(std::size_t size) {
+  if (!block_) block_.reset(kept_shared_block.exchange(nullptr));
+  if (!block_ || block_->size() < size) {
+    block_.reset();
+    block_ = std::make_unique<plan::AlignedBytes>(size);
+  }
+  return block_->data();
+}
+
 }  // namespace pyinterp::cpu
+
+void pyinterp::free_shared_scratch() { delete cpu::kept_shared_block.exchange(nullptr); }

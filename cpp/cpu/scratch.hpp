@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 
 #include "cpu/block.hpp"
 #include "plan/aligned_bytes.hpp"
@@ -38,6 +39,23 @@ class Scratch {
 
  private:
   std::array<plan::AlignedBytes, kSlots>& buffers_;
+};
+
+// Memory that all the threads of one call share, such as packed weights. The process keeps one
+// block of it between calls.
+class SharedScratch {
+ public:
+  SharedScratch() = default;
+  ~SharedScratch();
+  SharedScratch(const SharedScratch&) = delete;
+
+  // Invalidates what it held before.
+  std::byte* bytes(std::size_t size);
+  // Null until `bytes` is called.
+  std::byte* data() const { return block_ ? block_->data() : nullptr; }
+
+ private:
+  std::unique_ptr<plan::AlignedBytes> block_;
 };
 
 }  // namespace pyinterp::cpu

@@ -12,6 +12,7 @@ cdef extern from "pyinterp/runtime.hpp" namespace "pyinterp":
     const int kMaxThreads
     bool has_openmp()
     int num_threads()
+    void free_shared_scratch()
     void set_num_threads(int count) except +
 
 

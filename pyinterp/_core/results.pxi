@@ -129,8 +129,9 @@ def kept_result_bytes():
     return kept_bytes
 
 
-def free_kept_results():
+def free_kept_memory():
     keep_at_most(0, 0)
+    library.free_shared_scratch()
 
 
 @cython.final

@@ -162,10 +162,10 @@ class ByChannels::Worker : public TileWorker {
 };
 
 bool ByChannels::run(const Arrays& arrays) const {
-  plan::AlignedBytes shared;
+  SharedScratch shared;
   if (schedule_.shares_weights) {
     const PackedWeights packing(shape_, schedule_, schedule_.extents);
-    shared = plan::AlignedBytes(packing.bytes());
+    shared.bytes(packing.bytes());
     packing.prepare(shared.data());
     for_each_weight_tile([&](const Box& box, Transfer& transfer) {
       transfer.read(arrays.weight_in(box), packing.view(shared.data(), box));

@@ -294,11 +294,11 @@ bool ByTransforms::is_sparse(const Box& box, const Matrices& panels) const {
 bool ByTransforms::run(const Arrays& arrays) const {
   const Box largest = largest_box();
   Matrices sums = weights_of(largest, nullptr);
-  plan::AlignedBytes weights;
+  SharedScratch weights;
   std::atomic<bool> is_exact = true;
   if (shape_.result != ConvolutionResult::weight) {
     const TileGrid tiles(schedule_, {kGroup, kCoarseChannel, kFineChannel});
-    weights = plan::AlignedBytes(tiles.count() * points() * sums.point_stride);
+    weights.bytes(tiles.count() * points() * sums.point_stride);
     const PackedWeights packing(shape_, schedule_, schedule_.tile);
     for_each_weight_tile([&](const Box& box, Transfer& transfer) {
       if (!is_exact) return;

@@ -25,4 +25,7 @@ void set_num_threads(int count);
 // Keeps the calling thread's work on that thread, whatever the count. Returns the old setting.
 bool set_serial(bool is_serial);
 
+// Frees the block of working memory, of up to 64 MB, that is kept for later calls.
+void free_shared_scratch();
+
 }  // namespace pyinterp
