@@ -41,6 +41,9 @@ add_library(pyinterp STATIC
   cpu/transfer/transfer.cpp)
 target_include_directories(pyinterp PUBLIC include PRIVATE .)
 target_link_libraries(pyinterp PRIVATE pyinterp_options)
+target_precompile_headers(pyinterp PRIVATE
+  <algorithm> <array> <atomic> <cmath> <cstring> <functional> <memory> <numeric> <optional> <span>
+  <stdexcept> <string> <vector>)
 
 find_package(OpenMP COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)
@@ -64,13 +67,18 @@ function(add_instruction_set name)
   target_include_directories(pyinterp_${name} PRIVATE include .)
   target_compile_definitions(pyinterp_${name} PRIVATE PYINTERP_ISA=${name})
   target_compile_options(pyinterp_${name} PRIVATE ${ARGN})
+  target_precompile_headers(pyinterp_${name} PRIVATE cpu/simd/vector.hpp)
   target_link_libraries(pyinterp_${name} PRIVATE pyinterp_options)
   target_sources(pyinterp PRIVATE $<TARGET_OBJECTS:pyinterp_${name}>)
+  set_property(TARGET pyinterp APPEND PROPERTY INSTRUCTION_SETS ${name})
 endfunction()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|amd64|AMD64")
   add_instruction_set(baseline -mno-sse3)
   add_instruction_set(avx2 -mavx2 -mfma -mf16c)
+  # GCC 12 warns of the vectors that its own AVX-512 intrinsics leave undefined.
+  add_instruction_set(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c
+    "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized$<SEMICOLON>-Wno-maybe-uninitialized>")
 else()
   add_instruction_set(neon)
 endif()

@@ -10,12 +10,13 @@ from support import devices
 
 import pyinterp
 
-ISAS_BY_MACHINE = {"x86_64": ["avx2"], "amd64": ["avx2"], "aarch64": ["neon"], "arm64": ["neon"]}
+X86_ISAS = ["baseline", "avx2", "avx512"]
+ISAS_BY_MACHINE = {"x86_64": X86_ISAS, "amd64": X86_ISAS, "aarch64": ["neon"], "arm64": ["neon"]}
 
 
 def instruction_sets():
     """Those that this architecture can have, so that a missing one shows as a skip."""
-    expected = ["baseline", *ISAS_BY_MACHINE.get(platform.machine().lower(), [])]
+    expected = ISAS_BY_MACHINE.get(platform.machine().lower(), [])
     return list(dict.fromkeys([*expected, *pyinterp.info()["available_isas"]]))
 
 

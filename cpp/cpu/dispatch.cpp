@@ -15,6 +15,9 @@ extern const Kernels kernels;
 namespace avx2 {
 extern const Kernels kernels;
 }
+namespace avx512 {
+extern const Kernels kernels;
+}
 #else
 namespace neon {
 extern const Kernels kernels;
@@ -26,10 +29,14 @@ namespace {
 std::vector<const Kernels*> runnable_kernels() {
 #if defined(__x86_64__)
   // Every CPU with these two has F16C.
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    return {&baseline::kernels, &avx2::kernels};
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
+    return {&baseline::kernels};
   }
-  return {&baseline::kernels};
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
+    return {&baseline::kernels, &avx2::kernels, &avx512::kernels};
+  }
+  return {&baseline::kernels, &avx2::kernels};
 #else
   return {&neon::kernels};
 #endif

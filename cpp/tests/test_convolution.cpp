@@ -66,8 +66,8 @@ ConvolutionProblem wide_problem(bool doubles_size, bool channels_last) {
   const auto stored = [&](const Shape& shape) {
     return batch_layout(DType::float32, shape, channels_last);
   };
-  return {stored({1, 48, 14, 17}), stored({1, 32, 14 * stride, 17 * stride}),
-          stored({48, 32, kernel, kernel}), std::vector(2, ConvolvedAxis{stride, 1, 1})};
+  return {stored({1, 64, 14, 17}), stored({1, 64, 14 * stride, 17 * stride}),
+          stored({64, 64, kernel, kernel}), std::vector(2, ConvolvedAxis{stride, 1, 1})};
 }
 
 // Calls `visit` with the byte offsets of the coarse item, fine item and weight of every term.

@@ -9,7 +9,7 @@ from support.processes import in_fresh_process, run_python
 
 import pyinterp
 
-KNOWN_ISAS = ["baseline", "avx2", "neon"]
+KNOWN_ISAS = ["baseline", "avx2", "avx512", "neon"]
 
 needs_openmp = pytest.mark.skipif(not pyinterp.info()["openmp"], reason="built without OpenMP")
 needs_affinity = pytest.mark.skipif(
@@ -54,23 +54,27 @@ def threads_started_by_a_resize(count, side):
 def test_info_reports_version_instruction_set_threads_and_devices():
     info = pyinterp.info()
     assert info["version"] == importlib.metadata.version("pyinterp-kernels")
-    assert {"baseline", info["isa"]} <= set(info["available_isas"])
+    assert info["isa"] in info["available_isas"]
+    assert info["available_isas"][0] in ("baseline", "neon")
     assert info["threads"] == pyinterp.get_num_threads() >= 1
     assert isinstance(info["openmp"], bool)
     assert "cpu" in info["devices"]
 
 
 def test_running_the_module_prints_the_same_facts():
-    result = run_python("-m", "pyinterp", PYINTERP_ISA="baseline", OMP_NUM_THREADS="13")
-    assert result.returncode == 0, result.stderr
     info = pyinterp.info()
-    for fact in (info["version"], "baseline", "13" if info["openmp"] else "1", "cpu"):
+    isa = info["available_isas"][0]
+    result = run_python("-m", "pyinterp", PYINTERP_ISA=isa, OMP_NUM_THREADS="13")
+    assert result.returncode == 0, result.stderr
+    for fact in (info["version"], isa, "13" if info["openmp"] else "1", "cpu"):
         assert fact in result.stdout
 
 
-def test_a_vector_instruction_set_is_chosen_when_there_is_one():
+def test_the_widest_instruction_set_is_chosen():
     info = in_fresh_process(info_at_import)
-    assert info["isa"] in (set(info["available_isas"]) - {"baseline"} or {"baseline"})
+    assert info["isa"] == next(
+        name for name in ("neon", "avx512", "avx2", "baseline") if name in info["available_isas"]
+    )
 
 
 @pytest.mark.parametrize("name", KNOWN_ISAS)

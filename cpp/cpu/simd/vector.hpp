@@ -10,7 +10,11 @@
 
 #include "pyinterp/inline.hpp"
 
-#if defined(__AVX2__)
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#define PYINTERP_VECTOR_BYTES 64
+#define PYINTERP_PRIMITIVES "cpu/simd/avx512.hpp"
+#elif defined(__AVX2__)
 #include <immintrin.h>
 #define PYINTERP_VECTOR_BYTES 32
 #define PYINTERP_PRIMITIVES "cpu/simd/avx2.hpp"

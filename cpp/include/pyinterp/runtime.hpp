@@ -6,10 +6,10 @@
 
 namespace pyinterp {
 
-// The instruction sets that this build has and this CPU runs, the fastest last.
+// The instruction sets that this build has and this CPU runs, the widest last.
 std::vector<std::string> available_isas();
 
-// The fastest available, unless PYINTERP_ISA or set_isa() names another.
+// The widest available, unless PYINTERP_ISA or set_isa() names another.
 std::string current_isa();
 
 // Applies to plans made afterwards. Throws std::invalid_argument.

@@ -1,0 +1,45 @@
+// Runs primitives.cpp for each instruction set of this CPU.
+#include <cstdlib>
+
+#include "checks.hpp"
+
+using CheckPrimitives = void(void (*report)(bool is_true, const char* claim));
+
+namespace pyinterp::cpu {
+namespace baseline {
+CheckPrimitives check_primitives;
+}
+namespace avx2 {
+CheckPrimitives check_primitives;
+}
+namespace avx512 {
+CheckPrimitives check_primitives;
+}
+namespace neon {
+CheckPrimitives check_primitives;
+}
+}  // namespace pyinterp::cpu
+
+namespace {
+
+using namespace checks;
+
+CheckPrimitives* checks_of_current_isa() {
+#if defined(__x86_64__)
+  return current_isa() == "avx512" ? cpu::avx512::check_primitives
+         : current_isa() == "avx2" ? cpu::avx2::check_primitives
+                                   : cpu::baseline::check_primitives;
+#else
+  return cpu::neon::check_primitives;
+#endif
+}
+
+}  // namespace
+
+int main() {
+  if (const char* const expected = std::getenv("PYINTERP_EXPECTED_ISA"))
+    check(current_isa() == expected, std::string(expected) + " is chosen by default");
+  return run_on_every_isa([] {
+    checks_of_current_isa()([](bool is_true, const char* claim) { check(is_true, claim); });
+  });
+}
