@@ -12,5 +12,7 @@ python_add_library(native MODULE WITH_SOABI "${CMAKE_CURRENT_BINARY_DIR}/native.
 target_compile_definitions(native PRIVATE NPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION
   NPY_TARGET_VERSION=NPY_1_25_API_VERSION
   PYINTERP_VERSION="${SKBUILD_PROJECT_VERSION_FULL}")
+# It only passes arguments on, so -O3 would buy nothing for its time.
+target_compile_options(native PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(native PRIVATE pyinterp Python::NumPy)
 install(TARGETS native DESTINATION pyinterp/_core)
