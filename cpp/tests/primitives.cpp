@@ -125,6 +125,14 @@ void check_loads_and_stores() {
   check_each(kVectorBytes, "load_pairs",
              [&](int l) { return std::byte(pairs[l]) == address(l / 8)[l % 8]; });
 
+  const std::byte* const rows[] = {memory.data, memory.data + 3, memory.data + 8};
+  Floats pair_rows[3];
+  load_pair_rows<3>(rows, [&](int k) { return places[k]; }, pair_rows);
+  check_each(3 * kVectorBytes, "load_pair_rows", [&](int i) {
+    const int r = i % 3, l = i / 3;
+    return std::byte(Bytes(pair_rows[r])[l]) == rows[r][places[l / 8] + l % 8];
+  });
+
   Bytes streamed;
   for (int p = 0; p < kPieces; ++p)
     stream_piece(reinterpret_cast<Piece*>(&streamed) + p, piece_of(pieces, p));
@@ -159,6 +167,17 @@ void check_interleaving() {
   check_each(Axes * kFloats, "store_interleaved",
              [&](int i) { return target.item<float>(i) == i; });
   check(target.is_unchanged_from(Axes * kVectorBytes), "store_interleaved stays in bounds");
+}
+
+template <class Real, int Step>
+void check_spacing() {
+  Memory source, target;
+  source.fill_with_indices<Real>();
+  Vector<Real> items[Step];
+  for (int k = 0; k < Step; ++k) items[k] = load_spaced<Real, Step>(source.data + k * sizeof(Real));
+  store_interleaved<Step>(target.data, items);
+  check_each(Step * kLanes<Real>, "load_spaced and store_interleaved",
+             [&](int i) { return items[i % Step][i / Step] == i && target.item<Real>(i) == i; });
 }
 
 void check_conversions() {
@@ -266,6 +285,10 @@ void check_primitives(void (*report)(bool is_true, const char* claim)) {
     check_transposes<double>();
     check_interleaving<2>();
     check_interleaving<3>();
+    check_spacing<float, 2>();
+    check_spacing<float, 3>();
+    check_spacing<double, 2>();
+    check_spacing<double, 3>();
     check_conversions();
     check_small_integers<std::int8_t>();
     check_small_integers<std::uint8_t>();

@@ -80,6 +80,12 @@ PYINTERP_INLINE Floats load_pairs(Address address) {
   return _mm256_set_m128(piece(2), piece(0));
 }
 
+template <int Rows, class Offset>
+PYINTERP_INLINE void load_pair_rows(const std::byte* const* rows, Offset offset, Floats* pairs) {
+  PYINTERP_UNROLL
+  for (int r = 0; r < Rows; ++r) pairs[r] = load_pairs([&](int k) { return rows[r] + offset(k); });
+}
+
 template <class Mask>
 PYINTERP_INLINE int lane_bits(Mask mask) {
   return sizeof mask[0] == 4 ? _mm256_movemask_ps(__m256(mask)) : _mm256_movemask_pd(__m256d(mask));

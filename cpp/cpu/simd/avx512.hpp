@@ -36,12 +36,20 @@ PYINTERP_INLINE double sum_of_lanes(Doubles values) {
   return two[0] + two[1];
 }
 
+// Short loads are put together in halves: Intel's cores do two of them a cycle into a half vector,
+// but only one into a whole one.
+PYINTERP_INLINE Floats join_halves(__m256 low, __m256 high) {
+  return _mm512_insertf32x8(_mm512_castps256_ps512(low), high, 1);
+}
+
 template <class Address>
 PYINTERP_INLINE Bytes load_pieces(Address address) {
-  __m512 pieces = _mm512_castps128_ps512(load<__m128>(address(0)));
-  pieces = _mm512_insertf32x4(pieces, load<__m128>(address(1)), 1);
-  pieces = _mm512_insertf32x4(pieces, load<__m128>(address(2)), 2);
-  return Bytes(_mm512_insertf32x4(pieces, load<__m128>(address(3)), 3));
+  const auto half = [&](int first) PYINTERP_LAMBDA {
+    const __m256 low = _mm256_castps128_ps256(load<__m128>(address(first)));
+    return _mm256_insertf128_ps(low, load<__m128>(address(first + 1)), 1);
+  };
+  const __m256 low = half(0);
+  return Bytes(join_halves(low, half(2)));
 }
 
 PYINTERP_INLINE void stream_piece(void* address, Piece piece) {
@@ -70,19 +78,38 @@ PYINTERP_INLINE Floats words_of(Floats a, Floats b) {
   return _mm512_permutex2var_ps(a, __m512i(evens + High), b);
 }
 
-// A broadcast from memory under a mask needs no shuffle. Two chains halve the latency.
+// Broadcasts from memory and blends need no shuffle.
+template <class Address>
+PYINTERP_INLINE __m256 load_four_pairs(Address address) {
+  const auto pair = [&](int k) PYINTERP_LAMBDA { return _mm256_set1_pd(load<double>(address(k))); };
+  const __m256d two = _mm256_blend_pd(pair(0), pair(1), 2),
+                three = _mm256_blend_pd(two, pair(2), 4);
+  return __m256(_mm256_blend_pd(three, pair(3), 8));
+}
+
 template <class Address>
 PYINTERP_INLINE Floats load_pairs(Address address) {
-  const auto pair = [&](int k) PYINTERP_LAMBDA { return _mm_set_sd(load<double>(address(k))); };
-  __m512d halves[2];
+  const __m256 low = load_four_pairs(address);
+  return join_halves(low, load_four_pairs([&](int k) PYINTERP_LAMBDA { return address(k + 4); }));
+}
+
+// Four offsets at a time serve every row, since there are too many to keep in registers.
+template <int Rows, class Offset>
+PYINTERP_INLINE void load_pair_rows(const std::byte* const* rows, Offset offset, Floats* pairs) {
+  __m256 lows[Rows];
   PYINTERP_UNROLL
-  for (int half = 0; half < 2; ++half) {
-    halves[half] = _mm512_broadcastsd_pd(pair(4 * half));
+  for (int first = 0; first < 8; first += 4) {
+    const auto at = [&](int k) PYINTERP_LAMBDA { return std::size_t(offset(first + k)); };
+    const std::size_t kept[] = {at(0), at(1), at(2), at(3)};
     PYINTERP_UNROLL
-    for (int k = 1; k < 4; ++k)
-      halves[half] = _mm512_mask_broadcastsd_pd(halves[half], 0x11 << k, pair(4 * half + k));
+    for (int r = 0; r < Rows; ++r) {
+      const __m256 half = load_four_pairs([&](int k) PYINTERP_LAMBDA { return rows[r] + kept[k]; });
+      if (first == 0)
+        lows[r] = half;
+      else
+        pairs[r] = join_halves(lows[r], half);
+    }
   }
-  return Floats(_mm512_mask_blend_pd(0xf0, halves[0], halves[1]));
 }
 
 template <class Mask>
@@ -95,7 +122,7 @@ PYINTERP_INLINE Floats round_down(Floats values) { return _mm512_floor_ps(values
 PYINTERP_INLINE Doubles round_down(Doubles values) { return _mm512_floor_pd(values); }
 
 PYINTERP_INLINE Floats to_floats(Doubles low, Doubles high) {
-  return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high), 1);
+  return join_halves(_mm512_cvtpd_ps(low), _mm512_cvtpd_ps(high));
 }
 PYINTERP_INLINE Doubles to_doubles(Floats values, int half) {
   return _mm512_cvtps_pd(half ? _mm512_extractf32x8_ps(values, 1) : _mm512_castps512_ps256(values));

@@ -51,6 +51,12 @@ PYINTERP_INLINE Floats load_pairs(Address address) {
   return vcombine_f32(load<float32x2_t>(address(0)), load<float32x2_t>(address(1)));
 }
 
+template <int Rows, class Offset>
+PYINTERP_INLINE void load_pair_rows(const std::byte* const* rows, Offset offset, Floats* pairs) {
+  PYINTERP_UNROLL
+  for (int r = 0; r < Rows; ++r) pairs[r] = load_pairs([&](int k) { return rows[r] + offset(k); });
+}
+
 template <class Mask>
 PYINTERP_INLINE int lane_bits(Mask mask) {
   return vaddvq_s32(Ints(mask) & (sizeof mask[0] == 4 ? Ints{1, 2, 4, 8} : Ints{1, 0, 2, 0}));

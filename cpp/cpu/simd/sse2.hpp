@@ -56,6 +56,12 @@ PYINTERP_INLINE Floats load_pairs(Address address) {
   return Floats(Doubles{load<double>(address(0)), load<double>(address(1))});
 }
 
+template <int Rows, class Offset>
+PYINTERP_INLINE void load_pair_rows(const std::byte* const* rows, Offset offset, Floats* pairs) {
+  PYINTERP_UNROLL
+  for (int r = 0; r < Rows; ++r) pairs[r] = load_pairs([&](int k) { return rows[r] + offset(k); });
+}
+
 template <class Mask>
 PYINTERP_INLINE int lane_bits(Mask mask) {
   return sizeof mask[0] == 4 ? _mm_movemask_ps(__m128(mask)) : _mm_movemask_pd(__m128d(mask));

@@ -58,9 +58,64 @@ PYINTERP_INLINE void load_transposed_pair(Address address, Floats* items) {
   items[1] = shuffle<1, 3, 1, 3>(a, b);
 }
 
+// Lane l gets lane source(l) of `a` followed by `b`. One instruction on AVX-512.
+template <class V, class Source>
+PYINTERP_INLINE V mix(V a, V b, Source source) {
+  constexpr int kCount = sizeof a / sizeof a[0];
+#ifdef __clang__
+  V mixed;
+  PYINTERP_UNROLL
+  for (int l = 0; l < kCount; ++l) mixed[l] = (source(l) < kCount ? a : b)[source(l) % kCount];
+  return mixed;
+#else
+  decltype(a < b) indices{};
+  PYINTERP_UNROLL
+  for (int l = 0; l < kCount; ++l) indices[l] = source(l);
+  return __builtin_shuffle(a, b, indices);
+#endif
+}
+
+// Item `first + Step * l` of the `Step` vectors in `parts`, for each lane l. The last of them
+// starts `overlap` items early.
+template <int Step, class V>
+PYINTERP_INLINE V every_nth(const V* parts, int first, int overlap) {
+  constexpr int kCount = sizeof(V) / sizeof parts[0][0], kLast = (Step - 1) * kCount;
+  const auto item = [&](int l) PYINTERP_LAMBDA { return first + Step * l; };
+  const auto from_last = [&](int l) PYINTERP_LAMBDA { return item(l) - kLast + overlap + kCount; };
+  if constexpr (Step == 2) {
+    return mix(parts[0], parts[1],
+               [&](int l) PYINTERP_LAMBDA { return item(l) < kLast ? item(l) : from_last(l); });
+  } else {
+    const V early = mix(parts[0], parts[1], [&](int l) PYINTERP_LAMBDA { return item(l) % kLast; });
+    return mix(early, parts[2],
+               [&](int l) PYINTERP_LAMBDA { return item(l) < kLast ? l : from_last(l); });
+  }
+}
+
+// Items that lie `Step` apart, which is 1 to 3. Nothing past the last one is read.
+template <class Real, int Step>
+PYINTERP_INLINE Vector<Real> load_spaced(const std::byte* first) {
+  Vector<Real> parts[Step];
+  PYINTERP_UNROLL
+  for (int k = 0; k < Step; ++k)
+    parts[k] = load<Vector<Real>>(first + k * kVectorBytes - (k == Step - 1) * k * sizeof(Real));
+  if constexpr (Step == 1)
+    return parts[0];
+  else
+    return every_nth<Step>(parts, 0, Step - 1);
+}
+
 // A vector of points of two or three packed floats, as a vector for each component.
 template <int Axes>
 PYINTERP_INLINE void load_interleaved(const std::byte* points, Floats* components) {
+  if constexpr (kPieces > 2) {
+    Floats parts[Axes];
+    PYINTERP_UNROLL
+    for (int k = 0; k < Axes; ++k) parts[k] = load<Floats>(points + k * kVectorBytes);
+    PYINTERP_UNROLL
+    for (int k = 0; k < Axes; ++k) components[k] = every_nth<Axes>(parts, k, 0);
+    return;
+  }
   const auto part = [&](int k) PYINTERP_LAMBDA {
     return Floats(
         load_pieces([&](int piece) { return points + (piece * Axes + k) * kPieceBytes; }));
@@ -77,8 +132,32 @@ PYINTERP_INLINE void load_interleaved(const std::byte* points, Floats* component
   }
 }
 
+// The inverse, for either kind of real.
+template <int Axes, class V>
+PYINTERP_INLINE void store_mixed(std::byte* points, const V* components) {
+  constexpr int kCount = sizeof(V) / sizeof components[0][0];
+  PYINTERP_UNROLL
+  for (int part = 0; part < Axes; ++part) {
+    const auto axis = [&](int l) PYINTERP_LAMBDA { return (part * kCount + l) % Axes; };
+    const auto point = [&](int l) PYINTERP_LAMBDA { return (part * kCount + l) / Axes; };
+    V items = mix(components[0], components[1],
+                  [&](int l) PYINTERP_LAMBDA { return point(l) + (axis(l) == 1) * kCount; });
+    if constexpr (Axes == 3) {
+      items = mix(items, components[2],
+                  [&](int l) PYINTERP_LAMBDA { return axis(l) == 2 ? kCount + point(l) : l; });
+    }
+    store(points + part * kVectorBytes, items);
+  }
+}
+
+template <int Axes>
+PYINTERP_INLINE void store_interleaved(std::byte* points, const Doubles* components) {
+  store_mixed<Axes>(points, components);
+}
+
 template <int Axes>
 PYINTERP_INLINE void store_interleaved(std::byte* points, const Floats* components) {
+  if constexpr (kPieces > 2) return store_mixed<Axes>(points, components);
   const Floats x = components[0], y = components[1], z = components[Axes - 1];
   Floats parts[3] = {zip_low(x, y), zip_high(x, y)};
   if constexpr (Axes == 3) {

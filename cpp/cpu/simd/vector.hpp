@@ -124,6 +124,7 @@ PYINTERP_INLINE T max(T a, T b) {
 //   shuffle<I, J, K, L>(a, b)  a[I], a[J], b[K], b[L] within each piece
 //   words_of<High>(a, b)       the low or high words of a's doubles, then of b's
 //   load_pairs(address)        the two floats at address(k), for each k
+//   load_pair_rows<N>          the same from rows[r] + offset(k), for each of N rows
 //   lane_bits(mask)            a bit for each lane of a comparison's result
 //   round_down(reals)          floor, for Floats and Doubles
 //   to_floats, to_doubles      between one Floats and two Doubles
