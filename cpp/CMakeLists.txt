@@ -58,12 +58,15 @@ function(add_instruction_set name)
     cpu/kernels.cpp
     cpu/convolution/kernels.cpp
     cpu/label/kernels.cpp
+    cpu/point/coords.cpp
     cpu/point/gradient.cpp
     cpu/point/kernels.cpp
     cpu/point/label.cpp
+    cpu/point/place.cpp
     cpu/point/sample.cpp
     cpu/point/splat.cpp
-    cpu/point/weights.cpp)
+    cpu/point/weights.cpp
+    cpu/point/window.cpp)
   target_include_directories(pyinterp_${name} PRIVATE include .)
   target_compile_definitions(pyinterp_${name} PRIVATE PYINTERP_ISA=${name})
   target_compile_options(pyinterp_${name} PRIVATE ${ARGN})

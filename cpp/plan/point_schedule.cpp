@@ -5,6 +5,8 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "plan/schedule.hpp"
 
@@ -15,7 +17,7 @@ constexpr double kMaxTapsPerPoint = 100000;
 // A tile's weights, offsets and results then fit in L1 beside the data.
 constexpr std::int64_t kTilePoints = 512;
 constexpr std::int64_t kTileWidth = 256;
-constexpr std::int64_t kTurnedTileWidth = 128;
+constexpr std::int64_t kDeepTileWidth = 128;
 constexpr std::int64_t kTileTaps = 64 * kTilePoints;
 
 void merge_carried_dims(PointSchedule& s) {
@@ -36,11 +38,10 @@ void merge_carried_dims(PointSchedule& s) {
 
 // Long rows stay apart, so that tiles are compact. Short ones are joined, to fill vectors.
 void merge_point_dims(PointSchedule& s) {
-  constexpr std::int64_t kShortRow = 64;
   int count = 0;
   for (PointDim dim : std::span(s.points, s.point_dim_count)) {
     if (dim.size == 1) continue;
-    if (count > 0 && s.matrix_rows == 0 && dim.size < kShortRow) {
+    if (count > 0 && s.matrix_rows == 0 && dim.size <= kTileWidth) {
       const PointDim& outer = s.points[count - 1];
       if (!outer.is_batch && outer.values_stride == dim.size * dim.values_stride &&
           outer.coords_stride == dim.size * dim.coords_stride &&
@@ -72,11 +73,26 @@ void choose_arithmetic(PointSchedule& s) {
                                                                            : DType::float64;
 }
 
-// The dtypes and channel counts for which point/window.hpp has a reader.
-bool has_window_reader(const PointSchedule& s, std::int64_t interleaved) {
-  if (s.compute == DType::float64) return s.data_dtype == DType::float64 && interleaved <= 2;
-  if (s.data_dtype == DType::float32 || s.data_dtype == DType::uint8) return interleaved <= 4;
-  return (s.data_dtype == DType::uint16 || s.data_dtype == DType::int16) && interleaved == 1;
+// Returns by how many bytes the loads reach past the last item.
+std::int64_t lay_columns(const PointSchedule& s, std::int64_t channels, TapColumns& columns) {
+  const std::int64_t item = item_size(s.data_dtype), width = 16 / item_size(s.compute);
+  std::vector<std::pair<std::int64_t, std::uint8_t*>> items;
+  for (int c = 0; c < channels; ++c) {
+    for (int t = 0; t < s.taps; ++t) {
+      items.emplace_back(
+          c * s.carried[s.carried_count - 1].data_stride + t * s.axes[s.axis_count - 1].stride,
+          &columns.slots[c][t]);
+    }
+  }
+  std::ranges::sort(items);
+  std::int64_t first = 0;
+  for (const auto& [offset, slot] : items) {
+    if (columns.count == 0 || offset - first >= width * item || (offset - first) % item != 0) {
+      columns.offsets[columns.count++] = first = offset;
+    }
+    *slot = static_cast<std::uint8_t>((columns.count - 1) * width + (offset - first) / item);
+  }
+  return items.empty() ? 0 : first + (width - 1) * item - items.back().first;
 }
 
 void choose_access(PointSchedule& s, int vector_bytes) {
@@ -96,38 +112,44 @@ void choose_access(PointSchedule& s, int vector_bytes) {
     return;
   }
 
-  const std::int64_t stride = s.axes[s.axis_count - 1].stride;
-  const bool interleaved = channels.data_stride == item && stride == channels.size * item;
-  if (s.taps == 1 || !(interleaved || stride == item)) return;
-  if (!has_window_reader(s, stride / item)) return;
-  // Loads are of 8 or 16 bytes, so the last of a row may reach past its taps.
-  const std::int64_t loaded = (s.taps == 4 ? 4 : 2) * stride;
-  const std::int64_t excess = (loaded % 16 > 8 ? 16 - loaded % 16 : (8 - loaded % 8) % 8);
-  std::int64_t first_window = -s.lowest;
+  if (s.taps == 1 ||
+      !(has_codec || (s.compute == DType::float32 && s.data_dtype == DType::bfloat16)))
+    return;
   for (const SampledAxis& axis : std::span(s.axes, s.axis_count)) {
     if (axis.size < s.taps) return;
     s.last_window -= (s.taps - 1) * std::max<std::int64_t>(axis.stride, 0);
   }
+  const bool has_pairs = s.taps == 2 && (s.axis_count == 2 || s.axis_count == 3) &&
+                         s.axes[s.axis_count - 1].stride == item;
+  std::int64_t excess =
+      std::max(lay_columns(s, channels.size >= kChannelGroup ? kChannelGroup : 0, s.columns[0]),
+               lay_columns(s, channels.size % kChannelGroup, s.columns[1]));
+  // Pairs of 8- and 16-bit items come in loads of 8 bytes.
+  if (has_pairs) excess = std::max<std::int64_t>(8 - 2 * item, 0);
   s.last_window -= excess;
-  if (first_window > s.last_window) return;
-  s.access = stride == item ? TapAccess::planar : TapAccess::interleaved;
+  s.overreads = excess > 0;
+  if (s.last_window >= 0) s.access = has_pairs ? TapAccess::pairs : TapAccess::columns;
 }
 
 // A tile is a wide strip of a few rows, which suits the hardware's prefetcher. Under a quarter turn
 // a row crosses the data's cache lines instead, so the tile is deep along the dim that follows
 // them.
-void choose_tiles(PointSchedule& s) {
+
+void choose_tiles(PointSchedule& s, int vector_bytes) {
   const int last = s.point_dim_count - 1;
   int deep = last;
   for (int d = 0; s.matrix_rows > 0 && d < last; ++d) {
     if (s.points[d].column == s.inner_column) deep = d;
   }
-  const std::int64_t budget = std::clamp<std::int64_t>(
-      kTileTaps / (s.taps * s.tap_rows), 16, deep == last ? kTilePoints : 2 * kTilePoints);
+  s.is_turned = deep != last;
+  // Copies have no weights, and cores with 64-byte vectors mostly have more cache.
+  const int scale = s.copies ? 4 : s.is_turned || (vector_bytes > 32 && !s.transposed) ? 2 : 1;
+  const std::int64_t budget =
+      std::clamp<std::int64_t>(kTileTaps / (s.taps * s.tap_rows), 16, scale * kTilePoints);
   const bool is_flat = last == 0 || s.points[last - 1].is_batch;
-  const std::int64_t widest = std::min(budget, is_flat        ? budget
-                                               : deep == last ? kTileWidth
-                                                              : kTurnedTileWidth);
+  const std::int64_t widest = std::min(budget, is_flat                          ? budget
+                                               : s.matrix_rows > 0 && scale > 1 ? kDeepTileWidth
+                                                                                : kTileWidth);
   const auto even_part = [](std::int64_t size, std::int64_t limit, std::int64_t multiple) {
     const std::int64_t parts = (size + limit - 1) / limit;
     return std::min(size, (size + parts * multiple - 1) / (parts * multiple) * multiple);
@@ -139,12 +161,11 @@ void choose_tiles(PointSchedule& s) {
     s.tile[d] = s.points[d].is_batch ? 1 : even_part(s.points[d].size, rows, 1);
     rows /= s.tile[d];
   };
-  s.is_turned = deep != last;
   if (s.is_turned) take_rows(deep);
   s.tiles = s.batches = 1;
   for (int d = last; d >= 0; --d) {
     if (d != last && d != deep) take_rows(d);
-    s.tiles *= (s.points[d].size + s.tile[d] - 1) / s.tile[d];
+    s.tiles *= s.tile_counts[d] = (s.points[d].size + s.tile[d] - 1) / s.tile[d];
     if (s.points[d].is_batch) s.batches *= s.points[d].size;
   }
 }
@@ -173,7 +194,7 @@ PointSchedule make_point_schedule(const PointProblem& problem, int vector_bytes)
   merge_point_dims(s);
   choose_arithmetic(s);
   choose_access(s, vector_bytes);
-  choose_tiles(s);
+  choose_tiles(s, vector_bytes);
 
   const double channels = static_cast<double>(s.planes * s.carried[s.carried_count - 1].size);
   s.cycles = 2 * s.axis_count + 0.5 * taps_per_point * channels;

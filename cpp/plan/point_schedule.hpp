@@ -13,10 +13,18 @@ inline constexpr int kChannelGroup = 4;  // channels that share one walk over a 
 
 // How taps are read.
 enum class TapAccess {
-  gathered,     // one by one: any dtype, strides and byte order
-  planar,       // a point's taps along the last axis in one load
-  interleaved,  // the same, with up to kChannelGroup channels between them
-  channels,     // a vector of one point's channels at a time
+  gathered,  // one by one: any dtype, strides and byte order
+  pairs,     // both linear taps along the last axis in one load, on two or three axes
+  columns,   // as TapColumns describes
+  channels,  // a vector of one point's channels at a time
+};
+
+// Covers one row of taps, for a group of channels, with loads of as many items as make 16 bytes of
+// the compute type.
+struct TapColumns {
+  int count;
+  std::int64_t offsets[kChannelGroup * kMaxAxisTaps];  // from the first channel's first tap
+  std::uint8_t slots[kChannelGroup][kMaxAxisTaps];     // each item's place among those loaded
 };
 
 // The problem, with dims merged and at least one carried dim and one point dim that is no batch.
@@ -26,13 +34,15 @@ struct PointSchedule : PointProblem {
   bool copies;  // nearest, between equal dtypes
   bool votes;   // for labels; `filter` is then linear
   TapAccess access;
+  TapColumns columns[2];     // for a whole group of channels, and for those left over
   int taps;                  // on one axis
   int tap_rows;              // a point's taps, but for the last axis
   std::int64_t lowest;       // the lowest address among the sampled axes, relative to index 0
   std::int64_t last_window;  // the highest offset from there at which wide loads stay inside
+  bool overreads;            // some windows lie higher than that
   std::int64_t planes;
   bool is_turned;  // the rows of points cross the rows of the data
-  std::int64_t tile[kMaxPointDims];
+  std::int64_t tile[kMaxPointDims], tile_counts[kMaxPointDims];
   std::int64_t tiles, batches;
   double cycles;  // a rough cost of sampling
 };

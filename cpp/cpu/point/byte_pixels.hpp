@@ -2,6 +2,7 @@
 // Its 14-bit weights err by 0.03 of a level at most.
 #pragma once
 
+#include "cpu/point/items.hpp"
 #include "cpu/point/window.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
@@ -32,38 +33,36 @@ PYINTERP_INLINE Floats pick_tap_pairs(Floats points) {
   return Floats(pick(Bytes(points), Bytes(picks)));
 }
 
-// Writes whole vectors of packed pixels.
 template <int Channels>
-void sample_byte_pixels(const Tile<float>& tile, const WindowLoads<float>& loads,
-                        const std::byte* data, std::byte* values) {
-  const std::byte* const bases[2] = {opaque(data), opaque(data + loads.shifts[1])};
-  const std::byte* const later = bases[1] + loads.ahead;
+void sample_byte_pixels(const Tile<float>& tile, const std::byte* data, std::byte* values) {
+  const std::byte* const bases[2] = {opaque(data), opaque(data + tile.row_shifts[1])};
+  const std::byte* const later = data + tile.ahead;
   const Index next_values = tile.job.next_values, per_row = tile.per_row;
-  const Floats *row_weights = tile.weights_of(0, 0), *weights = tile.weights_of(1, 0);
+  const Floats* weights = tile.weights;
   const std::uint8_t* flags = tile.flags;
   const Words* windows = tile.windows;
+  const bool is_ragged = tile.job.width % tile.lanes != 0;
   for (int row = 0; row < tile.job.row_count; ++row) {
-    std::byte* pixels = values + tile.job.rows[row].values;
-    const int lane = row % tile.lanes;
+    std::byte* const target = values + tile.job.rows[row].values;
+    std::byte* pixels = is_ragged ? tile.raw : target;
     for (const Words* const end = windows + per_row; windows != end;
-         ++windows, pixels += kLanes<float> * Channels, weights += 2, row_weights += 2) {
+         ++windows, pixels += kLanes<float> * Channels, weights += 4) {
       if (*flags++ & kAllOutside) {
         __builtin_memset(pixels, 0, kLanes<float> * Channels);
         continue;
       }
       const LaneOffsets<float> offsets(windows);
-      __builtin_prefetch(later + (*windows)[lane], 0, 2);
+      __builtin_prefetch(later + offsets[0], 0, 2);
       __builtin_prefetch(pixels + next_values, 1, 2);
       Ints sums[4];
       for (Ints& sum : sums) sum = Ints{} + (1 << (kPixelWeightBits - 1));
+      Floats halves[2][2];
+      load_half_of_pairs<2>(bases, offsets, 0, halves[0]);
+      load_half_of_pairs<2>(bases, offsets, 1, halves[1]);
       PYINTERP_UNROLL
       for (int r = 0; r < 2; ++r) {
-        const Ints pair = pair_of_weights(weights, row_weights[r] * float{1 << kPixelWeightBits});
-        const auto points = [&](int first) PYINTERP_LAMBDA {
-          return load_pairs(
-              [&](int k) { return bases[r] + offsets.lanes[k / 2 * 4 + k % 2 + first]; });
-        };
-        const Floats a = points(0), b = points(2);
+        const Ints pair = pair_of_weights(weights + 2, weights[r] * float{1 << kPixelWeightBits});
+        const Floats a = halves[0][r], b = halves[1][r];
         const auto add_two_channels = [&]<int First>() PYINTERP_LAMBDA {
           const Floats p = pick_tap_pairs<Channels, First>(a),
                        q = pick_tap_pairs<Channels, First>(b);
@@ -77,7 +76,18 @@ void sample_byte_pixels(const Tile<float>& tile, const WindowLoads<float>& loads
       for (Ints& sum : sums) sum >>= kPixelWeightBits;
       store_pixels<Channels>(pixels, sums);
     }
+    if (is_ragged) __builtin_memcpy(target, tile.raw, tile.job.width * Channels);
   }
+}
+
+// Whether sample_byte_pixels() fits the problem.
+PYINTERP_INLINE bool has_byte_image(const Tile<float>& tile) {
+  const plan::PointSchedule& s = tile.schedule;
+  const Index count = tile.channels.size;
+  return s.access == plan::TapAccess::columns && tile.axes == 2 && tile.taps == 2 &&
+         s.data_dtype == DType::uint8 && !s.rounds_away && count <= 4 &&
+         tile.channels.data_stride == 1 && s.axes[1].stride == count &&
+         has_byte_pixels(tile, count);
 }
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

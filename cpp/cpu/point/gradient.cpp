@@ -1,5 +1,5 @@
-// The gradient of a tile's positions. The channels are summed first, into one "moment" for each tap
-// of each point, so that the filters' slopes are applied once however many channels there are.
+// The gradient of a tile's positions. Where it can, it sums the channels first, into one "moment"
+// for each tap of each point, so that the filter's slopes are applied once for them all.
 #include "cpu/point/items.hpp"
 #include "cpu/point/positions.hpp"
 #include "cpu/point/tile_kernels.hpp"
@@ -13,121 +13,242 @@ PYINTERP_INLINE V add_product(V cotangent, V value, V sum) {
   return multiply_add(cotangent, cotangent != 0 ? value : V{}, sum);
 }
 
-// Of one plane, or of interleaved channels. `Loads` is as for sample_windows().
-template <class W, int Loads>
-void add_window_moments(const Tile<typename W::Real>& tile,
-                        const WindowLoads<typename W::Real>& loads, const std::byte* data,
-                        const typename W::V* cotangents, bool is_first, typename W::V* moments) {
-  using V = typename W::V;
-  const int vectors = tile.vectors, count = Loads ? Loads : loads.count;
-  const Index* const shifts = loads.shifts;
-  const Index ahead = loads.ahead;
-  const std::uint8_t* const flags = tile.flags;
-  const auto* const windows = tile.windows;
-  for (int v = 0; v < vectors; ++v, moments += count * W::taps) {
-    if (flags[v] & (kIrregular | kAllOutside)) {
-      for (int t = 0; is_first && t < count * W::taps; ++t) moments[t] = V{};
-      continue;
-    }
-    const LaneOffsets<typename W::Real> offsets(windows + v);
-    V factors[W::channels];
-    for (int j = 0; j < W::channels; ++j) factors[j] = cotangents[j * vectors + v];
-    _Pragma("GCC unroll 4") for (int k = 0; k < count; ++k) {
-      const std::byte* const base = opaque(data + shifts[k]);
-      if (k % W::taps == W::taps - 1) __builtin_prefetch(base + ahead + offsets.lanes[0], 0, 2);
-      const W window(base, offsets.lanes);
-      PYINTERP_UNROLL
-      for (int t = 0; t < W::taps; ++t) {
-        V sum = is_first ? V{} : moments[k * W::taps + t];
-        for (int j = 0; j < W::channels; ++j) sum = add_product(factors[j], window(t, j), sum);
-        moments[k * W::taps + t] = sum;
-      }
-    }
+// As Tile::for_each_group(), but on the data that was sampled, and on all of its channels.
+template <class Real, class Visit>
+PYINTERP_INLINE void for_each_primal_group(const Tile<Real>& tile, Index most, Visit visit) {
+  tile.for_each_group_of(tile.job.primal, {0, tile.schedule.planes}, {0, tile.channels.size}, most,
+                         visit);
+}
+
+// weigh_tile() leaves these out.
+template <class Real>
+PYINTERP_INLINE void set_linear_slopes(const Tile<Real>& tile, int v) {
+  if (tile.taps != 2 || (tile.flags[v] & kNearEnd)) return;
+  for (int axis = 0; axis < tile.axes; ++axis) {
+    tile.slopes_of(axis, v)[0] = Vector<Real>{} - 1;
+    tile.slopes_of(axis, v)[1] = Vector<Real>{} + 1;
   }
 }
 
-// `fill_moments` gets the moments that the fill value would have.
+// Sets one vector's gradients, which are [axis][vector].
 template <class Real>
-void add_moments_across_points(Tile<Real>& tile, Vector<Real>* moments,
-                               Vector<Real>* fill_moments) {
-  const bool gathers = tile.schedule.access == plan::TapAccess::gathered ||
-                       tile.schedule.access == plan::TapAccess::channels;
-  const WindowLoads<Real> loads(tile);
-  const auto by_windows = with_window(tile, [&]<class W>(W*) {
-    constexpr bool kTuned = W::taps == 2 && W::channels == 1;
-    return loads.count == 2 ? add_window_moments < W,
-           kTuned ? 2 : 0 > : loads.count == 4 ? add_window_moments < W,
-           kTuned ? 4 : 0 >                    : add_window_moments<W, 0>;
-  });
-  const bool is_planar = tile.schedule.access == plan::TapAccess::planar;
-  const int amended = kIrregular | (tile.has_fill() ? kHasOutside : 0);
-  bool is_first = !gathers;
-  if (gathers) __builtin_memset(moments, 0, tile.vectors * tile.all_taps * kVectorBytes);
-  tile.for_each_group(tile.kGroup, [&](const std::byte* data, const std::byte* values,
-                                       Index channel, Index count) {
-    read_items(tile, values, count);
-    for (Index c = 0; !gathers && c < (is_planar ? count : 1); ++c, is_first = false) {
-      by_windows(tile, loads, data + c * tile.channels.data_stride, tile.items + c * tile.vectors,
-                 is_first, moments);
-    }
-    for (int v = 0; (gathers || (tile.any_flags & amended)) && v < tile.vectors; ++v) {
-      const bool is_left = gathers || (tile.flags[v] & kIrregular);
-      if (is_left) tile.find_tap_offsets(tile.stencil(), v);
-      for (Index c = 0; c < count && (is_left || (tile.flags[v] & amended)); ++c) {
-        const Vector<Real> cotangent = tile.items[c * tile.vectors + v];
-        const auto fill = broadcast<Vector<Real>>(Real(tile.schedule.fill[(channel + c) & 1].high));
-        fill_moments[v] = add_product(cotangent, fill, fill_moments[v]);
-        if (!is_left) continue;
-        gather_taps(tile, data + c * tile.channels.data_stride);
-        for (int t = 0; t < tile.all_taps; ++t) {
-          Vector<Real>& moment = moments[v * tile.all_taps + t];
-          moment = add_product(cotangent, tile.tap_values[t], moment);
-        }
-      }
+void contract_moments(const Tile<Real>& tile, int v, const Vector<Real>* moments,
+                      Vector<Real>* gradients) {
+  set_linear_slopes(tile, v);
+  tile.with_stencil([&](auto stencil) PYINTERP_LAMBDA {
+    const int last = stencil.axes() - 1;
+    for (int index = 0; index <= last; ++index) {
+      const auto factors = [&](int axis) {
+        return axis == index ? tile.slopes_of(axis, v) : tile.weights_of(axis, v);
+      };
+      multiply_out(stencil, last, factors, tile.row_weights);
+      gradients[index * tile.vectors + v] =
+          contract(moments, tile.row_weights, stencil.rows(), factors(last), stencil.taps());
     }
   });
 }
 
+// The next three set the gradients that the `count` channels in tile.items give. Those that read
+// with wide loads return whether all are finite, as sample_pairs() does.
+template <class Real, int Axes>
+bool differentiate_pairs(const Tile<Real>& tile, const std::byte* data, Index count,
+                         Vector<Real>* gradients) {
+  using V = Vector<Real>;
+  constexpr int kRows = 1 << (Axes - 1);
+  const Index vectors = tile.vectors, plane_stride = tile.channels.data_stride, ahead = tile.ahead;
+  const Index shifts[4] = {0, tile.row_shifts[1], tile.row_shifts[kRows - 2],
+                           tile.row_shifts[kRows - 1]};
+  const V *const items = tile.items, *const all_weights = tile.weights,
+                 *const all_slopes = tile.slopes;
+  const std::uint8_t* const flags = tile.flags;
+  const auto* const windows = tile.windows;
+  V usual_slopes[2 * Axes], total{};
+  for (int i = 0; i < 2 * Axes; ++i) usual_slopes[i] = V{} + Real(i % 2 ? 1 : -1);
+  for (Index v = 0; v < vectors; ++v) {
+    if (flags[v] & kUnread) {
+      for (int axis = 0; axis < Axes; ++axis) gradients[axis * vectors + v] = V{};
+      continue;
+    }
+    const LaneOffsets<Real> offsets(windows + v);
+    // Indexed by tap. sums[0] holds the moments, and sums[1 + axis] their slopes along that axis.
+    V sums[1 + Axes][2 * kRows] = {};
+    for (Index c = 0; c < count; ++c) {
+      const V cotangent = items[c * vectors + v];
+      const std::byte* rows[kRows];
+      PYINTERP_UNROLL
+      for (int r = 0; r < kRows; ++r) rows[r] = opaque(data + c * plane_stride + shifts[r]);
+      const Index later = offsets[0] + ahead;
+      PYINTERP_UNROLL
+      for (int r = 0; r < kRows; r += 2) __builtin_prefetch(rows[r] + later, 0, 2);
+      for_each_pair<Plain<Real>, kRows>(rows, offsets, [&](int r, const V* pair) PYINTERP_LAMBDA {
+        for (int t = 0; t < 2; ++t)
+          sums[0][2 * r + t] = multiply_add(cotangent, pair[t], sums[0][2 * r + t]);
+      });
+    }
+    const V* const weights = all_weights + v * 2 * Axes;
+    const V* const slopes = flags[v] & kNearEnd ? all_slopes + v * 2 * Axes : usual_slopes;
+    PYINTERP_UNROLL
+    for (int axis = Axes - 1; axis >= 0; --axis) {
+      PYINTERP_UNROLL
+      for (int i = 0; i < 1 << axis; ++i) {
+        const auto blend = [&](const V* factors, const V* from) PYINTERP_LAMBDA {
+          return multiply_add(factors[2 * axis + 1], from[2 * i + 1],
+                              factors[2 * axis] * from[2 * i]);
+        };
+        sums[1 + axis][i] = blend(slopes, sums[0]);
+        sums[0][i] = blend(weights, sums[0]);
+        PYINTERP_UNROLL
+        for (int done = axis + 1; done < Axes; ++done)
+          sums[1 + done][i] = blend(weights, sums[1 + done]);
+      }
+    }
+    PYINTERP_UNROLL
+    for (int axis = 0; axis < Axes; ++axis)
+      total += gradients[axis * vectors + v] = sums[1 + axis][0];
+  }
+  return !lane_bits(total - total != 0);
+}
+
+// Samples with the slopes of one axis after another, into `samples`.
 template <class Real>
-void add_moments_across_channels(const Tile<Real>& tile, Vector<Real>* moments,
+bool differentiate_columns(const Tile<Real>& tile, const std::byte* data, Index count,
+                           Vector<Real>* samples, Vector<Real>* gradients) {
+  using V = Vector<Real>;
+  const Index vectors = tile.vectors;
+  const V* const items = tile.items;
+  V total{};
+  for (int axis = 0; axis < tile.axes; ++axis) {
+    sample_columns(tile, data, count, Results<Real>::in(tile, samples), axis);
+    for (Index v = 0; v < vectors; ++v) {
+      V sum{};
+      for (Index i = v; i < count * vectors; i += vectors)
+        sum = multiply_add(items[i], samples[i], sum);
+      total += * gradients++ = sum;
+    }
+  }
+  return !lane_bits(total - total != 0);
+}
+
+// For one vector, tap by tap.
+template <class Real>
+void differentiate_gathered(const Tile<Real>& tile, const std::byte* data, Index count, int v,
+                            Vector<Real>* gradients) {
+  Vector<Real>* const moments = tile.tap_weights;
+  tile.find_tap_offsets(tile.stencil(), v);
+  for (Index c = 0; c < count; ++c) {
+    gather_taps(tile, data + c * tile.channels.data_stride);
+    for (int t = 0; t < tile.all_taps; ++t) {
+      moments[t] = add_product(tile.items[c * tile.vectors + v], tile.tap_values[t],
+                               c ? moments[t] : Vector<Real>{});
+    }
+  }
+  contract_moments(tile, v, moments, gradients);
+}
+
+// `fill_moments`, unless null, gets the moments that the fill value would have.
+template <class Real>
+void differentiate_across_points(Tile<Real>& tile, Vector<Real>* gradients,
                                  Vector<Real>* fill_moments) {
   using V = Vector<Real>;
-  __builtin_memset(moments, 0, tile.vectors * tile.all_taps * sizeof(V));
-  V fills;
+  const plan::TapAccess access = tile.schedule.access;
+  const bool by_pairs = access == plan::TapAccess::pairs && !tile.job.read_data;
+  const bool gathers = access == plan::TapAccess::gathered || access == plan::TapAccess::channels;
+  const int vectors = tile.vectors, size = tile.axes * vectors;
+  V *const samples = tile.template take<V>(tile.kGroup * vectors), *const later =
+                                                                       tile.template take<V>(size);
+  V* sums = gradients;
+  find_row_shifts(tile);
+  for (int v = 0; !by_pairs && v < vectors; ++v) set_linear_slopes(tile, v);
+  for_each_primal_group(
+      tile, tile.kGroup,
+      [&](const std::byte* data, const std::byte* values, Index channel, Index count) {
+        read_items(tile, values, count);
+        const bool is_finite =
+            by_pairs ? (tile.axes == 2 ? differentiate_pairs<Real, 2>
+                                       : differentiate_pairs<Real, 3>)(tile, data, count, sums)
+                     : !gathers && differentiate_columns(tile, data, count, samples, sums);
+        for (int v = 0; (!is_finite || (tile.any_flags & kIrregular)) && v < vectors; ++v) {
+          bool redoes = gathers || (tile.flags[v] & kIrregular);
+          for (int i = v; i < size && !redoes; i += vectors)
+            redoes = lane_bits(sums[i] - sums[i] != 0);
+          if (redoes) differentiate_gathered(tile, data, count, v, sums);
+        }
+        for (int i = 0; sums == later && i < size; ++i) gradients[i] += later[i];
+        sums = later;
+        for (int v = 0; fill_moments && v < vectors; ++v) {
+          for (Index c = 0; (tile.flags[v] & kHasOutside) && c < count; ++c) {
+            const auto fill = broadcast<V>(Real(tile.schedule.fill[(channel + c) & 1].high));
+            fill_moments[v] = add_product(tile.items[c * vectors + v], fill, fill_moments[v]);
+          }
+        }
+      });
+}
+
+// Adds to each of `Count` vectors, in each point's lane, the dot product of the point's `channels`
+// cotangents with read(which vector, lane, byte offset).
+template <int Count, class Real, class Read>
+PYINTERP_INLINE void add_dot_products(const Tile<Real>& tile, const std::byte* cotangents,
+                                      int points, Index channels, Read read, Vector<Real>* totals) {
+  using V = Vector<Real>;
+  const Index last = (channels - tile.lanes) * sizeof(Real);
+  const auto is_new = lane_numbers<V>() >= Real((tile.lanes - channels % tile.lanes) % tile.lanes);
+  V dots[Count][kLanes<Real>];
+  for (int l = 0; l < tile.lanes; ++l, cotangents += tile.along.values_stride) {
+    V sums[Count] = {};
+    const auto add = [&](V cotangent, Index at) PYINTERP_LAMBDA {
+      PYINTERP_UNROLL
+      for (int k = 0; k < Count; ++k) sums[k] = add_product(cotangent, read(k, l, at), sums[k]);
+    };
+    if (l < points) {
+      for (Index at = 0; at < last; at += kVectorBytes) add(load<V>(cotangents + at), at);
+      add(choose(is_new, load<V>(cotangents + last), V{}), last);
+    }
+    PYINTERP_UNROLL
+    for (int k = 0; k < Count; ++k) dots[k][l] = sums[k];
+  }
+  for (int k = 0; k < Count; ++k) {
+    V total = totals[k];
+    PYINTERP_UNROLL
+    for (int piece = 0; piece < kPieces; ++piece) {
+      V columns[kPieceLanes<Real>];
+      load_transposed<Real>(
+          [&](int l) { return reinterpret_cast<std::byte*>(dots[k] + l) + piece * kPieceBytes; },
+          columns);
+      for (const V part : columns) total += part;
+    }
+    totals[k] = total;
+  }
+}
+
+template <class Real>
+void differentiate_across_channels(Tile<Real>& tile, Vector<Real>* gradients,
+                                   Vector<Real>* fill_moments) {
+  using V = Vector<Real>;
+  V fills, *const moments = tile.tap_weights;
   for (int l = 0; l < tile.lanes; ++l) fills[l] = Real(tile.schedule.fill[l % 2].high);
   tile.for_each_vector([&](const TileRow& row, int column, int v) {
-    tile.find_tap_offsets(tile.stencil(), v);
-    tile.for_each_group(tile.channels.size, [&](const std::byte* data, const std::byte* values,
-                                                Index, Index count) {
-      const Index last = (count - tile.lanes) * sizeof(Real);
-      const auto is_new = lane_numbers<V>() >= Real((tile.lanes - count % tile.lanes) % tile.lanes);
-      // The dot product of each point's cotangents with read(lane, offset), in that point's lane.
-      const auto dots = [&](auto read) PYINTERP_LAMBDA {
-        V sums[kLanes<Real>] = {}, total{};
-        for (int l = 0; l < tile.points_in(column); ++l) {
-          const std::byte* const point =
-              values + row.values + (column * tile.lanes + l) * tile.along.values_stride;
-          V sum = add_product(is_new ? load<V>(point + last) : V{}, read(l, last), V{});
-          for (Index at = 0; at < last; at += kVectorBytes)
-            sum = add_product(load<V>(point + at), read(l, at), sum);
-          sums[l] = sum;
-        }
-        PYINTERP_UNROLL
-        for (int piece = 0; piece < kPieces; ++piece) {
-          V columns[kPieceLanes<Real>];
-          load_transposed<Real>(
-              [&](int l) { return reinterpret_cast<std::byte*>(sums + l) + piece * kPieceBytes; },
-              columns);
-          for (const V part : columns) total += part;
-        }
-        return total;
-      };
-      for (int t = 0; t < tile.all_taps; ++t) {
-        moments[v * tile.all_taps + t] +=
-            dots([&](int l, Index at) { return load<V>(data + tile.tap_offsets[t][l] + at); });
-      }
-      if (tile.flags[v] & kHasOutside) fill_moments[v] += dots([&](int, Index) { return fills; });
-    });
+    tile.with_stencil([&](auto stencil) { tile.find_tap_offsets(stencil, v); });
+    __builtin_memset(moments, 0, tile.all_taps * sizeof(V));
+    for_each_primal_group(
+        tile, tile.channels.size,
+        [&](const std::byte* data, const std::byte* values, Index, Index count) {
+          values += row.values + column * tile.lanes * tile.along.values_stride;
+          const int points = tile.points_in(column);
+          for (int t = 0; t < tile.all_taps;) {
+            const auto read = [&, offsets = tile.tap_offsets + t](int k, int l, Index at)
+                                  PYINTERP_LAMBDA { return load<V>(data + offsets[k][l] + at); };
+            const bool has_four = t + 4 <= tile.all_taps;
+            has_four ? add_dot_products<4>(tile, values, points, count, read, moments + t)
+                     : add_dot_products<1>(tile, values, points, count, read, moments + t);
+            t += has_four ? 4 : 1;
+          }
+          if (fill_moments && (tile.flags[v] & kHasOutside)) {
+            add_dot_products<1>(
+                tile, values, points, count, [&](int, int, Index) { return fills; },
+                fill_moments + v);
+          }
+        });
+    contract_moments(tile, v, moments, gradients);
   });
 }
 
@@ -150,21 +271,23 @@ void add_fill_gradients(const Tile<Real>& tile, const Vector<Real>* fill_moments
 }
 
 // Whole vectors of points whose components are packed. Returns the points of a row that it wrote.
-template <int Axes>
-int write_packed_gradient(const Tile<float>& tile, const Floats* gradients) {
-  const Floats* components[Axes];
-  float scales[Axes];
+template <int Axes, class Real>
+int write_packed_gradient(const Tile<Real>& tile, const Vector<Real>* gradients) {
+  const Vector<Real>* components[Axes];
+  Real scales[Axes];
   for (int index = 0; index < Axes; ++index) {
     const SampledAxis& axis = tile.schedule.axes[index];
     components[axis.component] = gradients + index * tile.vectors;
-    scales[axis.component] = static_cast<float>(axis.scale);
+    scales[axis.component] = Real(axis.scale);
   }
   const int columns = tile.job.width / tile.lanes;
   for (int r = 0; r < tile.job.row_count; ++r) {
     std::byte* points = tile.job.gradient + tile.job.rows[r].gradient;
     for (int v = r * tile.per_row, end = v + columns; v < end; ++v, points += Axes * kVectorBytes) {
-      Floats scaled[Axes];
+      Vector<Real> scaled[Axes];
       for (int k = 0; k < Axes; ++k) scaled[k] = components[k][v] * scales[k];
+      for (Index at = 0; at < Axes * kVectorBytes; at += kCacheLine)
+        __builtin_prefetch(points + tile.job.next_gradient + at, 1, 2);
       store_interleaved<Axes>(points, scaled);
     }
   }
@@ -176,8 +299,8 @@ void write_coords_gradient(const Tile<Real>& tile, const Vector<Real>* gradients
   const Index stride = tile.along.gradient_stride,
               component_stride = tile.schedule.gradient_component_stride;
   int written = 0;
-  if constexpr (kSame<Real, float> && kSame<Coord, float>) {
-    if (component_stride == sizeof(float) && stride == tile.axes * component_stride) {
+  if constexpr (kSame<Real, Coord>) {
+    if (component_stride == sizeof(Real) && stride == tile.axes * component_stride) {
       if (tile.axes == 2) written = write_packed_gradient<2>(tile, gradients);
       if (tile.axes == 3) written = write_packed_gradient<3>(tile, gradients);
     }
@@ -242,50 +365,38 @@ void sum_matrix_gradient(const Tile<Real>& tile, const Vector<Real>* gradients) 
 }
 
 template <class Real>
-void differentiate_tile(const TileJob& job) {
+void weigh_and_differentiate(Tile<Real>& tile) {
   using V = Vector<Real>;
-  Tile<Real> tile{job};
+  const TileJob& job = tile.job;
+  std::byte* const free = tile.free;
   const int axes = tile.axes, taps = tile.taps, vectors = tile.vectors;
-  V* const slopes = tile.template take<V>(axes * vectors * taps);
+  tile.slopes = tile.template take<V>(axes * vectors * taps);
   V* const gradients = tile.template take<V>(axes * vectors);
-  V* const moments = tile.template take<V>(vectors * (tile.all_taps + 1));
-  V* const fill_moments = moments + vectors * tile.all_taps;
-  __builtin_memset(fill_moments, 0, vectors * sizeof(V));
+  V* fill_moments = nullptr;
   if (tile.has_fill()) {
-    tile.outside_slopes = tile.template take<V>(axes * vectors);
-    __builtin_memset(tile.outside_slopes, 0, axes * vectors * sizeof(V));
+    fill_moments = tile.template take<V>((1 + axes) * vectors);
+    tile.outside_slopes = fill_moments + vectors;
+    __builtin_memset(fill_moments, 0, (1 + axes) * vectors * sizeof(V));
   }
-  weigh_tile(tile, axes, slopes);
-  if (tile.schedule.access == plan::TapAccess::channels && !job.read_data) {
-    add_moments_across_channels(tile, moments, fill_moments);
-  } else {
-    add_moments_across_points(tile, moments, fill_moments);
+  weigh_tile(tile);
+  flag_last_windows(tile);
+  if (job.gradient || job.wants_sums) {
+    tile.ahead = prefetch_distance(job);
+    const bool is_wide = tile.schedule.access == plan::TapAccess::channels && !job.read_data;
+    (is_wide ? differentiate_across_channels<Real>
+             : differentiate_across_points<Real>)(tile, gradients, fill_moments);
+    if (tile.has_fill()) add_fill_gradients(tile, fill_moments, gradients);
   }
-
-  tile.with_stencil([&](auto stencil) {
-    for (int v = 0; v < vectors; ++v) {
-      V* const moment = moments + v * stencil.size();
-      const int last = stencil.axes() - 1;
-      for (int index = 0; index <= last; ++index) {
-        const auto factors = [&](int axis) {
-          return (axis == index ? slopes : tile.weights) + (axis * vectors + v) * stencil.taps();
-        };
-        multiply_out(stencil, last, factors, tile.tap_weights);
-        gradients[index * vectors + v] =
-            contract(moment, tile.tap_weights, stencil.rows(), factors(last), stencil.taps());
-      }
-    }
-  });
-  if (tile.has_fill()) add_fill_gradients(tile, fill_moments, gradients);
   if (job.gradient) {
     const bool floats = tile.schedule.coords_dtype == DType::float32;
     (floats ? write_coords_gradient<Real, float> : write_coords_gradient<Real, double>)(tile,
                                                                                         gradients);
   }
   if (job.wants_sums) sum_matrix_gradient(tile, gradients);
+  tile.free = free;
 }
 
-template void differentiate_tile<float>(const TileJob&);
-template void differentiate_tile<double>(const TileJob&);
+template void weigh_and_differentiate(Tile<float>&);
+template void weigh_and_differentiate(Tile<double>&);
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

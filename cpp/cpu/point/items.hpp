@@ -3,6 +3,8 @@
 
 #include "cpu/item_kernels.hpp"
 #include "cpu/point/tile.hpp"
+#include "cpu/simd/prefetch.hpp"
+#include "cpu/simd/transpose.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
@@ -100,6 +102,44 @@ void write_byte_pixels(const Tile<float>& tile, std::byte* values) {
   });
 }
 
+// Puts the `count` channels of one row of tile.items together, as whole vectors of packed pixels.
+template <class Real>
+PYINTERP_INLINE void interleave_row(const Tile<Real>& tile, int row, Index count,
+                                    std::byte* pixels) {
+  const Index vectors = tile.vectors;
+  const Vector<Real>* items = tile.items + row * tile.per_row;
+  for (const auto* const end = items + tile.per_row; items != end;
+       ++items, pixels += count * kVectorBytes) {
+    Vector<Real> channels[4] = {items[0], items[vectors], items[2 * vectors], items[3 * vectors]};
+    if (count < 4) {
+      count == 2 ? store_interleaved<2>(pixels, channels) : store_interleaved<3>(pixels, channels);
+      continue;
+    }
+    PYINTERP_UNROLL
+    for (int c = 0; c < 4; c += kPieceLanes<Real>)
+      store_transposed<Real>([&](int l) { return pixels + (4 * l + c) * sizeof(Real); },
+                             channels + c);
+  }
+}
+
+// Where each row's items are contiguous: one channel, or packed pixels of `count`.
+template <class Real>
+void write_rows(const Tile<Real>& tile, const Vector<Real>* items, std::byte* values, Index count) {
+  const TileJob& job = tile.job;
+  const bool is_direct = count > 1 && !job.write_values && job.width % tile.lanes == 0;
+  for (int r = 0; r < job.row_count; ++r) {
+    std::byte* const target = values + job.rows[r].values;
+    const auto* row = reinterpret_cast<const std::byte*>(items + r * tile.per_row);
+    if (count > 1) interleave_row(tile, r, count, is_direct ? target : tile.raw), row = tile.raw;
+    if (job.write_values) {
+      job.write_values(row, target, job.width * count);
+    } else if (!is_direct) {
+      __builtin_memcpy(target, row, job.width * count * sizeof(Real));
+    }
+    prefetch_for_writing(target + job.next_values, job.width * tile.along.values_stride);
+  }
+}
+
 // Writes `count` channels from tile.items.
 template <class Real>
 void write_items(const Tile<Real>& tile, std::byte* values, Index count) {
@@ -111,11 +151,36 @@ void write_items(const Tile<Real>& tile, std::byte* values, Index count) {
       return (count == 3 ? write_byte_pixels<3> : write_byte_pixels<4>)(tile, values);
     }
   }
+  const Index item = kItemSizes[static_cast<int>(tile.schedule.values_dtype)];
+  // Converting a row this short costs more than copying it.
+  const bool by_rows =
+      !tile.schedule.values_swapped && (!tile.job.write_values || tile.per_row * count >= 4);
+  if (by_rows && tile.channels.values_stride == item && tile.along.values_stride == count * item)
+    return write_rows(tile, tile.items, values, count);
   for (Index c = 0; c < count; ++c) {
+    if (by_rows && tile.along.values_stride == item) {
+      write_rows(tile, tile.items + c * tile.vectors, values + c * tile.channels.values_stride, 1);
+      continue;
+    }
     auto* const items = reinterpret_cast<std::byte*>(tile.items + c * tile.vectors);
     const Convert convert = tile.job.write_values;
     if (convert) convert(items, tile.raw, tile.vectors * tile.lanes);
     write_raw(tile, convert ? tile.raw : items, values + c * tile.channels.values_stride);
+  }
+}
+
+template <class Real>
+PYINTERP_INLINE void read_vectors(const Tile<Real>& tile, const std::byte* values, Index count) {
+  const Index ahead = tile.job.next_values, bytes = tile.per_row * kVectorBytes;
+  Vector<Real>* items = tile.items;
+  for (Index c = 0; c < count; ++c, values += tile.channels.values_stride) {
+    for (int r = 0; r < tile.job.row_count; ++r) {
+      const std::byte* item = values + tile.job.rows[r].values;
+      for (const std::byte* const end = item + bytes; item != end; item += kVectorBytes) {
+        __builtin_prefetch(item + ahead, 0, 2);
+        *items++ = load<Vector<Real>>(item);
+      }
+    }
   }
 }
 
@@ -124,6 +189,10 @@ template <class Real>
 void read_items(const Tile<Real>& tile, const std::byte* values, Index count) {
   const DType dtype = tile.schedule.values_dtype;
   const Index item = kItemSizes[static_cast<int>(dtype)];
+  if (!tile.job.read_values && !tile.schedule.values_swapped && tile.along.values_stride == item &&
+      tile.job.width % tile.lanes == 0) {
+    return read_vectors(tile, values, count);
+  }
   const Index row_bytes = tile.per_row * tile.lanes * item, used = tile.job.width * item;
   for (Index c = 0; c < count; ++c, values += tile.channels.values_stride) {
     auto* const items = reinterpret_cast<std::byte*>(tile.items + c * tile.vectors);

@@ -22,7 +22,8 @@ struct IndexRange {
 
 struct TileJob {
   const plan::PointSchedule* schedule;
-  std::byte* data;  // of the tile's batch
+  std::byte* data;    // of the tile's batch
+  std::byte* primal;  // the same of the data whose positions are differentiated, or null
   std::byte* values;
   const std::byte* coords;
   std::byte* gradient;
@@ -34,7 +35,8 @@ struct TileJob {
   int width;
   std::int64_t first;  // the rows' first index on the last point dim
 
-  std::ptrdiff_t next_coords, next_values;  // from a point to its like in the next tile
+  std::ptrdiff_t next_coords, next_values,
+      next_gradient;  // from a point to its like in the next tile
 
   IndexRange planes, channels;
   IndexRange owned;  // the indices on the first sampled axis that splat may add to
@@ -53,7 +55,7 @@ struct PointKernels {
   void (*sample)(const TileJob&);
   void (*vote)(const TileJob&);
   void (*splat)(const TileJob&);
-  // The indices on the first sampled axis that the tile's taps touch.
+  // A range that holds the indices of the tile's taps on the first sampled axis.
   IndexRange (*reach)(const TileJob&);
   void (*position_gradient)(const TileJob&);
 };

@@ -5,6 +5,7 @@
 #include "cpu/label/vote.hpp"
 #include "cpu/point/items.hpp"
 #include "cpu/point/tile_kernels.hpp"
+#include "cpu/point/window.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
@@ -58,7 +59,7 @@ class PointVote {
     }
     loads_pairs &= last_window >= 0;
     const bool are_adjacent = schedule.axes[Axes - 1].stride == sizeof(Item);
-    const Index ahead = prefetch_distance();
+    const Index ahead = prefetch_distance(tile_.job);
 
     for (int v = 0, vectors = tile_.vectors; v < vectors; ++v, winners += kVectorItemBytes) {
       const int flags = tile_.flags[v];
@@ -76,7 +77,7 @@ class PointVote {
         gather(data, v);
         for (int t = 0; t < kTaps; ++t) labels[t] = gathered(t);
       } else if (are_adjacent) {
-        __builtin_prefetch(bases[kTaps - 1] + offsets[0] + ahead, 0, 2);
+        __builtin_prefetch(bases[kTaps - 2 * (Axes > 1) - 1] + offsets[0] + ahead, 0, 2);
         PYINTERP_UNROLL
         for (int t = 0; t < kTaps; t += 2) load_neighbours<Item>(taps_at(t), labels + t);
       } else {
@@ -112,14 +113,6 @@ class PointVote {
     }
     const Floats fill = has_outside ? as_floats(fill_weights(tile_, v)) : Floats{};
     return vote<1 << Axes>(rules_, labels, weights, has_outside ? &fill : nullptr);
-  }
-
-  // To the data of the rows that come after this tile's, if the positions are smooth.
-  PYINTERP_INLINE Index prefetch_distance() const {
-    const int outer = max(tile_.axes - 2, 0);
-    const Vector<Real>* const starts = tile_.starts + outer * tile_.vectors;
-    const bool retreats = starts[tile_.vectors - tile_.per_row][0] < starts[0][0];
-    return tile_.schedule.axes[outer].stride * (tile_.job.row_count + 2) * (retreats ? -1 : 1);
   }
 
   [[gnu::noinline]] void gather(const std::byte* data, int v) const {
@@ -225,7 +218,7 @@ void vote_across_channels(Tile<Real>& tile) {
 template <class Real>
 void vote_tile(const TileJob& job) {
   Tile<Real> tile{job};
-  weigh_tile(tile, tile.axes);
+  weigh_tile(tile);
   const plan::PointSchedule& schedule = tile.schedule;
   const Index item = job.labels->rules.item_size;
   const bool has_wide_pixels = schedule.data_dtype == schedule.values_dtype &&

@@ -40,7 +40,8 @@ class PointPlan::Engine {
   explicit Engine(const PointProblem& problem);
 
   void sample(const void* data, PointSource points, void* values, bool wide) const;
-  void splat(const void* values, PointSource points, void* data) const;
+  void splat(const void* values, PointSource points, void* data, const void* primal,
+             void* coords_gradient) const;
   void position_gradient(const void* data, PointSource points, const void* values,
                          void* coords_gradient, double* matrix_gradient) const;
 
@@ -50,6 +51,7 @@ class PointPlan::Engine {
   template <class Task>
   void run(std::int64_t tasks, double cost, const void* data, PointSource points,
            const void* values, Task task) const;
+  std::int64_t data_size() const;
   void clear(void* data) const;
   std::int64_t carried_parts(std::int64_t wanted) const;
 
@@ -65,6 +67,7 @@ class PointPlan::Engine {
 class PointPlan::Engine::Worker {
  public:
   TileJob job;
+  const void* primal = nullptr;
 
   Worker(const Engine& engine, const void* data, PointSource points, const void* values)
       : job(engine.blank_job_), s_(engine.schedule_), data_(bytes(data)), matrix_(points.matrix) {
@@ -76,43 +79,33 @@ class PointPlan::Engine::Worker {
     job.rows = rows_;
     job.scratch = scratch_.bytes(cpu::Scratch::kernel, engine.points_.scratch_bytes(s_));
     for (int k = 0; k < s_.matrix_rows; ++k) job.slopes[k] = entry(k, s_.points[last_].column);
+    for (int d = 0; s_.matrix_rows > 0 && d <= last_; ++d) {
+      for (int k = 0; k <= s_.axis_count; ++k)
+        entries_[d][k] = k < s_.matrix_rows && d < last_ ? entry(k, s_.points[d].column) : 0;
+    }
   }
 
   const TileJob& at_tile(std::int64_t number) {
-    job.data = data_;
-    job.next_coords = job.next_values = 0;
+    std::int64_t batch = 0;
+    job.next_coords = job.next_values = job.next_gradient = 0;
     bool carry = true;
     for (int d = last_; d >= 0; --d) {
       const PointDim& dim = s_.points[d];
-      const std::int64_t count = (dim.size + s_.tile[d] - 1) / s_.tile[d];
-      const std::int64_t first = number % count * s_.tile[d];
-      number /= count;
+      const std::int64_t first = number % s_.tile_counts[d] * s_.tile[d];
+      number /= s_.tile_counts[d];
       box_[d] = {first, std::min(first + s_.tile[d], dim.size)};
-      job.data += first * dim.data_stride;
+      batch += first * dim.data_stride;
       if (!carry) continue;
       carry = box_[d].end == dim.size;
       job.next_coords += (carry ? -first : s_.tile[d]) * dim.coords_stride;
       job.next_values += (carry ? -first : s_.tile[d]) * dim.values_stride;
+      job.next_gradient += (carry ? -first : s_.tile[d]) * dim.gradient_stride;
     }
+    job.data = data_ + batch;
+    job.primal = primal ? bytes(primal) + batch : nullptr;
     job.first = first_index_[last_] + box_[last_].begin;
     job.width = static_cast<int>(box_[last_].end - box_[last_].begin);
-    job.row_count = for_each_row([&](cpu::TileRow& row, const std::int64_t* index) {
-      std::int64_t values = 0, coords = 0, gradient = 0;
-      for (int d = 0; d <= last_; ++d) {
-        const PointDim& dim = s_.points[d];
-        values += index[d] * dim.values_stride;
-        coords += index[d] * dim.coords_stride;
-        gradient += index[d] * dim.gradient_stride;
-      }
-      row.values = values, row.coords = coords, row.gradient = gradient;
-      for (int k = 0; k < s_.matrix_rows; ++k) {
-        double origin = entry(k, s_.axis_count);
-        for (int d = 0; d < last_; ++d) {
-          origin += entry(k, s_.points[d].column) * static_cast<double>(first_index_[d] + index[d]);
-        }
-        row.origin[k] = origin;
-      }
-    });
+    s_.axis_count == 2 ? place_rows<2>() : s_.axis_count == 3 ? place_rows<3>() : place_rows<0>();
     return job;
   }
 
@@ -145,16 +138,45 @@ class PointPlan::Engine::Worker {
  private:
   double entry(int row, int column) const { return matrix_[row * (s_.axis_count + 1) + column]; }
 
-  // Calls visit(row, index of its first point), and returns the number of rows.
+  // Narrow tiles have a row for each vector, so the loops unroll for the usual numbers of axes.
+  template <int Axes>
+  void place_rows() {
+    const int axes = Axes ? Axes : s_.axis_count;
+    const auto step = [&](cpu::TileRow& to, const cpu::TileRow& from, int d, std::int64_t index) {
+      const PointDim& dim = s_.points[d];
+      to.values = from.values + index * dim.values_stride;
+      to.coords = from.coords + index * dim.coords_stride;
+      to.gradient = from.gradient + index * dim.gradient_stride;
+      if (s_.matrix_rows == 0) return;
+      const auto place = static_cast<double>(first_index_[d] + index);
+      for (int k = 0; k <= axes; ++k) to.origin[k] = from.origin[k] + entries_[d][k] * place;
+    };
+    // Each dim in turn multiplies the rows so far, from the last so that none is overwritten.
+    rows_[0].values = rows_[0].coords = rows_[0].gradient = 0;
+    for (int k = 0; k <= axes; ++k) rows_[0].origin[k] = k < s_.matrix_rows ? entry(k, axes) : 0;
+    step(rows_[0], rows_[0], last_, box_[last_].begin);
+    std::int64_t count = 1;
+    for (int d = 0; d < last_; ++d) {
+      const std::int64_t first = box_[d].begin, size = box_[d].end - first;
+      for (std::int64_t r = count - 1; r >= 0; --r) {
+        for (std::int64_t i = size - 1; i >= 0; --i)
+          step(rows_[r * size + i], rows_[r], d, first + i);
+      }
+      count *= size;
+    }
+    job.row_count = static_cast<int>(count);
+  }
+
+  // Calls visit(row, index of its first point).
   template <class Visit>
-  int for_each_row(Visit visit) {
+  void for_each_row(Visit visit) {
     std::int64_t index[kMaxPointDims];
     for (int d = 0; d <= last_; ++d) index[d] = box_[d].begin;
     for (int count = 1;; ++count) {
       visit(rows_[count - 1], index);
       int d = last_ - 1;
       for (; d >= 0 && ++index[d] == box_[d].end; --d) index[d] = box_[d].begin;
-      if (d < 0) return count;
+      if (d < 0) return;
     }
   }
 
@@ -165,6 +187,7 @@ class PointPlan::Engine::Worker {
   cpu::Scratch scratch_;
   IndexRange box_[kMaxPointDims];
   std::int64_t first_index_[kMaxPointDims] = {};
+  double entries_[kMaxPointDims][kMaxSampledAxes + 1];  // of the matrix, by point dim
   cpu::TileRow rows_[plan::kMaxTileRows];
 };
 
@@ -232,12 +255,17 @@ void PointPlan::Engine::sample(const void* data, PointSource points, void* value
       });
 }
 
-void PointPlan::Engine::clear(void* data) const {
-  constexpr std::int64_t kTaskBytes = 256 << 10;
+// In bytes, if it is packed.
+std::int64_t PointPlan::Engine::data_size() const {
   std::int64_t size = item_size(schedule_.data_dtype) * schedule_.batches * schedule_.planes *
                       blank_job_.channels.end;
   for (int axis = 0; axis < schedule_.axis_count; ++axis) size *= schedule_.axes[axis].size;
-  const std::int64_t tasks = size / kTaskBytes + 1;
+  return size;
+}
+
+void PointPlan::Engine::clear(void* data) const {
+  constexpr std::int64_t kTaskBytes = 256 << 10;
+  const std::int64_t size = data_size(), tasks = size / kTaskBytes + 1;
   cpu::share_tasks(tasks, static_cast<double>(size) / 16, [&](cpu::TaskQueue& queue) {
     queue.drain([&](std::int64_t task) {
       const IndexRange part = part_of(size, task, tasks);
@@ -246,33 +274,54 @@ void PointPlan::Engine::clear(void* data) const {
   });
 }
 
-// Each task owns a part of the data, and visits in order the tiles that reach it.
-void PointPlan::Engine::splat(const void* values, PointSource points, void* data) const {
+// Each task owns a part of the data, and visits in order the tiles that reach it. With `primal`,
+// one of each tile's visitors also makes the gradient of its coords.
+void PointPlan::Engine::splat(const void* values, PointSource points, void* data,
+                              const void* primal, void* coords_gradient) const {
   const plan::PointSchedule& s = schedule_;
   if ((s.data_dtype != DType::float32 && s.data_dtype != DType::float64) || s.data_swapped) {
     throw std::invalid_argument("splat writes float32 or float64 in native byte order");
   }
-  clear(data);
-  const std::int64_t threads = cpu::threads_worth(3 * s.cycles);
+  const double cost = primal ? 5 : 3;
+  const std::int64_t threads = cpu::threads_worth(cost * s.cycles);
   const bool batches_suffice = s.batches % threads == 0 || s.batches >= 4 * threads;
   const std::int64_t wanted = batches_suffice ? 1 : threads;
   const std::int64_t parts = carried_parts(wanted);
-  const std::int64_t slabs = std::min((wanted + parts - 1) / parts, s.axes[0].size);
+  // The kernels tell a slab by its offsets.
+  const bool has_slabs =
+      s.lowest == 0 && std::all_of(s.axes + 1, s.axes + s.axis_count, [&](const SampledAxis& axis) {
+        return axis.size == 1 || axis.stride < s.axes[0].stride;
+      });
+  const std::int64_t slabs = has_slabs ? std::min((wanted + parts - 1) / parts, s.axes[0].size) : 1;
+
+  // A task that owns one block of memory clears it itself, and so finds it in its cache.
+  const std::int64_t batch_size = data_size() / s.batches;
+  const bool owns_block = parts * slabs == 1 && s.batches > 1 && s.points[0].size == s.batches &&
+                          s.points[0].data_stride == batch_size;
+  if (!owns_block) clear(data);
 
   std::vector<IndexRange> reaches(slabs > 1 ? s.tiles : 0);
   run(std::ssize(reaches), 1, data, points, values, [&](Worker& worker, std::int64_t tile) {
     reaches[tile] = points_.reach(worker.at_tile(tile));
   });
-  run(s.batches * parts * slabs, 3, data, points, values, [&](Worker& worker, std::int64_t task) {
-    const IndexRange owned = worker.job.owned = part_of(s.axes[0].size, task % slabs, slabs);
-    worker.take_carried_part(task / slabs % parts, parts);
-    const IndexRange tiles = part_of(s.tiles, task / slabs / parts, s.batches);
-    for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
-      if (slabs > 1 && (reaches[tile].end <= owned.begin || reaches[tile].begin >= owned.end))
-        continue;
-      points_.splat(worker.at_tile(tile));
-    }
-  });
+  run(s.batches * parts * slabs, cost, data, points, values,
+      [&](Worker& worker, std::int64_t task) {
+        const IndexRange owned = worker.job.owned = part_of(s.axes[0].size, task % slabs, slabs);
+        const std::int64_t part = task / slabs % parts;
+        worker.take_carried_part(part, parts);
+        worker.primal = primal;
+        if (owns_block) std::fill_n(bytes(data) + task * batch_size, batch_size, std::byte{0});
+        const IndexRange tiles = part_of(s.tiles, task / slabs / parts, s.batches);
+        for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
+          const IndexRange reach = slabs > 1 ? reaches[tile] : owned;
+          if (reach.end <= owned.begin || reach.begin >= owned.end) continue;
+          // A large prime spreads the turns evenly, even if all tiles have the same reach.
+          const std::int64_t turn = reach.begin + tile / parts * 7919 % (reach.end - reach.begin);
+          const bool has_turn = tile % parts == part && owned.begin <= turn && turn < owned.end;
+          worker.job.gradient = has_turn ? bytes(coords_gradient) : nullptr;
+          points_.splat(worker.at_tile(tile));
+        }
+      });
 }
 
 void PointPlan::Engine::position_gradient(const void* data, PointSource points, const void* values,
@@ -281,6 +330,7 @@ void PointPlan::Engine::position_gradient(const void* data, PointSource points, 
   const int entries = matrix_gradient ? schedule_.matrix_rows * (schedule_.axis_count + 1) : 0;
   std::vector<double> partial_sums(runs * entries);
   run(runs, 2, data, points, values, [&](Worker& worker, std::int64_t number) {
+    worker.primal = data;
     worker.job.gradient = bytes(coords_gradient);
     worker.job.wants_sums = entries > 0;
     const IndexRange tiles = part_of(schedule_.tiles, number, runs);
@@ -304,7 +354,12 @@ void PointPlan::sample(const void* data, PointSource points, void* values, bool 
 }
 
 void PointPlan::splat(const void* values, PointSource points, void* data) const {
-  engine_->splat(values, points, data);
+  engine_->splat(values, points, data, nullptr, nullptr);
+}
+
+void PointPlan::pull_back(const void* data, PointSource points, const void* values,
+                          void* data_gradient, void* coords_gradient) const {
+  engine_->splat(values, points, data_gradient, data, coords_gradient);
 }
 
 void PointPlan::position_gradient(const void* data, PointSource points, const void* values,

@@ -1,7 +1,8 @@
-// The positions of a tile's points on one axis, worked out in float64 and never stored whole.
+// The parts that positions are made from, in float64.
 #pragma once
 
 #include "cpu/point/tile.hpp"
+#include "cpu/simd/transpose.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
@@ -25,6 +26,10 @@ struct Precise {
     PYINTERP_UNROLL
     for (int p = 0; p < kParts; ++p) result.parts[p] = part(p);
     return result;
+  }
+
+  PYINTERP_INLINE static Precise at(const double* numbers) {
+    return of([&](int p) { return load<Doubles>(numbers + p * kLanes<double>); });
   }
 
   PYINTERP_INLINE static Precise widen(Vector<Real> values) {
@@ -57,134 +62,31 @@ struct Precise {
   }
 };
 
-// One component of `count` points. Spare lanes repeat the last point.
-template <class Real, class Coord>
-PYINTERP_INLINE Precise<Real> load_coords(const std::byte* point, Index stride, Index component,
-                                          int count) {
-  constexpr int kItem = sizeof(Coord);
-  const auto whole_vector = [&](const std::byte* first) PYINTERP_LAMBDA {
-    if (stride == kItem) return load<Vector<Coord>>(first + component);
-    if constexpr (kItem == 4) {
-      if (stride == 2 * kItem && (component == 0 || component == kItem)) {
-        const auto at = [&](int k) { return first + k * kPieceBytes; };
-        const auto a = Floats(load_pieces([&](int piece) { return at(2 * piece); }));
-        const auto b = Floats(load_pieces([&](int piece) { return at(2 * piece + 1); }));
-        if (component) return shuffle<1, 3, 1, 3>(a, b);
-        return shuffle<0, 2, 0, 2>(a, b);
-      }
-    }
-    Vector<Coord> items;
-    PYINTERP_UNROLL
-    for (int l = 0; l < kLanes<Coord>; ++l) items[l] = load<Coord>(first + component + l * stride);
-    return items;
-  };
-  if (count == kLanes<Real> && sizeof(Coord) >= sizeof(Real)) {
-    if constexpr (kSame<Coord, Real>) return Precise<Real>::widen(whole_vector(point));
-    if constexpr (kItem == 8) {
-      return Precise<Real>::of(
-          [&](int p) PYINTERP_LAMBDA { return whole_vector(point + p * kLanes<double> * stride); });
-    }
-  }
-  double items[kLanes<Real>];
-  for (int l = 0; l < kLanes<Real>; ++l) {
-    items[l] = load<Coord>(point + component + min(l, count - 1) * stride);
-  }
-  return load<Precise<Real>>(items);
+// Sets coords[i] for the row's points from `begin` to `end`, which are whole vectors of `lanes`.
+// Spare lanes repeat the last point. It may also set earlier points, and a vector past the row.
+void read_coords(const TileJob& job, const TileRow& row, int component, Index begin, Index end,
+                 Index lanes, double* coords);
+
+// Whether linear has no slope on the axis's end samples.
+PYINTERP_INLINE bool is_flat_on_ends(const plan::PointSchedule& schedule, const SampledAxis& axis) {
+  return schedule.follows_torch && axis.boundary != Boundary::constant &&
+         axis.boundary != Boundary::wrap;
 }
 
-// A position that is cut off goes here, beyond the reach of any filter.
-inline constexpr double kCutOff = -2 * plan::kMaxAxisTaps;
-
-// Sets tile.wholes and tile.fractions. For nearest the fraction is rounded to a quarter, so
-// that it stays on its side of a tie. Coord is void where there are no coords.
-template <class Real, class Coord, bool HasMatrix>
-void locate_from(const Tile<Real>& tile, const SampledAxis& axis) {
-  using P = Precise<Real>;
-  const TileJob& job = tile.job;
-  const int k = axis.component, divisor = tile.axes, per_row = tile.per_row, width = job.width;
-  const bool is_projective = tile.schedule.matrix_rows > tile.axes;
-  const double scale = axis.scale, offset = axis.offset, slope = job.slopes[k];
-  const bool is_nearest = tile.taps == 1;
-  const double period = static_cast<double>(boundary_period(axis.boundary, axis.size));
-  const PositionRule rule = tile.schedule.positions;
-  const double slack = kSame<Coord, void> ? rounding_slack(axis.size) : 0;
-  const auto last = broadcast<Doubles>(static_cast<double>(axis.size - 1));
-  const Index stride = tile.along.coords_stride,
-              component = k * tile.schedule.coords_component_stride;
-  const Index ahead = job.next_coords;
-  Vector<Real>*wholes = tile.wholes, *fractions = tile.fractions;
-
-  for (const TileRow* row = job.rows; row < job.rows + job.row_count; ++row) {
-    const double origin = row->origin[k];
-    const std::byte* point = job.coords + row->coords;
-    P indices = P::indices(job, 0);
-    for (int column = 0; column < per_row; ++column, point += tile.lanes * stride) {
-      P position;
-      if constexpr (HasMatrix) {
-        position = indices.scaled(slope, origin);
-        if (is_projective) {
-          const P w = indices.scaled(job.slopes[divisor], row->origin[divisor]);
-          position = P::of([&](int p) { return position.parts[p] / w.parts[p]; });
-        }
-        indices = P::of([&](int p) { return indices.parts[p] + double{kLanes<Real>}; });
-      }
-      if constexpr (!kSame<Coord, void>) {
-        __builtin_prefetch(point + ahead + k * kVectorBytes * sizeof(Coord) / sizeof(Real), 0, 2);
-        const int count = min(tile.lanes, width - column * tile.lanes);
-        const P coords =
-            load_coords<Real, Coord>(point, stride, component, count).scaled(scale, offset);
-        position = P::of([&](int p) {
-          return HasMatrix ? position.parts[p] + coords.parts[p] : coords.parts[p];
-        });
-      }
-      if (rule == PositionRule::cut) {
-        position = P::of([&](int p) {
-          const Doubles part = position.parts[p];
-          const Doubles inside = part < 0 ? Doubles{} : part > last ? last : part;
-          return max(part - inside, inside - part) > slack ? Doubles{} + kCutOff : inside;
-        });
-      }
-      if (period > 0) {  // Far positions come back to where Real holds their index exactly.
-        PYINTERP_UNROLL
-        for (Doubles& part : position.parts) {
-          if (!lane_bits(max(part, -part) > period + 0x1p20)) [[likely]]
-            continue;
-          for (int l = 0; l < kLanes<double>; ++l) {
-            if (max(part[l], -part[l]) > period + 0x1p20)
-              part[l] = __builtin_fmod(part[l], 2 * period);
-          }
-        }
-      }
-      if (rule == PositionRule::cycled && axis.size > 1) {
-        position = P::of([&](int p) {
-          const Doubles part = position.parts[p], rest = part - round_down(part / last) * last;
-          return cycle_position(part, rest < 0 ? rest + last : rest, last);
-        });
-      }
-      const P whole = P::of([&](int p) { return round_down(position.parts[p]); });
-      P fraction = P::of([&](int p) { return position.parts[p] - whole.parts[p]; });
-      if (is_nearest) {
-        fraction = P::of([&](int p) {
-          const Doubles halves = round_down(fraction.parts[p] * 2) * 0.5;
-          const Doubles from_tie = fraction.parts[p] - 0.5;
-          const Doubles rounded = halves == fraction.parts[p] ? halves : halves + 0.25;
-          return max(from_tie, -from_tie) <= slack ? Doubles{} + 0.5 : rounded;
-        });
-      }
-      *wholes++ = whole.narrow();
-      *fractions++ = fraction.narrow();
-    }
-  }
+// Whether a point far enough outside the axis has only the fill value.
+PYINTERP_INLINE bool drops_far_points(const plan::PointSchedule& schedule,
+                                      const SampledAxis& axis) {
+  return axis.boundary == Boundary::constant || axis.boundary == Boundary::renormalize ||
+         schedule.positions == PositionRule::cut;
 }
 
-template <class Real>
-void locate(const Tile<Real>& tile, const SampledAxis& axis) {
-  if (!tile.schedule.has_coords) return locate_from<Real, void, true>(tile, axis);
-  const bool floats = tile.schedule.coords_dtype == DType::float32;
-  if (tile.schedule.matrix_rows > 0) {
-    return (floats ? locate_from<Real, float, true> : locate_from<Real, double, true>)(tile, axis);
-  }
-  (floats ? locate_from<Real, float, false> : locate_from<Real, double, false>)(tile, axis);
+// For whole numbers. The quotient may be off by one.
+template <class V, class Real>
+PYINTERP_INLINE V floor_mod(V value, Real period) {
+  const V rest = value - round_down(value * (1 / period)) * period;
+  return rest < 0 ? rest + period : rest >= period ? rest - period : rest;
 }
+inline constexpr auto kFloorMod = [](auto value, auto period)
+                                      PYINTERP_LAMBDA { return floor_mod(value, period); };
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

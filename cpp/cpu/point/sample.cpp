@@ -44,138 +44,6 @@ class Outside {
   Real nan_;
 };
 
-// Where the results of a group of channels go: tile.items, or straight into the array.
-template <class Real>
-struct Results {
-  std::byte* first;
-  Index channel_stride;
-  bool in_place;
-  bool as_pixels;  // in place, as packed uint8 pixels, which cannot be amended
-
-  PYINTERP_INLINE Results(const Tile<Real>& tile, std::byte* values, bool is_final) {
-    const plan::PointSchedule& schedule = tile.schedule;
-    const bool whole = tile.job.width % tile.lanes == 0;
-    as_pixels = is_final && whole && !schedule.rounds_away &&
-                schedule.access == plan::TapAccess::interleaved &&
-                schedule.data_dtype == DType::uint8 && has_byte_pixels(tile, tile.channels.size);
-    in_place = as_pixels || (whole && !tile.job.write_values && !schedule.values_swapped &&
-                             tile.along.values_stride == sizeof(Real));
-    first = in_place ? values : reinterpret_cast<std::byte*>(tile.items);
-    channel_stride = in_place ? tile.channels.values_stride : tile.vectors * kVectorBytes;
-  }
-
-  PYINTERP_INLINE std::byte* row(const Tile<Real>& tile, int r) const {
-    return first + (in_place ? tile.job.rows[r].values : r * tile.per_row * kVectorBytes);
-  }
-};
-
-// Samples `Planes` planar channels, or one set of interleaved ones. Returns whether all the results
-// are finite; if not, a zero weight may have met a NaN. `Loads` is their number for each point and
-// plane, or 0 to count them at run time.
-template <class W, int Loads, int Planes = 1>
-bool sample_windows(const Tile<typename W::Real>& tile, const WindowLoads<typename W::Real>& loads,
-                    const typename W::V* row_weights, const std::byte* data,
-                    const Results<typename W::Real>& results, Index channel) {
-  using V = typename W::V;
-  constexpr bool kHasPixels = W::channels >= 3 && W::bytes == W::taps * W::channels;
-  constexpr bool kIsFloat = W::bytes == W::taps * W::channels * sizeof(typename W::Real);
-  const int rows = Loads ? Loads : tile.tap_rows, per_row = Loads ? 1 : tile.taps / W::taps;
-  const bool as_pixels = kHasPixels && results.as_pixels;
-  const Index step = as_pixels ? tile.lanes * W::channels : kVectorBytes,
-              stride = results.channel_stride;
-  const Index next_results = results.in_place ? tile.job.next_values : 0, ahead = loads.ahead;
-  const Index* const shifts = loads.shifts;
-  const std::byte* bases[Planes * Loads + 1];
-  for (int i = 0; i < Planes * Loads; ++i) {
-    bases[i] = opaque(data + i / rows * tile.channels.data_stride + shifts[i % rows]);
-  }
-  const V* weights = tile.weights_of(tile.axes - 1, 0);
-  const auto* windows = tile.windows;
-  const std::uint8_t* flags = tile.flags;
-  V not_finite{};
-
-  const auto add_taps = [&](int plane, const std::size_t* offsets, Index later,
-                            V* totals) PYINTERP_LAMBDA {
-    _Pragma("GCC unroll 4") for (int r = 0; r < rows; ++r) {
-      V sums[W::channels] = {};
-      for (int k = 0; k < per_row; ++k) {
-        const std::byte* const base =
-            Loads ? bases[plane * Loads + r] : opaque(data + shifts[r * per_row + k]);
-        if (r % W::taps == W::taps - 1) __builtin_prefetch(base + later, 0, 2);
-        const W window(base, offsets);
-        PYINTERP_UNROLL
-        for (int i = 0; i < W::taps * W::channels; ++i) {
-          const int tap = i / W::channels, j = i % W::channels;
-          const V weight = weights[k * W::taps + tap], item = window(tap, j);
-          sums[j] = Loads && tap == 0 ? weight * item : multiply_add(weight, item, sums[j]);
-        }
-      }
-      PYINTERP_UNROLL
-      for (int j = 0; j < W::channels; ++j) {
-        totals[j] = Loads && r == 0 ? row_weights[r] * sums[j]
-                                    : multiply_add(row_weights[r], sums[j], totals[j]);
-      }
-    }
-  };
-
-  for (int row = 0; row < tile.job.row_count; ++row) {
-    std::byte* result = results.row(tile, row) + channel * stride;
-    for (const std::byte* const end = result + tile.per_row * step; result != end; result += step) {
-      V totals[plan::kChannelGroup] = {};
-      if (!(*flags++ & kAllOutside)) [[likely]] {
-        const LaneOffsets<typename W::Real> offsets(windows);
-        PYINTERP_UNROLL
-        for (int plane = 0; plane < Planes; ++plane)
-          add_taps(plane, offsets.lanes, ahead + (*windows)[row % tile.lanes], totals + plane);
-      }
-      ++windows, weights += per_row * W::taps, row_weights += rows;
-      if constexpr (kHasPixels) {
-        if (as_pixels) {
-          __builtin_prefetch(result + next_results, 1, 2);
-          store_pixels<W::channels>(result, Levels(totals).ints);
-          continue;
-        }
-      }
-      PYINTERP_UNROLL
-      for (int j = 0; j < Planes * W::channels; ++j) {
-        if (W::channels == 1) __builtin_prefetch(result + j * stride + next_results, 1, 2);
-        store(result + j * stride, totals[j]);
-        if (kIsFloat) not_finite = V(Ints(not_finite) | Ints(totals[j] - totals[j]));
-      }
-    }
-  }
-  return !lane_bits(not_finite != not_finite);
-}
-
-// Returns as sample_windows() does.
-template <class W>
-bool sample_group(const Tile<typename W::Real>& tile, const WindowLoads<typename W::Real>& loads,
-                  const typename W::V* row_weights, const std::byte* data,
-                  const Results<typename W::Real>& results, Index count) {
-  const int fixed_loads = tile.taps == W::taps ? tile.tap_rows : 0;
-  // Linear sampling of planar images does so little for each point that sharing its set-up pays.
-  if constexpr (kSame<W, Window<float, 2, 1>>) {
-    if (fixed_loads == 2 && count >= 3) {
-      return (count == 3 ? sample_windows<W, 2, 3>
-                         : sample_windows<W, 2, 4>)(tile, loads, row_weights, data, results, 0);
-    }
-  }
-  if constexpr (kPicksBytes && W::channels >= 3 && W::taps == 2 && W::bytes == 2 * W::channels) {
-    if (fixed_loads == 2 && results.as_pixels) {
-      sample_byte_pixels<W::channels>(tile, loads, data, results.first);
-      return true;
-    }
-  }
-  const auto kernel = fixed_loads == W::taps ? sample_windows<W, W::taps>
-                      : fixed_loads == 4     ? sample_windows<W, 4>
-                                             : sample_windows<W, 0>;
-  bool finite = true;
-  for (Index c = 0; c < count; c += W::channels) {
-    finite &= kernel(tile, loads, row_weights, data + c * tile.channels.data_stride, results, c);
-  }
-  return finite;
-}
-
 // One vector's result from tile.tap_values, with NaN left out.
 template <class Real>
 Vector<Real> contract_present(const Tile<Real>& tile, const Outside<Real>& outside, int v,
@@ -194,59 +62,70 @@ Vector<Real> contract_present(const Tile<Real>& tile, const Outside<Real>& outsi
   return outside.omitting(sum, missing, tile.inside[v], tile.outside[v]);
 }
 
+// Works a vector out again tap by tap, or adds what lies outside, as far as it needs either.
+template <class Real>
+void amend_vector(const Tile<Real>& tile, const Outside<Real>& outside, int v,
+                  const std::byte* data, Index channel, Index count, std::byte* results,
+                  Index stride, bool is_finite) {
+  using V = Vector<Real>;
+  const int flags = tile.flags[v];
+  const bool adds = flags & (tile.has_fill() ? kHasOutside : kHasNan);
+  const bool omits = tile.schedule.omits_nan;
+  bool redoes = tile.schedule.access == plan::TapAccess::gathered || (flags & kIrregular);
+  for (Index c = 0; c < count && !is_finite && !redoes; ++c) {
+    const V result = load<V>(results + c * stride);
+    redoes = lane_bits(result - result != 0);
+  }
+  redoes = (redoes && !(flags & kAllOutside)) || (adds && omits);
+  if (redoes) {
+    tile.find_tap_offsets(tile.stencil(), v);
+    multiply_out(
+        tile.stencil(), tile.axes - 1, [&](int axis) { return tile.weights_of(axis, v); },
+        tile.row_weights);
+  }
+  for (Index c = 0; c < count; ++c, results += stride) {
+    if (redoes) gather_taps(tile, data + c * tile.channels.data_stride);
+    if (redoes && omits) {
+      store(results, contract_present(tile, outside, v, tile.row_weights));
+      continue;
+    }
+    V result = redoes                ? contract(tile.tap_values, tile.row_weights, tile.tap_rows,
+                                                tile.weights_of(tile.axes - 1, v), tile.taps)
+               : flags & kAllOutside ? V{}
+                                     : load<V>(results);
+    if (adds) result += outside.addend(tile.inside[v], tile.outside[v], channel + c);
+    store(results, result);
+  }
+}
+
 // With the points of a vector in its lanes.
 template <class Real>
 void sample_across_points(Tile<Real>& tile) {
-  using V = Vector<Real>;
-  const int rows = tile.tap_rows;
-  V* const row_weights = tile.axes == 2 ? tile.weights : tile.template take<V>(tile.vectors * rows);
-  tile.with_stencil([&](auto stencil) {
-    for (int v = 0; stencil.axes() != 2 && v < tile.vectors; ++v) {
-      multiply_out(
-          stencil, stencil.axes() - 1, [&](int axis) { return tile.weights_of(axis, v); },
-          row_weights + v * rows);
-    }
-  });
-  const bool gathers = tile.schedule.access == plan::TapAccess::gathered;
-  const WindowLoads<Real> loads(tile);
-  const auto by_windows = with_window(tile, []<class W>(W*) { return &sample_group<W>; });
+  const plan::TapAccess access = tile.schedule.access;
+  find_row_shifts(tile);
+  flag_last_windows(tile);
   const Outside<Real> outside(tile);
   const int amended = kIrregular | kHasNan | (tile.has_fill() ? kHasOutside : 0);
-
   tile.for_each_group(
       tile.kGroup, [&](const std::byte* data, std::byte* values, Index channel, Index count) {
-        const Results<Real> results(tile, values, !(tile.any_flags & amended));
-        const bool finite = !gathers && by_windows(tile, loads, row_weights, data, results, count);
-        const auto amend = [&](const TileRow& row, int column, int v) PYINTERP_LAMBDA {
-          const int flags = tile.flags[v];
-          if (finite && !(flags & amended)) return;
-          std::byte* const first =
-              results.row(tile, static_cast<int>(&row - tile.job.rows)) + column * kVectorBytes;
-          bool redoes = gathers || (flags & kIrregular);
-          for (Index c = 0; c < count && !finite && !redoes; ++c) {
-            const V result = load<V>(first + c * results.channel_stride);
-            redoes = lane_bits(result - result != 0);
+        if constexpr (kPicksBytes && kSame<Real, float>) {
+          if (!(tile.any_flags & amended) && has_byte_image(tile))
+            return (count == 3 ? sample_byte_pixels<3> : sample_byte_pixels<4>)(tile, data, values);
+        }
+        const auto results = Results<Real>::nearest_to(tile, values);
+        const bool is_finite =
+            access == plan::TapAccess::pairs     ? sample_pairs(tile, data, count, results)
+            : access == plan::TapAccess::columns ? sample_columns(tile, data, count, results)
+                                                 : false;
+        for (int r = 0, v = 0; (!is_finite || (tile.any_flags & amended)) && r < tile.job.row_count;
+             ++r) {
+          for (int column = 0; column < tile.per_row; ++column, ++v) {
+            if (is_finite && !(tile.flags[v] & amended)) continue;
+            amend_vector(tile, outside, v, data, channel, count,
+                         results.row(tile, r) + column * kVectorBytes, results.channel_stride,
+                         is_finite);
           }
-          const V inside = tile.inside[v];
-          const bool adds = flags & amended & ~kIrregular;
-          redoes |= adds && tile.schedule.omits_nan;
-          if (redoes) tile.find_tap_offsets(tile.stencil(), v);
-          for (Index c = 0; c < count && (redoes || adds); ++c) {
-            std::byte* const result = first + c * results.channel_stride;
-            if (redoes) {
-              gather_taps(tile, data + c * tile.channels.data_stride);
-              if (tile.schedule.omits_nan) {
-                store(result, contract_present(tile, outside, v, row_weights + v * rows));
-                continue;
-              }
-              store(result, contract(tile.tap_values, row_weights + v * rows, rows,
-                                     tile.weights_of(tile.axes - 1, v), tile.taps));
-            }
-            if (adds)
-              store(result, load<V>(result) + outside.addend(inside, tile.outside[v], channel + c));
-          }
-        };
-        if (!finite || (tile.any_flags & amended)) tile.for_each_vector(amend);
+        }
         if (!results.in_place) write_items(tile, values, count);
       });
 }
@@ -367,7 +246,8 @@ template <class Real>
 void sample_tile(const TileJob& job) {
   Tile<Real> tile{job};
   if (misses_data(job) && clear_tile(tile)) return;
-  weigh_tile(tile, tile.axes);
+  weigh_tile(tile);
+  tile.ahead = prefetch_distance(job);
   if (tile.schedule.copies) return select_points(tile);
   if (tile.schedule.access != plan::TapAccess::channels) return sample_across_points(tile);
   if constexpr (kSame<Real, float>) {

@@ -19,7 +19,7 @@ void select_pixels(const Tile<Real>& tile, const std::byte* data, std::byte* val
     for (int l = 0; l < tile.points_in(column); ++l) {
       std::byte* const point =
           values + row.values + (column * tile.lanes + l) * tile.along.values_stride;
-      const Real inside = tile.inside[v][l];
+      const Real inside = tile.flags[v] & kHasOutside ? tile.inside[v][l] : 1;
       if (inside == 1) {
         __builtin_memcpy(point, data + tile.windows[v][l], count * item);
         continue;
@@ -32,27 +32,91 @@ void select_pixels(const Tile<Real>& tile, const std::byte* data, std::byte* val
   });
 }
 
+// Copies `Size` bytes for each point, to contiguous rows: in `values`, or in tile.raw if that is
+// null. The bytes are `count` channels, from `channel` on.
+template <int Size, class Real>
+void copy_points(const Tile<Real>& tile, const std::byte* data, std::byte* values, Index channel,
+                 Index count) {
+  constexpr int kPoints = kLanes<Real>;
+  const TileJob& job = tile.job;
+  std::byte stand_ins[2][Size < 8 ? 8 : Size] = {}, fills[kPoints * Size] = {};
+  for (Index c = 0, item = Size / count; (tile.any_flags & kHasOutside) && c < count; ++c) {
+    for (int k = 0; k < 2; ++k)
+      __builtin_memcpy(stand_ins[k] + c * item, stand_in(job, k, channel + c), item);
+    // The caller swaps everything that was copied from swapped data.
+    for (int k = 0; tile.schedule.data_swapped && k < 2; ++k)
+      swap_items(stand_ins[k], 1, tile.schedule.data_dtype);
+  }
+  for (int l = 0; (tile.any_flags & kAllOutside) && l < kPoints; ++l)
+    __builtin_memcpy(fills + l * Size, stand_ins[0], Size);
+  const Index ahead = tile.ahead, next = job.next_values, per_row = tile.per_row;
+  const bool is_direct = values && job.width % kPoints == 0;
+  const std::uint8_t* const flags = tile.flags;
+  const auto* const windows = tile.windows;
+  for (Index r = 0, v = 0; r < job.row_count; ++r) {
+    std::byte* const first =
+        is_direct ? values + job.rows[r].values : tile.raw + v * kPoints * Size;
+    std::byte* target = first;
+    for (const Index end = v + per_row; v != end; ++v, target += kPoints * Size) {
+      const int flag = flags[v];
+      if ((flag & (kAllOutside | kHasNan)) == kAllOutside) [[unlikely]] {
+        __builtin_memcpy(target, fills, sizeof fills);
+        continue;
+      }
+      const LaneOffsets<Real> offsets(windows + v);
+      __builtin_prefetch(data + ahead + offsets[0], 0, 2);
+      if (Size > 1) __builtin_prefetch(target + next, 1, 2);
+      PYINTERP_UNROLL
+      for (int l = 0; l < kPoints; ++l)
+        __builtin_memcpy(target + l * Size, data + offsets[l], Size);
+      if (!(flag & kHasOutside)) [[likely]]
+        continue;
+      for (int lanes = lane_bits(tile.inside[v] != 1); lanes; lanes &= lanes - 1) {
+        const int l = __builtin_ctz(lanes);
+        __builtin_memcpy(target + l * Size, stand_ins[tile.inside[v][l] != 0], Size);
+      }
+    }
+    if (values && !is_direct)
+      __builtin_memcpy(values + job.rows[r].values, first, job.width * Size);
+  }
+}
+
+// Null for a size that has no kernel.
+template <class Real>
+PYINTERP_INLINE auto point_copier(Index size) {
+  const auto of = [&]<int... Sizes>() {
+    decltype(&copy_points<1, Real>) copier = nullptr;
+    ((copier = size == Sizes ? copy_points<Sizes, Real> : copier), ...);
+    return copier;
+  };
+  if constexpr (kSame<Real, float>)
+    return of.template operator()<1, 2, 3, 4, 6, 8, 12, 16>();
+  else
+    return of.template operator()<1, 2, 4, 8>();
+}
+
 template <class Real>
 void select_points(const Tile<Real>& tile) {
-  if (tile.schedule.access == plan::TapAccess::channels) {
-    return tile.for_each_group(tile.channels.size,
-                               [&](const std::byte* data, std::byte* values, Index, Index count) {
-                                 select_pixels(tile, data, values, count);
-                               });
-  }
-  tile.for_each_group(1, [&](const std::byte* data, std::byte* values, Index channel, Index) {
-    gather_raw(tile, data, tile.windows, tile.vectors, tile.raw);
-    with_bits(tile.schedule.data_dtype, [&]<class Bits>(Bits) {
-      for (int v = 0; tile.any_flags && v < tile.vectors; ++v) {
-        for (int lanes = lane_bits(tile.inside[v] != 1); lanes; lanes &= lanes - 1) {
-          const int l = __builtin_ctz(lanes);
-          store(tile.raw + (v * tile.lanes + l) * sizeof(Bits),
-                load<Bits>(stand_in(tile.job, tile.inside[v][l], channel)));
-        }
-      }
-    });
-    write_raw(tile, tile.raw, values);
-  });
+  const plan::PointSchedule& s = tile.schedule;
+  const Index item = kItemSizes[static_cast<int>(s.data_dtype)], channels = tile.channels.size;
+  const bool is_native = !s.data_swapped && !s.values_swapped;
+  const bool has_pixels =
+      is_native && channels <= tile.kGroup && tile.channels.data_stride == item &&
+      tile.channels.values_stride == item && tile.along.values_stride == channels * item;
+  const auto copy_pixels = has_pixels ? point_copier<Real>(channels * item) : nullptr;
+  const bool is_wide = s.access == plan::TapAccess::channels;
+  tile.for_each_group(is_wide || copy_pixels ? channels : 1,
+                      [&](const std::byte* data, std::byte* values, Index channel, Index count) {
+                        if (is_wide) return select_pixels(tile, data, values, count);
+                        if (copy_pixels) return copy_pixels(tile, data, values, 0, count);
+                        const bool is_contiguous = is_native && tile.along.values_stride == item;
+                        point_copier<Real>(item)(tile, data, is_contiguous ? values : nullptr,
+                                                 channel, 1);
+                        if (is_contiguous) return;
+                        if (s.data_swapped)
+                          swap_items(tile.raw, tile.vectors * tile.lanes, s.data_dtype);
+                        write_raw(tile, tile.raw, values);
+                      });
 }
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -2,162 +2,163 @@
 // points alone, so the result has the same bits however the data is shared among threads.
 #include "cpu/point/items.hpp"
 #include "cpu/point/positions.hpp"
+#include "cpu/point/splat_runs.hpp"
 #include "cpu/point/tile_kernels.hpp"
-#include "cpu/point/window.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
+// The lowest and highest of some numbers, leaving NaN out.
+struct Bounds {
+  double low = __builtin_inf(), high = -__builtin_inf();
+
+  PYINTERP_INLINE void add(double value) { low = min(value, low), high = max(value, high); }
+};
+
 template <class Real>
-IndexRange tile_reach(const TileJob& job) {
-  using V = Vector<Real>;
-  Tile<Real> tile{job};
-  weigh_tile(tile, 1);
-  V lowest = V{} + Real(tile.schedule.axes[0].size), highest = V{} - 1;
-  for (int v = 0; v < tile.vectors; ++v) {
-    for (int t = 0; t < tile.taps; ++t) {
-      const V index = tile.tap_index(0, v, t);
-      const auto counts = tile.weights_of(0, v)[t] != 0;
-      lowest = counts ? min(lowest, index) : lowest;
-      highest = counts ? max(highest, index) : highest;
+Bounds coords_bounds(const Tile<Real>& tile, const SampledAxis& axis) {
+  const TileJob& job = tile.job;
+  const Index count = tile.per_row * tile.lanes;
+  Doubles low = Doubles{} + __builtin_inf(), high = -low;
+  for (const TileRow* row = job.rows; row < job.rows + job.row_count; ++row) {
+    read_coords(job, *row, axis.component, 0, count, tile.lanes, tile.coords);
+    for (Index i = 0; i < count; i += kLanes<double>) {
+      const auto part = load<Doubles>(tile.coords + i);
+      low = min(part, low), high = max(part, high);
     }
   }
-  IndexRange range{tile.schedule.axes[0].size, 0};
-  for (int l = 0; l < tile.lanes; ++l) {
-    range.begin = min(range.begin, static_cast<std::int64_t>(lowest[l]));
-    range.end = max(range.end, static_cast<std::int64_t>(highest[l]) + 1);
+  Bounds bounds;
+  for (int l = 0; l < kLanes<double>; ++l) {
+    if (low[l] > high[l]) continue;
+    bounds.add(low[l] * axis.scale + axis.offset);
+    bounds.add(high[l] * axis.scale + axis.offset);
   }
-  // weigh_linear() may round a position across a sample.
-  return range.begin < range.end ? IndexRange{range.begin - 1, range.end + 1} : range;
+  return bounds;
+}
+
+// Along a row a product only grows or only falls, unless it passes the horizon.
+inline Bounds product_bounds(const TileJob& job, int k) {
+  const int divisor = job.schedule->axis_count;
+  const bool is_projective = job.schedule->matrix_rows > divisor;
+  Bounds bounds;
+  for (const TileRow* row = job.rows; row < job.rows + job.row_count; ++row) {
+    double divisors[2];
+    for (int end = 0; end < 2; ++end) {
+      const double index = double(job.first + end * (job.width - 1));
+      divisors[end] =
+          is_projective ? multiply_add(index, job.slopes[divisor], row->origin[divisor]) : 1;
+      const double product = multiply_add(index, job.slopes[k], row->origin[k]) / divisors[end];
+      if (product != product) divisors[end] = 0;
+      bounds.add(product);
+    }
+    if (!(divisors[0] * divisors[1] > 0)) return {-__builtin_inf(), __builtin_inf()};
+  }
+  return bounds;
+}
+
+template <class Real>
+IndexRange tile_reach(const TileJob& job) {
+  const Tile<Real> tile{job};
+  const plan::PointSchedule& s = tile.schedule;
+  const SampledAxis& axis = s.axes[0];
+  Bounds bounds = s.matrix_rows ? product_bounds(job, axis.component) : Bounds{0, 0};
+  if (s.has_coords) {
+    const Bounds coords = coords_bounds(tile, axis);
+    bounds = {bounds.low + coords.low, bounds.high + coords.high};
+  }
+  // Near an end, taps fold back by less than their number, and a position may be rounded.
+  const double size = double(axis.size), margin = s.taps + 1;
+  double low = bounds.low, high = bounds.high;
+  if (!(low <= high)) return {0, axis.size};
+  if (axis.boundary == Boundary::wrap || s.positions == PositionRule::cycled) {
+    if (low < margin || high > size - margin) return {0, axis.size};
+  } else if (boundary_period(axis.boundary, axis.size) > 0) {
+    low = min(low, 2 * (size - 1) - bounds.high), high = max(high, -bounds.low);
+  }
+  return {static_cast<std::int64_t>(max(min(low, size) - margin, 0.0)),
+          static_cast<std::int64_t>(min(max(high, 0.0) + margin + 1, size))};
 }
 
 // Zeroes the weights of spare lanes and of taps that another thread owns.
 template <class Real>
-void keep_owned_taps(const Tile<Real>& tile) {
+void keep_owned_taps(Tile<Real>& tile) {
   using V = Vector<Real>;
+  using Offset = typename Tile<Real>::Offset;
+  const auto keep = [&](int v, int tap, auto lanes) PYINTERP_LAMBDA {
+    V& weight = tile.weights_of(0, v)[tap];
+    weight = choose(lanes, weight, V{});
+  };
+  const int last_points = tile.points_in(tile.per_row - 1);
+  for (int v = tile.per_row - 1; last_points < tile.lanes && v < tile.vectors; v += tile.per_row) {
+    for (int t = 0; t < tile.taps; ++t) keep(v, t, lane_numbers<V>() < Real(last_points));
+  }
   const IndexRange owned = tile.job.owned;
-  const bool owns_all = owned.end - owned.begin == tile.schedule.axes[0].size;
-  tile.for_each_vector([&](const TileRow&, int column, int v) {
-    const int count = tile.points_in(column);
-    if (owns_all && count == tile.lanes) return;
-    for (int t = 0; t < tile.taps; ++t) {
-      const V index = tile.tap_index(0, v, t);
-      V& weight = tile.weights_of(0, v)[t];
-      const auto keeps = (index >= Real(owned.begin)) & (index < Real(owned.end)) &
-                         (lane_numbers<V>() < Real(count));
-      weight = choose(keeps, weight, V{});
-    }
-  });
-}
-
-// Adds both linear taps of a row at once. Neighbouring points overlap, and a load stalls on a
-// recent store that it only partly covers, so the even lanes go first.
-template <int Rows>
-PYINTERP_INLINE void splat_pairs(const Tile<float>& tile, int v, const Floats* row_weights,
-                                 const Index* shifts, std::byte* data, Index count) {
-  using Pair = Vector<float, 2>;
-  const Floats* const weights = tile.weights_of(tile.axes - 1, v);
-  const Index stride = tile.channels.data_stride;
-  int lanes[Rows], common = tile.all_lanes;
-  PYINTERP_UNROLL
-  for (int r = 0; r < Rows; ++r) common &= lanes[r] = lane_bits(row_weights[r] != 0);
-  Floats addends[plan::kChannelGroup][Rows][2];
-  for (Index c = 0; c < count; ++c) {
-    const Floats value = tile.items[c * tile.vectors + v];
-    const Floats lower = weights[0] != 0 ? weights[0] * value : Floats{},
-                 upper = weights[1] != 0 ? weights[1] * value : Floats{};
-    PYINTERP_UNROLL
-    for (int r = 0; r < Rows; ++r) {
-      addends[c][r][0] = zip_low(lower * row_weights[r], upper * row_weights[r]);
-      addends[c][r][1] = zip_high(lower * row_weights[r], upper * row_weights[r]);
+  const std::int64_t stride = tile.schedule.axes[0].stride;
+  if (owned.end - owned.begin == tile.schedule.axes[0].size) return;
+  const auto first = static_cast<Offset>(owned.begin * stride);
+  const auto last = static_cast<Offset>((owned.end - owned.begin) * stride - 1);
+  for (int v = 0; v < tile.vectors; ++v) {
+    for (int t = 0; t < tile.taps && !(tile.flags[v] & kAllOutside); ++t) {
+      auto owns = Ints(tile.windows[v] + static_cast<Offset>(t * stride - first) <= last);
+      if (tile.flags[v] & kHasStarts) {
+        const V index = tile.tap_index(0, v, t);
+        owns = Ints(index >= Real(owned.begin)) & Ints(index < Real(owned.end));
+      }
+      if (!lane_bits(~owns)) continue;
+      keep(v, t, owns);
+      tile.any_flags |= tile.flags[v] |= kShared;
     }
   }
-  const auto add_all = [&](bool checks) PYINTERP_LAMBDA {
-    const auto* const offsets = reinterpret_cast<const std::uint32_t*>(tile.windows + v);
-    PYINTERP_UNROLL
-    for (int parity = 0; parity < 2; ++parity) {
-      std::size_t at[kLanes<float> / 2];
-      for (int l = parity; l < kLanes<float>; l += 2) at[l / 2] = offsets[l];
-      for (Index c = 0; c < count; ++c) {
-        const auto* const pairs = opaque(reinterpret_cast<const std::byte*>(addends[c]));
-        PYINTERP_UNROLL
-        for (int r = 0; r < Rows; ++r) {
-          std::byte* const row = opaque(data + c * stride + shifts[r]);
-          PYINTERP_UNROLL
-          for (int l = parity; l < kLanes<float>; l += 2) {
-            if (checks && !(lanes[r] >> l & 1)) continue;
-            const int place = (2 * r + l / 2 % 2) * kVectorBytes + l / 4 * kPieceBytes + l % 2 * 8;
-            store(row + at[l / 2], load<Pair>(row + at[l / 2]) + load<Pair>(pairs + place));
-          }
-        }
-      }
-    }
-  };
-  common == tile.all_lanes ? add_all(false) : add_all(true);
 }
 
-template <class Real, class Data, class S>
-void splat_across_points(Tile<Real>& tile, S stencil) {
-  const WindowLoads<Real> loads(tile);
-  const bool is_planar = tile.schedule.access == plan::TapAccess::planar;
-  const int taps = stencil.size(), vectors = tile.vectors;
-  const Index stride = tile.channels.data_stride;
-  tile.for_each_group(tile.kGroup, [&](std::byte* data, const std::byte* values, Index,
-                                       Index count) {
-    read_items(tile, values, count);
-    for (int v = 0; v < vectors; ++v) {
-      if (tile.flags[v] & kAllOutside) continue;
-      if constexpr (kSame<Real, float> && S::kRows > 0) {
-        if (is_planar && !(tile.flags[v] & kIrregular)) {
-          Floats row_weights[S::kRows];
-          multiply_out(
-              stencil, stencil.axes() - 1, [&](int axis) { return tile.weights_of(axis, v); },
-              row_weights);
-          for (Index c = 0; c < count; ++c) {
-            for (int r = 1; r < S::kRows; r += 2) {
-              __builtin_prefetch(
-                  data + c * stride + loads.shifts[r] + loads.ahead + tile.windows[v][0], 1, 2);
-            }
-          }
-          splat_pairs<S::kRows>(tile, v, row_weights, loads.shifts, data, count);
-          continue;
-        }
-      }
-      tile.find_tap_offsets(stencil, v);
-      tile.find_tap_weights(stencil, v);
-      for (int t = 0; t < taps; ++t) {
-        const Vector<Real> weights = tile.tap_weights[t];
-        const int lanes = lane_bits(weights != 0);
-        if (lanes == 0) continue;
-        const LaneOffsets<Real> offsets(tile.tap_offsets + t);
-        std::byte* plane = data;
-        for (Index c = 0; c < count; ++c, plane += stride) {
-          Real addends[kLanes<Real>];
-          store(addends, weights * tile.items[c * vectors + v]);
-          const Real* const addend = opaque(+addends);
-          const auto add = [&](int l) PYINTERP_LAMBDA {
-            store(plane + offsets.lanes[l], Data(load<Data>(plane + offsets.lanes[l]) + addend[l]));
-          };
-          if (lanes == tile.all_lanes) [[likely]] {
-            PYINTERP_UNROLL
-            for (int l = 0; l < tile.lanes; ++l) add(l);
-          } else {
-            PYINTERP_UNROLL
-            for (int l = 0; l < tile.lanes; ++l) {
-              if (lanes >> l & 1) add(l);
-            }
-          }
-        }
+// Adds the `count` channels in tile.items for one vector, tap by tap.
+template <class Real, class Data>
+void splat_taps(const Tile<Real>& tile, int v, std::byte* data, Index count) {
+  tile.find_tap_offsets(tile.stencil(), v);
+  tile.find_tap_weights(tile.stencil(), v);
+  for (int t = 0; t < tile.all_taps; ++t) {
+    const Vector<Real> weights = tile.tap_weights[t];
+    const int lanes = lane_bits(weights != 0);
+    if (lanes == 0) continue;
+    const LaneOffsets<Real> offsets(tile.tap_offsets + t);
+    std::byte* plane = data;
+    for (Index c = 0; c < count; ++c, plane += tile.channels.data_stride) {
+      Real addends[kLanes<Real>];
+      store(addends, weights * tile.items[c * tile.vectors + v]);
+      const Real* const addend = opaque(+addends);
+      PYINTERP_UNROLL
+      for (int l = 0; l < tile.lanes; ++l) {
+        if (!(lanes >> l & 1)) continue;
+        std::byte* const item = plane + offsets[l];
+        store(item, Data(load<Data>(item) + addend[l]));
       }
     }
-  });
+  }
+}
+
+template <class Real>
+void splat_across_points(Tile<Real>& tile) {
+  const auto by_taps = tile.schedule.data_dtype == tile.schedule.compute ? splat_taps<Real, Real>
+                                                                         : splat_taps<Real, float>;
+  RunSplat<Real> runs(tile);
+  tile.for_each_group(
+      tile.kGroup, [&](std::byte* data, const std::byte* values, Index, Index count) {
+        read_items(tile, values, count);
+        const bool by_runs = runs.add(data, count);
+        for (int v = 0; (!by_runs || (tile.any_flags & kIrregular)) && v < tile.vectors; ++v) {
+          if (!(tile.flags[v] & kAllOutside) && (!by_runs || (tile.flags[v] & kIrregular)))
+            by_taps(tile, v, data, count);
+        }
+      });
 }
 
 template <class Real>
 void splat_across_channels(const Tile<Real>& tile) {
   using V = Vector<Real>;
   tile.for_each_vector([&](const TileRow& row, int column, int v) {
-    tile.find_tap_offsets(tile.stencil(), v);
-    tile.find_tap_weights(tile.stencil(), v);
+    tile.with_stencil([&](auto stencil) {
+      tile.find_tap_offsets(stencil, v);
+      tile.find_tap_weights(stencil, v);
+    });
     tile.for_each_group(
         tile.channels.size, [&](std::byte* data, const std::byte* values, Index, Index count) {
           const Index bytes = count * sizeof(Real);
@@ -185,12 +186,11 @@ void splat_across_channels(const Tile<Real>& tile) {
 template <class Real>
 void splat_tile(const TileJob& job) {
   Tile<Real> tile{job};
-  weigh_tile(tile, tile.axes);
+  job.primal ? weigh_and_differentiate(tile) : weigh_tile(tile);
   keep_owned_taps(tile);
   if (tile.schedule.access == plan::TapAccess::channels) return splat_across_channels(tile);
-  if (tile.schedule.data_dtype != tile.schedule.compute)
-    return splat_across_points<Real, float>(tile, tile.stencil());
-  tile.with_stencil([&](auto stencil) { splat_across_points<Real, Real>(tile, stencil); });
+  tile.ahead = prefetch_distance(job);
+  splat_across_points(tile);
 }
 
 template IndexRange tile_reach<float>(const TileJob&);

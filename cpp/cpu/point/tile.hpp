@@ -1,7 +1,7 @@
 // The working state of a tile of points, a vector of points at a time.
 //
-// Whatever the boundary, a point's taps on an axis are consecutive samples from `starts` on, going
-// round at the end of the axis. The boundary is in their weights, which may be zero.
+// Whatever the boundary, a point's taps on an axis are consecutive samples, going round at the end
+// of the axis. The boundary is in their weights, which may be zero.
 #pragma once
 
 #include "cpu/point/kernels.hpp"
@@ -23,6 +23,14 @@ enum VectorFlag : std::uint8_t {
   kIrregular = 2,   // a window goes round, or ends too near the array's end for wide loads
   kAllOutside = 4,  // every weight is zero
   kHasNan = 8,
+  kNearEnd = 16,    // some point's taps may have met the boundary
+  kHasStarts = 32,  // `starts` is in use
+  kShared = 64,     // some tap lies in another thread's part of a splat
+};
+
+// Where a vector lies in its tile.
+struct Place {
+  int row, column;
 };
 
 // The numbers of axes and taps, as constants where that lets loops unroll. 0 leaves one to run
@@ -78,23 +86,31 @@ struct Tile {
   const int per_row = (job.width + lanes - 1) / lanes;
   const int vectors = per_row * job.row_count;
   int any_flags = 0;
+  Index ahead = 0;  // prefetch_distance(), for the kernels that use it
   std::byte* free = job.scratch;
 
   // Indexed by vector, unless noted.
-  V* const wholes = take<V>(vectors);  // positions on the axis at hand
+  Place* const places = take<Place>(vectors);  // a list of the vectors that are yet to be weighed
+  int place_count = 0;
+  V* const wholes = take<V>(vectors);  // by that list: positions on the axis at hand
   V* const fractions = take<V>(vectors);
-  V* const starts = take<V>(axes * vectors);          // [axis][vector]
-  V* const weights = take<V>(axes * vectors * taps);  // [axis][vector][tap]
+  V* const starts = take<V>(vectors * axes);          // [vector][axis]: the first tap's index
+  V* const weights = take<V>(vectors * axes * taps);  // [vector][axis][tap]
+  V* slopes = nullptr;                                // their derivatives, if wanted
   Offsets* const windows = take<Offsets>(vectors);    // of the first tap, from schedule.lowest
   V* const inside = take<V>(vectors);                 // the weight on the data; NaN for a NaN point
   V* const outside = take<V>(vectors);  // the weight on the fill value, free of cancellation
   V* outside_slopes = nullptr;  // [axis][vector], if wanted: the summed slopes of the taps outside
+  const Index coords_pitch = (per_row + 1) * lanes;
+  double* const coords = take<double>(3 * coords_pitch);  // [axis][point], of the row at hand
   std::uint8_t* const flags = take<std::uint8_t>(vectors);
   V* const items = take<V>(kGroup * vectors);  // [channel][vector]: results or cotangents
-  std::byte* const raw = take<std::byte>(8 * lanes * max(vectors, all_taps));
+  std::byte* const raw = take<std::byte>(8 * lanes * max(kGroup * vectors, all_taps));
   Offsets* const tap_offsets = take<Offsets>(all_taps);  // of the vector at hand, as are these
   V* const tap_weights = take<V>(all_taps);
   V* const tap_values = take<V>(all_taps);
+  V* const row_weights = take<V>(tap_rows);
+  Index* const row_shifts = take<Index>(tap_rows);  // from a window to each row of its taps
 
   // Hands out scratch memory.
   template <class T>
@@ -109,13 +125,15 @@ struct Tile {
     Index count = (s.tile[s.point_dim_count - 1] + lanes - 1) / lanes;
     for (int d = 0; d < s.point_dim_count - 1; ++d) count *= s.tile[d];
     const Index all = s.taps * s.tap_rows;
-    const Index per_vector = 12 + kGroup + s.axis_count * (2 * s.taps + 3) + all;
-    return (count * per_vector + 8 * all) * kVectorBytes + 32 * kCacheLine;
+    const Index per_vector = 22 + (5 + s.taps) * kGroup + s.axis_count * (2 * s.taps + 4) + all;
+    return (count * per_vector + 10 * all + 6) * kVectorBytes + 32 * kCacheLine;
   }
 
   PYINTERP_INLINE V* weights_of(int axis, int v) const {
-    return weights + (axis * vectors + v) * taps;
+    return weights + (v * axes + axis) * taps;
   }
+  PYINTERP_INLINE V* slopes_of(int axis, int v) const { return slopes + (v * axes + axis) * taps; }
+  PYINTERP_INLINE int vector_at(Place place) const { return place.row * per_row + place.column; }
   PYINTERP_INLINE int points_in(int column) const { return min(lanes, job.width - column * lanes); }
 
   // Negative strides wrap around, and the sum over the axes comes out right.
@@ -153,21 +171,26 @@ struct Tile {
   // `data` is what `windows` and `tap_offsets` count from.
   template <class Visit>
   PYINTERP_INLINE void for_each_group(Index most, Visit visit) const {
-    for (Index plane = job.planes.begin; plane < job.planes.end; ++plane) {
+    for_each_group_of(job.data, job.planes, job.channels, most, visit);
+  }
+  template <class Visit>
+  PYINTERP_INLINE void for_each_group_of(std::byte* array, IndexRange planes, IndexRange range,
+                                         Index most, Visit visit) const {
+    for (Index plane = planes.begin; plane < planes.end; ++plane) {
       const plan::PlaneOffsets offsets = plan::plane_offsets(schedule, plane);
-      std::byte *const data = job.data + schedule.lowest + offsets.data, *const values =
-                                                                             job.values +
-                                                                             offsets.values;
-      for (Index c = job.channels.begin; c < job.channels.end; c += most) {
+      std::byte* const data = array + schedule.lowest + offsets.data;
+      std::byte* const values = job.values + offsets.values;
+      for (Index c = range.begin; c < range.end; c += most) {
         visit(data + c * channels.data_stride, values + c * channels.values_stride, c,
-              min<Index>(most, job.channels.end - c));
+              min<Index>(most, range.end - c));
       }
     }
   }
 
+  // For a vector that is flagged kHasStarts.
   PYINTERP_INLINE V tap_index(int axis, int v, int tap) const {
     const Real size = Real(schedule.axes[axis].size);
-    const V index = starts[axis * vectors + v] + Real(tap);
+    const V index = starts[v * axes + axis] + Real(tap);
     // Past an axis shorter than the filter the weights are zero, and any sample will do.
     return index < size ? index : min(index - size, broadcast<V>(size - 1));
   }
@@ -175,11 +198,14 @@ struct Tile {
   template <class S>
   PYINTERP_INLINE void find_tap_offsets(S stencil, int v) const {
     Offsets* const offsets = tap_offsets;
-    offsets[0] = Offsets{} - static_cast<Offset>(schedule.lowest);
+    const bool has_starts = flags[v] & kHasStarts;
+    offsets[0] = has_starts ? Offsets{} - static_cast<Offset>(schedule.lowest) : windows[v];
     for (int axis = 0; axis < stencil.axes(); ++axis) {
       Offsets steps[plan::kMaxAxisTaps];
       for (int t = 0; t < stencil.taps(); ++t) {
-        steps[t] = offsets_of(tap_index(axis, v, t), schedule.axes[axis].stride);
+        const std::int64_t stride = schedule.axes[axis].stride;
+        steps[t] = has_starts ? offsets_of(tap_index(axis, v, t), stride)
+                              : Offsets{} + static_cast<Offset>(t * stride);
       }
       for (int i = stencil.taps_on(axis) - 1; i >= 0; --i) {
         const Offsets offset = offsets[i];
@@ -194,6 +220,30 @@ struct Tile {
     multiply_out(
         stencil, stencil.axes(), [&](int axis) { return weights_of(axis, v); }, tap_weights);
   }
+};
+
+// A vector's offsets as scalars. They are read from memory, since extracting lanes would compete
+// with the shuffles. Up to eight are then kept in registers, and more are read again for each use.
+template <class Real>
+class LaneOffsets {
+ public:
+  static constexpr int kKept = 8;
+
+  PYINTERP_INLINE explicit LaneOffsets(const void* offsets)
+      : scalars_(opaque(static_cast<const Offset*>(offsets))) {
+    PYINTERP_UNROLL
+    for (int l = 0; kLanes<Real> <= kKept && l < kLanes<Real>; ++l) kept_[l] = scalars_[l];
+  }
+
+  PYINTERP_INLINE std::size_t operator[](int lane) const {
+    return kLanes<Real> <= kKept ? kept_[lane]
+                                 : static_cast<const volatile Offset*>(scalars_)[lane];
+  }
+
+ private:
+  using Offset = typename Tile<Real>::Offset;
+  const Offset* scalars_;
+  std::size_t kept_[kLanes<Real>];
 };
 
 // Sums values[row][tap] times both weights. A zero weight hides even NaN.

@@ -5,9 +5,18 @@
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
-// Weighs the first `axes` axes. `slopes`, if given, gets the derivatives of tile.weights.
+// Sets the windows, weights and flags, and tile.slopes if there are any. Linear slopes, which are
+// otherwise -1 and 1, are set only for vectors flagged kNearEnd. Copies get no weights.
 template <class Real>
-void weigh_tile(Tile<Real>& tile, int axes, Vector<Real>* slopes = nullptr);
+void weigh_tile(Tile<Real>& tile);
+// Its short way. Returns false if that does not apply, and else lists the vectors that it left.
+template <class Real>
+bool place_points(Tile<Real>& tile);
+
+// Weighs the tile, and makes the gradients that its job asks for. Whether it asks for any has no
+// effect on the weights and flags.
+template <class Real>
+void weigh_and_differentiate(Tile<Real>& tile);
 
 template <class Real>
 void sample_tile(const TileJob& job);
@@ -18,6 +27,9 @@ void splat_tile(const TileJob& job);
 template <class Real>
 IndexRange tile_reach(const TileJob& job);
 template <class Real>
-void differentiate_tile(const TileJob& job);
+void differentiate_tile(const TileJob& job) {
+  Tile<Real> tile{job};
+  weigh_and_differentiate(tile);
+}
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -1,26 +1,10 @@
 // From positions to each point's window and weights, with the boundary applied tap by tap.
-#include "cpu/point/jet.hpp"
-#include "cpu/point/linear_weights.hpp"
-#include "cpu/point/positions.hpp"
+#include "cpu/point/filter_taps.hpp"
+#include "cpu/point/locate.hpp"
 #include "cpu/point/tile_kernels.hpp"
-#include "cpu/point/window.hpp"
 #include "plan/spline_rows.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
-
-// For whole numbers. The quotient may be off by one.
-template <class V, class Real>
-PYINTERP_INLINE V floor_mod(V value, Real period) {
-  const V rest = value - round_down(value * (1 / period)) * period;
-  return rest < 0 ? rest + period : rest >= period ? rest - period : rest;
-}
-
-// The `side` taps on one side of the points, `step` apart. Inlined, it would be slow to compile.
-template <class Real, class J>
-[[gnu::noinline]] void weigh_side(Filter filter, int side, const J distance, Real cubic_a,
-                                  J* nearest, int step) {
-  for (int k = 0; k < side; ++k) nearest[k * step] = filter_weight(filter, k, distance, cubic_a);
-}
 
 // One axis of one vector of points. `Taps` is 0 where they are counted at run time.
 template <class Real, int Order, int Taps>
@@ -38,11 +22,8 @@ struct AxisTaps {
   J weights[kCapacity];
   J lost_weight{};  // of the taps that lie outside
 
-  static constexpr auto modulo = [](V value, Real period)
-                                     PYINTERP_LAMBDA { return floor_mod(value, period); };
-
   PYINTERP_INLINE V fold(Boundary boundary, V index) const {
-    return fold_index<Real>(boundary, index, axis.size, modulo);
+    return fold_index<Real>(boundary, index, axis.size, kFloorMod);
   }
 
   PYINTERP_INLINE J total() const {
@@ -66,38 +47,23 @@ struct AxisTaps {
       }
       start = choose(up, whole + 1, whole);
       if (schedule.positions == PositionRule::mirrored) {
-        const V tie = whole + tie_step<Real>(axis.boundary, whole, axis.size, modulo);
+        const V tie = whole + tie_step<Real>(axis.boundary, whole, axis.size, kFloorMod);
         start = fraction == Real(0.5) ? tie : start;
       }
       weights[0] = J::constant(broadcast<V>(Real(1)));
     } else {
-      const Filter filter = Taps == 2 ? Filter::linear : schedule.filter;
-      const int side = count / 2;
-      J below = J::variable(fraction);
-      if (Order > 0 && filter == Filter::linear && schedule.follows_torch &&
-          axis.boundary != Boundary::constant && axis.boundary != Boundary::wrap) {
-        const Mask on_end = (fraction == 0) & ((whole == 0) | (whole == Real(axis.size - 1)));
-        below = J::select(on_end, J::constant(fraction), below);
-      }
-      const J above = Real(1) - below;
-      const auto weigh_as = [&](Filter known) PYINTERP_LAMBDA {
-        for (int k = 0; k < side; ++k) {
-          weights[side - 1 - k] = filter_weight(known, k, below, cubic_a);
-          weights[side + k] = filter_weight(known, k, above, cubic_a);
+      if constexpr (Taps == 2) {
+        J below = J::variable(fraction);
+        if (Order > 0 && is_flat_on_ends(schedule, axis)) {
+          const Mask on_end = (fraction == 0) & ((whole == 0) | (whole == Real(axis.size - 1)));
+          below = J::select(on_end, J::constant(fraction), below);
         }
-      };
-      if constexpr (Taps == 4) {
-        filter == Filter::cubic     ? weigh_as(Filter::cubic)
-        : filter == Filter::spline3 ? weigh_as(Filter::spline3)
-                                    : weigh_as(Filter::spline2);
-      } else if constexpr (Taps == 2) {
-        weights[0] = above, weights[1] = below;
+        weights[0] = Real(1) - below;
+        weights[1] = below;
       } else {
-        weigh_side(filter, side, below, cubic_a, weights + side - 1, -1);
-        weigh_side(filter, side, above, cubic_a, weights + side, 1);
-        if (is_lanczos(filter)) divide_by(total());
+        weigh_filter<Real, Order>(schedule.filter, count, fraction, cubic_a, weights);
       }
-      start = whole - Real(side - 1);
+      start = whole - Real(count / 2 - 1);
     }
   }
 
@@ -144,7 +110,7 @@ struct AxisTaps {
       PYINTERP_UNROLL
       for (int j = 0; j <= plan::kTailSources; j += kPieceLanes<Real>) {
         const auto* const column = reinterpret_cast<const std::byte*>(tail) + j * sizeof(Real);
-        load_transposed<Real>([&](int lane) { return column + rows.lanes[lane]; }, factors + j);
+        load_transposed<Real>([&](int lane) { return column + rows[lane]; }, factors + j);
       }
       PYINTERP_UNROLL
       for (int j = 0; j < plan::kTailSources; ++j)
@@ -233,29 +199,27 @@ struct AxisTaps {
 };
 
 template <class Real, int Order, int Taps>
-void weigh_axis_as(Tile<Real>& tile, int index, Vector<Real>* slopes) {
+void weigh_axis_as(Tile<Real>& tile, int index) {
   using V = Vector<Real>;
   const SampledAxis axis = tile.schedule.axes[index];
   const int count = Taps ? Taps : tile.taps, vectors = tile.vectors;
   const Real cubic_a = Real(tile.schedule.cubic_a);
   const Real lowest = Real((count - 1) / 2), highest = Real(axis.size - 1 - max(count / 2, 1));
   const V *const wholes = tile.wholes, *const fractions = tile.fractions;
-  V* const starts = tile.starts + index * vectors;
-  V* const weights = tile.weights_of(index, 0);
   auto* const windows = tile.windows;
-  const bool drops = axis.boundary == Boundary::constant ||
-                     axis.boundary == Boundary::renormalize ||
-                     tile.schedule.positions == PositionRule::cut;
+  const bool drops = drops_far_points(tile.schedule, axis);
   const auto* const tail = static_cast<const plan::TailRow<Real>*>(tile.job.tails[index]);
   const Real margin = Real(count + 1 + (tail ? tile.schedule.tail : 0));
-  for (int v = 0; v < vectors; ++v) {
-    const V whole = wholes[v];
+  for (int i = 0; i < tile.place_count; ++i) {
+    const int v = tile.vector_at(tile.places[i]);
+    const V whole = wholes[i];
     const auto keep = [&](const AxisTaps<Real, Order, Taps>& taps) PYINTERP_LAMBDA {
-      starts[v] = taps.start;
+      tile.starts[v * tile.axes + index] = taps.start;
       windows[v] += tile.offsets_of(taps.start, axis.stride);
+      V* const weights = tile.weights_of(index, v);
       for (int t = 0; t < count; ++t) {
-        weights[v * count + t] = taps.weights[t].derivative(axis.derivative);
-        if (Order > 0 && slopes) slopes[v * count + t] = taps.weights[t].derivative(1);
+        weights[t] = taps.weights[t].derivative(axis.derivative);
+        if (Order > 0 && tile.slopes) tile.slopes_of(index, v)[t] = taps.weights[t].derivative(1);
       }
     };
     // Each branch has its own, so that the common one's stay in registers.
@@ -264,7 +228,7 @@ void weigh_axis_as(Tile<Real>& tile, int index, Vector<Real>* slopes) {
     };
     if (lane_bits((whole >= lowest) & (whole <= highest)) == tile.all_lanes) [[likely]] {
       auto taps = blank();
-      taps.weigh(whole, fractions[v], cubic_a);
+      taps.weigh(whole, fractions[i], cubic_a);
       if (Order > 0 && axis.derivative > 0) tile.inside[v] *= 0;
       keep(taps);
     } else if (drops && lane_bits((whole < lowest - margin) | (whole > highest + margin)) ==
@@ -274,7 +238,7 @@ void weigh_axis_as(Tile<Real>& tile, int index, Vector<Real>* slopes) {
       keep(blank());
     } else {
       auto taps = blank();
-      taps.weigh_near_ends(tile, v, whole, fractions[v], cubic_a);
+      taps.weigh_near_ends(tile, v, whole, fractions[i], cubic_a);
       if (tile.outside_slopes)
         tile.outside_slopes[index * vectors + v] = taps.lost_weight.derivative(1);
       keep(taps);
@@ -282,46 +246,83 @@ void weigh_axis_as(Tile<Real>& tile, int index, Vector<Real>* slopes) {
   }
 }
 
-template <class Real, int Order>
-void weigh_axis_to_order(Tile<Real>& tile, int index, Vector<Real>* slopes) {
-  if (tile.taps == 1) return weigh_axis_as<Real, Order, 1>(tile, index, slopes);
-  if constexpr (Order <= 1) {
-    if (tile.taps == 2) return weigh_axis_as<Real, Order, 2>(tile, index, slopes);
-    if (tile.taps == 4 && !is_lanczos(tile.schedule.filter))
-      return weigh_axis_as<Real, Order, 4>(tile, index, slopes);
+template <class Real>
+void weigh_axis(Tile<Real>& tile, int index) {
+  const int derivative = tile.schedule.axes[index].derivative, taps = tile.taps;
+  constexpr int kAny = kMaxDerivative;
+  if (derivative == 0 && !tile.slopes) {
+    return (taps == 1   ? weigh_axis_as<Real, 0, 1>
+            : taps == 2 ? weigh_axis_as<Real, 0, 2>
+            : taps == 4 ? weigh_axis_as<Real, 0, 4>
+                        : weigh_axis_as<Real, 0, 0>)(tile, index);
   }
-  weigh_axis_as<Real, Order, 0>(tile, index, slopes);
+  (taps == 1        ? weigh_axis_as<Real, kAny, 1>
+   : taps == 2      ? derivative > 1 ? weigh_axis_as<Real, kAny, 2> : weigh_axis_as<Real, 1, 2>
+   : derivative > 1 ? weigh_axis_as<Real, kAny, 0>
+   : taps == 4      ? weigh_axis_as<Real, 1, 4>
+                    : weigh_axis_as<Real, 1, 0>)(tile, index);
+}
+
+// For the vectors away from the ends, whose second weights place_points() set to their fractions.
+template <class Real, int Order>
+void weigh_fractions(const Tile<Real>& tile) {
+  using V = Vector<Real>;
+  const int axes = tile.axes, vectors = tile.vectors;
+  const Real cubic_a = Real(tile.schedule.cubic_a);
+  const Filter filter = tile.schedule.filter;
+  const std::uint8_t* const flags = tile.flags;
+  V *const weights = tile.weights, *const slopes = tile.slopes;
+  const auto weigh_all = [&](int taps, auto weigh) PYINTERP_LAMBDA {
+    for (int v = 0; v < vectors; ++v) {
+      if (flags[v]) continue;
+      for (int at = v * axes * taps; at < (v + 1) * axes * taps; at += taps) {
+        Jet<Real, Order> jets[plan::kMaxAxisTaps];
+        weigh(weights[at + 1], jets);
+        for (int t = 0; t < taps; ++t) {
+          weights[at + t] = jets[t].terms[0];
+          if constexpr (Order > 0) slopes[at + t] = jets[t].terms[1];
+        }
+      }
+    }
+  };
+  if (filter == Filter::cubic) {
+    weigh_all(4, [&](V x, auto* jets) PYINTERP_LAMBDA { weigh_cubic(x, cubic_a, jets); });
+  } else if (Order == 0 && filter == Filter::spline3) {
+    if constexpr (Order == 0)
+      weigh_all(4, [&](V x, auto* jets) PYINTERP_LAMBDA { weigh_spline(3, 2, x, jets); });
+  } else {
+    weigh_all(tile.taps, [&](V x, auto* jets) PYINTERP_LAMBDA {
+      weigh_filter<Real, Order>(filter, tile.taps, x, cubic_a, jets);
+    });
+  }
 }
 
 template <class Real>
-void weigh_tile(Tile<Real>& tile, int axes, Vector<Real>* slopes) {
+void weigh_tile(Tile<Real>& tile) {
   using T = Tile<Real>;
   __builtin_memset(tile.flags, 0, tile.vectors);
-  if constexpr (kSame<Real, float>) {
-    if (axes == tile.axes && weigh_linear(tile, slopes)) return;
-    __builtin_memset(tile.flags, 0, tile.vectors);
-    tile.any_flags = 0;
+  if (!place_points(tile)) {
+    tile.for_each_vector([&](const TileRow& row, int column, int) {
+      tile.places[tile.place_count++] = {static_cast<int>(&row - tile.job.rows), column};
+    });
+  } else if (tile.taps > 2) {
+    (tile.slopes ? weigh_fractions<Real, 1> : weigh_fractions<Real, 0>)(tile);
   }
-  const auto first_window =
-      typename T::Offsets{} - static_cast<typename T::Offset>(tile.schedule.lowest);
-  for (int v = 0, vectors = tile.vectors; v < vectors; ++v) {
-    tile.windows[v] = first_window;
+  if (tile.place_count == 0) return;
+  for (int i = 0; i < tile.place_count; ++i) {
+    const int v = tile.vector_at(tile.places[i]);
+    tile.windows[v] = typename T::Offsets{} - static_cast<typename T::Offset>(tile.schedule.lowest);
     tile.inside[v] = typename T::V{} + 1;
     tile.outside[v] = typename T::V{};
+    tile.flags[v] = kNearEnd | kHasStarts;
   }
-  for (int index = 0; index < axes; ++index) {
-    const SampledAxis& axis = tile.schedule.axes[index];
-    locate(tile, axis);
-    (axis.derivative > 1 ? weigh_axis_to_order<Real, kMaxDerivative>
-     : axis.derivative > 0 || slopes
-         ? weigh_axis_to_order<Real, 1>
-         : weigh_axis_to_order<Real, 0>)(tile, index,
-                                         slopes ? slopes + index * tile.vectors * tile.taps
-                                                : nullptr);
+  for (int index = 0; index < tile.axes; ++index) {
+    locate(tile, tile.schedule.axes[index]);
+    weigh_axis(tile, index);
   }
 }
 
-template void weigh_tile(Tile<float>&, int, Vector<float>*);
-template void weigh_tile(Tile<double>&, int, Vector<double>*);
+template void weigh_tile(Tile<float>&);
+template void weigh_tile(Tile<double>&);
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -144,6 +144,13 @@ PYINTERP_INLINE Real spline_weight(int order, int whole, const Real& x) {
   return (polynomial<Scalar>(x, -16, 80, -120, 20, 55) + near * near * Scalar(40)) * over(96);
 }
 
+template <class Scalar, class Real>
+PYINTERP_INLINE Real cubic_weight(int whole, const Real& x, Scalar cubic_a) {
+  const Real rest = Scalar(1) - x;
+  if (whole > 0) return x * cubic_a * rest * rest;
+  return rest * ((Scalar(1) - x * (cubic_a + Scalar(2))) * x + Scalar(1));
+}
+
 // At the distance whole + fraction, where whole is below the radius and fraction is from 0 to 1.
 // Linear, cubic and Lanczos weights are exactly 1 at 0 and exactly 0 at other integers, so that
 // identities are exact and NaN does not spread.
@@ -152,10 +159,7 @@ PYINTERP_INLINE Real filter_weight(Filter filter, int whole, const Real& fractio
   const Real& x = fraction;
   const Real rest = Scalar(1) - x;
   if (filter == Filter::linear) return rest;
-  if (filter == Filter::cubic) {
-    if (whole > 0) return x * cubic_a * rest * rest;
-    return rest * ((Scalar(1) - x * (cubic_a + Scalar(2))) * x + Scalar(1));
-  }
+  if (filter == Filter::cubic) return cubic_weight(whole, x, cubic_a);
   if (spline_order(filter)) return spline_weight<Scalar>(spline_order(filter), whole, x);
   const Real distance = x + Scalar(whole);
   const Real window = unit_sinc<Scalar>(distance / Scalar(filter_radius(filter)));

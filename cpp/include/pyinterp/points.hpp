@@ -34,6 +34,10 @@ class PointPlan {
   void position_gradient(const void* data, PointSource points, const void* values,
                          void* coords_gradient, double* matrix_gradient) const;
 
+  // splat() and the coords' position_gradient() in one sweep. The data and its gradient lie alike.
+  void pull_back(const void* data, PointSource points, const void* values, void* data_gradient,
+                 void* coords_gradient) const;
+
  private:
   class Engine;
   std::unique_ptr<const Engine> engine_;

@@ -1,0 +1,70 @@
+// The weights of all of a filter's taps on one axis, from the fraction of the position.
+#pragma once
+
+#include <numbers>
+
+#include "cpu/point/jet.hpp"
+#include "pyinterp/filter.hpp"
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+
+template <class Real, int Order>
+PYINTERP_INLINE void weigh_cubic(Vector<Real> fraction, Real cubic_a, Jet<Real, Order>* weights) {
+  const auto below = Jet<Real, Order>::variable(fraction);
+  PYINTERP_UNROLL
+  for (int t = 0; t < 4; ++t) {
+    weights[t] = cubic_weight(t == 0 || t == 3, t < 2 ? below : Real(1) - below, cubic_a);
+  }
+}
+
+template <class Real, int Order>
+PYINTERP_INLINE void weigh_spline(int order, int side, Vector<Real> fraction,
+                                  Jet<Real, Order>* weights) {
+  const auto below = Jet<Real, Order>::variable(fraction);
+  for (int t = 0; t < 2 * side; ++t) {
+    weights[t] = spline_weight<Real>(order, t < side ? side - 1 - t : t - side,
+                                     t < side ? below : Real(1) - below);
+  }
+}
+
+// filter_weight() over its sum, with far less work. The taps share their first sine, but for its
+// sign, so the sum cancels it; x (1 - x) stands in, which has the same zeros. The sines of the
+// window are evenly spaced, so two of them give the rest.
+template <class Real, int Order>
+PYINTERP_INLINE void weigh_lanczos(int side, Vector<Real> fraction, Jet<Real, Order>* weights) {
+  using J = Jet<Real, Order>;
+  // 2 cos(pi / side)
+  const Real turn = Real(side == 5   ? std::numbers::phi
+                         : side == 4 ? std::numbers::sqrt2
+                                     : side - 2);
+  const J distances[2] = {J::variable(fraction), Real(1) - J::variable(fraction)};
+  const J shared = distances[0] * distances[1];
+  J windows[2];
+  for (int s = 0; s < 2; ++s) windows[s] = unit_sinc<Real>(distances[s] * (Real(1) / Real(side)));
+  J total{};
+  for (int s = 0; s < 2; ++s) {
+    const int step = s ? 1 : -1;
+    J* weight = weights + side - 1 + s;
+    // The sines carry the taps' alternating signs.
+    J sine = windows[s] * distances[s], previous = windows[1 - s] * distances[1 - s];
+    total = total + (*weight = windows[s] * distances[1 - s]);
+    _Pragma("GCC unroll 1") for (int k = 1; k < side; ++k) {
+      const J next = Real(0) - (sine * turn + previous), distance = distances[s] + Real(k);
+      previous = sine, sine = next, weight += step;
+      total = total + (*weight = sine * shared / (distance * distance));
+    }
+  }
+  const J scale = J::constant(Vector<Real>{} + 1) / total;
+  for (int t = 0; t < 2 * side; ++t) weights[t] = weights[t] * scale;
+}
+
+// For filters of more than two taps.
+template <class Real, int Order>
+[[gnu::noinline]] void weigh_filter(Filter filter, int taps, Vector<Real> fraction, Real cubic_a,
+                                    Jet<Real, Order>* weights) {
+  if (filter == Filter::cubic) return weigh_cubic(fraction, cubic_a, weights);
+  if (is_lanczos(filter)) return weigh_lanczos(taps / 2, fraction, weights);
+  weigh_spline(spline_order(filter), taps / 2, fraction, weights);
+}
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -1,0 +1,283 @@
+#include "cpu/point/window.hpp"
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+namespace {
+
+// Calls `use` with the codec of the data, which the schedule has checked.
+template <class Real, class Use>
+PYINTERP_INLINE bool with_data_codec(const Tile<Real>& tile, Use use) {
+  if constexpr (kSame<Real, float>) {
+    const DType dtype = tile.schedule.data_dtype;
+    if (dtype == DType::uint8) return use(UInt8{});
+    if (dtype == DType::uint16) return use(UInt16{});
+    if (dtype == DType::int16) return use(Int16{});
+    if (dtype == DType::float16) return use(Float16{});
+    if (dtype == DType::bfloat16) return use(BFloat16{});
+  }
+  return use(Plain<Real>{});
+}
+
+// Calls sample(v, result) for the vectors that wide loads serve, and clears the others' results.
+// It returns the sum of what it stored, and this whether all of those are finite.
+template <class Real, class Sample>
+PYINTERP_INLINE bool sample_each(const Tile<Real>& tile, Index count, const Results<Real>& results,
+                                 Sample sample) {
+  using V = Vector<Real>;
+  const Index stride = results.channel_stride, per_row = tile.per_row;
+  const std::uint8_t* const flags = tile.flags;
+  V total{};
+  for (Index row = 0, v = 0; row < tile.job.row_count; ++row) {
+    std::byte* result = results.row(tile, static_cast<int>(row));
+    for (const Index end = v + per_row; v != end; ++v, result += kVectorBytes) {
+      if (!(flags[v] & kUnread)) [[likely]] {
+        total += sample(v, result);
+      } else {
+        for (Index c = 0; c < count; ++c) store(result + c * stride, V{});
+      }
+    }
+  }
+  return !lane_bits(total - total != 0);
+}
+
+// `Count` is the number of channels, or 0 to leave that to run time.
+template <class Codec, int Axes, int Count, class Real = typename Codec::Real>
+bool sum_pairs(const Tile<Real>& tile, const std::byte* data, Index channels,
+               const Results<Real>& results) {
+  using V = Vector<Real>;
+  constexpr int kRows = 1 << (Axes - 1);
+  const Index count = Count ? Count : channels, stride = results.channel_stride;
+  const Index plane_stride = tile.channels.data_stride, ahead = tile.ahead;
+  const Index row_stride = tile.schedule.axes[Axes - 2].stride;
+  const Index slice_stride = tile.schedule.axes[0].stride;
+  const Index next_results = results.in_place ? tile.job.next_values : 0;
+  const V* const all_weights = tile.weights;
+  const auto* const windows = tile.windows;
+  return sample_each(tile, count, results, [&](Index v, std::byte* result) PYINTERP_LAMBDA {
+    const LaneOffsets<Real> offsets(windows + v);
+    V weights[Axes][2], total{};
+    PYINTERP_UNROLL
+    for (int i = 0; i < 2 * Axes; ++i) weights[i / 2][i % 2] = all_weights[v * 2 * Axes + i];
+    const auto blend = [&](int axis, V lower, V upper) PYINTERP_LAMBDA {
+      return multiply_add(weights[axis][1], upper, weights[axis][0] * lower);
+    };
+    const std::byte* plane = data;
+    for (Index c = 0; c < count; ++c, plane += plane_stride, result += stride) {
+      const std::byte* rows[kRows];
+      PYINTERP_UNROLL
+      for (int r = 0; r < kRows; ++r)
+        rows[r] = opaque(plane + r % 2 * row_stride + r / 2 * slice_stride);
+      const Index later = offsets[0] + ahead;
+      PYINTERP_UNROLL
+      for (int r = 0; r < kRows; r += 2) __builtin_prefetch(rows[r] + later, 0, 2);
+      V lines[kRows];
+      for_each_pair<Codec, kRows>(rows, offsets, [&](int r, const V* pair) PYINTERP_LAMBDA {
+        lines[r] = blend(Axes - 1, pair[0], pair[1]);
+      });
+      V sum = blend(Axes - 2, lines[0], lines[1]);
+      if constexpr (Axes == 3) sum = blend(0, sum, blend(1, lines[2], lines[3]));
+      __builtin_prefetch(result + next_results, 1, 2);
+      store(result, sum);
+      if (Codec::item > 1) total = Count == 1 ? sum : total + sum;
+    }
+    return total;
+  });
+}
+
+template <int ItemBytes>
+struct FourItems {
+  using type = std::uint32_t;
+};
+template <>
+struct FourItems<2> {
+  using type = std::uint64_t;
+};
+
+// Each piece gets the items at address(piece).
+template <class Codec, class Address>
+PYINTERP_INLINE typename Codec::Value read_pieces(Address address) {
+  if constexpr (Codec::item >= 4) {
+    return typename Codec::Value(load_pieces(address));
+  } else if constexpr (kPieces == 1) {
+    return Codec::read(address(0));
+  } else {
+    using Run = typename FourItems<Codec::item>::type;
+    Vector<Run, kPieces> runs{};
+    PYINTERP_UNROLL
+    for (int p = 0; p < kPieces; ++p) runs[p] = load<Run>(address(p));
+    return Codec::read(reinterpret_cast<const std::byte*>(&runs));
+  }
+}
+
+// Each piece gets its lane `Lane` throughout.
+template <int Lane, class V>
+PYINTERP_INLINE V spread(V values) {
+  constexpr int kWords = sizeof values[0] / 4, kLow = Lane * kWords % 4, kHigh = kLow + kWords - 1;
+  return V(shuffle<kLow, kHigh, kLow, kHigh>(Floats(values), Floats(values)));
+}
+
+// The weighted sum of the rows of one column. A piece holds a point's items while they are summed,
+// so that only the sums are transposed. `Rows` is 0 where they are counted at run time.
+template <class Codec, int Rows, class V = typename Codec::Value>
+PYINTERP_INLINE void sum_column(const std::byte* column,
+                                const LaneOffsets<typename Codec::Real>& offsets,
+                                const Index* shifts, const V* weights, int rows, V* sums) {
+  constexpr int kSide = kPieceLanes<typename Codec::Real>;
+  // As many sums at a time as have their offsets in registers.
+  constexpr int kKept = LaneOffsets<float>::kKept / kPieces,
+                kAtOnce = kKept < kSide ? kKept : kSide;
+  PYINTERP_UNROLL
+  for (int first = 0; first < kSide; first += kAtOnce) {
+    std::size_t kept[kAtOnce][kPieces];
+    PYINTERP_UNROLL
+    for (int k = 0; k < kAtOnce * kPieces; ++k)
+      kept[k % kAtOnce][k / kAtOnce] = offsets[k / kAtOnce * kSide + first + k % kAtOnce];
+    const auto add_row = [&](int r, bool is_first) PYINTERP_LAMBDA {
+      const std::byte* const base = opaque(is_first ? column : column + shifts[r]);
+      const V weight = weights[r];
+      const V factors[4] = {spread<0>(weight), spread<1>(weight), spread<2>(weight),
+                            spread<3>(weight)};
+      PYINTERP_UNROLL
+      for (int i = first; i < first + kAtOnce; ++i) {
+        const V items =
+            read_pieces<Codec>([&](int p) PYINTERP_LAMBDA { return base + kept[i - first][p]; });
+        sums[i] = is_first ? factors[i] * items : multiply_add(factors[i], items, sums[i]);
+      }
+    };
+    add_row(0, true);
+    for (int r = 1; r < (Rows ? Rows : rows); ++r) add_row(r, false);
+  }
+  transpose_pieces<typename Codec::Real>(sums);
+}
+
+// `IsDense` says that a channel's taps are one column, in order.
+template <class Codec, int Rows, bool IsDense, class Real = typename Codec::Real>
+bool sum_columns(const Tile<Real>& tile, const std::byte* data, Index count,
+                 const Results<Real>& results, int sloped) {
+  using V = Vector<Real>;
+  constexpr int kSide = kPieceLanes<Real>;
+  const plan::TapColumns& columns = tile.schedule.columns[count < plan::kChannelGroup];
+  const int axes = tile.axes, rows = tile.tap_rows,
+            taps = IsDense ? kSide
+                   : Rows  ? Rows
+                           : tile.taps;
+  const Index stride = results.channel_stride, plane_stride = tile.channels.data_stride;
+  const Index next_results = results.in_place ? tile.job.next_values : 0, ahead = tile.ahead;
+  const Index* const shifts = tile.row_shifts;
+  const auto* const windows = tile.windows;
+  const auto factors_of = [&](int axis) {
+    return (axis == sloped ? tile.slopes : tile.weights) + axis * taps;
+  };
+  const V *const first_factors = factors_of(0), *const last_factors = factors_of(axes - 1);
+  const Index prefetched_rows = max(rows / taps, 1);
+
+  return sample_each(tile, count, results, [&](Index v, std::byte* result) PYINTERP_LAMBDA {
+    const Index at = v * axes * taps;
+    const V *row_weights = first_factors + at, *const weights = last_factors + at;
+    if (Rows == 0 && axes != 2) {
+      V* const products = tile.row_weights;
+      const auto factors = [&](int axis) PYINTERP_LAMBDA { return factors_of(axis) + at; };
+      axes == 3 && taps == 4 ? multiply_out(Stencil<3, 4>{}, 2, factors, products)
+                             : multiply_out(tile.stencil(), axes - 1, factors, products);
+      row_weights = products;
+    }
+    const LaneOffsets<Real> offsets(windows + v);
+    const auto prefetch = [&](const std::byte* column) PYINTERP_LAMBDA {
+      __builtin_prefetch(column + ahead + offsets[0], 0, 2);
+      for (int r = 1; Rows == 0 && r < prefetched_rows; ++r)
+        __builtin_prefetch(column + ahead + offsets[0] + shifts[r * taps], 0, 2);
+    };
+    V sums[IsDense ? kSide : plan::kChannelGroup * plan::kMaxAxisTaps * kSide], total{};
+    for (int j = 0; !IsDense && j < columns.count; ++j) {
+      V column[kSide];
+      sum_column<Codec, Rows>(data + columns.offsets[j], offsets, shifts, row_weights, rows,
+                              column);
+      PYINTERP_UNROLL
+      for (int i = 0; i < kSide; ++i) sums[j * kSide + i] = column[i];
+    }
+    const std::byte* plane = data;
+    for (Index c = 0; c < count; ++c, plane += plane_stride, result += stride) {
+      if (c == 0 || plane_stride >= kCacheLine) prefetch(plane);
+      if (IsDense) sum_column<Codec, Rows>(plane, offsets, shifts, row_weights, rows, sums);
+      const auto item = [&](int t)
+                            PYINTERP_LAMBDA { return sums[IsDense ? t : columns.slots[c][t]]; };
+      V even = weights[0] * item(0), odd = weights[1] * item(1);
+      _Pragma("GCC unroll 1") for (int t = 2; t < taps; t += 2) {
+        even = multiply_add(weights[t], item(t), even);
+        odd = multiply_add(weights[t + 1], item(t + 1), odd);
+      }
+      __builtin_prefetch(result + next_results, 1, 2);
+      store(result, even + odd);
+      total += even + odd;
+    }
+    return total;
+  });
+}
+
+// Roughly, and of the row's first point.
+double position_of(const TileJob& job, const TileRow& row, const SampledAxis& axis) {
+  const plan::PointSchedule& s = *job.schedule;
+  const double product = s.matrix_rows ? row.origin[axis.component] : 0;
+  if (!s.has_coords) return product;
+  const std::byte* const item =
+      job.coords + row.coords + axis.component * s.coords_component_stride;
+  return product +
+         axis.scale * (s.coords_dtype == DType::float32 ? load<float>(item) : load<double>(item));
+}
+
+}  // namespace
+
+Index prefetch_distance(const TileJob& job) {
+  const plan::PointSchedule& s = *job.schedule;
+  if (s.is_turned) {  // The next tile along the row is what reads new memory.
+    Index ahead = 0;
+    for (int index = 0; index < s.axis_count; ++index) {
+      const SampledAxis& axis = s.axes[index];
+      const double samples = job.slopes[axis.component] * job.width;
+      if (max(samples, -samples) < double(axis.size)) ahead += Index(samples) * axis.stride;
+    }
+    return ahead;
+  }
+  constexpr Index kLead = 4096;
+  const SampledAxis& axis = s.axes[max(s.axis_count - 2, 0)];
+  const Index lead = job.row_count + 1 + kLead / max<Index>(max(axis.stride, -axis.stride), 1);
+  const bool retreats =
+      position_of(job, job.rows[job.row_count - 1], axis) < position_of(job, job.rows[0], axis);
+  return axis.stride * (retreats ? -lead : lead + s.taps - 1);
+}
+
+template <class Real>
+bool sample_pairs(const Tile<Real>& tile, const std::byte* data, Index count,
+                  const Results<Real>& results) {
+  return with_data_codec(tile, [&]<class Codec>(Codec) {
+    constexpr int kOne = Codec::item == 4 || Codec::item == 1;
+    if (count == 1)
+      return (tile.axes == 2 ? sum_pairs<Codec, 2, kOne> : sum_pairs<Codec, 3, kOne>)(tile, data, 1,
+                                                                                      results);
+    return (tile.axes == 2 ? sum_pairs<Codec, 2, 0> : sum_pairs<Codec, 3, 0>)(tile, data, count,
+                                                                              results);
+  });
+}
+
+template <class Real>
+bool sample_columns(const Tile<Real>& tile, const std::byte* data, Index count,
+                    const Results<Real>& results, int sloped) {
+  return with_data_codec(tile, [&]<class Codec>(Codec) {
+    auto kernel = tile.axes == 2 && tile.taps == 2 ? sum_columns<Codec, 2, false>
+                                                   : sum_columns<Codec, 0, false>;
+    if constexpr (kSame<Real, float>) {
+      if (tile.taps == 4 && tile.schedule.axes[tile.axes - 1].stride == Codec::item) {
+        kernel = tile.axes == 2 ? sum_columns<Codec, 4, true> : sum_columns<Codec, 0, true>;
+      }
+    }
+    return kernel(tile, data, count, results, sloped);
+  });
+}
+
+template bool sample_pairs(const Tile<float>&, const std::byte*, Index, const Results<float>&);
+template bool sample_pairs(const Tile<double>&, const std::byte*, Index, const Results<double>&);
+template bool sample_columns(const Tile<float>&, const std::byte*, Index, const Results<float>&,
+                             int);
+template bool sample_columns(const Tile<double>&, const std::byte*, Index, const Results<double>&,
+                             int);
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA
