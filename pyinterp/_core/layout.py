@@ -28,6 +28,13 @@ class Layout(NamedTuple):
     def nbytes(self) -> int:
         return math.prod(self.shape) * self.dtype.itemsize
 
+    def lies_like(self, other: Layout) -> bool:
+        """Whether they are equal, but for the strides of axes of length 1."""
+        if (self.shape, self.dtype) != (other.shape, other.dtype):
+            return False
+        steps = zip(self.shape, self.strides, other.strides, strict=True)
+        return all(length == 1 or ours == theirs for length, ours, theirs in steps)
+
     def for_kernels(self, order: Sequence[int]) -> Layout:
         """Return it with the axes in `order`, and a complex item as a last axis of two reals."""
         if self.dtype.kind != "c" and list(order) == sorted(order):

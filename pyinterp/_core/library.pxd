@@ -130,6 +130,8 @@ cdef extern from "pyinterp/points.hpp" namespace "pyinterp" nogil:
         void splat(const void* values, PointSource points, void* data) except +
         void position_gradient(const void* data, PointSource points, const void* values,
                                void* coords_gradient, double* matrix_gradient) except +
+        void pull_back(const void* data, PointSource points, const void* values,
+                       void* data_gradient, void* coords_gradient) except +
 
 
 cdef extern from "pyinterp/convolution.hpp" namespace "pyinterp" nogil:

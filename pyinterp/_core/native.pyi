@@ -206,6 +206,14 @@ class PointPlan:
         matrix: _Array | None,
         data: _Array | None = None,
     ) -> _Array: ...
+    def pull_back(
+        self,
+        data: _Array,
+        coords: _Array,
+        matrix: _Array | None,
+        values: _Array,
+        for_coords: _Array,
+    ) -> _Array: ...
     def position_gradient(
         self,
         data: _Array,

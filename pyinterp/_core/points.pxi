@@ -127,6 +127,19 @@ cdef class PointPlan:
                 self.plan.get().splat(values_items, points, data_items)
         return data
 
+    def pull_back(self, data, coords, matrix, values, for_coords):
+        """On the host only."""
+        for_data = self.allocator.empty()
+        matrix = copy_of_matrix(matrix)
+        cdef library.PointSource points = self.source(coords, matrix)
+        cdef const void* data_items = readable(data, self.data_span)
+        cdef const void* values_items = readable(values, self.values_span)
+        cdef void* sums = writable(for_data, self.data_span)
+        cdef void* coords_items = writable(for_coords, self.gradient_span)
+        with nogil:
+            self.plan.get().pull_back(data_items, points, values_items, sums, coords_items)
+        return for_data
+
     def position_gradient(self, data, coords, matrix, values, for_coords, for_matrix):
         matrix = copy_of_matrix(matrix)
         cdef library.PointSource points = self.source(coords, matrix)

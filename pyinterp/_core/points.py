@@ -115,6 +115,17 @@ class Sampling(NamedTuple):
             plan.position_gradient(data, coords, matrix, values, for_coords, for_matrix)
         return for_coords, None if for_matrix is None else moved(for_matrix, HOST)
 
+    def pull_back(
+        self, data: Array, coords: Array, matrix: Array | None, values: Array
+    ) -> tuple[Array, Array | None]:
+        """Return `splat` and the gradient for the coords, in one sweep if the layouts allow."""
+        plan = _joint_plan(self, data, coords, native.outline_matrix(matrix), values)
+        if plan is None:
+            for_coords, _ = self.position_gradient(data, coords, matrix, values, (True, False))
+            return self.splat(values, coords, matrix), for_coords
+        for_coords = empty(coords.shape, coords.dtype, HOST)
+        return plan.pull_back(data, coords, matrix, values, for_coords), for_coords
+
     def result_order(self, source: Layout, is_splat: bool) -> list[int]:
         """Return the memory order of what `sample` or `splat` makes from `source`."""
         return (_sums_layout if is_splat else _values_layout)(self, source).memory_order()
@@ -142,7 +153,7 @@ def _with_prefilter(job: Sampling) -> tuple[Prefilter, Sampling]:
     return prefilter, job._replace(data_dtype=dtype, prefilters=False, tail=tail)
 
 
-# These three settle all that does not depend on the values, and return what is left to do.
+# These four settle all that does not depend on the values, and return what is left to do.
 
 
 @caches.keep_last(64)
@@ -214,6 +225,19 @@ def _gradient_plan(
 ) -> native.PointPlan:
     layouts = Layout.of(data), Layout.of(values), _layout(coords)
     return _plan(job, *layouts, matrix, True, None, device_of(data))
+
+
+@caches.keep_last(64)
+def _joint_plan(
+    job: Sampling, data: Array, coords: Array, matrix: _MatrixOutline, values: Array
+) -> native.PointPlan | None:
+    if common_device(data, coords, values) != HOST or values.size == 0 or job.filter == "nearest":
+        return None
+    source = Layout.of(values)
+    sums = _sums_layout(job, source)
+    if not (values.dtype == job.data_dtype == sums.dtype and sums.lies_like(Layout.of(data))):
+        return None
+    return _plan(job, sums, source, Layout.of(coords), matrix, True, sums, HOST)
 
 
 def _layout(array: Array | None) -> Layout | None:

@@ -41,6 +41,8 @@ def apply_sampling(
         data, coords, matrix = saved[:3]
         dtype = accumulator(job.data_dtype)
         transposed = job if dtype is job.data_dtype else job._replace(data_dtype=dtype)
+        if tuple(needed) == (True, True, False) and _is_direct(job, *saved[:3], cotangent):
+            return *transposed.pull_back(data, coords, matrix, as_array(cotangent)), None
         for_data = apply_splat(transposed, cotangent, coords, matrix) if needed[0] else None
         return for_data, *_position_gradient(job, data, coords, matrix, cotangent, needed)
 
@@ -86,14 +88,18 @@ def apply_splat(job: Sampling, values: Any, coords: Any, matrix: Any) -> ArrayOr
     return apply_operation(job.splat, backward, (values, coords, matrix), READS, outline)
 
 
+def _is_direct(job: Sampling, *operands: Any) -> bool:
+    """Whether the engine makes the positions' gradient: a first one, which nothing records."""
+    return not any(axis.derivative for axis in job.axes) and not has_tensor(*operands)
+
+
 def _position_gradient(
     job: Sampling, data: Any, coords: Any, matrix: Any, values: Any, needed: Sequence[bool]
 ) -> tuple[Any, Any]:
     """Return the gradients of `sum(values * sample(data))` for the coords and the matrix."""
     if not (needed[1] or needed[2]):
         return None, None
-    is_first_order = not any(axis.derivative for axis in job.axes)
-    if is_first_order and not has_tensor(data, coords, matrix, values):
+    if _is_direct(job, data, coords, matrix, values):
         return job.position_gradient(data, coords, matrix, as_array(values), (needed[1], needed[2]))
 
     # The same from differentiable operations, for derivatives of this gradient.

@@ -128,7 +128,7 @@ def watch_kernels(monkeypatch):
     watch(Separable, "__call__", lambda job: "resize" + "^T" * job.is_transposed)
     watch(Prefilter, "__call__", lambda job: "prefilter" + "^T" * job.is_transposed)
     watch(Convolution, "run", lambda job: ("coarse", "fine", "weight")[job.result])
-    for method in ("sample", "splat", "position_gradient"):
+    for method in ("sample", "splat", "position_gradient", "pull_back"):
         watch(Sampling, method, lambda job, method=method: method)
     return runs
 
@@ -144,6 +144,7 @@ KERNELS = [
     ("resize", [0], ["resize", "resize^T"]),
     ("upscale2d", [0], ["resize", "resize^T"]),
     ("sample", [0], ["sample", "splat"]),
+    ("sample", [0, 1], ["sample", "pull_back"]),
     ("warp", [1, 2], ["sample", "position_gradient"]),
     ("splat", [0], ["splat", "sample"]),
     ("conv_transpose1d", [0], ["fine", "coarse"]),
