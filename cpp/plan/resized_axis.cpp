@@ -6,6 +6,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "plan/spline.hpp"
 #include "pyinterp/reach.hpp"
@@ -80,6 +81,8 @@ ResizedAxis::ResizedAxis(const ResizeAxis& spec, std::int64_t source_size, std::
                                 std::to_string(output_size_) +
                                 " needs over 2**28 taps per sample; resize in two steps");
   }
+  side_ = static_cast<std::int64_t>(std::ceil(reach_));
+  inner_ = outputs_inside(static_cast<double>(side_));
 }
 
 bool ResizedAxis::is_identity() const {
@@ -103,19 +106,20 @@ std::int64_t ResizedAxis::smallest_window() const {
 
 // `offset` is from the position to the sample, in the map's units.
 template <class Real>
-Real ResizedAxis::weight(double offset) const {
+PYINTERP_INLINE Real ResizedAxis::weight(Filter filter, double offset) const {
   const double distance = std::abs(offset);
-  if (averages_footprint(spec_.filter)) {
+  if (averages_footprint(filter)) {
     const auto [step, origin, unit] = spec_.map;
     const double overlap = std::min({(unit / 2 - distance) + step / 2, step, unit});
     if (overlap <= 0) return 0;
-    return spec_.filter == Filter::area ? overlap : 1;
+    return filter == Filter::area ? overlap : 1;
   }
   if (distance >= radius_ * stretch_) return 0;
   const Real x = Real(distance) / stretch_;
   const int whole = static_cast<int>(static_cast<double>(x));
-  if (!cardinal_.empty()) return cardinal_weight(whole, static_cast<double>(x) - whole);
-  return filter_weight(spec_.filter, whole, x - whole, Real(spec_.cubic_a));
+  if (spline_order(filter) && !cardinal_.empty())
+    return cardinal_weight(whole, static_cast<double>(x) - whole);
+  return filter_weight(filter, whole, x - whole, Real(spec_.cubic_a));
 }
 
 double ResizedAxis::cardinal_weight(int whole, double fraction) const {
@@ -196,10 +200,8 @@ Real ResizedAxis::append_row(std::int64_t output, std::vector<Tap<Real>>& taps) 
   if (spec_.filter == Filter::nearest) {
     add(nearest_sample({centre, remainder}), 1);
   } else {
-    auto side = static_cast<std::int64_t>(reach_);
-    side += static_cast<double>(side) < reach_;
-    for (std::int64_t k = 1 - side; k <= side; ++k) {
-      add(centre + k, weight<Real>(static_cast<double>(k) * unit - remainder));
+    for (std::int64_t k = 1 - side_; k <= side_; ++k) {
+      add(centre + k, weight<Real>(spec_.filter, static_cast<double>(k) * unit - remainder));
     }
   }
   if (folded) merge_equal_indices(taps, first);
@@ -213,6 +215,88 @@ Real ResizedAxis::append_row(std::int64_t output, std::vector<Tap<Real>>& taps) 
   if (total == 1) return fill;
   for (std::size_t t = first; t < taps.size(); ++t) taps[t].weight = taps[t].weight / total;
   return fill / total;
+}
+
+// Outputs whose positions are more than `margin` inside the end samples: all but a few.
+Range ResizedAxis::outputs_inside(double margin) const {
+  const AxisMap& map = spec_.map;
+  if (map.step == 0) return {0, 0};
+  const auto output_at = [&](double input, double extra) {
+    const double output = (input * map.unit - map.origin) / map.step + extra;
+    return static_cast<std::int64_t>(std::clamp(output, 0.0, static_cast<double>(output_size_)));
+  };
+  // The extra sample is for rounding.
+  const std::int64_t first = output_at(margin + 1, 1);
+  return {first, std::max(first, output_at(static_cast<double>(input_size_ - 2) - margin, 0))};
+}
+
+ResizedAxis::Repetition ResizedAxis::repetition() const {
+  const auto [step, origin, unit] = spec_.map;
+  // Positions must be exact, or they would repeat only to within rounding.
+  const auto is_exact = [](double value) { return std::fmod(value, 1.0 / 64) == 0; };
+  const double extent = std::abs(origin) + step * static_cast<double>(output_size_);
+  if (!(is_exact(step) && is_exact(origin) && is_exact(unit) && step > 0 &&
+        std::max(extent, unit) < 0x1p46))
+    return {};
+  const auto whole_step = std::llround(64 * step), whole_unit = std::llround(64 * unit);
+  const std::int64_t common = std::gcd(whole_step, whole_unit);
+  const std::int64_t outputs = whole_unit / common, inputs = whole_step / common;
+  if (!transposed_) return {outputs, inputs, inner_};
+
+  // An input must be reached by inner outputs alone, and by all those that would on an endless
+  // axis.
+  const std::int64_t first = spec_.map.locate(0).index;
+  const std::int64_t past_last = spec_.map.locate(output_size_ - 1).index + 1 - (input_size_ - 1);
+  const std::int64_t margin =
+      std::max(std::abs(first), std::abs(past_last)) + 2 * side_ + kTailSources + 2;
+  return {inputs, outputs, {margin, std::max(margin, input_size_ - margin)}};
+}
+
+// As append_row() does, but quickly. Most rows of a long axis are made here.
+template <class Weigh>
+void ResizedAxis::append_inner_rows(Range outputs, WeightTable<double>& table, Weigh weigh) const {
+  const AxisMap map = spec_.map;
+  const std::int64_t side = side_;
+  const bool sums_to_one =
+      stretch_ == map.unit && !is_lanczos(spec_.filter) && !averages_footprint(spec_.filter);
+  std::size_t count = table.taps.size();
+  table.taps.resize(count + outputs.size() * 2 * side);
+  Tap<double>* const taps = table.taps.data();
+  for (std::int64_t output = outputs.begin; output < outputs.end; ++output) {
+    const auto [centre, remainder] = map.locate(output);
+    const std::size_t first = count;
+    for (std::int64_t k = 1 - side; k <= side; ++k) {
+      taps[count] = {centre + k, weigh(static_cast<double>(k) * map.unit - remainder)};
+      count += taps[count].weight != 0;
+    }
+    if (!sums_to_one) {
+      const double total = total_weight<double>({taps + first, taps + count});
+      for (std::size_t t = first; t < count; ++t) taps[t].weight /= total;
+    }
+    table.begin.push_back(static_cast<std::int32_t>(count));
+  }
+  table.taps.resize(count);
+}
+
+void ResizedAxis::append_inner_rows(Range outputs, WeightTable<double>& table) const {
+  const auto weigh_by = [&]<Filter kFilter>() {
+    append_inner_rows(outputs, table,
+                      [&](double offset) { return weight<double>(kFilter, offset); });
+  };
+  if (spec_.filter == Filter::linear) return weigh_by.operator()<Filter::linear>();
+  if (spec_.filter == Filter::cubic) return weigh_by.operator()<Filter::cubic>();
+  if (spec_.filter != Filter::nearest) {
+    return append_inner_rows(outputs, table,
+                             [&](double offset) { return weight<double>(spec_.filter, offset); });
+  }
+  const AxisMap map = spec_.map;
+  for (std::int64_t output = outputs.begin; output < outputs.end; ++output) {
+    const auto [centre, remainder] = map.locate(output);
+    Tap<double>& tap = table.taps.emplace_back();
+    tap.index = centre + (2 * remainder >= map.unit);
+    tap.weight = 1;
+    table.begin.push_back(static_cast<std::int32_t>(table.taps.size()));
+  }
 }
 
 // A superset of the outputs that reach the given inputs before any folding.
@@ -260,23 +344,48 @@ std::vector<Range> ResizedAxis::outputs_touching(Range inputs) const {
 }
 
 template <class Real>
+WeightTable<Real> ResizedAxis::forward_table(Range outputs) const {
+  WeightTable<Real> result;
+  result.begin.reserve(outputs.size() + 1);
+  result.taps.reserve(outputs.size() * std::min(2 * side_, input_size_));
+  result.begin.push_back(0);
+  for (std::int64_t output = outputs.begin; output < outputs.end;) {
+    if constexpr (std::is_same_v<Real, double>) {
+      if (inner_.begin <= output && output < inner_.end) {
+        const std::int64_t end = std::min(inner_.end, outputs.end);
+        append_inner_rows({std::exchange(output, end), end}, result);
+        continue;
+      }
+    }
+    const Real fill = append_row(output, result.taps);
+    if (fill != 0) result.fills.push_back({output - outputs.begin, fill});
+    result.begin.push_back(static_cast<std::int32_t>(result.taps.size()));
+    ++output;
+  }
+  return result;
+}
+
+template <class Real>
 WeightTable<Real> ResizedAxis::transposed_table(Range inputs) const {
   struct Entry {
     std::size_t row;
     Tap<Real> tap;
   };
   std::vector<Entry> entries;
-  std::vector<Tap<Real>> row;
   WeightTable<Real> result;
   result.begin.resize(static_cast<std::size_t>(inputs.size()) + 1);
+  // Many of these rows may be for other inputs, so only a few are held at a time.
+  const std::int64_t batch = 1024 / side_ + 1;
   for (const Range outputs : outputs_touching(inputs)) {
-    for (std::int64_t output = outputs.begin; output < outputs.end; ++output) {
-      row.clear();
-      append_row(output, row);
-      for (const auto& [input, value] : row) {
-        if (input < inputs.begin || input >= inputs.end) continue;
-        entries.push_back({static_cast<std::size_t>(input - inputs.begin), {output, value}});
-        ++result.begin[entries.back().row];
+    for (std::int64_t first = outputs.begin; first < outputs.end; first += batch) {
+      const auto rows = forward_table<Real>({first, std::min(first + batch, outputs.end)});
+      for (std::int64_t row = 0; row + 1 < std::ssize(rows.begin); ++row) {
+        for (std::int32_t k = rows.begin[row]; k < rows.begin[row + 1]; ++k) {
+          const auto [input, value] = rows.taps[k];
+          if (input < inputs.begin || input >= inputs.end) continue;
+          entries.push_back({static_cast<std::size_t>(input - inputs.begin), {first + row, value}});
+          ++result.begin[input - inputs.begin];
+        }
       }
     }
   }
@@ -291,18 +400,7 @@ WeightTable<Real> ResizedAxis::transposed_table(Range inputs) const {
 
 template <class Real>
 WeightTable<Real> ResizedAxis::table(Range targets) const {
-  if (transposed_) return transposed_table<Real>(targets);
-  WeightTable<Real> result;
-  const auto rows = static_cast<std::size_t>(targets.size());
-  result.begin.reserve(rows + 1);
-  result.taps.reserve(rows * static_cast<std::size_t>(std::ceil(taps())));
-  result.begin.push_back(0);
-  for (std::int64_t output = targets.begin; output < targets.end; ++output) {
-    const Real fill = append_row(output, result.taps);
-    if (fill != 0) result.fills.push_back({output - targets.begin, fill});
-    result.begin.push_back(static_cast<std::int32_t>(result.taps.size()));
-  }
-  return result;
+  return transposed_ ? transposed_table<Real>(targets) : forward_table<Real>(targets);
 }
 
 template WeightTable<double> ResizedAxis::table(Range) const;

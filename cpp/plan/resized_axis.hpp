@@ -41,8 +41,16 @@ class ResizedAxis {
   // Estimates for the scheduler: sources per target, and taps per target.
   double step() const;
   double taps() const;
+  bool skips_sources() const { return step() > 1.2 * taps(); }
   // Smaller windows would spend their time recomputing the same very wide rows.
   std::int64_t smallest_window() const;
+
+  // Away from the ends, rows repeat `targets` further on, with their taps `sources` further on.
+  struct Repetition {
+    std::int64_t targets = 0, sources = 0;
+    Range inside{0, 0};  // the targets for which that holds
+  };
+  Repetition repetition() const;
 
   // Real is double or Wide.
   template <class Real>
@@ -50,12 +58,18 @@ class ResizedAxis {
 
  private:
   template <class Real>
-  Real weight(double offset) const;
+  Real weight(Filter filter, double offset) const;
   double cardinal_weight(int whole, double fraction) const;
   Position place(std::int64_t output) const;
   std::int64_t nearest_sample(Position position) const;
   template <class Real>
   Real append_row(std::int64_t output, std::vector<Tap<Real>>& taps) const;
+  Range outputs_inside(double margin) const;
+  template <class Weigh>
+  void append_inner_rows(Range outputs, WeightTable<double>& table, Weigh weigh) const;
+  void append_inner_rows(Range outputs, WeightTable<double>& table) const;
+  template <class Real>
+  WeightTable<Real> forward_table(Range outputs) const;
   template <class Real>
   WeightTable<Real> transposed_table(Range inputs) const;
   Range outputs_near(double first_input, double last_input) const;
@@ -65,9 +79,11 @@ class ResizedAxis {
   bool transposed_;
   std::int64_t input_size_;  // of the forward resize, as is output_size_
   std::int64_t output_size_;
-  double stretch_;  // the filter's unit of distance, in the map's units
-  double radius_;   // in that unit
-  double reach_;    // taps lie nearer than this to the position, in samples
+  double stretch_;     // the filter's unit of distance, in the map's units
+  double radius_;      // in that unit
+  double reach_;       // taps lie nearer than this to the position, in samples
+  std::int64_t side_;  // that, rounded up
+  Range inner_;        // outputs that meet no boundary
   std::vector<TailRow<double>> tail_;
   std::vector<double> cardinal_;  // for a widened spline
 };
