@@ -1,5 +1,6 @@
 add_library(pyinterp STATIC
   plan/cost.cpp
+  plan/kept_segments.cpp
   plan/point_schedule.cpp
   plan/prefilter_schedule.cpp
   plan/resized_axis.cpp

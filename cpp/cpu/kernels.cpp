@@ -30,6 +30,7 @@ constinit const Kernels kernels{
     .blend_bytes = blend_bytes,
     .select_rows = select_rows,
     .shuffle_lines = shuffle_lines_if_supported(),
+    .shuffles_words = kPicksWords,
     .transpose_lines = transpose_lines,
     .sweep_lines = sweep_lines,
     .float_copies = kCopyKernels<float>,

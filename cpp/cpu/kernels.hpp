@@ -31,6 +31,8 @@ struct PassJob {
   const std::byte* source;
   std::byte* target;
   std::ptrdiff_t batch;
+  const std::int32_t*
+      batch_sources;  // the source of each, in batch strides; null if they follow on
   std::ptrdiff_t source_batch_stride, target_batch_stride;  // in bytes, as are the next two
   std::ptrdiff_t source_stride, target_stride;              // along the axis
   std::ptrdiff_t width;                                     // in items
@@ -78,6 +80,7 @@ struct Kernels {
   PassKernel blend_bytes;
   PassKernel select_rows;
   PassKernel shuffle_lines;  // null without a byte shuffle
+  bool shuffles_words;       // across a whole vector
   PassKernel transpose_lines;
   void (*sweep_lines)(const SweepJob&);
   CopyKernels float_copies, double_copies;

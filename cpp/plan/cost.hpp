@@ -15,14 +15,17 @@ struct Cost {
 };
 
 // Cycles per vector written, when `rows` lines are processed together.
-double vector_cycles(const Schedule& schedule, Pass pass, double rows);
+double vector_cycles(const Schedule& schedule, const Pass& pass, double rows);
 
-// The arithmetic alone, as if the job were one tile. It depends on shapes and dtypes only.
-double arithmetic_cycles(const Schedule& schedule);
+// Cycles per target of a pass along the lines, with its share of building tables that are not kept.
+double line_cycles(const Schedule& schedule, const Pass& pass, double lines);
+
+// As if the job were one tile. It depends on shapes and dtypes only.
+double untiled_cycles(const Schedule& schedule);
 
 Cost tiled_cost(const Schedule& schedule);
 
-// Whether a pass's tables are small enough to keep. If not, each run builds them tile by tile.
-bool keeps_tables(const Schedule& schedule, Pass pass);
+// The most that a pass can keep of its tables, in a bounded amount of memory.
+Tables affordable_tables(const Schedule& schedule, const Pass& pass);
 
 }  // namespace pyinterp::plan

@@ -16,6 +16,7 @@ namespace {
 constexpr double kMaxFixedPointTaps = 48;
 // The line kernels spread each tap over a vector, which past this width costs too much memory.
 constexpr double kMaxLineTaps = 2048;
+constexpr double kMaxShuffledTaps = 32;
 // A tile's scratch should sit in a corner of L2, but may grow to avoid recomputing wide halos.
 constexpr double kSnugFootprint = 96 << 10;
 constexpr double kMaxFootprint = 1 << 20;
@@ -57,62 +58,99 @@ void choose_line(Schedule& schedule) {
   schedule.channels = few ? channels : 1;
 }
 
-Kernel choose_kernel(const Schedule& schedule, int dim) {
-  const Kernel by_rows = schedule.copies ? Kernel::select_rows : Kernel::blend_rows;
-  if (dim != schedule.line_dim || schedule.compute == DType::wide) return by_rows;
-  const ResizedAxis& axis = *schedule.dims[dim].resized;
-  if (std::max(axis.taps(), axis.step()) * static_cast<double>(schedule.channels) > kMaxLineTaps) {
-    return by_rows;
+// The steps that shuffles of this form take, on a stretch from the middle of the axis.
+double sample_shuffle_steps(const Dim& dim, const ShuffleForm& form) {
+  const std::int64_t count = std::min(4 * form.fewest_targets(), dim.target_size);
+  const std::int64_t first = (dim.target_size - count) / 2;
+  const WeightTable<double> table = dim.resized->table<double>({first, first + count});
+  constexpr std::int64_t kFar = 1 << 20;
+  std::vector<std::int32_t> sources;
+  for (const Tap<double>& tap : table.taps) {
+    sources.push_back(kFar + std::clamp(tap.index - table.taps[0].index, -kFar, kFar));
   }
-  double lines = 1;
-  for (int d = 0; d < dim; ++d) {
-    const Dim& outer = schedule.dims[d];
-    lines *= static_cast<double>(std::min(outer.source_size, outer.target_size));
-  }
-  const double shuffling = schedule.machine.shuffles_bytes && axis.taps() <= kMaxRunningSum / 2
-                               ? vector_cycles(schedule, {dim, Kernel::shuffle_lines}, lines)
-                               : std::numeric_limits<double>::infinity();
-  if (schedule.copies) {
-    const double pixels = static_cast<double>(schedule.machine.vector_bytes) /
-                          static_cast<double>(schedule.channels * item_size(schedule.compute));
-    return shuffling < 3 * pixels ? Kernel::shuffle_lines : by_rows;
-  }
-  return shuffling < vector_cycles(schedule, {dim, Kernel::transpose_lines}, lines)
-             ? Kernel::shuffle_lines
-             : Kernel::transpose_lines;
+  TableView view{};
+  view.targets = static_cast<std::int32_t>(count);
+  view.begin = table.begin.data();
+  view.sources = sources.data();
+  return ShuffleTable(view, 4 * kFar, form).steps_per_vector();
 }
 
-void use_fixed_point_if_exact_enough(Schedule& schedule) {
-  Pass& first = schedule.passes.front();
-  if (first.kernel == Kernel::blend_rows && schedule.compute == DType::float32 &&
-      schedule.source_dtype == DType::uint8 && schedule.target_dtype == DType::uint8 &&
-      !schedule.rounds_away && schedule.dims[first.dim].resized->taps() <= kMaxFixedPointTaps) {
-    first.kernel = Kernel::blend_bytes;
+// Only a first pass meets the source's own dtype.
+Pass choose_kernel(const Schedule& schedule, int d, bool is_first) {
+  const Dim& dim = schedule.dims[d];
+  const ResizedAxis& axis = *dim.resized;
+  const bool reads_narrow = is_first && schedule.compute == DType::float32 && !schedule.omits_nan;
+  const bool is_fixed = reads_narrow && schedule.source_dtype == DType::uint8 &&
+                        schedule.target_dtype == DType::uint8 && !schedule.rounds_away &&
+                        axis.taps() <= kMaxFixedPointTaps;
+  const auto with_tables = [&](Pass pass) {
+    pass.tables = affordable_tables(schedule, pass);
+    return pass;
+  };
+  Pass best = with_tables({d, schedule.copies                     ? Kernel::select_rows
+                              : is_fixed && d < schedule.line_dim ? Kernel::blend_bytes
+                                                                  : Kernel::blend_rows});
+  if (d != schedule.line_dim || schedule.compute == DType::wide ||
+      std::max(axis.taps(), axis.step()) * static_cast<double>(schedule.channels) > kMaxLineTaps) {
+    return best;
   }
+
+  double lines = 1;
+  for (int outer = 0; outer < d; ++outer) {
+    lines *= static_cast<double>(
+        std::min(schedule.dims[outer].source_size, schedule.dims[outer].target_size));
+  }
+  const auto consider = [&](Pass pass) {
+    pass = with_tables(pass);
+    if (line_cycles(schedule, pass, lines) < line_cycles(schedule, best, lines)) best = pass;
+  };
+  if (!schedule.copies) consider({d, Kernel::transpose_lines});
+
+  const bool widens = reads_narrow && (schedule.source_dtype == DType::uint8 ||
+                                       schedule.source_dtype == DType::uint16);
+  ShuffleForm form{.channels = schedule.channels,
+                   .source_bytes = item_size(widens ? schedule.source_dtype : schedule.compute),
+                   .target_bytes = item_size(schedule.compute),
+                   .vector_bytes = schedule.machine.vector_bytes,
+                   .window_bytes = kPieceBytes,
+                   .pairs = is_fixed,
+                   .picks = 1};
+  const auto consider_shuffles = [&] {
+    if (axis.taps() > kMaxShuffledTaps || dim.source_size < form.fewest_sources() ||
+        dim.target_size < form.fewest_targets())
+      return;
+    for (form.picks = 1; form.picks <= (schedule.copies ? 1 : 2); ++form.picks) {
+      consider({d, is_fixed ? Kernel::shuffle_bytes : Kernel::shuffle_lines, form,
+                sample_shuffle_steps(dim, form)});
+    }
+  };
+  if (schedule.machine.shuffles_bytes) consider_shuffles();
+  form.window_bytes = form.vector_bytes;
+  if (schedule.machine.shuffles_words && form.source_bytes >= 4) consider_shuffles();
+  return best;
 }
 
 void order_passes(Schedule& schedule) {
   std::vector<Pass> sorted;
   for (int d = 0; d < schedule.rank(); ++d) {
-    if (schedule.dims[d].resized) sorted.push_back({d, choose_kernel(schedule, d)});
+    if (schedule.dims[d].resized) sorted.push_back(choose_kernel(schedule, d, false));
   }
   // Exchanging two neighbours shows that passes should go in order of growth per unit of cost.
-  schedule.passes = sorted;
-  const auto growth_per_cycle = [&](Pass pass) {
+  const auto growth_per_cycle = [&](const Pass& pass) {
     return (1 - schedule.dims[pass.dim].resized->step()) / vector_cycles(schedule, pass, 64);
   };
-  std::stable_sort(sorted.begin(), sorted.end(),
-                   [&](Pass a, Pass b) { return growth_per_cycle(a) < growth_per_cycle(b); });
+  std::ranges::stable_sort(sorted, {}, growth_per_cycle);
 
-  // The first pass may also save a conversion, so each is tried in that place.
+  // The first pass may also save a conversion or skip sources, so each is tried in that place.
   std::vector<Pass> best;
   double best_cycles = std::numeric_limits<double>::infinity();
   for (std::ptrdiff_t first = 0; first < std::ssize(sorted); ++first) {
     schedule.passes = sorted;
     const auto begin = schedule.passes.begin();
     std::rotate(begin, begin + first, begin + first + 1);
-    use_fixed_point_if_exact_enough(schedule);
-    if (const double cycles = arithmetic_cycles(schedule); cycles < best_cycles) {
+    if (schedule.source_dtype != schedule.compute)
+      *begin = choose_kernel(schedule, begin->dim, true);
+    if (const double cycles = untiled_cycles(schedule); cycles < best_cycles) {
       best_cycles = cycles;
       best = schedule.passes;
     }
@@ -120,14 +158,22 @@ void order_passes(Schedule& schedule) {
   schedule.passes = best;
 }
 
-// About half, and a multiple of 16 where that fills vectors and blocks of lines.
-std::int64_t halved(std::int64_t tile) {
-  const std::int64_t half = (tile + 1) / 2;
-  return tile > 16 ? (half + 15) / 16 * 16 : half;
+// About half, and a multiple of `period`, or else of 16 where that fills vectors and blocks of
+// lines.
+std::int64_t halved(std::int64_t tile, std::int64_t period) {
+  const std::int64_t half = (tile + 1) / 2, multiple = period > 1 ? period : tile > 16 ? 16 : 1;
+  return (half + multiple - 1) / multiple * multiple;
 }
 
 // Starting from one tile, keeps halving the dim on which that costs least.
 void choose_tiles(Schedule& schedule) {
+  std::vector<std::int64_t> periods(schedule.rank(), 1);
+  for (const Pass& pass : schedule.passes) {
+    if (pass.tables != Tables::repeated) continue;
+    Dim& dim = schedule.dims[pass.dim];
+    const std::int64_t period = periods[pass.dim] = dim.resized->repetition().targets;
+    dim.tile = std::max(kRepeatedTile / period * period, period);
+  }
   Cost current = tiled_cost(schedule);
   while (current.footprint > kSnugFootprint || current.cycles > kSnugTileCycles * current.tiles) {
     const bool must_shrink = current.footprint > kMaxFootprint;
@@ -138,8 +184,9 @@ void choose_tiles(Schedule& schedule) {
     for (int d = 0; d <= schedule.line_dim; ++d) {
       Dim& dim = schedule.dims[d];
       const std::int64_t tile = dim.tile;
-      if (tile <= (dim.resized ? dim.resized->smallest_window() : 1)) continue;
-      dim.tile = halved(tile);
+      if (tile <= (dim.resized ? std::max(dim.resized->smallest_window(), periods[d]) : 1))
+        continue;
+      dim.tile = halved(tile, periods[d]);
       const Cost cost = tiled_cost(schedule);
       dim.tile = tile;
       const bool helps = cost.footprint < 0.9 * current.footprint ||
@@ -150,24 +197,22 @@ void choose_tiles(Schedule& schedule) {
       }
     }
     if (!best) break;
-    best->tile = halved(best->tile);
+    best->tile = halved(best->tile, periods[best - schedule.dims.data()]);
     current = best_cost;
   }
   schedule.cycles = current.cycles;
 }
 
 void choose_cache_hints(Schedule& schedule) {
+  const Cost cost = tiled_cost(schedule);
+  const double source_bytes = cost.read_bytes * cost.tiles;
   double target_bytes = item_size(schedule.target_dtype);
   for (const Dim& dim : schedule.dims) target_bytes *= static_cast<double>(dim.target_size);
   schedule.streams = target_bytes >= kUncachedBytes && !schedule.finishes_sums();
 
-  const Cost cost = tiled_cost(schedule);
-  // A strong shrink without antialiasing skips most of its window.
-  const bool reads_all = std::ranges::all_of(schedule.dims, [](const Dim& dim) {
-    return !dim.resized || dim.resized->step() < dim.resized->taps() + 1;
-  });
-  if (reads_all && cost.read_bytes <= kMaxPrefetchedBytes &&
-      cost.read_bytes * cost.tiles >= kUncachedBytes) {
+  const bool reads_all = std::ranges::none_of(
+      schedule.dims, [](const Dim& dim) { return dim.resized && dim.resized->skips_sources(); });
+  if (reads_all && cost.read_bytes <= kMaxPrefetchedBytes && source_bytes >= kUncachedBytes) {
     schedule.prefetch_steps =
         std::lround(cost.written_bytes / (4 * schedule.machine.vector_bytes)) + 1;
   }
@@ -235,15 +280,15 @@ Schedule make_schedule(const ResizeProblem& problem, Machine machine) {
 }
 
 std::string describe(const Schedule& schedule) {
-  constexpr const char* kKernelNames[] = {"blend_rows", "blend_bytes", "select_rows",
-                                          "shuffle_lines", "transpose_lines"};
+  constexpr const char* kKernelNames[] = {"blend_rows",    "blend_bytes",   "select_rows",
+                                          "shuffle_lines", "shuffle_bytes", "transpose_lines"};
   std::string text = schedule.copies                      ? "copy"
                      : schedule.compute == DType::float32 ? "float32"
                      : schedule.compute == DType::float64 ? "float64"
                                                           : "wide";
-  for (const auto [dim, kernel] : schedule.passes) {
-    text +=
-        std::string(" ") + kKernelNames[static_cast<int>(kernel)] + "(" + std::to_string(dim) + ")";
+  for (const Pass& pass : schedule.passes) {
+    text += std::string(" ") + kKernelNames[static_cast<int>(pass.kernel)] + "(" +
+            std::to_string(pass.dim) + ")";
   }
   const char* separator = " tile ";
   for (const Dim& dim : schedule.dims) {

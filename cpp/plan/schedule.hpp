@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "plan/resized_axis.hpp"
+#include "plan/shuffle_table.hpp"
 #include "pyinterp/resize.hpp"
 
 namespace pyinterp::plan {
@@ -24,10 +25,13 @@ inline constexpr std::int64_t kStagingBytes = 1 << 20;
 // Longer float32 sums drift by more than 1e-5, so they are made in float64.
 inline constexpr double kMaxFloat32Taps = 4096;
 
+// Where tables repeat, a tile is whole periods: one, or at most this many targets.
+inline constexpr std::int64_t kRepeatedTile = 4096;
+
 // What the scheduler needs to know of an instruction set.
 struct Machine {
   int vector_bytes;
-  bool shuffles_bytes;
+  bool shuffles_bytes, shuffles_words;
 };
 
 enum class Kernel {
@@ -35,8 +39,17 @@ enum class Kernel {
   blend_bytes,      // the same on uint8, with 16-bit weights
   select_rows,      // a copy of one row
   shuffle_lines,    // along the innermost axis, by byte shuffles of short windows
+  shuffle_bytes,    // the same on uint8, with 16-bit weights
   transpose_lines,  // along the innermost axis, by transposing a block of lines
 };
+
+constexpr bool shuffles(Kernel kernel) {
+  return kernel == Kernel::shuffle_lines || kernel == Kernel::shuffle_bytes;
+}
+
+constexpr bool runs_along_rows(Kernel kernel) {
+  return !shuffles(kernel) && kernel != Kernel::transpose_lines;
+}
 
 // An axis of the problem, or several neighbouring axes that are only carried along.
 struct Dim {
@@ -51,9 +64,18 @@ struct Dim {
   }
 };
 
+enum class Tables {
+  kept,
+  repeated,  // too large to keep, but the tiles away from the ends can share one segment
+  rebuilt,   // by each run, tile by tile
+};
+
 struct Pass {
   int dim;
   Kernel kernel;
+  ShuffleForm shuffle{};     // if the kernel shuffles
+  double shuffle_steps = 0;  // for each vector, about
+  Tables tables = Tables::kept;
 };
 
 struct Schedule {
@@ -74,6 +96,11 @@ struct Schedule {
 
   // Whether the sums need another step before they are written.
   bool finishes_sums() const { return omits_nan || rounds_away; }
+  // Whether the first pass leaves out the sources along `dim` that no target needs.
+  bool thins(int dim) const {
+    const std::optional<ResizedAxis>& axis = dims[dim].resized;
+    return axis && dim < passes.front().dim && axis->skips_sources();
+  }
   int rank() const { return static_cast<int>(dims.size()); }
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace pyinterp::plan {
 namespace {
@@ -14,18 +15,21 @@ constexpr std::int64_t kChunkBytes = 20 << 10;
 template <class Real>
 std::vector<Range> covering_ranges(const WeightTable<Real>& table, std::int64_t gap) {
   std::vector<Range> ranges;
-  const auto absorb = [&](std::vector<Range>& into, Range next) {
-    if (into.empty() || next.begin > into.back().end + gap || next.end < into.back().begin - gap) {
-      into.push_back(next);
-    } else {
-      into.back() = {std::min(into.back().begin, next.begin), std::max(into.back().end, next.end)};
+  if (table.taps.empty()) return {{0, 1}};
+  Range open{table.taps[0].index, table.taps[0].index + 1};
+  for (const Tap<Real>& tap : table.taps) {
+    if (tap.index > open.end + gap || tap.index + 1 < open.begin - gap) {
+      ranges.push_back(std::exchange(open, {tap.index, tap.index + 1}));
     }
-  };
-  for (const Tap<Real>& tap : table.taps) absorb(ranges, {tap.index, tap.index + 1});
-  if (ranges.empty()) return {{0, 1}};
+    open = {std::min(open.begin, tap.index), std::max(open.end, tap.index + 1)};
+  }
+  ranges.push_back(open);
   std::sort(ranges.begin(), ranges.end(), [](Range a, Range b) { return a.begin < b.begin; });
-  std::vector<Range> merged;
-  for (const Range range : ranges) absorb(merged, range);
+  std::vector<Range> merged{ranges.front()};
+  for (const Range range : ranges) {
+    if (range.begin > merged.back().end + gap) merged.push_back(range);
+    merged.back().end = std::max(merged.back().end, range.end);
+  }
   return merged;
 }
 
@@ -44,31 +48,52 @@ AlignedBytes store_weights(const std::vector<Tap<Real>>& taps) {
 
 }  // namespace
 
-Segment::Segment(const Schedule& schedule, Pass pass, Range targets)
+Segment::Segment(const Schedule& schedule, const Pass& pass, Range targets)
     : kernel_(pass.kernel), targets_(targets) {
   const ResizedAxis& axis = *schedule.dims[pass.dim].resized;
   if (schedule.compute == DType::wide) {
-    load(axis.table<Wide>(targets), schedule, axis.step());
+    load(axis.table<Wide>(targets), schedule, pass);
   } else {
-    load(axis.table<double>(targets), schedule, axis.step());
+    load(axis.table<double>(targets), schedule, pass);
   }
-
-  if (kernel_ == Kernel::shuffle_lines) {
-    const LineShape line{schedule.channels, item_size(schedule.compute), window_size_,
-                         schedule.machine.vector_bytes};
-    if (ShuffleTable::fits(line, targets.size())) {
-      shuffles_ = ShuffleTable(view(), line);
+  if (kernel_ == Kernel::blend_bytes || kernel_ == Kernel::shuffle_bytes) quantise_weights();
+  if (shuffles(kernel_)) {
+    const bool fits_pairs =
+        std::ranges::all_of(fixed_scales_, [](float scale) { return scale == kPairWeightUnit; });
+    if (fits_pairs && window_size_ >= pass.shuffle.fewest_sources() &&
+        targets.size() >= pass.shuffle.fewest_targets()) {
+      shuffles_ = ShuffleTable(view(), window_size_, pass.shuffle);
+      // These are now in the shuffles.
+      sources_ = std::vector<std::int32_t>(), fixed_weights_ = std::vector<std::int16_t>(),
+      weights_ = {};
     } else {
       kernel_ = schedule.copies ? Kernel::select_rows : Kernel::transpose_lines;
     }
   }
   if (kernel_ == Kernel::transpose_lines) split_into_chunks(schedule);
-  if (kernel_ == Kernel::blend_bytes) quantise_weights();
+
+  const bool is_batch = pass.dim + 1 == schedule.passes.front().dim;
+  if (is_batch && window_.size() > 1 &&
+      window_.back().end <= std::numeric_limits<std::int32_t>::max()) {
+    for (const Range range : window_) {
+      for (std::int64_t source = range.begin; source < range.end; ++source) {
+        listed_window_.push_back(static_cast<std::int32_t>(source));
+      }
+    }
+  }
 }
 
 template <class Real>
-void Segment::load(WeightTable<Real> table, const Schedule& schedule, double step) {
-  window_ = covering_ranges(table, static_cast<std::int64_t>(step) + 16);
+void Segment::load(WeightTable<Real> table, const Schedule& schedule, const Pass& pass) {
+  const Dim& dim = schedule.dims[pass.dim];
+  const auto step = static_cast<std::int64_t>(dim.resized->step());
+  window_ = covering_ranges(table, schedule.thins(pass.dim) ? 0 : step + 16);
+  if (shuffles(kernel_) && window_.size() == 1) {
+    Range& range = window_.front();
+    range.end =
+        std::max(range.end, std::min(range.begin + pass.shuffle.fewest_sources(), dim.source_size));
+    range.begin = std::min(range.begin, range.end - pass.shuffle.fewest_sources());
+  }
   std::vector<std::int64_t> shifts;
   for (const Range range : window_) {
     shifts.push_back(window_size_ - range.begin);
@@ -98,7 +123,7 @@ void Segment::quantise_weights() {
   float* const weights = weights_.data<float>();
   fixed_weights_.resize(sources_.size() + 1);
   for (std::size_t target = 0; target + 1 < begin_.size(); ++target) {
-    double scale = 0x1p-15;
+    double scale = kernel_ == Kernel::shuffle_bytes ? kPairWeightUnit : 0x1p-15;
     for (std::int32_t k = begin_[target]; k < begin_[target + 1]; ++k) {
       while (std::abs(weights[k]) > 32766 * scale) scale *= 2;
     }

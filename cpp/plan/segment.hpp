@@ -13,7 +13,7 @@ namespace pyinterp::plan {
 
 class Segment {
  public:
-  Segment(const Schedule& schedule, Pass pass, Range targets);
+  Segment(const Schedule& schedule, const Pass& pass, Range targets);
   Segment(Segment&&) = default;
   Segment& operator=(Segment&&) = default;
 
@@ -24,13 +24,15 @@ class Segment {
   // number them as if they were laid end to end.
   const std::vector<Range>& window() const { return window_; }
   std::int64_t window_size() const { return window_size_; }
+  // Each source of a window that has several ranges and that the first pass takes as a batch.
+  const std::vector<std::int32_t>& listed_window() const { return listed_window_; }
   const std::vector<Tap<Wide>>& fills() const { return fills_; }
   std::int64_t scratch_bytes() const { return scratch_bytes_; }
   TableView view() const;
 
  private:
   template <class Real>
-  void load(WeightTable<Real> table, const Schedule& schedule, double step);
+  void load(WeightTable<Real> table, const Schedule& schedule, const Pass& pass);
   void quantise_weights();
   void split_into_chunks(const Schedule& schedule);
 
@@ -38,6 +40,7 @@ class Segment {
   Range targets_;
   std::vector<Range> window_;
   std::int64_t window_size_ = 0;
+  std::vector<std::int32_t> listed_window_;
   std::int32_t most_taps_ = 0;
   std::vector<std::int32_t> begin_;
   std::vector<std::int32_t> sources_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <limits>
 #include <utility>
@@ -12,87 +13,103 @@ namespace {
 constexpr int kMaxLanes = 64;
 constexpr std::int32_t kNoTap = std::numeric_limits<std::int32_t>::max();
 
-template <class Item>
-AlignedBytes aligned_copy(const std::vector<Item>& items) {
-  AlignedBytes bytes(items.size() * sizeof(Item));
-  std::copy(items.begin(), items.end(), bytes.data<Item>());
-  return bytes;
-}
-
-// The taps that one lane of a vector has yet to add.
+// The taps that one lane of a vector has yet to add, and the source item of the first.
 struct Lane {
-  std::int32_t tap, last_tap, channel;
+  std::int32_t tap, last_tap, channel, wanted;
 };
+
+// The indices that fetch a window's first item into a slot, and what to add for each item after it.
+template <class Slot>
+std::pair<Slot, Slot> slot_indices(const ShuffleForm& form) {
+  const int unit = form.window_bytes == kPieceBytes ? 1 : 4;
+  std::uint8_t first[sizeof(Slot)] = {}, next[sizeof(Slot)] = {};
+  for (int b = 0; b < static_cast<int>(sizeof(Slot)); b += unit) {
+    first[b] = b < form.source_bytes ? b / unit : kPickZero;
+    next[b] = b < form.source_bytes ? form.source_bytes / unit : 0;
+  }
+  return {std::bit_cast<Slot>(first), std::bit_cast<Slot>(next)};
+}
 
 }  // namespace
 
-ShuffleTable::ShuffleTable(const TableView& table, const LineShape& line) {
-  switch (line.item_bytes) {
+ShuffleTable::ShuffleTable(const TableView& table, std::int64_t sources, const ShuffleForm& form)
+    : form_(form), copies_(!table.weights), pick_bytes_((copies_ ? 1 : 2) * form.vector_bytes) {
+  switch (form.pairs ? 2 : form.target_bytes) {
     case 1:
-      build<std::uint8_t>(table, line);
+      build<std::uint8_t>(table, sources);
       break;
     case 2:
-      build<std::uint16_t>(table, line);
+      build<std::uint16_t>(table, sources);
       break;
     case 4:
-      build<std::uint32_t>(table, line);
+      build<std::uint32_t>(table, sources);
       break;
     default:
-      build<std::uint64_t>(table, line);
+      build<std::uint64_t>(table, sources);
   }
-  even_out_steps(line.vector_bytes);
+  even_out_steps();
+}
+
+// Idle lanes pick zero, never a sample, so that a NaN meets no zero weight.
+std::uint8_t* ShuffleTable::append_idle_step() {
+  const std::size_t pieces = form_.windows(), size = form_.picks * pick_bytes_;
+  const std::size_t offset = windows_.size() / pieces * size;
+  windows_.resize(windows_.size() + pieces);
+  picks_.resize((offset + size + kCacheLine - 1) / kCacheLine);
+  std::uint8_t* const step = reinterpret_cast<std::uint8_t*>(picks_.data()) + offset;
+  for (std::size_t at = 0; at < size; at += pick_bytes_) {
+    std::memset(step + at, kPickZero, form_.vector_bytes);
+  }
+  return step;
 }
 
 // Pads each vector to the same few steps, where unrolling saves more than the idle steps cost.
-void ShuffleTable::even_out_steps(int vector_bytes) {
-  const std::size_t vectors = begin_.size() - 1, size = vector_bytes, pieces = size / kPieceBytes;
+void ShuffleTable::even_out_steps() {
+  const std::size_t vectors = begin_.size() - 1;
   std::int32_t most = 0;
   for (std::size_t v = 0; v < vectors; ++v) most = std::max(most, begin_[v + 1] - begin_[v]);
-  const std::size_t steps = most * vectors, idle = steps - begin_.back();
-  if (most > kMaxEvenSteps || 2 * idle > vectors) return;
+  const std::size_t idle = most * vectors - begin_.back();
+  if (most > kMaxEvenSteps || 3 * idle > vectors) return;
   even_steps_ = most;
   if (idle == 0) return;
 
-  const auto spread = [&]<class T>(const T* from, T* to, std::size_t per_step, T padding) {
-    std::fill_n(to, steps * per_step, padding);
-    for (std::size_t v = 0; v < vectors; ++v) {
-      std::copy(from + begin_[v] * per_step, from + begin_[v + 1] * per_step,
-                to + v * most * per_step);
+  const std::size_t pieces = form_.windows(), size = form_.picks * pick_bytes_;
+  const auto windows = std::exchange(windows_, {});
+  const auto picks = std::exchange(picks_, {});
+  for (std::size_t v = 0; v < vectors; ++v) {
+    for (std::int32_t step = begin_[v]; step < begin_[v] + most; ++step) {
+      std::uint8_t* const copy = append_idle_step();
+      if (step >= begin_[v + 1]) continue;
+      std::memcpy(copy, reinterpret_cast<const std::uint8_t*>(picks.data()) + step * size, size);
+      std::copy_n(windows.begin() + step * pieces, pieces, windows_.end() - pieces);
     }
-  };
-  const auto spread_bytes = [&](AlignedBytes& bytes, std::uint8_t padding) {
-    const AlignedBytes packed = std::exchange(bytes, AlignedBytes(steps * size));
-    spread(packed.data<const std::uint8_t>(), bytes.data<std::uint8_t>(), size, padding);
-  };
-  const auto windows = std::exchange(windows_, std::vector<std::int32_t>(steps * pieces));
-  spread(windows.data(), windows_.data(), pieces, 0);
-  spread_bytes(picks_, kPickZero);
-  if (weights_.data()) spread_bytes(weights_, 0);
+  }
   for (std::size_t v = 0; v <= vectors; ++v) begin_[v] = static_cast<std::int32_t>(v) * most;
 }
 
-// Each step puts a piece's window at the lowest tap still wanted, and serves every lane whose next
-// tap lies in it. The others pick zero, never a sample, so that a NaN meets no zero weight.
-template <class Item>
-void ShuffleTable::build(const TableView& table, const LineShape& line) {
-  constexpr int kPieceLanes = kPieceBytes / sizeof(Item);
-  constexpr Item kEachByte = std::numeric_limits<Item>::max() / 0xff;
-  constexpr std::array<std::uint8_t, 8> kByteNumbers{0, 1, 2, 3, 4, 5, 6, 7};
-  Item first_item;
-  std::memcpy(&first_item, kByteNumbers.data(), sizeof(Item));
-
-  const auto channels = static_cast<std::int32_t>(line.channels);
-  const int lane_count = line.vector_bytes / line.item_bytes;
+// Each step puts a piece's window at the lowest tap still wanted, and gives every lane as many of
+// its next taps as lie there and fit in its slots. A slot holds one tap's indices, or its weight.
+template <class Slot>
+void ShuffleTable::build(const TableView& table, std::int64_t sources) {
+  const auto [first_indices, next_indices] = slot_indices<Slot>(form_);
+  const int lane_bytes = form_.target_bytes, lane_count = form_.vector_bytes / lane_bytes;
+  const int piece_lanes = form_.window_bytes / lane_bytes,
+            window_items = form_.window_bytes / form_.source_bytes;
+  const auto channels = static_cast<std::int32_t>(form_.channels);
   const std::int32_t items = table.targets * channels;
-  const auto last_window = static_cast<std::int32_t>(line.sources) * channels - kPieceLanes;
-  const auto* const tap_weights = static_cast<const std::byte*>(table.weights);
-  const auto wanted = [&](const Lane& lane) {
-    return lane.tap < lane.last_tap ? table.sources[lane.tap] * channels + lane.channel : kNoTap;
+  const auto last_window = static_cast<std::int32_t>(sources) * channels - window_items;
+  const auto* const weights =
+      static_cast<const std::byte*>(table.fixed_weights ? table.fixed_weights : table.weights);
+  const auto look_up = [&](Lane& lane) {
+    lane.wanted =
+        lane.tap < lane.last_tap ? table.sources[lane.tap] * channels + lane.channel : kNoTap;
   };
+  const int slots_per_pick = form_.pairs ? 2 : 1, slots = slots_per_pick * form_.picks;
+  std::array<std::size_t, 4> slot_offsets;
+  for (int s = 0; s < slots; ++s) {
+    slot_offsets[s] = s / slots_per_pick * pick_bytes_ + s % slots_per_pick * sizeof(Slot);
+  }
 
-  std::vector<Item> picks, weights;
-  picks.reserve(static_cast<std::size_t>(table.begin[table.targets] * channels + 8 * lane_count));
-  weights.reserve(picks.capacity());
   std::int32_t steps = 0;
   for (std::int32_t start = 0; start < items; start += lane_count) {
     std::array<Lane, kMaxLanes> lanes;
@@ -100,45 +117,49 @@ void ShuffleTable::build(const TableView& table, const LineShape& line) {
     std::int32_t target = std::min(start, items - lane_count) / channels;
     std::int32_t channel = std::min(start, items - lane_count) % channels;
     for (int l = 0; l < lane_count; ++l) {
-      lanes[l] = {table.begin[target], table.begin[target + 1], channel};
+      look_up(lanes[l] = {table.begin[target], table.begin[target + 1], channel, 0});
       taps_left += lanes[l].last_tap - lanes[l].tap;
       if (++channel == channels) channel = 0, ++target;
     }
     do {
-      for (Lane* piece = lanes.data(); piece < lanes.data() + lane_count; piece += kPieceLanes) {
+      std::uint8_t* place = append_idle_step();
+      auto window_offset = windows_.end() - lane_count / piece_lanes;
+      for (Lane* piece = lanes.data(); piece < lanes.data() + lane_count; piece += piece_lanes) {
         std::int32_t window = last_window;
-        for (int l = 0; l < kPieceLanes; ++l) window = std::min(window, wanted(piece[l]));
-        windows_.push_back(window * line.item_bytes);
-        for (int l = 0; l < kPieceLanes; ++l) {
-          const std::int32_t offset = wanted(piece[l]) - window;
-          Item pick = kEachByte * kPickZero, weight = 0;
-          if (offset < kPieceLanes) {
-            pick = static_cast<Item>(first_item + kEachByte * (offset * sizeof(Item)));
-            if (tap_weights) {
-              std::memcpy(&weight, tap_weights + piece[l].tap * sizeof(Item), sizeof(Item));
+        for (int l = 0; l < piece_lanes; ++l) window = std::min(window, piece[l].wanted);
+        *window_offset++ = window * form_.source_bytes;
+        for (Lane* lane = piece; lane < piece + piece_lanes; ++lane, place += lane_bytes) {
+          for (int s = 0; s < slots && lane->wanted - window < window_items; ++s, --taps_left) {
+            const Slot indices = first_indices + next_indices * Slot(lane->wanted - window);
+            std::memcpy(place + slot_offsets[s], &indices, sizeof(Slot));
+            if (weights) {
+              std::memcpy(place + slot_offsets[s] + form_.vector_bytes,
+                          weights + lane->tap * sizeof(Slot), sizeof(Slot));
             }
-            ++piece[l].tap;
-            --taps_left;
+            ++lane->tap;
+            look_up(*lane);
           }
-          picks.push_back(pick);
-          if (tap_weights) weights.push_back(weight);
         }
       }
       ++steps;
     } while (taps_left > 0);
     begin_.push_back(steps);
   }
-  picks_ = aligned_copy(picks);
-  if (tap_weights) weights_ = aligned_copy(weights);
 }
 
 ShuffleView ShuffleTable::view() const {
-  return {static_cast<std::int32_t>(begin_.size()) - 1,
-          even_steps_,
-          begin_.data(),
-          windows_.data(),
-          picks_.data<std::uint8_t>(),
-          weights_.data()};
+  using enum ShuffleView::Sum;
+  const bool widens = form_.source_bytes < form_.target_bytes;
+  return {.sum = copies_       ? copy
+                 : form_.pairs ? byte_pairs
+                 : widens      ? integers
+                               : reals,
+          .picks_words = form_.window_bytes > kPieceBytes,
+          .even_steps = even_steps_,
+          .picks_per_step = form_.picks,
+          .begin = begin_.data(),
+          .windows = windows_.data(),
+          .picks = reinterpret_cast<const std::uint8_t*>(picks_.data())};
 }
 
 }  // namespace pyinterp::plan

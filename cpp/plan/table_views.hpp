@@ -10,7 +10,9 @@ inline constexpr int kPieceBytes = 16;
 // The shuffle index that picks zero, on x86 and on Arm.
 inline constexpr std::uint8_t kPickZero = 0x80;
 
-inline constexpr int kMaxEvenSteps = 4;
+inline constexpr int kMaxEvenSteps = 3;
+// What one unit of a weight is worth, where shuffles take pairs of bytes.
+inline constexpr float kPairWeightUnit = 0x1p-14f;
 // More taps than this are summed in groups, because one running sum would drift.
 inline constexpr int kMaxRunningSum = 128;
 
@@ -21,15 +23,16 @@ struct Chunk {
 };
 
 // Vector v of a line is the sum of steps begin[v] to begin[v + 1]. A step loads a window for each
-// piece, shuffles it, and multiplies by a vector of weights. The last vector ends with the line,
-// so it may overlap the one before.
+// piece. Each of its picks shuffles that, and multiplies by a vector of weights. The last vector
+// ends with the line, so it may overlap the one before.
 struct ShuffleView {
-  std::int32_t vectors;
+  enum class Sum { copy, reals, integers, byte_pairs } sum;
+  bool picks_words;         // a step has one window, a vector long
   std::int32_t even_steps;  // the steps of every vector, up to kMaxEvenSteps; or 0 if they vary
+  std::int32_t picks_per_step;
   const std::int32_t* begin;
   const std::int32_t* windows;  // byte offsets, one per piece
-  const std::uint8_t* picks;    // a vector per step
-  const void* weights;          // a vector per step, or null to copy
+  const std::uint8_t* picks;    // a vector of indices, then one of weights unless it copies
 };
 
 // Target t is the sum of weights[k] * source[sources[k]] for k from begin[t] to begin[t + 1].
@@ -38,9 +41,10 @@ struct TableView {
   std::int32_t most_taps;
   const std::int32_t* begin;
   const std::int32_t* sources;
-  const void* weights;  // in the compute dtype
+  const void* weights;  // in the compute dtype, or null to copy
 
-  // weights[k] == fixed_weights[k] * fixed_scales[t], exactly. One spare weight follows the last.
+  // weights[k] == fixed_weights[k] * fixed_scales[t], exactly, or both are null. One spare weight
+  // follows the last.
   const std::int16_t* fixed_weights;
   const float* fixed_scales;
 

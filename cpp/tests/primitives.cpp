@@ -243,6 +243,27 @@ void check_integer_products() {
   });
 }
 
+void check_across_pieces() {
+  const Ints first = random_vector<std::int32_t>(-9999, 65535),
+             second = random_vector<std::int32_t>(-9999, 65535);
+  Memory memory;
+  store_unsigned_shorts(memory.data, first, second);
+  check_each(2 * kFloats, "store_unsigned_shorts", [&](int i) {
+    return memory.item<std::uint16_t>(i) ==
+           max<int>(i < kFloats ? first[i] : second[i - kFloats], 0);
+  });
+  Ints streamed{};
+  stream_vector(reinterpret_cast<std::byte*>(&streamed), Bytes(first));
+  finish_streaming();
+  check_each(kFloats, "stream_vector", [&](int i) { return streamed[i] == first[i]; });
+  if constexpr (kPicksWords) {
+    const Ints indices = random_vector<std::int32_t>(-3, kFloats - 1);
+    const auto picked = Ints(pick_words(Bytes(first), Bytes(indices)));
+    check_each(kFloats, "pick_words",
+               [&](int i) { return picked[i] == (indices[i] < 0 ? 0 : first[indices[i]]); });
+  }
+}
+
 // As if float16 had no infinity, so that 0x7c00 is the number after the largest.
 float value_of_half(int bits) {
   const int exponent = bits >> 10 & 31, fraction = bits & 1023;
@@ -297,6 +318,7 @@ void check_primitives(void (*report)(bool is_true, const char* claim)) {
     check_saturation<3>();
     check_saturation<4>();
     check_integer_products();
+    check_across_pieces();
   }
   check_each(0x10000 / kFloats, "load_halves and store_halves, on every float16",
              [](int v) { return converts_halves_from(v * kFloats); });

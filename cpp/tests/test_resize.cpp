@@ -79,12 +79,15 @@ void common_layouts_get_their_tuned_kernels() {
     const std::string schedule = ResizePlan(problem_of(dtype, input, sizes, filter)).describe();
     check(schedule.find(kernel) != std::string::npos, schedule + " has " + kernel);
   };
-  uses(DType::uint8, {900, 700, 3}, {200, 150}, Filter::cubic, "blend_bytes(0)");
-  uses(DType::float32, {900, 700}, {200, 150}, Filter::cubic, "transpose_lines(1)");
+  const bool shuffles = current_isa() != "baseline";
+  uses(DType::uint8, {900, 700, 3}, {200, 700}, Filter::cubic, "blend_bytes(0)");
+  uses(DType::float32, {900, 700}, {60, 50}, Filter::cubic, "transpose_lines(1)");
+  uses(DType::uint8, {900, 700, 3}, {1300, 1000}, Filter::linear,
+       shuffles ? "shuffle_bytes(1)" : "transpose_lines(1)");
   uses(DType::float32, {30, 30, 64}, {70, 70}, Filter::linear, "blend_rows(1)");
   uses(DType::int64, {30, 30}, {70, 70}, Filter::nearest, "copy");
   uses(DType::float32, {90, 90}, {200, 200}, Filter::linear,
-       current_isa() == "baseline" ? "transpose_lines(1)" : "shuffle_lines(1)");
+       shuffles ? "shuffle_lines(1)" : "transpose_lines(1)");
 }
 
 }  // namespace

@@ -50,6 +50,24 @@ def test_millions_of_samples_are_resized_at_the_right_positions(n, m, options, i
     assert dx.sum(dtype=np.float64) == pytest.approx(dy.sum(dtype=np.float64), abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("n", "m"),
+    [(300_000, 900_000), (900_000, 600_000), (441 * 1000, 480 * 1000), (700, 700 * 2048)],
+)
+@pytest.mark.parametrize("boundary", ["edge", "wrap"])
+def test_every_sample_is_right_where_the_weights_repeat(n, m, boundary, isa, rng):
+    left, remainder = np.divmod((2 * np.arange(m, dtype=np.int64) + 1) * n - m, 2 * m)
+    weights = np.stack([2 * m - remainder, remainder]) / (2 * m)
+    taps = np.stack([left, left + 1])
+    taps = taps % n if boundary == "wrap" else taps.clip(0, n - 1)
+    x, dy = dtypes.random_array(rng, n, "float64"), dtypes.random_array(rng, m, "float64")
+    y, pullback = pyinterp.vjp(
+        lambda x: pyinterp.resize(x, m, boundary=boundary, antialias=False), x
+    )
+    assert_matches(y, (weights * x[taps]).sum(axis=0))
+    assert_matches(pullback(dy)[0], np.bincount(taps.ravel(), (weights * dy).ravel(), n))
+
+
 @pytest.mark.parametrize(("channels", "dtype"), [(3, "uint8"), (2, "float64")])
 def test_a_long_outer_axis_is_resized_at_the_right_positions(channels, dtype, isa, rng):
     n, m = 1_000_003, 600_011

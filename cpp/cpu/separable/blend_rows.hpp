@@ -78,15 +78,61 @@ PYINTERP_INLINE int shared_taps(const RowTaps<Real>& a, const RowTaps<Real>& b) 
   return shared;
 }
 
+// The taps of two neighbouring targets, in one list: a's own, those of both, and then b's own.
+template <class From>
+struct RowPair {
+  using Real = typename From::Real;
+  using Value = typename From::Value;
+  static constexpr int kBlock = 4 * From::lanes;
+  RowTaps<Real> a, b;
+  int shared = shared_taps(a, b), own = a.count - shared, count = own + b.count;
+
+  // Adds the taps from `first` to `end` to the blocks from item `i` to item `last` of both rows.
+  [[gnu::noinline]] void add(int first, int end, Index i, Index last, std::byte* a_row,
+                             std::byte* b_row, Lookahead& lookahead) const {
+    const auto within = [&](int tap) PYINTERP_LAMBDA { return min(max(tap, first), end); };
+    const AnyFilter<From> a_only{a.part(first, within(own))};
+    const AnyFilter<From> b_only{b.part(within(a.count) - own, end - own)};
+    const RowTaps<Real> both = a.part(within(own), within(a.count));
+    const Real* const b_weights = b.weights + (within(own) - own);
+    Prefetcher prefetcher(lookahead);
+    for (; i < last; i += kBlock) {
+      Value a_sums[4] = {}, b_sums[4] = {};
+      PYINTERP_UNROLL
+      for (int k = 0; k < 4; ++k) {
+        if (first == 0) break;
+        a_sums[k] = load<Value>(a_row + (i + k * From::lanes) * sizeof(Real));
+        b_sums[k] = load<Value>(b_row + (i + k * From::lanes) * sizeof(Real));
+      }
+      if (first == 0) prefetcher.step(), prefetcher.step();
+      a_only.add(i, a_sums);
+      for (int tap = 0; tap < both.count; ++tap) {
+        const std::byte* const row = both.row(tap) + i * From::item;
+        const Value a_weight = broadcast<Value>(both.weights[tap]);
+        const Value b_weight = broadcast<Value>(b_weights[tap]);
+        PYINTERP_UNROLL
+        for (int k = 0; k < 4; ++k) {
+          const Value values = From::read(row + k * From::lanes * From::item);
+          a_sums[k] = multiply_add(a_weight, values, a_sums[k]);
+          b_sums[k] = multiply_add(b_weight, values, b_sums[k]);
+        }
+      }
+      b_only.add(i, b_sums);
+      write_vectors<Plain<Real>, 4>(a_row + i * sizeof(Real), a_sums);
+      write_vectors<Plain<Real>, 4>(b_row + i * sizeof(Real), b_sums);
+    }
+  }
+};
+
 // Wide filters are bound by loads from L2, so two targets at a time share the rows they both read.
 // The rows are four vectors or more.
 template <class From>
 void blend_row_pairs(const PassJob& job) {
   using Real = typename From::Real;
-  using Value = typename From::Value;
-  const Index width = job.width, stride = job.target_stride;
+  // The hardware prefetcher and the TLB can follow this many rows at once.
+  constexpr int kRows = 24, kBlock = RowPair<From>::kBlock;
+  const Index width = job.width, whole = width - width % kBlock;
   const int last = job.table.targets - 1;
-  Prefetcher prefetcher(*job.lookahead);
   RowTaps<Real> a{};
   const auto blend = [&](const RowTaps<Real>& b, std::byte* target, int t) PYINTERP_LAMBDA {
     if (t % 2 == 0) {
@@ -94,27 +140,13 @@ void blend_row_pairs(const PassJob& job) {
       if (t == last) write_row<Plain<Real>>(target, 0, width, AnyFilter<From>{a});
       return;
     }
-    const int shared = shared_taps(a, b), own = a.count - shared;
-    for_each_block<4 * From::lanes>(width, [&](Index i) PYINTERP_LAMBDA {
-      Value first[4], second[4] = {};
-      prefetcher.step();
-      AnyFilter<From>{a.part(0, own)}(i, first);
-      for (int tap = 0; tap < shared; ++tap) {
-        const std::byte* const row = b.row(tap) + i * From::item;
-        const Value first_weight = broadcast<Value>(a.weights[own + tap]);
-        const Value second_weight = broadcast<Value>(b.weights[tap]);
-        PYINTERP_UNROLL
-        for (int k = 0; k < 4; ++k) {
-          const Value values = From::read(row + k * From::lanes * From::item);
-          first[k] = multiply_add(first_weight, values, first[k]);
-          second[k] = multiply_add(second_weight, values, second[k]);
-        }
-      }
-      prefetcher.step();
-      AnyFilter<From>{b.part(shared, b.count)}.add(i, second);
-      write_vectors<Plain<Real>, 4>(target - stride + i * sizeof(Real), first);
-      write_vectors<Plain<Real>, 4>(target + i * sizeof(Real), second);
-    });
+    const RowPair<From> pair{a, b};
+    std::byte* const before = target - job.target_stride;
+    int first = 0;
+    do pair.add(first, min(first + kRows, pair.count), 0, whole, before, target, *job.lookahead);
+    while ((first += kRows) < pair.count);
+    if (whole < width)
+      pair.add(0, pair.count, width - kBlock, width, before, target, *job.lookahead);
   };
   for_each_row(job, static_cast<const Real*>(job.table.weights), blend);
 }

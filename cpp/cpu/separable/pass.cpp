@@ -38,8 +38,11 @@ void PassRunner::run(const Block& source, const Block& target) const {
   const DType compute = schedule.compute;
   Block input = source.slice(axis, window.front().begin, segment.window_size());
   const bool gathers = window.size() > 1 || !has_plain_lines(schedule, input);
-  const bool converts = input.dtype != compute && (replacement || !kernel_converts(input));
-  if ((gathers || converts || replacement) && run_in_halves(source, target, input.items())) return;
+  const bool converts =
+      input.dtype != compute && (replacement || !(kernel_converts(input) || kernel_widens()));
+  const bool stages = gathers || converts || replacement;
+  if (stages && !batch.empty()) return run_batch_singly(source, target);
+  if (stages && run_in_halves(source, target, input.items())) return;
   if (gathers) input = gather_window(source, input);
   if (converts) input = converted(schedule, kernels, scratch, input, compute);
   if (replacement) input = replace_nan(input);
@@ -58,6 +61,18 @@ void PassRunner::run(const Block& source, const Block& target) const {
 bool PassRunner::kernel_converts(const Block& block) const {
   return schedule.compute == DType::float32 && plan::blends_directly(block.dtype) &&
          axis < schedule.line_dim && block.items(schedule.line_dim) >= 2 * kernels.vector_bytes;
+}
+
+bool PassRunner::kernel_widens() const {
+  return plan::shuffles(segment.kernel()) && pass.shuffle.source_bytes < pass.shuffle.target_bytes;
+}
+
+void PassRunner::run_batch_singly(const Block& source, const Block& target) const {
+  PassRunner single = *this;
+  single.batch = {};
+  for (std::ptrdiff_t b = 0; b < std::ssize(batch); ++b) {
+    single.run(source.slice(axis - 1, batch[b], 1), target.slice(axis - 1, b, 1));
+  }
 }
 
 // A strong shrink has a window far larger than its tile, which must not be staged whole.
@@ -110,6 +125,7 @@ void PassRunner::call_kernel(const Block& source, const Block& target, bool is_f
       case Kernel::select_rows:
         return kernels.select_rows;
       case Kernel::shuffle_lines:
+      case Kernel::shuffle_bytes:
         return kernels.shuffle_lines;
       case Kernel::transpose_lines:
         return kernels.transpose_lines;
@@ -120,13 +136,18 @@ void PassRunner::call_kernel(const Block& source, const Block& target, bool is_f
     }
   }();
   const int row_dim = std::max({axis + 1, source.contiguous_from(), target.contiguous_from()});
-  LoopNest nest(source, target, row_dim, axis);
-  const LoopNest::Loop batch = nest.take_inner();
+  const bool is_listed = !batch.empty();
+  LoopNest nest(source, is_listed ? target.slice(axis - 1, 0, 1) : target, row_dim, axis);
+  const LoopNest::Loop loop = is_listed
+                                  ? LoopNest::Loop{std::ssize(batch), source.dims[axis - 1].stride,
+                                                   target.dims[axis - 1].stride}
+                                  : nest.take_inner();
   PassJob job{.source = nullptr,
               .target = nullptr,
-              .batch = batch.size,
-              .source_batch_stride = batch.source_stride,
-              .target_batch_stride = batch.target_stride,
+              .batch = loop.size,
+              .batch_sources = is_listed ? batch.data() : nullptr,
+              .source_batch_stride = loop.source_stride,
+              .target_batch_stride = loop.target_stride,
               .source_stride = source.dims[axis].stride,
               .target_stride = target.dims[axis].stride,
               .width = target.items(row_dim),

@@ -25,12 +25,14 @@ struct PassRunner {
   const plan::Schedule& schedule;
   const Kernels& kernels;
   Wide fill;
-  int axis;
+  const plan::Pass& pass;
   const plan::Segment& segment;
   std::span<const plan::Range> window;  // where the segment's window lies on the source's axis
+  std::span<const std::int32_t> batch;  // the sources to take along the dim before; empty for all
   Scratch& scratch;
   Lookahead& lookahead;
   NanReplacement* replacement;  // or null
+  int axis = pass.dim;
 
   // Whatever the kernel cannot read or write in place is staged in scratch memory.
   void run(const Block& source, const Block& target) const;
@@ -39,6 +41,8 @@ struct PassRunner {
 
  private:
   bool kernel_converts(const Block& block) const;
+  bool kernel_widens() const;
+  void run_batch_singly(const Block& source, const Block& target) const;
   bool run_in_halves(const Block& source, const Block& target, std::ptrdiff_t staged_items) const;
   Block gather_window(const Block& source, const Block& shape) const;
   Block replace_nan(const Block& block) const;

@@ -9,7 +9,7 @@
 #include "cpu/label/resize.hpp"
 #include "cpu/separable/pass.hpp"
 #include "cpu/threads.hpp"
-#include "plan/cost.hpp"
+#include "plan/kept_segments.hpp"
 
 namespace pyinterp {
 
@@ -35,8 +35,8 @@ class ResizePlan::Engine {
   plan::Schedule schedule_;
   Wide fill_;
   Block source_, target_;
-  std::vector<std::vector<Segment>> kept_segments_;  // by pass; empty for a very long axis
-  std::vector<int> tile_order_;                      // dims, the fastest-changing first
+  std::vector<plan::KeptSegments> kept_segments_;  // by pass
+  std::vector<int> tile_order_;                    // dims, the fastest-changing first
   std::int64_t tile_count_ = 1;
 };
 
@@ -51,7 +51,7 @@ class ResizePlan::Engine::Worker {
     source.data = static_cast<std::byte*>(const_cast<void*>(source_));
     target.data = static_cast<std::byte*>(target_);
     const TileIndex index = engine_.tile_index(number);
-    lookahead_ = engine_.look_past(index, source);
+    if (schedule_.prefetch_steps > 0) lookahead_ = engine_.look_past(index, source);
     for (int d = 0; d < schedule_.rank(); ++d) {
       const Range range = schedule_.dims[d].tile_range(index[d]);
       target.narrow(d, range.begin, range.size());
@@ -59,7 +59,10 @@ class ResizePlan::Engine::Worker {
     }
 
     for (std::size_t p = 0; p < schedule_.passes.size(); ++p) {
-      segments_[p] = &segment(p, index[schedule_.passes[p].dim]);
+      const int d = schedule_.passes[p].dim;
+      const auto [kept, shift] = engine_.kept_segments_[p].find(index[d]);
+      segments_[p] = kept ? kept : &built_segment(p, index[d]);
+      source.narrow(d, shift, source.dims[d].size - shift);
     }
     if (!schedule_.finishes_sums()) return run_passes(source, target);
 
@@ -107,7 +110,7 @@ class ResizePlan::Engine::Worker {
       const auto slot = p % 2 ? cpu::Scratch::odd_pass : cpu::Scratch::even_pass;
       const Block result = p + 1 == passes ? target : intermediate(slot, shape);
       if (p == 0) {
-        run_first_pass(source, result, 1);
+        run_first_pass(source, result, 1, {});
       } else {
         runner(p, {&whole, 1}).run(source, result);
       }
@@ -119,9 +122,7 @@ class ResizePlan::Engine::Worker {
     }
   }
 
-  const Segment& segment(std::size_t pass, std::int64_t index) {
-    const std::vector<Segment>& kept = engine_.kept_segments_[pass];
-    if (!kept.empty()) return kept[index];
+  const Segment& built_segment(std::size_t pass, std::int64_t index) {
     const Range targets = schedule_.dims[schedule_.passes[pass].dim].tile_range(index);
     built_.resize(schedule_.passes.size());
     std::optional<Segment>& built = built_[pass];
@@ -132,24 +133,29 @@ class ResizePlan::Engine::Worker {
   }
 
   // Narrows the source to the windows of the later passes, from `later` on, a range at a time.
-  void run_first_pass(const Block& source, const Block& result, std::size_t later) {
-    if (later == schedule_.passes.size())
-      return runner(0, segments_[0]->window()).run(source, result);
+  void run_first_pass(const Block& source, const Block& result, std::size_t later,
+                      std::span<const std::int32_t> batch) {
+    if (later == schedule_.passes.size()) {
+      return runner(0, segments_[0]->window(), batch).run(source, result);
+    }
+    const std::vector<std::int32_t>& listed = segments_[later]->listed_window();
+    if (!listed.empty()) return run_first_pass(source, result, later + 1, listed);
     const int d = schedule_.passes[later].dim;
     std::int64_t filled = 0;
     for (const Range range : segments_[later]->window()) {
       run_first_pass(source.slice(d, range.begin, range.size()),
-                     result.slice(d, filled, range.size()), later + 1);
+                     result.slice(d, filled, range.size()), later + 1, batch);
       filled += range.size();
     }
   }
 
-  cpu::PassRunner runner(std::size_t pass, std::span<const Range> window) {
+  cpu::PassRunner runner(std::size_t pass, std::span<const Range> window,
+                         std::span<const std::int32_t> batch = {}) {
     cpu::NanReplacement* const replacement =
         pass == 0 && schedule_.omits_nan ? &replacement_ : nullptr;
-    return {schedule_,        engine_.kernels_, fill_,    schedule_.passes[pass].dim,
-            *segments_[pass], window,           scratch_, lookahead_,
-            replacement};
+    return {schedule_,        engine_.kernels_, fill_, schedule_.passes[pass],
+            *segments_[pass], window,           batch, scratch_,
+            lookahead_,       replacement};
   }
 
   const Engine& engine_;
@@ -157,7 +163,7 @@ class ResizePlan::Engine::Worker {
   const void* source_;
   void* target_;
   cpu::Scratch scratch_;
-  cpu::Lookahead lookahead_;
+  cpu::Lookahead lookahead_{};
   Wide fill_ = engine_.fill_;
   cpu::NanReplacement replacement_{};
   const Segment* segments_[plan::kMaxRank];
@@ -165,8 +171,9 @@ class ResizePlan::Engine::Worker {
 };
 
 ResizePlan::Engine::Engine(const ResizeProblem& problem)
-    : schedule_(
-          plan::make_schedule(problem, {kernels_.vector_bytes, kernels_.shuffle_lines != nullptr})),
+    : schedule_(plan::make_schedule(
+          problem,
+          {kernels_.vector_bytes, kernels_.shuffle_lines != nullptr, kernels_.shuffles_words})),
       fill_(problem.fill),
       source_(problem.source.dtype, problem.source.byte_swapped, schedule_.rank()),
       target_(problem.target.dtype, problem.target.byte_swapped, schedule_.rank()) {
@@ -177,14 +184,8 @@ ResizePlan::Engine::Engine(const ResizeProblem& problem)
     tile_order_.push_back(d);
     tile_count_ *= dim.tile_count();
   }
-  for (const plan::Pass pass : schedule_.passes) {
-    const plan::Dim& dim = schedule_.dims[pass.dim];
-    std::vector<Segment>& segments = kept_segments_.emplace_back();
-    if (plan::keeps_tables(schedule_, pass)) {
-      for (std::int64_t index = 0; index < dim.tile_count(); ++index) {
-        segments.emplace_back(schedule_, pass, dim.tile_range(index));
-      }
-    } else {
+  for (const plan::Pass& pass : schedule_.passes) {
+    if (kept_segments_.emplace_back(schedule_, pass).empty()) {
       // This dim changes last, so that a table, once built, serves all the tiles that need it.
       std::erase(tile_order_, pass.dim);
       tile_order_.push_back(pass.dim);
@@ -206,13 +207,14 @@ ResizePlan::Engine::TileIndex ResizePlan::Engine::tile_index(std::int64_t number
 Range ResizePlan::Engine::window_of(int dim, std::int64_t index) const {
   const auto pass = std::ranges::find(schedule_.passes, dim, &plan::Pass::dim);
   if (pass == schedule_.passes.end()) return schedule_.dims[dim].tile_range(index);
-  const std::vector<Segment>& kept = kept_segments_[pass - schedule_.passes.begin()];
-  return kept.empty() ? Range{0, 0} : std::ranges::max(kept[index].window(), {}, &Range::size);
+  const auto [kept, shift] = kept_segments_[pass - schedule_.passes.begin()].find(index);
+  if (!kept) return {0, 0};
+  const Range longest = std::ranges::max(kept->window(), {}, &Range::size);
+  return {longest.begin + shift, longest.end + shift};
 }
 
 // What the tile after this one reads and this one does not.
 cpu::Lookahead ResizePlan::Engine::look_past(const TileIndex& index, Block source) const {
-  if (schedule_.prefetch_steps == 0) return {};
   bool carry = true;
   for (const int d : tile_order_) {
     Range window = window_of(d, index[d]);

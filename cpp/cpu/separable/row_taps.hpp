@@ -6,6 +6,10 @@
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
+PYINTERP_INLINE const std::byte* source_of(const PassJob& job, Index b) {
+  return job.source + (job.batch_sources ? job.batch_sources[b] : b) * job.source_batch_stride;
+}
+
 template <class Weight>
 struct RowTaps {
   const std::byte* source;
@@ -25,7 +29,7 @@ template <class Weight, class Blend>
 PYINTERP_INLINE void for_each_row(const PassJob& shared_job, const Weight* weights, Blend blend) {
   const PassJob job = shared_job;  // a copy, which no store can alias
   for (Index b = 0; b < job.batch; ++b) {
-    const std::byte* const source = job.source + b * job.source_batch_stride;
+    const std::byte* const source = source_of(job, b);
     std::byte* target = job.target + b * job.target_batch_stride;
     for (int t = 0; t < job.table.targets; ++t, target += job.target_stride) {
       const int first = job.table.begin[t], end = job.table.begin[t + 1];

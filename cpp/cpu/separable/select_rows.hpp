@@ -13,7 +13,7 @@ void select_rows_by(const PassJob& shared_job, Index bytes) {
   using Codec = Plain<std::uint8_t, Size>;
   const PassJob job = shared_job;  // a copy, which no store can alias
   for (Index b = 0; b < job.batch; ++b) {
-    const std::byte* const source = job.source + b * job.source_batch_stride;
+    const std::byte* const source = source_of(job, b);
     std::byte* target = job.target + b * job.target_batch_stride;
     for (int t = 0; t < job.table.targets; ++t, target += job.target_stride) {
       const int tap = job.table.begin[t];

@@ -1,92 +1,158 @@
-// A pass along the innermost axis by byte shuffles (see plan::ShuffleView). Best when enlarging.
+// A pass along the innermost axis by byte shuffles (see plan::ShuffleView). Best for short filters.
 #pragma once
 
 #include "cpu/kernels.hpp"
+#include "cpu/separable/row_taps.hpp"
 #include "cpu/simd/prefetch.hpp"
-#include "cpu/simd/vector.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
+struct PieceWindows {
+  static constexpr int kCount = kPieces;
+  PYINTERP_INLINE static Bytes read(const std::byte* line, const std::int32_t* offsets) {
+    return load_pieces([&](int piece) { return line + offsets[piece]; });
+  }
+  PYINTERP_INLINE static Bytes take(Bytes window, Bytes indices) { return pick(window, indices); }
+};
+
+struct WordWindows {
+  static constexpr int kCount = 1;
+  PYINTERP_INLINE static Bytes read(const std::byte* line, const std::int32_t* offsets) {
+    return in_register(load<Bytes>(line + *offsets));
+  }
+  PYINTERP_INLINE static Bytes take(Bytes window, Bytes indices) {
+    return pick_words(window, indices);
+  }
+};
+
+// Each way of combining picks has a Sum, the vectors of table for a pick, add() and finish().
 template <class Real>
 struct Weighing {
-  using Value = Vector<Real>;
-  PYINTERP_INLINE static Value weights(const plan::ShuffleView& table, Index step) {
-    return load<Value>(static_cast<const std::byte*>(table.weights) + step * kVectorBytes);
+  using Sum = Vector<Real>;
+  static constexpr int kTableVectors = 2;
+  PYINTERP_INLINE static Sum add(Sum sum, Bytes picked, Bytes weights) {
+    return multiply_add(Sum(weights), Sum(picked), sum);
   }
-  PYINTERP_INLINE static Value add(Value sum, Value weights, Bytes picked) {
-    return multiply_add(weights, Value(picked), sum);
+  PYINTERP_INLINE static Sum finish(Sum sum) { return sum; }
+};
+
+struct WeighingIntegers : Weighing<float> {
+  PYINTERP_INLINE static Sum add(Sum sum, Bytes picked, Bytes weights) {
+    return multiply_add(Sum(weights), __builtin_convertvector(Ints(picked), Sum), sum);
+  }
+};
+
+struct WeighingBytePairs {
+  using Sum = Ints;
+  static constexpr int kTableVectors = 2;
+  PYINTERP_INLINE static Sum add(Sum sum, Bytes picked, Bytes weights) {
+    return sum + multiply_pairs(Ints(picked), Ints(weights));
+  }
+  PYINTERP_INLINE static Floats finish(Sum sum) {
+    return __builtin_convertvector(sum, Floats) * plan::kPairWeightUnit;
   }
 };
 
 struct Copying {
-  using Value = Bytes;
-  PYINTERP_INLINE static Value weights(const plan::ShuffleView&, Index) { return Value{}; }
-  PYINTERP_INLINE static Value add(Value sum, Value, Bytes picked) { return sum | picked; }
+  using Sum = Bytes;
+  static constexpr int kTableVectors = 1;
+  PYINTERP_INLINE static Sum add(Sum sum, Bytes picked, Bytes) { return sum | picked; }
+  PYINTERP_INLINE static Sum finish(Sum sum) { return sum; }
 };
 
 // Several lines at once share each load from the table. `Steps` is 0 where their number varies.
-template <class Combine, int Lines, int Steps>
+template <class Combine, class Windows, int Lines, int Picks, int Steps>
 void shuffle_some_lines(const PassJob& job, Index first_line) {
-  using Value = typename Combine::Value;
   const plan::ShuffleView table = job.table.shuffles;
   const std::byte* sources[Lines];
   PYINTERP_UNROLL
-  for (int line = 0; line < Lines; ++line) {
-    sources[line] = opaque(job.source + (first_line + line) * job.source_batch_stride);
-  }
-  std::byte* const target = job.target + first_line * job.target_batch_stride;
+  for (int line = 0; line < Lines; ++line)
+    sources[line] = opaque(source_of(job, first_line + line));
+  std::byte* target = job.target + first_line * job.target_batch_stride;
   const Index stride = job.target_batch_stride;
-  const Index item = kItemSizes[static_cast<int>(job.source_dtype)];
-  const Index last_offset = job.table.targets * job.width * item - kVectorBytes;
+  const Index item = kItemSizes[static_cast<int>(job.target_dtype)];
+  std::byte* const last = target + job.table.targets * job.width * item - kVectorBytes;
   Prefetcher prefetcher(*job.lookahead);
-  Index step = 0;
-  for (Index v = 0; v < table.vectors; ++v) {
-    Value sums[Lines] = {};
-    if (Lines > 1) prefetcher.step();
+  const std::int32_t* windows = table.windows;
+  const std::uint8_t* picks = table.picks;
+  for (const std::int32_t* next = table.begin + 1;; target = min(target + kVectorBytes, last)) {
+    typename Combine::Sum sums[Lines] = {};
     const auto take_step = [&]() PYINTERP_LAMBDA {
-      const Bytes picks = load<Bytes>(table.picks + step * kVectorBytes);
-      const Value weights = Combine::weights(table, step);
-      const std::int32_t* const windows = table.windows + step * kPieces;
+      Bytes indices[Picks], weights[Picks];
+      PYINTERP_UNROLL
+      for (int p = 0; p < Picks; ++p, picks += Combine::kTableVectors * kVectorBytes) {
+        indices[p] = load<Bytes>(picks);
+        weights[p] = load<Bytes>(picks + (Combine::kTableVectors - 1) * kVectorBytes);
+      }
       PYINTERP_UNROLL
       for (int line = 0; line < Lines; ++line) {
-        const Bytes pieces = load_pieces([&](int piece) { return sources[line] + windows[piece]; });
-        sums[line] = Combine::add(sums[line], weights, pick(pieces, picks));
+        const Bytes window = Windows::read(sources[line], windows);
+        PYINTERP_UNROLL
+        for (int p = 0; p < Picks; ++p) {
+          sums[line] = Combine::add(sums[line], Windows::take(window, indices[p]), weights[p]);
+        }
       }
+      windows += Windows::kCount;
     };
     if constexpr (Steps > 0) {
       PYINTERP_UNROLL
-      for (int s = 0; s < Steps; ++s, ++step) take_step();
+      for (int s = 0; s < Steps; ++s) take_step();
     } else {
-      for (const Index end = table.begin[v + 1]; step < end; ++step) take_step();
+      const std::int32_t* const end = table.windows + Index{*next++} * Windows::kCount;
+      prefetcher.step();
+      do take_step();
+      while (windows < end);
     }
-    std::byte* const column = target + min(v * kVectorBytes, last_offset);
     PYINTERP_UNROLL
-    for (int line = 0; line < Lines; ++line) store(column + line * stride, sums[line]);
+    for (int line = 0; line < Lines; ++line)
+      store(target + line * stride, Combine::finish(sums[line]));
+    if (target == last) return;
   }
 }
 
-template <class Combine>
+template <class Combine, class Windows, int Picks>
 void shuffle_all_lines(const PassJob& job) {
   constexpr int kLines = 4;
   constexpr void (*kByEvenSteps[])(const PassJob&, Index) = {
-      shuffle_some_lines<Combine, kLines, 0>, shuffle_some_lines<Combine, kLines, 1>,
-      shuffle_some_lines<Combine, kLines, 2>, shuffle_some_lines<Combine, kLines, 3>,
-      shuffle_some_lines<Combine, kLines, plan::kMaxEvenSteps>};
+      shuffle_some_lines<Combine, Windows, kLines, Picks, 0>,
+      shuffle_some_lines<Combine, Windows, kLines, Picks, 1>,
+      shuffle_some_lines<Combine, Windows, kLines, Picks, 2>,
+      shuffle_some_lines<Combine, Windows, kLines, Picks, plan::kMaxEvenSteps>};
   const auto several = kByEvenSteps[job.table.shuffles.even_steps];
   Index line = 0;
   for (; line + kLines <= job.batch; line += kLines) several(job, line);
   if (line > 0 && job.batch - line > 1) return several(job, job.batch - kLines);
-  for (; line < job.batch; ++line) shuffle_some_lines<Combine, 1, 0>(job, line);
+  for (; line < job.batch; ++line) shuffle_some_lines<Combine, Windows, 1, Picks, 0>(job, line);
+}
+
+template <class Combine, class Windows = PieceWindows>
+void shuffle_by(const PassJob& job) {
+  if constexpr (!kSame<Combine, Copying>) {
+    if (job.table.shuffles.picks_per_step == 2) return shuffle_all_lines<Combine, Windows, 2>(job);
+  }
+  shuffle_all_lines<Combine, Windows, 1>(job);
+}
+
+template <class Combine>
+void shuffle_whole_items(const PassJob& job) {
+  if constexpr (kPicksWords) {
+    if (job.table.shuffles.picks_words) return shuffle_by<Combine, WordWindows>(job);
+  }
+  shuffle_by<Combine>(job);
 }
 
 // A template, so that nothing is instantiated where pick() is missing.
-template <class Float = float>
+template <bool Supported = kPicksBytes>
 constexpr PassKernel shuffle_lines_if_supported() {
-  if constexpr (kPicksBytes) {
+  if constexpr (Supported) {
     return [](const PassJob& job) {
-      if (!job.table.shuffles.weights) return shuffle_all_lines<Copying>(job);
-      if (job.source_dtype == DType::float32) return shuffle_all_lines<Weighing<Float>>(job);
-      shuffle_all_lines<Weighing<double>>(job);
+      using enum plan::ShuffleView::Sum;
+      const auto sum = job.table.shuffles.sum;
+      if (sum == copy) return shuffle_whole_items<Copying>(job);
+      if (sum == byte_pairs) return shuffle_by<WeighingBytePairs>(job);
+      if (sum == integers) return shuffle_by<WeighingIntegers>(job);
+      if (job.source_dtype == DType::float32) return shuffle_whole_items<Weighing<float>>(job);
+      shuffle_whole_items<Weighing<double>>(job);
     };
   } else {
     return nullptr;

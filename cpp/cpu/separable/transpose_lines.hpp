@@ -28,17 +28,19 @@ template <class Real, class Byte>
 struct LineGroup {
   Byte* lines[kLanes<Real>];
 
-  PYINTERP_INLINE LineGroup(Byte* first, Index stride, Index count) {
+  template <class Address>
+  PYINTERP_INLINE LineGroup(Address address, Index count) {
     PYINTERP_UNROLL
-    for (int l = 0; l < kLanes<Real>; ++l) lines[l] = first + min<Index>(l, count - 1) * stride;
+    for (int l = 0; l < kLanes<Real>; ++l) lines[l] = address(min<Index>(l, count - 1));
   }
 };
 
 // Item i of every line becomes the vector at lanes + i * Stride.
 template <class Real, int Stride>
-void lines_to_lanes(const std::byte* first, Index stride, Index count, Index items,
+void lines_to_lanes(const PassJob& job, Index first_line, Index count, Index offset, Index items,
                     std::byte* lanes) {
-  const LineGroup<Real, const std::byte> group(first, stride, count);
+  const LineGroup<Real, const std::byte> group(
+      [&](Index l) { return source_of(job, first_line + l) + offset; }, count);
   constexpr Index kItem = sizeof(Real);
   if (items >= kLanes<Real>) {
     return for_each_block<kLanes<Real>>(items, [&](Index i) {
@@ -57,7 +59,7 @@ void lines_to_lanes(const std::byte* first, Index stride, Index count, Index ite
 template <class Real, int Stride>
 void lanes_to_lines(const std::byte* lanes, std::byte* first, Index stride, Index count,
                     Index items) {
-  const LineGroup<Real, std::byte> group(first, stride, count);
+  const LineGroup<Real, std::byte> group([&](Index l) { return first + l * stride; }, count);
   constexpr Index kItem = sizeof(Real);
   if (items >= kLanes<Real>) {
     return for_each_block<kLanes<Real>>(items, [&](Index i) {
@@ -128,9 +130,9 @@ void transpose_some_lines(const PassJob& job, Index first_line, Index count) {
       for (Index l = line; l < min<Index>(line + kLanes<Real>, count); ++l) {
         prefetch_for_writing(target + l * job.target_batch_stride, target_items * sizeof(Real));
       }
-      lines_to_lanes<Real, kStride>(
-          job.source + (first_line + line) * job.source_batch_stride + chunk.first_source * pixel,
-          job.source_batch_stride, count - line, source_items, sources + g * kVectorBytes);
+      lines_to_lanes<Real, kStride>(job, first_line + line, count - line,
+                                    chunk.first_source * pixel, source_items,
+                                    sources + g * kVectorBytes);
     }
     blend(job, chunk, vectors, sources, targets);
     for (Index g = 0, line = 0; g < Groups; ++g, line += kLanes<Real>) {

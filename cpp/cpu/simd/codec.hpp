@@ -1,6 +1,7 @@
 // Moves vectors between the type they are computed in and the dtype they are stored in.
 #pragma once
 
+#include "cpu/simd/across_pieces.hpp"
 #include "cpu/simd/vector.hpp"
 #include "pyinterp/dtype.hpp"
 
@@ -26,6 +27,12 @@ struct ThroughFloats {
   static constexpr int item = ItemBytes;
 };
 
+// GCC compares with a constant and blends, where for any other value it takes the minimum at once.
+template <int Value>
+PYINTERP_INLINE Floats limit() {
+  return in_register(broadcast<Floats>(float{Value}));
+}
+
 // Rounds to nearest and saturates. NaN becomes 0.
 template <class T, int Lowest, int Highest>
 struct SmallInteger : ThroughFloats<sizeof(T)> {
@@ -34,8 +41,8 @@ struct SmallInteger : ThroughFloats<sizeof(T)> {
   }
   PYINTERP_INLINE static void write(std::byte* address, Floats values) {
     if constexpr (Lowest < 0) values = values == values ? values : Floats{};
-    values = max(values, broadcast<Floats>(float{Lowest}));
-    narrow<T>(address, round_to_ints(min(values, broadcast<Floats>(float{Highest}))));
+    values = max(values, limit<Lowest>());
+    narrow<T>(address, round_to_ints(min(values, limit<Highest>())));
   }
 };
 
@@ -90,7 +97,7 @@ struct Levels {
 
   PYINTERP_INLINE explicit Levels(const Floats* values) {
     PYINTERP_UNROLL
-    for (int k = 0; k < 4; ++k) ints[k] = round_to_ints(min(Floats{} + 255, values[k]));
+    for (int k = 0; k < 4; ++k) ints[k] = round_to_ints(min(limit<255>(), values[k]));
   }
 };
 
@@ -98,6 +105,14 @@ template <class Codec, int Count>
 PYINTERP_INLINE void write_vectors(std::byte* address, const typename Codec::Value* values) {
   if constexpr (kSame<Codec, UInt8> && Count == 4) {
     store_bytes(address, Levels(values).ints);
+  } else if constexpr (kSame<Codec, UInt16> && Count % 2 == 0) {
+    const auto level = [&](int k) PYINTERP_LAMBDA {
+      return round_to_ints(min(limit<65535>(), values[k]));
+    };
+    PYINTERP_UNROLL
+    for (int k = 0; k < Count; k += 2) {
+      store_unsigned_shorts(address + k * kVectorBytes / 2, level(k), level(k + 1));
+    }
   } else {
     PYINTERP_UNROLL
     for (int k = 0; k < Count; ++k)

@@ -32,15 +32,6 @@ PYINTERP_INLINE void write_row(std::byte* row, Index i, Index end, Compute compu
   }
 }
 
-// Stores the pieces from `first` on past the caches.
-PYINTERP_INLINE void stream_pieces(std::byte* address, Bytes values, Index first) {
-  PYINTERP_UNROLL
-  for (int p = 0; p < kPieces; ++p) {
-    if (p >= first || p == kPieces - 1)
-      stream_piece(address + p * kPieceBytes, piece_of(values, p));
-  }
-}
-
 // As write_row(), but past the caches, which saves reading the row's old contents from memory. The
 // row is either made of aligned pieces or at least four cache lines long. finish_streaming() must
 // follow.
@@ -48,27 +39,42 @@ template <class Codec, class Compute>
 PYINTERP_INLINE void stream_row(std::byte* row, Index width, Compute compute) {
   constexpr Index kItem = Codec::item, kStep = Codec::lanes;
   const auto address = static_cast<Index>(reinterpret_cast<std::uintptr_t>(row));
-  Index i = 0, end = width;
-  if ((address | width * kItem) % kPieceBytes != 0) {
-    // The ends get ordinary stores, on cache lines of their own: mixing the two kinds is slow.
-    i = (kVectorBytes + (-(address + kVectorBytes) & (kCacheLine - 1))) / kItem;
-    end -= (kVectorBytes + ((address + width * kItem - kVectorBytes) & (kCacheLine - 1))) / kItem;
-    for (int side = 0; side < 2; ++side) {
-      write_row<Codec>(row, side ? end : 0, side ? width : i, compute);
+  // Unless they are whole pieces, the ends get ordinary stores. Mixing the two kinds is slow, so
+  // those then have their cache lines to themselves.
+  const bool is_in_pieces = (address | width * kItem) % kPieceBytes == 0;
+  const Index mask = (is_in_pieces ? kVectorBytes : kCacheLine) - 1;
+  const Index first = (-address & mask) / kItem;
+  const Index last = width - ((address + width * kItem) & mask) / kItem;
+  const auto write_end = [&](Index i, Index end) PYINTERP_LAMBDA {
+    for (; i < end; i += kStep) {
+      const Index start = min(i, width - kStep);
+      typename Codec::Value value[1];
+      compute(start, value);
+      const auto* const items = reinterpret_cast<const std::byte*>(value);
+      std::byte* const target = row + start * kItem;
+      const Index from = (i - start) * kItem, to = (min(i + kStep, end) - start) * kItem;
+      if (!is_in_pieces) __builtin_memcpy(target + from, items + from, to - from);
+      PYINTERP_UNROLL
+      for (int at = 0; at < kVectorBytes; at += kPieceBytes) {
+        if (is_in_pieces && from <= at && at < to)
+          stream_piece(target + at, load<Piece>(items + at));
+      }
     }
-  }
-  for (; i + 4 * kStep <= end; i += 4 * kStep) {
+  };
+  write_end(0, first);
+  Index i = first;
+  for (; i + 4 * kStep <= last; i += 4 * kStep) {
     typename Codec::Value values[4];
     compute(i, values);
     PYINTERP_UNROLL
-    for (int k = 0; k < 4; ++k) stream_pieces(row + (i + k * kStep) * kItem, Bytes(values[k]), 0);
+    for (int k = 0; k < 4; ++k) stream_vector(row + (i + k * kStep) * kItem, Bytes(values[k]));
   }
-  for (; i < end; i += kStep) {
-    const Index start = min(i, end - kStep);
+  for (; i < last; i += kStep) {
     typename Codec::Value value[1];
-    compute(start, value);
-    stream_pieces(row + start * kItem, Bytes(value[0]), (i - start) * kItem / kPieceBytes);
+    compute(i, value);
+    stream_vector(row + i * kItem, Bytes(value[0]));
   }
+  write_end(last, width);
 }
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

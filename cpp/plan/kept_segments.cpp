@@ -1,0 +1,31 @@
+#include "plan/kept_segments.hpp"
+
+namespace pyinterp::plan {
+
+KeptSegments::KeptSegments(const Schedule& schedule, const Pass& pass) {
+  if (pass.tables == Tables::rebuilt) return;
+  const Dim& dim = schedule.dims[pass.dim];
+  if (pass.tables == Tables::repeated) {
+    const auto [targets, sources, inside] = dim.resized->repetition();
+    const std::int64_t first = (inside.begin + dim.tile - 1) / dim.tile + 1;
+    repeats_ = {first, std::max(first, inside.end / dim.tile)};
+    shift_ = dim.tile / targets * sources;
+  }
+  for (std::int64_t tile = 0; tile < dim.tile_count(); ++tile) {
+    if (tile == repeats_.begin && repeats_.size() > 0) {
+      // A window may be longer than its taps need, and must still end inside the source.
+      const std::int64_t room = dim.source_size - segments_.back().window().back().end;
+      tile = repeats_.end = std::min(repeats_.end, repeats_.begin + room / shift_);
+    }
+    if (tile < dim.tile_count()) segments_.emplace_back(schedule, pass, dim.tile_range(tile));
+  }
+}
+
+KeptSegments::Found KeptSegments::find(std::int64_t tile) const {
+  if (segments_.empty()) return {nullptr, 0};
+  if (tile < repeats_.begin) return {&segments_[tile], 0};
+  if (tile >= repeats_.end) return {&segments_[tile - repeats_.size()], 0};
+  return {&segments_[repeats_.begin - 1], (tile - repeats_.begin + 1) * shift_};
+}
+
+}  // namespace pyinterp::plan

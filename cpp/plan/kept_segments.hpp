@@ -1,0 +1,27 @@
+// The tables of one pass that a plan keeps between runs.
+#pragma once
+
+#include <vector>
+
+#include "plan/segment.hpp"
+
+namespace pyinterp::plan {
+
+class KeptSegments {
+ public:
+  KeptSegments(const Schedule& schedule, const Pass& pass);
+
+  struct Found {
+    const Segment* segment;  // null where the tables are too large to keep
+    std::int64_t shift;      // how much further on the tile's sources lie than the segment's window
+  };
+  Found find(std::int64_t tile) const;
+  bool empty() const { return segments_.empty(); }
+
+ private:
+  std::vector<Segment> segments_;
+  Range repeats_{0, 0};  // the tiles that share the segment of the one before them
+  std::int64_t shift_ = 0;
+};
+
+}  // namespace pyinterp::plan
