@@ -9,7 +9,7 @@ namespace {
 
 // Cycle counts are read off the kernels' inner loops, and checked on Zen 3 and Ice Lake.
 constexpr double kTileCycles = 800;     // setting up the blocks of a tile
-constexpr double kRowCycles = 12;       // starting on one row
+constexpr double kRowCycles = 20;       // starting on one row
 constexpr double kRunCycles = 150;      // jumping in memory, until the prefetcher has caught up
 constexpr double kConvertCycles = 1.5;  // per vector, in a pass of its own
 constexpr double kByteCycles = 0.08;    // reading or writing the arrays
@@ -100,10 +100,11 @@ Cost tile_cost(const Schedule& schedule, const Extents& targets) {
             ? vectors * vector_cycles(schedule, pass, lines) + row_cycles(pass) * items / width
             : items / lanes(schedule) * vector_cycles(schedule, pass, lines) + kRowCycles * lines;
     if (&pass == &first) {
-      // Its arithmetic hides its loads, or they hide it. That fails where it reads many lines at
-      // once.
+      // Its arithmetic hides its loads, or they hide it. That half fails on short rows, and on
+      // lines of wide items.
       const double loads = cost.read_bytes * kByteCycles;
-      const bool hides = runs_along_rows(pass.kernel) || shuffles_source;
+      const bool hides =
+          runs_along_rows(pass.kernel) ? width >= 8 * lanes(schedule) : shuffles_source;
       cost.cycles = hides ? std::max(cost.cycles, loads)
                           : cost.cycles + loads - std::min(loads, cost.cycles) / 2;
     }
