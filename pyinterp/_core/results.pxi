@@ -81,9 +81,10 @@ cdef void* allocate_items(void* context, size_t size) noexcept:
     cdef void* allocation = numpy_allocator.malloc(numpy_allocator.ctx, size + BLOCK_MARGIN)
     if allocation == NULL:
         return NULL
-    cdef Block* items = <Block*>((<uintptr_t>allocation + BLOCK_MARGIN) // CACHE_LINE * CACHE_LINE)
-    items[-1].allocation, items[-1].capacity = allocation, size
-    return items
+    cdef uintptr_t items = (<uintptr_t>allocation + BLOCK_MARGIN) // CACHE_LINE * CACHE_LINE
+    cdef Block* block = <Block*>items - 1
+    block.allocation, block.capacity = allocation, size
+    return block + 1
 
 
 cdef void release_items(void* context, void* items, size_t size) noexcept:
@@ -112,7 +113,7 @@ cdef void* allocate_zeros(void* context, size_t count, size_t size) noexcept:
 cdef void* reallocate_items(void* context, void* items, size_t size) noexcept:
     cdef void* moved = allocate_items(context, size)
     if moved != NULL and items != NULL:
-        memcpy(moved, items, min(size, (<Block*>items)[-1].capacity))
+        memcpy(moved, items, min(size, (<Block*>items - 1).capacity))
         release_items(context, items, 0)
     return moved
 
@@ -145,7 +146,7 @@ cdef class Allocator:
         cdef double size = self.dtype.itemsize
         for length in self.shape:
             size *= length
-        self.is_large = size >= SMALLEST_KEPT
+        self.is_large = size >= <size_t>SMALLEST_KEPT
 
     cpdef cnp.ndarray empty(self):
         # An allocator that the user has chosen stays in force.
