@@ -15,6 +15,7 @@ add_library(pyinterp STATIC
   cpu/affine_grid.cpp
   cpu/block.cpp
   cpu/dispatch.cpp
+  cpu/interrupts.cpp
   cpu/scratch.cpp
   cpu/threads.cpp
   cpu/wide_kernels.cpp

@@ -25,12 +25,13 @@ std::ptrdiff_t padded(std::ptrdiff_t line_bytes) {
 
 }  // namespace
 
-Scratch::Scratch() : buffers_(thread_buffers) {}
+Scratch::Scratch() { buffers_.swap(thread_buffers); }
 
 Scratch::~Scratch() {
   for (plan::AlignedBytes& buffer : buffers_) {
     if (buffer.size() > kKeptBytes) buffer = {};
   }
+  buffers_.swap(thread_buffers);
 }
 
 std::byte* Scratch::bytes(Slot slot, std::size_t size) {

@@ -27,7 +27,7 @@ class Scratch {
     kSlots
   };
 
-  // Borrows this thread's memory.
+  // Borrows this thread's memory. One that is made meanwhile, by a signal handler, gets its own.
   Scratch();
   ~Scratch();
   Scratch(const Scratch&) = delete;
@@ -38,7 +38,7 @@ class Scratch {
   Block block(Slot slot, const Block& shape, DType dtype, int line_dim);
 
  private:
-  std::array<plan::AlignedBytes, kSlots>& buffers_;
+  std::array<plan::AlignedBytes, kSlots> buffers_;
 };
 
 // Memory that all the threads of one call share, such as packed weights. The process keeps one

@@ -17,6 +17,9 @@ namespace {
 // Waking a thread costs a few microseconds, so it needs about ten of work.
 constexpr double kCyclesPerThread = 30e3;
 
+// Shorter jobs do not check for interrupts.
+constexpr double kWatchedCycles = 1e8;
+
 // Our own setting is kept apart from OpenMP's, which is per thread and shared with other libraries.
 [[maybe_unused]] std::atomic<int> requested_threads{0};
 thread_local bool thread_is_serial = false;
@@ -33,10 +36,12 @@ const int processors_at_load = omp_get_num_procs();
 #endif
 #endif
 
-void work_alone(std::int64_t count, const std::function<void(cpu::TaskQueue&)>& worker) {
+void work_alone(std::int64_t count, double cycles,
+                const std::function<void(cpu::TaskQueue&)>& worker) {
   cpu::TaskShare all{0, count};
   cpu::TaskQueue queue({&all, 1}, 0);
-  worker(queue);
+  if (cycles < kWatchedCycles) return worker(queue);
+  cpu::WatchedTeam().work(true, 1, [&] { worker(queue); });
 }
 
 }  // namespace
@@ -74,7 +79,7 @@ void cpu::share_tasks(std::int64_t count, double cycles,
                       const std::function<void(TaskQueue&)>& worker) {
   const auto threads =
       static_cast<int>(count < 2 ? 1 : std::min<std::int64_t>(count, threads_worth(cycles)));
-  if (threads == 1) return work_alone(count, worker);
+  if (threads == 1) return work_alone(count, cycles, worker);
 
   std::vector<TaskShare> shares(threads);
   for (std::int64_t k = 0, first = 0; k < threads; first = shares[k++].end) {
@@ -83,14 +88,18 @@ void cpu::share_tasks(std::int64_t count, double cycles,
   }
   std::exception_ptr failure;
   std::atomic_flag failed;
+  WatchedTeam team;
 #pragma omp parallel num_threads(threads)
   {
-    TaskQueue queue(shares, omp_get_thread_num());
+    const int own = omp_get_thread_num();
+    TaskQueue queue(shares, own);
+    const auto work = [&] { worker(queue); };
     try {
-      worker(queue);
+      cycles < kWatchedCycles ? work() : team.work(own == 0, omp_get_num_threads(), work);
     } catch (...) {
-      queue.cancel();
       if (!failed.test_and_set()) failure = std::current_exception();
+      queue.cancel();
+      team.stop();
     }
   }
   if (failure) std::rethrow_exception(failure);
@@ -102,8 +111,9 @@ bool has_openmp() { return false; }
 
 int num_threads() { return 1; }
 
-void cpu::share_tasks(std::int64_t count, double, const std::function<void(TaskQueue&)>& worker) {
-  work_alone(count, worker);
+void cpu::share_tasks(std::int64_t count, double cycles,
+                      const std::function<void(TaskQueue&)>& worker) {
+  work_alone(count, cycles, worker);
 }
 
 #endif

@@ -7,6 +7,8 @@
 #include <functional>
 #include <span>
 
+#include "cpu/interrupts.hpp"
+
 namespace pyinterp::cpu {
 
 // The tasks that are left of one thread's part, on a cache line of their own.
@@ -30,7 +32,10 @@ class TaskQueue {
       for (std::int64_t first = share.next; first < share.end; first = share.next) {
         const std::int64_t last = first + std::max<std::int64_t>((share.end - first) / 3, 1);
         if (!share.next.compare_exchange_weak(first, last)) continue;
-        for (std::int64_t number = first; number < last; ++number) task(number);
+        for (std::int64_t number = first; number < last; ++number) {
+          stop_if_interrupted();
+          task(number);
+        }
       }
     }
   }

@@ -6,6 +6,7 @@ add_custom_command(
           "${CMAKE_CURRENT_SOURCE_DIR}/native.pyx" --output-file native.cpp
   DEPENDS native.pyx library.pxd arrays.pxi convolution.pxi points.pxi prefilter.pxi separable.pxi
           device_library.pxd capsules.pxi devices.pxi windows.pxi memo.pxi results.pxi affine_grid.pxi
+          signals.pxi
   VERBATIM)
 
 python_add_library(native MODULE WITH_SOABI "${CMAKE_CURRENT_BINARY_DIR}/native.cpp")

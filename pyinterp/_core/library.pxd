@@ -13,6 +13,7 @@ cdef extern from "pyinterp/runtime.hpp" namespace "pyinterp":
     bool has_openmp()
     int num_threads()
     void free_shared_scratch()
+    void set_interrupt_check(void (*check)() noexcept nogil)
     void set_num_threads(int count) except +
 
 

@@ -70,6 +70,7 @@ def set_num_threads(count):
     library.set_num_threads(count)
 
 
+include "signals.pxi"
 include "memo.pxi"
 include "arrays.pxi"
 include "results.pxi"

@@ -96,6 +96,7 @@ void Convolver::for_each_tile(
       steps_.place(first, box);
       Box next = box;
       for (std::int64_t step = first + 1; step <= last; ++step) {
+        stop_if_interrupted();
         box = next;
         steps_.place(step % steps_.count(), next);
         if (step == steps_.count()) tasks_.place((task + 1) % tasks_.count(), next);

@@ -313,6 +313,7 @@ void PointPlan::Engine::splat(const void* values, PointSource points, void* data
         if (owns_block) std::fill_n(bytes(data) + task * batch_size, batch_size, std::byte{0});
         const IndexRange tiles = part_of(s.tiles, task / slabs / parts, s.batches);
         for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
+          cpu::stop_if_interrupted();
           const IndexRange reach = slabs > 1 ? reaches[tile] : owned;
           if (reach.end <= owned.begin || reach.begin >= owned.end) continue;
           // A large prime spreads the turns evenly, even if all tiles have the same reach.
@@ -335,6 +336,7 @@ void PointPlan::Engine::position_gradient(const void* data, PointSource points, 
     worker.job.wants_sums = entries > 0;
     const IndexRange tiles = part_of(schedule_.tiles, number, runs);
     for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
+      cpu::stop_if_interrupted();
       points_.position_gradient(worker.at_tile(tile));
       if (entries > 0) worker.add_row_sums(&partial_sums[number * entries]);
     }

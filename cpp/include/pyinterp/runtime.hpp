@@ -1,4 +1,4 @@
-// Process-wide controls: the instruction set and the number of threads.
+// Process-wide controls: the instruction set, threads, interrupts and kept memory.
 #pragma once
 
 #include <string>
@@ -24,6 +24,10 @@ void set_num_threads(int count);
 
 // Keeps the calling thread's work on that thread, whatever the count. Returns the old setting.
 bool set_serial(bool is_serial);
+
+// A long call runs `check` on the thread that made it, about ten times a second. If that throws,
+// the call stops with its result unfinished, and rethrows. Null turns this off.
+void set_interrupt_check(void (*check)());
 
 // Frees the block of working memory, of up to 64 MB, that is kept for later calls.
 void free_shared_scratch();
