@@ -21,7 +21,7 @@ def test_concurrent_calls_give_the_bits_of_serial_ones(rng):
         return y, *pullback(y)
 
     jobs = rng.permutation(120).tolist()
-    with ThreadPoolExecutor(8) as pool:
+    with ThreadPoolExecutor(16) as pool:
         results = list(pool.map(forward_and_backward, jobs))
     for job, result in zip(jobs, results, strict=True):
         for actual, expected in zip(result, forward_and_backward(job), strict=True):
