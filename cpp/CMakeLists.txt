@@ -41,8 +41,10 @@ add_library(pyinterp STATIC
   cpu/separable/resize.cpp
   cpu/spline/prefilter.cpp
   cpu/transfer/transfer.cpp)
-target_include_directories(pyinterp PUBLIC include PRIVATE .)
-target_link_libraries(pyinterp PRIVATE pyinterp_options)
+target_include_directories(pyinterp
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE .)
+target_compile_features(pyinterp PUBLIC cxx_std_20)
+target_link_libraries(pyinterp PRIVATE $<BUILD_INTERFACE:pyinterp_options>)
 target_precompile_headers(pyinterp PRIVATE
   <algorithm> <array> <atomic> <cmath> <cstring> <functional> <memory> <numeric> <optional> <span>
   <stdexcept> <string> <vector>)
@@ -89,3 +91,18 @@ else()
 endif()
 
 add_subdirectory(device)
+
+# The CPU engines, for find_package(pyinterp). A wheel leaves this component out.
+include(GNUInstallDirs)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/pyinterp)
+set(component COMPONENT library)
+if(SKBUILD)
+  list(APPEND component EXCLUDE_FROM_ALL)
+endif()
+configure_file(pyinterp-config.cmake.in pyinterp-config.cmake @ONLY)
+install(TARGETS pyinterp EXPORT pyinterp-targets ARCHIVE ${component}
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/ TYPE INCLUDE ${component} PATTERN "device*" EXCLUDE)
+install(EXPORT pyinterp-targets NAMESPACE pyinterp:: DESTINATION ${package_folder} ${component})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/pyinterp-config.cmake
+  DESTINATION ${package_folder} ${component})

@@ -14,6 +14,20 @@ foreach(name ${sets})
   target_link_libraries(test_primitives PRIVATE primitives_${name})
 endforeach()
 
+if(NOT CMAKE_CROSSCOMPILING)
+  set(prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)
+  add_test(NAME install
+    COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --component library --prefix ${prefix})
+  add_test(NAME outside_program
+    COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${PROJECT_SOURCE_DIR}/examples/cpp enlarge
+            --build-generator ${CMAKE_GENERATOR}
+            --build-options -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+            --test-command enlarge)
+  set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
+  set_tests_properties(outside_program PROPERTIES
+    FIXTURES_REQUIRED installed PASS_REGULAR_EXPRESSION "\n0 1 3 4\n")
+endif()
+
 if(PYINTERP_CUDA OR PYINTERP_SYCL)
   add_subdirectory(device)
 endif()
