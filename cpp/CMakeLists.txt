@@ -26,6 +26,7 @@ add_library(pyinterp STATIC
   cpu/convolution/convolution.cpp
   cpu/convolution/line_list.cpp
   cpu/convolution/plane_layout.cpp
+  cpu/convolution/plane_spots.cpp
   cpu/convolution/plane_weights.cpp
   cpu/convolution/terms.cpp
   cpu/convolution/tiles.cpp

@@ -2,7 +2,6 @@
 #include "cpu/kernels.hpp"
 
 #include "cpu/convert.hpp"
-#include "cpu/convolution/kernels.hpp"
 #include "cpu/item_kernels.hpp"
 #include "cpu/point/kernels.hpp"
 #include "cpu/separable/blend_rows.hpp"

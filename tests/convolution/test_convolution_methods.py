@@ -22,12 +22,18 @@ WINOGRAD_LAYERS = {
     "three_taps": Layer((2, 48, 19, 22), (48, 48, 3, 3), {"padding": [(0, 3), (1, 1)]}),
     "uneven_strides": Layer((1, 128, 29, 17), (128, 16, 4, 6), {"stride": (2, 3), "groups": 2}),
     "signal": Layer((2, 128, 700), (128, 32, 8), {"stride": 4, "padding": 3, "output_padding": 3}),
+    "short_phases": Layer((2, 64, 23, 26), (64, 48, 5, 5), {"stride": 2, "padding": 2}),
+    "one_tap_phases": Layer((2, 96, 26, 29), (96, 64, 3, 3), DOUBLING | {"output_padding": 1}),
+    "dilated": Layer((1, 64, 24, 35), (64, 48, 3, 3), {"dilation": (2, 3), "padding": (2, 3)}),
+    "weights_by_tile": Layer((1, 128, 11, 11), (128, 64, 4, 4), DOUBLING),
 }
 DEPTHWISE = Layer((2, 72, 9, 21), (72, 1, 4, 3), DOUBLING | {"groups": 72})
 
 CHOICES = [
     *(("by_transforms", layer, np.copy) for layer in WINOGRAD_LAYERS.values()),
     ("by_channels", Layer((4, 100, 5, 5), (100, 46, 5, 5), {"stride": 2}), np.copy),
+    ("by_transforms", WINOGRAD_LAYERS["signal"], layouts.channels_last),
+    ("by_channels", Layer((2, 40, 9, 21), (40, 24, 2, 3), {"stride": 2}), layouts.channels_last),
     ("by_positions", Layer((2, 3, 20, 64), (3, 3, 4, 4), DOUBLING), np.copy),
     ("by_positions", DEPTHWISE, np.copy),
     ("by_groups", DEPTHWISE, layouts.channels_last),
@@ -122,13 +128,37 @@ def test_a_wide_identity_is_exact_and_bilinear_weights_make_nothing_negative(cha
     assert layer(x).min() == 0
 
 
-@pytest.mark.parametrize("stride", [1, 2])
-def test_a_depthwise_result_written_past_the_caches_equals_its_parts(stride, rng):
-    shape = (4, 64, 128 // stride, 128 // stride)
-    x, weight = rng.random(shape, np.float32), rng.random((64, 1, 4, 4), np.float32)
-    options = {"stride": stride, "padding": "same", "groups": 64}
-    parts = [conv_transpose(image, weight, **options) for image in x]
-    assert_same_bits(conv_transpose(x, weight, **options), np.stack(parts))
+@pytest.mark.parametrize("channels", [(5, 1, 5), (2, 7, 1)], ids=["depthwise", "dense"])
+@pytest.mark.parametrize(("kernel", "stride"), [(3, 1), (2, 2), (3, 2), (4, 2), (6, 4), (9, 8)])
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_rows_are_written_up_to_their_last_item_and_no_further(
+    channels, kernel, stride, dtype, rng
+):
+    inputs, outputs, groups = channels
+    for crop in range(4):
+        padding = [(crop % 2, crop // 2), (crop // 2, crop)]
+        options = {"stride": stride, "padding": padding, "groups": groups}
+        layer = Layer((2, inputs, 3, 6 + 7 * crop), (inputs, outputs, kernel, kernel), options)
+        assert_results_are_exact(*layer.arrays(rng, dtype), options)
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        pytest.param(Layer((3, 21, 1, 1), (21, 12, 4, 4)), id="unpacked_weights"),
+        pytest.param(Layer((2, 19, 2), (19, 48, 1)), id="unpacked_weights_of_few_pixels"),
+        pytest.param(Layer((2, 22, 9), (22, 1, 96), {"stride": 32, "padding": 32}), id="long_hops"),
+        pytest.param(
+            Layer((1, 6, 3, 5), (6, 1, 2, 64), {"stride": (2, 32), "groups": 2}), id="rows"
+        ),
+        pytest.param(Layer((2, 9, 3, 5, 7), (9, 10, 1, 1, 1)), id="pointwise"),
+        pytest.param(Layer((2, 9, 3, 5, 7), (9, 10, 3, 1, 1)), id="pointwise_slices"),
+    ],
+)
+@pytest.mark.parametrize("order", [np.copy, layouts.channels_last, layouts.cropped])
+def test_a_layer_that_runs_as_a_simpler_one_keeps_its_results(layer, order, rng):
+    inputs, dy = layer.arrays(rng, "float32")
+    assert_results_are_exact([*map(order, inputs)], order(dy), layer.options)
 
 
 @pytest.mark.parametrize(("stride", "dilation", "padding"), [(1, 1, 0), (700, 3, 5000)])

@@ -25,12 +25,17 @@ class ByChannels::Worker : public TileWorker {
     const Sizes& tile = schedule.tile;
     if (shape.result == ConvolutionResult::weight)
       return PackedWeights(shape, schedule, tile).bytes();
+    if (is_in_place(shape, schedule, target_channel(shape))) return 0;
     return pitch(shape, schedule, target_channel(shape)) * tile[kBatch] * tile[kPosition] *
            tile[kPosition + 1] * tile[kPosition + 2];
   }
 
   void start(const Box& box, std::byte* sums) override {
     if (has_one_tap_each_) return;
+    if (!is_weight_ && target_is_in_place_) {
+      const TileView row{const_cast<std::byte*>(first_row(box)), {0, 0, item_size(shape_.compute)}};
+      return transfer_.write(row, part(box, target_channel(shape_)));
+    }
     const auto bytes = static_cast<std::ptrdiff_t>(sums_bytes(shape_, schedule_));
     if (!arrays_.bias) return void(std::memset(sums, 0, bytes));
     const std::ptrdiff_t row = pitch(shape_, schedule_, kFineChannel),
@@ -54,30 +59,41 @@ class ByChannels::Worker : public TileWorker {
 
     lines_.clear();
     prefetch(next, source);
-    if (is_weight_ || is_last) prefetch(is_weight_ ? next : box, target);
-    if (!is_weight_ && !shared_weights_) lines_.add(arrays_.weight_in(next), arrays_.weight);
+    if (is_weight_ || is_last) prefetch(is_weight_ || target_is_in_place_ ? next : box, target);
+    if (!is_weight_ && !shared_weights_ && !weights_are_in_place_)
+      lines_.add(arrays_.weight_in(next), arrays_.weight);
     double terms = 0;
     for (const TapTerms& tap : taps) terms += tap.count;
     UpcomingLines upcoming = lines_.spread_over(terms * box[source].size() *
                                                 divide_up(box[target].size(), schedule_.lanes));
 
-    const ChannelJob job{
-        .source = (is_coarse ? fine : coarse).tile.data,
-        .target = (is_coarse ? coarse : fine).tile.data,
-        .weights = weights.data,
-        .taps = taps.data(),
-        .tap_count = std::ssize(taps),
-        .depth = box[source].size(),
-        .width = box[target].size(),
-        .panel_stride = packing_.panel_stride(),
-        .start = has_one_tap_each_ && box[source].begin == 0 ? first_row(box) : nullptr,
-        .upcoming = &upcoming};
-    const ConvolutionKernels& kernels = products_;
-    is_weight_ ? kernels.correlate_channels(job) : kernels.multiply_channels(job);
+    const std::ptrdiff_t panel_bytes = schedule_.panel * item_size(shape_.compute);
+    ChannelJob job{.source = (is_coarse ? fine : coarse).tile.data,
+                   .target = (is_coarse ? coarse : fine).tile.data,
+                   .weights = weights.data,
+                   .taps = taps.data(),
+                   .tap_count = std::ssize(taps),
+                   .depth = box[source].size(),
+                   .width = box[target].size(),
+                   .panel_stride = weights_are_in_place_ ? panel_bytes : packing_.panel_stride(),
+                   .weight_pitch = weights.strides[source - kGroup],
+                   .start = has_one_tap_each_ && box[source].begin == 0 ? first_row(box) : nullptr,
+                   .upcoming = &upcoming};
+    if (is_weight_) return products_.correlate_channels(job);
+    // Few enough rows of unpacked weights at a time that each is read as a stream.
+    constexpr std::ptrdiff_t kStreams = 8;
+    for (std::ptrdiff_t left = job.depth; left > 0; left -= job.depth) {
+      job.depth = weights_are_in_place_ ? std::min(left, kStreams) : left;
+      products_.multiply_channels(job);
+      job.source += job.depth * item_size(shape_.compute);
+      job.weights += job.depth * job.weight_pitch;
+      job.start = nullptr;
+    }
   }
 
   void finish(const Box& box, std::byte* sums) override {
     if (is_weight_) return transfer_.write(packing_.view(sums), arrays_.weight_in(box));
+    if (target_is_in_place_) return;
     const Loop channel = target_channel(shape_);
     transfer_.write(hold(box, channel, sums).tile, part(box, channel));
   }
@@ -114,9 +130,13 @@ class ByChannels::Worker : public TileWorker {
     lines_.add(part(box, channel), channel == kFineChannel ? arrays_.fine : arrays_.coarse);
   }
 
-  // The tile of the array that has `channel`: the sums if it is the result, or else a copy.
+  // The tile of the array that has `channel`: its own memory, the sums if it is the result, or a
+  // copy.
   Window hold(const Box& box, Loop channel, std::byte* sums) {
     const std::array<Range, kAxes> ranges = ranges_of(box, channel);
+    const bool is_target = channel == target_channel(shape_);
+    if (is_target ? target_is_in_place_ : source_is_in_place_)
+      return {ranges, view_of(part(box, channel))};
     TileView tile{sums, {0, 0, item_size(shape_.compute)}};
     std::ptrdiff_t stride = pitch(shape_, schedule_, channel);
     for (int a = kAxes - 1; a >= 0; --a) {
@@ -124,7 +144,6 @@ class ByChannels::Worker : public TileWorker {
       stride *= ranges[a].size();
     }
     tile.strides[0] = stride;
-    const bool is_target = channel == target_channel(shape_);
     if (!is_target || is_weight_) {
       const std::size_t bytes = stride * box[kBatch].size();
       tile.data = scratch_.bytes(is_target ? Scratch::second_factor : Scratch::first_factor, bytes);
@@ -136,6 +155,7 @@ class ByChannels::Worker : public TileWorker {
 
   TileView hold_weights(const Box& box, std::byte* sums) {
     if (is_weight_) return packing_.view(sums);
+    if (weights_are_in_place_) return view_of(arrays_.weight_in(box));
     if (shared_weights_) return packing_.view(shared_weights_, box);
     const TileView own = packing_.view(scratch_.bytes(Scratch::second_factor, packing_.bytes()));
     packing_.prepare(own.data);
@@ -154,11 +174,14 @@ class ByChannels::Worker : public TileWorker {
   TermLists terms_;
   LineList lines_;
   const bool is_weight_ = shape_.result == ConvolutionResult::weight;
+  const bool source_is_in_place_ = is_in_place(shape_, schedule_, source_channel(shape_));
+  const bool target_is_in_place_ = is_in_place(shape_, schedule_, target_channel(shape_));
+  const bool weights_are_in_place_ = has_weights_in_place(shape_, schedule_);
   // Then the sums need no first value, as the product that reaches each can set it.
   const bool has_one_tap_each_ = shape_.result == ConvolutionResult::fine &&
                                  std::ranges::all_of(shape_.axes, &Axis::tiles_fine);
   const std::vector<std::byte> zeros_ =
-      std::vector<std::byte>(pitch(shape_, schedule_, kFineChannel));
+      std::vector<std::byte>(pitch(shape_, schedule_, target_channel(shape_)));
 };
 
 bool ByChannels::run(const Arrays& arrays) const {

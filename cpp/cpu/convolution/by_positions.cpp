@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "cpu/convolution/plane_spots.hpp"
 #include "cpu/convolution/plane_weights.hpp"
 
 namespace pyinterp::cpu::convolution {
@@ -41,45 +42,14 @@ class ByPositions::Worker : public TileWorker {
     read(box, layout_.source, !is_fine, source_);
     lines_.clear();
     prefetch(next, layout_.source, !is_fine);
-    is_written_ = !is_weight_ && layout_.is_depthwise && write_rows(box);
-    if (is_written_) return;
-
-    const auto &from = layout_.source.view.strides, &to = layout_.target.view.strides;
-    const std::ptrdiff_t item = item_size(shape_.compute);
-    const std::ptrdiff_t length =
-        (box[kPosition + 1].size() - 1) * to[kFirstAxis + 1] / item + box[kPosition + 2].size();
-    const Range summed = box[is_fine ? kCoarseChannel : kFineChannel];
-    const std::int64_t vectors = divide_up(length, method_.schedule_.lanes);
-
-    if (is_weight_ || is_last) prefetch(is_weight_ ? next : box, layout_.target, is_fine);
-    const double slices = box[kBatch].size() * box[kPosition].size();
-    UpcomingLines upcoming = lines_.spread_over(slices * vectors * arrays_.weight_in(box).items());
-
-    PlaneJob job{.source = source_.data,
-                 .target = sums,
-                 .weights = nullptr,
-                 .slices = {{box[kBatch].size(), from[0], to[0]},
-                            {box[kPosition].size(), from[kFirstAxis], to[kFirstAxis]}},
-                 .vectors = vectors,
-                 .blocks = layout_.blocks.data(),
-                 .block_count = std::ssize(layout_.blocks),
-                 .first_channel = summed.begin,
-                 .channels = summed.size(),
-                 .bias = nullptr,
-                 .upcoming = &upcoming};
-    if (is_weight_) return correlate(box, job, sums);
-    for (std::int64_t group = box[kGroup].begin; group < box[kGroup].end; ++group) {
-      job.weights = weights_->of(group, box);
-      if (arrays_.bias)
-        job.bias = arrays_.bias + (group * shape_.fine_channels + box[kFineChannel].begin) * item;
-      products_.multiply_planes(job);
-      job.source += from[1];
-      job.target += to[1];
-    }
+    if (is_weight_ || (is_last && !is_in_place_))
+      prefetch(is_weight_ ? next : box, layout_.target, is_fine);
+    if (is_weight_) return correlate(box, sums);
+    multiply(box, is_in_place_ ? locate(box, layout_.target, is_fine, sums).first.data : sums);
   }
 
   void finish(const Box& box, std::byte* sums) override {
-    if (is_written_) return;
+    if (is_in_place_) return;
     if (!is_weight_) {
       const auto [array, tile] =
           locate(box, layout_.target, shape_.result == ConvolutionResult::fine, sums);
@@ -101,7 +71,7 @@ class ByPositions::Worker : public TileWorker {
   std::pair<Block, TileView> locate(const Box& box, const PlaneTile& layout, bool is_fine,
                                     std::byte* data) const {
     TileView tile = layout.view;
-    tile.data = data;
+    tile.data = data + layout.origin;
     std::array<Range, kAxes> window;
     for (int a = 0; a < kAxes; ++a) {
       const Axis& axis = shape_.axes[a];
@@ -132,51 +102,34 @@ class ByPositions::Worker : public TileWorker {
     if (array.items() > 0) transfer_.read(array, tile);
   }
 
-  // False, with nothing done, if the result's rows do not suit the kernel.
-  bool write_rows(const Box& box) {
-    const bool is_fine = shape_.result == ConvolutionResult::fine;
-    const Block& whole = is_fine ? arrays_.fine : arrays_.coarse;
-    const Block result = locate(box, layout_.target, is_fine, source_.data).first;
-    const auto &slices = result.dims[kFirstAxis], &rows = result.dims[kFirstAxis + 1],
-               &row = result.dims[kFirstAxis + 2];
-    const auto phases = [&](int a) { return is_fine ? shape_.axes[a].stride : 1; };
-    const std::ptrdiff_t item = item_size(shape_.compute),
-                         run = phases(2) * method_.schedule_.lanes;
-    if (result.dtype != shape_.compute || result.byte_swapped || row.stride != item ||
-        row.size < run)
-      return false;
-
-    auto misaligned = reinterpret_cast<std::uintptr_t>(result.data);
-    for (int d = 0; d + 1 < kArrayRank; ++d) misaligned |= result.dims[d].stride;
-    const bool streams =
-        whole.items() * item >= plan::kUncachedBytes && misaligned % 16 == 0 && row.size % run == 0;
-    if (!streams) lines_.add(result, whole);
-    const auto& from = layout_.source.view.strides;
-    const double taps = 1.0 * shape_.taps() / layout_.blocks.size();
-    UpcomingLines upcoming = lines_.spread_over(taps * result.items() / method_.schedule_.lanes);
-    for (std::int64_t n = 0; n < box[kBatch].size(); ++n) {
-      for (std::int64_t g = 0, group = box[kGroup].begin; group < box[kGroup].end; ++g, ++group) {
-        for (std::int64_t z = 0; z < slices.size; ++z) {
-          products_.write_rows({.source = source_.data + n * from[0] + g * from[1] +
-                                          z / phases(0) * from[kFirstAxis],
-                                .target = result.data + n * result.dims[0].stride +
-                                          g * result.dims[1].stride + z * slices.stride,
-                                .weights = weights_->of(group, box),
-                                .bias = arrays_.bias ? arrays_.bias + group * item : nullptr,
-                                .phases = &layout_.blocks[z % phases(0) * phases(1) * phases(2)],
-                                .y_phases = phases(1),
-                                .x_phases = phases(2),
-                                .rows = rows.size,
-                                .width = row.size,
-                                .source_pitch = from[kFirstAxis + 1],
-                                .target_pitch = rows.stride,
-                                .streams = streams,
-                                .upcoming = &upcoming});
-        }
-      }
+  void multiply(const Box& box, std::byte* target) {
+    const std::span<const PlaneSpot> spots = spots_.list(box);
+    UpcomingLines upcoming =
+        lines_.spread_over(1.0 * spots.size() * arrays_.weight_in(box).items());
+    const Range summed = box[source_channel(shape_)];
+    const std::ptrdiff_t biases = shape_.fine_channels * item_size(shape_.compute);
+    PlaneJob job{.source = source_.data,
+                 .target = target,
+                 .weights = weights_->of(box[kGroup].begin, box),
+                 .spots = spots.data(),
+                 .spot_count = std::ssize(spots),
+                 .blocks = layout_.blocks.data(),
+                 .block_count = std::ssize(layout_.blocks),
+                 .weaves = layout_.weaves,
+                 .first_channel = summed.begin,
+                 .channels = summed.size(),
+                 .target_channels = box[target_channel(shape_)].size(),
+                 .bias = summed.begin == 0 ? arrays_.bias : nullptr,
+                 .upcoming = &upcoming};
+    if (job.bias)
+      job.bias += box[kGroup].begin * biases + box[kFineChannel].begin * item_size(shape_.compute);
+    for (std::int64_t g = 0; g < box[kGroup].size(); ++g) {
+      products_.multiply_planes(job);
+      job.source += layout_.source.view.strides[1];
+      job.target += layout_.target.view.strides[1];
+      job.weights += weights_->group_stride();
+      if (job.bias) job.bias += biases;
     }
-    if (streams) method_.kernels_.finish_streaming();
-    return true;
   }
 
   // The box of the weight in C order.
@@ -188,24 +141,36 @@ class ByPositions::Worker : public TileWorker {
     return view;
   }
 
-  void correlate(const Box& box, PlaneJob job, std::byte* sums) {
+  void correlate(const Box& box, std::byte* sums) {
     read(box, layout_.target, false, coarse_);
     const TileView gradient = gradient_view(box, sums);
     const RowSet& columns = layout_.row_sets.front();
     blocks_.assign(divide_up(box[kCoarseChannel].size(), kCorrelatedRows),
-                   {0, {}, {}, std::ssize(columns.taps), columns.places.data(), 0});
+                   {0, {}, {}, {}, std::ssize(columns.taps), columns.places.data(), 0});
     for (std::int64_t c = 0; c < box[kCoarseChannel].size(); ++c) {
       PlaneBlock& block = blocks_[c / kCorrelatedRows];
       if (block.rows == 0) block.weights = c * gradient.strides[1];
       block.planes[block.rows++] = c * layout_.target.view.strides[2];
     }
-    job.blocks = blocks_.data();
-    job.block_count = std::ssize(blocks_);
+    const auto &from = layout_.source.view.strides, &to = layout_.target.view.strides;
+    const std::ptrdiff_t length =
+        (box[kPosition + 1].size() - 1) * to[kFirstAxis + 1] / item_size(shape_.compute) +
+        box[kPosition + 2].size();
+    const std::int64_t vectors = divide_up(length, method_.schedule_.lanes);
+    const double slices = box[kBatch].size() * box[kPosition].size();
+    UpcomingLines upcoming = lines_.spread_over(slices * vectors * arrays_.weight_in(box).items());
     for (std::int64_t g = 0; g < box[kGroup].size(); ++g) {
-      job.source = source_.data + g * layout_.source.view.strides[1];
-      job.target = coarse_.data + g * layout_.target.view.strides[1];
-      job.weights = sums + g * gradient.strides[0];
-      products_.correlate_planes(job);
+      products_.correlate_planes(
+          {.source = source_.data + g * from[1],
+           .target = coarse_.data + g * to[1],
+           .gradient = sums + g * gradient.strides[0],
+           .slices = {{box[kBatch].size(), from[0], to[0]},
+                      {box[kPosition].size(), from[kFirstAxis], to[kFirstAxis]}},
+           .vectors = vectors,
+           .blocks = blocks_.data(),
+           .block_count = std::ssize(blocks_),
+           .channels = box[kFineChannel].size(),
+           .upcoming = &upcoming});
     }
   }
 
@@ -215,12 +180,13 @@ class ByPositions::Worker : public TileWorker {
   const Arrays& arrays_;
   const PlaneWeights* weights_;
   const bool is_weight_ = shape_.result == ConvolutionResult::weight;
+  const bool is_in_place_ = is_in_place(shape_, method_.schedule_, target_channel(shape_));
   std::atomic<bool>& is_exact_;
   Transfer transfer_;
   const ConvolutionKernels& products_ = kernels_for(method_.kernels_, shape_.compute);
   Buffer source_, coarse_;
   LineList lines_;
-  bool is_written_ = false;  // whether the tile has gone straight to the result
+  PlaneSpots spots_{shape_, method_.schedule_, layout_};
   std::vector<PlaneBlock> blocks_;
 };
 

@@ -5,16 +5,10 @@
 #include <cstring>
 #include <utility>
 
-#include "cpu/convolution/packed_weights.hpp"
-
 namespace pyinterp::cpu::convolution {
 namespace {
 
 constexpr int kY = 1, kX = 2;
-
-std::int64_t blocks_in(const Box& box) {
-  return box[kBatch].size() * box[kPosition + kY].size() * box[kPosition + kX].size();
-}
 
 // Whether the array that has `channel` is cut into blocks, rather than read in windows.
 bool is_in_blocks(const Shape& shape, Loop channel) {
@@ -47,19 +41,23 @@ class ByTransforms::Worker : public TileWorker {
     const Matrices result =
         is_weight_ ? method_.weights_of(box, sums) : method_.rows_of(box, target_, sums);
     if (is_weight_) std::memset(sums, 0, method_.points() * result.point_stride);
+    for (std::int64_t point = 0; is_fine_ && point < method_.points(); ++point) {
+      if (phases_at(point) != std::pair(shape_.axes[kY].stride, shape_.axes[kX].stride))
+        std::memset(sums + point * result.point_stride, 0, result.point_stride);
+    }
     if (!arrays_.bias) return;
     const std::ptrdiff_t item = method_.item_, channels = box[kFineChannel].size();
     transfer_.copies().copy_rows(
         {.source = arrays_.bias +
                    (box[kGroup].begin * shape_.fine_channels + box[kFineChannel].begin) * item,
          .target = sums + method_.point_one() * result.point_stride,
-         .outer = {{blocks_in(box), 0, result.stride}},
+         .outer = {{method_.blocks_in(box), 0, result.stride}},
          .outer_count = 1,
          .across = {method_.columns(box, kFineChannel) / channels, 0, channels * item},
          .along = {channels, item, item}});
   }
 
-  void add(const Box& box, const Box&, bool, std::byte* sums) override {
+  void add(const Box& box, const Box& next, bool, std::byte* sums) override {
     if (!is_exact_) return;
     // Tiles that differ only in their target's channels follow one another.
     Box key = box;
@@ -69,31 +67,42 @@ class ByTransforms::Worker : public TileWorker {
     const Matrices source = source_rows_;
     const Matrices target = is_weight_ ? read(box, target_, Scratch::second_factor)
                                        : method_.rows_of(box, target_, sums);
-    const Matrices weights =
-        method_.weights_of(box, is_weight_ ? sums : method_.weight_tile(box, weights_));
-    terms_.resize(blocks_in(box));
+    const Matrices weights = method_.weights_of(box, is_weight_ ? sums : hold_weights(box));
+    if (!is_exact_) return;
+    terms_.resize(method_.blocks_in(box));
     for (std::int32_t b = 0; b < std::ssize(terms_); ++b) {
       terms_[b] = {static_cast<std::int32_t>(b * source.stride),
                    static_cast<std::int32_t>(b * target.stride)};
     }
-    UpcomingLines upcoming{};  // The matrices push out of L2 whatever is fetched early.
+    // The matrices would push the next tile of data out of L2, if that were fetched early too.
+    lines_.clear();
+    if (!is_weight_ && !weights_) lines_.add(arrays_.weight_in(next), arrays_.weight);
+    UpcomingLines upcoming =
+        lines_.spread_over(1.0 * method_.points() * terms_.size() * method_.columns(box, source_) *
+                           method_.columns(box, target_) / method_.schedule_.lanes);
     const TapTerms all{0, terms_.data(), std::ssize(terms_)};
-    const std::int64_t depth = method_.columns(box, source_), width = method_.columns(box, target_);
+    const std::int64_t channels = box[kFineChannel].size(), x_stride = shape_.axes[kX].stride;
     for (std::int64_t point = 0; point < method_.points(); ++point) {
-      (is_weight_ ? products_.correlate_channels : products_.multiply_channels)(
-          {.source = source.data + point * source.point_stride,
-           .target = target.data + point * target.point_stride,
-           .weights = weights.data + point * weights.point_stride,
-           .taps = &all,
-           .tap_count = 1,
-           .depth = depth,
-           .width = width,
-           .panel_stride = weights.stride,
-           .start = !is_weight_ && box[source_].begin == 0 &&
-                            !(arrays_.bias && point == method_.point_one())
-                        ? zeros_.data()
-                        : nullptr,
-           .upcoming = &upcoming});
+      const bool has_start =
+          box[source_].begin > 0 || (arrays_.bias && point == method_.point_one());
+      ChannelJob job{.source = source.data + point * source.point_stride,
+                     .target = target.data + point * target.point_stride,
+                     .weights = weights.data + point * weights.point_stride,
+                     .taps = &all,
+                     .tap_count = 1,
+                     .depth = box[source_].size(),
+                     .width = box[target_].size(),
+                     .panel_stride = weights.stride,
+                     .weight_pitch = method_.schedule_.panel * method_.item_,
+                     .start = is_weight_ || has_start ? nullptr : zeros_.data(),
+                     .upcoming = &upcoming};
+      const auto [y_phases, x_phases] = phases_at(point);
+      const std::int64_t runs = x_phases < x_stride ? y_phases : 1;
+      (source_ == kFineChannel ? job.depth : job.width) *= y_phases / runs * x_phases;
+      for (std::int64_t run = 0; run < runs; ++run) {
+        (is_weight_ ? products_.correlate_channels : products_.multiply_channels)(job);
+        skip_fine_columns(job, x_stride * channels);
+      }
     }
   }
 
@@ -104,9 +113,10 @@ class ByTransforms::Worker : public TileWorker {
       if (!method_.transform_data(box, target_, staged.whole, method_.rows_of(box, target_, sums),
                                   true))
         is_exact_ = false;
-      return transfer_.write(staged.inside, staged.array);
+      if (!staged.is_in_place) transfer_.write(staged.inside, staged.array);
+      return;
     }
-    const PackedWeights packing(shape_, method_.schedule_, method_.schedule_.tile);
+    const PackedWeights packing = method_.packing();
     const TileView tile = packing.view(scratch_.bytes(Scratch::untransformed, packing.bytes()));
     if (!method_.transform_weights(box, tile, method_.weights_of(box, sums), true))
       is_exact_ = false;
@@ -118,7 +128,36 @@ class ByTransforms::Worker : public TileWorker {
   struct Staged {
     TileView whole, inside;
     Block array;
+    bool is_in_place;
   };
+
+  // The first so many phases of each axis are those that are not idle.
+  std::pair<std::int64_t, std::int64_t> phases_at(std::int64_t point) const {
+    const auto along = [&](int a, const WinogradAxis& cut, std::int64_t index) {
+      return index == method_.idle_point() ? cut.long_phases : shape_.axes[a].stride;
+    };
+    return {along(kY, method_.y_, point / method_.x_.points),
+            along(kX, method_.x_, point % method_.x_.points)};
+  }
+
+  void skip_fine_columns(ChannelJob& job, std::int64_t count) const {
+    if (source_ == kFineChannel) {
+      job.source += count * method_.item_;
+      job.weights += count * job.weight_pitch;
+      job.start = nullptr;
+    } else {
+      job.target += count * method_.item_;
+      job.weights += count / method_.schedule_.panel * job.panel_stride;
+    }
+  }
+
+  std::byte* hold_weights(const Box& box) {
+    if (weights_) return method_.weight_tile(box, weights_);
+    const std::size_t bytes = method_.points() * method_.weights_of(box, nullptr).point_stride;
+    std::byte* const own = scratch_.bytes(Scratch::second_factor, bytes);
+    if (!method_.read_weights(arrays_, box, transfer_, own)) is_exact_ = false;
+    return own;
+  }
 
   Staged stage(const Box& box, Loop channel, bool is_read) {
     TileView tile{nullptr, {0, 0, method_.item_}};
@@ -135,30 +174,32 @@ class ByTransforms::Worker : public TileWorker {
       tile.strides[kFirstAxis + a] = stride;
       stride *= covered.size();
     }
+    const Block array =
+        channel == kFineChannel ? arrays_.fine_in(box, inside) : arrays_.coarse_in(box, inside);
+    if (!is_clipped && is_in_place(shape_, method_.schedule_, channel))
+      return {view_of(array), view_of(array), array, true};
     tile.strides[0] = stride;
     tile.data = scratch_.bytes(Scratch::untransformed, stride * box[kBatch].size());
     if (is_read && is_clipped) std::memset(tile.data, 0, stride * box[kBatch].size());
-    return {
-        tile,
-        {tile.data + skipped, tile.strides},
-        channel == kFineChannel ? arrays_.fine_in(box, inside) : arrays_.coarse_in(box, inside)};
+    return {tile, {tile.data + skipped, tile.strides}, array, false};
   }
 
   // The indices of an array that a box's blocks or windows cover, padding included.
   Range cover(const Box& box, Loop channel, int a) const {
     const WinogradAxis& cut = a == kX ? method_.x_ : method_.y_;
-    const Range blocks = box[kPosition + a];
-    const std::int64_t begin = cut.first + blocks.begin * cut.block,
-                       end = cut.first + blocks.end * cut.block;
-    const std::int64_t halo = is_in_blocks(shape_, channel) ? 0 : cut.taps - 1;
-    if (channel == kCoarseChannel) return {begin - halo, end};
     const Axis& axis = shape_.axes[a];
+    const Range spans = box[kPosition + a];
+    const std::int64_t begin = cut.first + spans.begin * cut.span,
+                       end = cut.first + spans.end * cut.span;
+    const std::int64_t halo = is_in_blocks(shape_, channel) ? 0 : (cut.taps - 1) * axis.dilation;
+    if (channel == kCoarseChannel) return {begin - halo, end};
     return {begin * axis.stride - axis.padding, (end + halo) * axis.stride - axis.padding};
   }
 
   Matrices read(const Box& box, Loop channel, Scratch::Slot slot) {
     const Staged staged = stage(box, channel, true);
-    if (staged.array.items() > 0) transfer_.read(staged.array, staged.inside);
+    if (!staged.is_in_place && staged.array.items() > 0)
+      transfer_.read(staged.array, staged.inside);
     Matrices rows = method_.rows_of(box, channel, nullptr);
     rows.data = scratch_.bytes(slot, method_.points() * rows.point_stride);
     method_.transform_data(box, channel, staged.whole, rows, false);
@@ -171,6 +212,7 @@ class ByTransforms::Worker : public TileWorker {
   const Arrays& arrays_;
   std::byte* weights_;
   const bool is_weight_ = shape_.result == ConvolutionResult::weight;
+  const bool is_fine_ = shape_.result == ConvolutionResult::fine;
   std::atomic<bool>& is_exact_;
   Scratch& scratch_;
   Transfer transfer_;
@@ -180,7 +222,13 @@ class ByTransforms::Worker : public TileWorker {
   Box source_box_{};
   Matrices source_rows_{};
   std::vector<Term> terms_;
+  LineList lines_;
 };
+
+std::int64_t ByTransforms::blocks_in(const Box& box) const {
+  return box[kBatch].size() * box[kPosition + kY].size() * shape_.axes[kY].dilation *
+         box[kPosition + kX].size() * shape_.axes[kX].dilation;
+}
 
 std::int64_t ByTransforms::columns(const Box& box, Loop channel) const {
   return box[channel].size() *
@@ -219,18 +267,22 @@ bool ByTransforms::transform_data(const Box& box, Loop channel, const TileView& 
   const std::int64_t y_phases = is_fine ? shape_.axes[kY].stride : 1,
                      x_phases = is_fine ? shape_.axes[kX].stride : 1;
   const std::ptrdiff_t y = tile.strides[kFirstAxis + kY], x = tile.strides[kFirstAxis + kX];
-  const std::ptrdiff_t y_blocks = box[kPosition + kY].size(), x_blocks = box[kPosition + kX].size();
+  const std::ptrdiff_t y_spans = box[kPosition + kY].size(), x_spans = box[kPosition + kX].size();
+  const std::int64_t y_woven = shape_.axes[kY].dilation, x_woven = shape_.axes[kX].dilation;
+  const std::ptrdiff_t span = y_woven * x_woven * rows.stride;
   const std::ptrdiff_t phase = box[channel].size() * item_;
   TransformJob job{.nest = {},
-                   .y = {in_blocks ? y_.block : y_.points, y * y_phases, 0},
-                   .x = {in_blocks ? x_.block : x_.points, x * x_phases, 0},
+                   .y = {in_blocks ? y_.block : y_.points, y * y_phases * y_woven, 0},
+                   .x = {in_blocks ? x_.block : x_.points, x * x_phases * x_woven, 0},
                    .is_inverse = is_inverse};
   job.nest.source = tile.data;
   job.nest.along.count = box[channel].size() / schedule_.lanes;
   return transform(job, rows,
-                   {{box[kBatch].size(), tile.strides[0], y_blocks * x_blocks * rows.stride},
-                    {y_blocks, y_.block * y_phases * y, x_blocks * rows.stride},
-                    {x_blocks, x_.block * x_phases * x, rows.stride},
+                   {{box[kBatch].size(), tile.strides[0], y_spans * x_spans * span},
+                    {y_spans, y_.span * y_phases * y, x_spans * span},
+                    {x_spans, x_.span * x_phases * x, span},
+                    {y_woven, y, x_woven * rows.stride},
+                    {x_woven, x, rows.stride},
                     {y_phases, y, x_phases * phase},
                     {x_phases, x, phase}});
 }
@@ -281,14 +333,37 @@ bool ByTransforms::transform(TransformJob job, const Matrices& matrices,
   return kernels_for(kernels_, shape_.compute).transform(job);
 }
 
+PackedWeights ByTransforms::packing() const {
+  Sizes sizes = schedule_.tile;
+  sizes[kTap + kY] = y_.taps * shape_.axes[kY].stride;
+  sizes[kTap + kX] = x_.taps * shape_.axes[kX].stride;
+  return {shape_, schedule_, sizes};
+}
+
+bool ByTransforms::read_weights(const Arrays& arrays, const Box& box, Transfer& transfer,
+                                std::byte* to) const {
+  const PackedWeights layout = packing();
+  const TileView tile =
+      layout.view(transfer.scratch().bytes(Scratch::untransformed, layout.bytes()));
+  if (y_.long_phases < shape_.axes[kY].stride || x_.long_phases < shape_.axes[kX].stride)
+    std::memset(tile.data, 0, layout.bytes());
+  transfer.read(arrays.weight_in(box), tile);
+  const Matrices panels = weights_of(box, to);
+  transform_weights(box, tile, panels, false);
+  return !is_sparse(box, panels);
+}
+
 // Such weights are an identity or a fixed filter, whose exact zeros and signs a user relies on.
 bool ByTransforms::is_sparse(const Box& box, const Matrices& panels) const {
   const std::byte* const sums = panels.data + point_one() * panels.point_stride;
   const std::int64_t count = columns(box, kCoarseChannel) * columns(box, kFineChannel);
-  const auto zeros = [&]<class Real>(Real zero) {
-    return std::ranges::count(std::span(reinterpret_cast<const Real*>(sums), count), zero);
+  const auto has_many_zeros = [&]<class Real>(const Real* values) {
+    std::int64_t others = 0;
+    for (std::int64_t i = 0; i < count && 10 * others < count; ++i) others += values[i] != 0;
+    return 10 * others < count;
   };
-  return (shape_.compute == DType::float32 ? zeros(0.0f) : zeros(0.0)) > 0.9 * count;
+  return shape_.compute == DType::float32 ? has_many_zeros(reinterpret_cast<const float*>(sums))
+                                          : has_many_zeros(reinterpret_cast<const double*>(sums));
 }
 
 bool ByTransforms::run(const Arrays& arrays) const {
@@ -296,22 +371,17 @@ bool ByTransforms::run(const Arrays& arrays) const {
   Matrices sums = weights_of(largest, nullptr);
   SharedScratch weights;
   std::atomic<bool> is_exact = true;
-  if (shape_.result != ConvolutionResult::weight) {
+  if (schedule_.shares_weights) {
     const TileGrid tiles(schedule_, {kGroup, kCoarseChannel, kFineChannel});
     weights.bytes(tiles.count() * points() * sums.point_stride);
-    const PackedWeights packing(shape_, schedule_, schedule_.tile);
     for_each_weight_tile([&](const Box& box, Transfer& transfer) {
-      if (!is_exact) return;
-      const TileView tile =
-          packing.view(transfer.scratch().bytes(Scratch::untransformed, packing.bytes()));
-      transfer.read(arrays.weight_in(box), tile);
-      const Matrices panels = weights_of(box, weight_tile(box, weights.data()));
-      transform_weights(box, tile, panels, false);
-      if (is_sparse(box, panels)) is_exact = false;
+      if (is_exact && !read_weights(arrays, box, transfer, weight_tile(box, weights.data())))
+        is_exact = false;
     });
     if (!is_exact) return false;
-    sums = rows_of(largest, target_channel(shape_), nullptr);
   }
+  if (shape_.result != ConvolutionResult::weight)
+    sums = rows_of(largest, target_channel(shape_), nullptr);
   for_each_tile(points() * sums.point_stride, [&](Scratch& scratch) {
     return std::make_unique<Worker>(*this, arrays, weights.data(), is_exact, scratch);
   });

@@ -9,14 +9,15 @@ namespace pyinterp::cpu::PYINTERP_ISA {
 inline constexpr int kPanelBytes = kPanelVectors * kVectorBytes;
 
 template <class Real, int Rows, int Vectors>
-PYINTERP_INLINE void multiply_terms(const std::byte* source, const std::byte* weights, Index depth,
-                                    const Term* terms, const std::byte* start, std::byte* target) {
+PYINTERP_INLINE void multiply_terms(const std::byte* source, const std::byte* weights, Index pitch,
+                                    Index depth, const Term* terms, const std::byte* start,
+                                    std::byte* target) {
   const std::byte* rows[Rows];
   PYINTERP_UNROLL
   for (int r = 0; r < Rows; ++r) rows[r] = opaque(source + terms[r].source);
   Sums<Real, Rows, Vectors> sums;
 #pragma GCC unroll 4
-  for (Index at = 0; at < depth * Index{sizeof(Real)}; at += sizeof(Real), weights += kPanelBytes) {
+  for (Index at = 0; at < depth * Index{sizeof(Real)}; at += sizeof(Real), weights += pitch) {
     sums.add_products(
         [&](int r) PYINTERP_LAMBDA { return load_broadcast<Real>(rows[r] + at); },
         [&](int v) PYINTERP_LAMBDA { return load<Vector<Real>>(weights + v * kVectorBytes); });
@@ -64,8 +65,9 @@ void multiply_channels(const ChannelJob& job) {
           rows = even_share(tap.count - done, kBlockRows);
           with_constant<kBlockRows>(rows, [&]<int Rows>() PYINTERP_LAMBDA {
             prefetch_during(Rows * Vectors * job.depth, *job.upcoming);
-            multiply_terms<Real, Rows, Vectors>(job.source, weights, job.depth, tap.terms + done,
-                                                start, target);
+            multiply_terms<Real, Rows, Vectors>(
+                job.source, weights, Rows <= kUnpackedRows ? job.weight_pitch : kPanelBytes,
+                job.depth, tap.terms + done, start, target);
           });
         }
       });

@@ -1,8 +1,8 @@
 // Compiled once per instruction set, with PYINTERP_ISA naming it.
 #include "cpu/convolution/channel_products.hpp"
 #include "cpu/convolution/group_products.hpp"
+#include "cpu/convolution/plane_gradients.hpp"
 #include "cpu/convolution/plane_products.hpp"
-#include "cpu/convolution/row_products.hpp"
 #include "cpu/convolution/transforms.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
@@ -16,7 +16,6 @@ constexpr ConvolutionKernels kConvolutionKernels{
     .correlate_groups = correlate_groups<Real>,
     .multiply_planes = multiply_planes<Real>,
     .correlate_planes = correlate_planes<Real>,
-    .write_rows = write_rows<Real>,
     .transform = transform<Real>,
 };
 

@@ -6,12 +6,16 @@
 #include <cstdint>
 
 #include "cpu/transfer/kernels.hpp"
+#include "plan/convolution/limits.hpp"
 
 namespace pyinterp::cpu {
 
-// The most rows in a block of sums.
-inline constexpr int kBlockRows = 6;
-// The same where rows and columns are both whole vectors.
+using plan::convolution::kBlockRows;
+using plan::convolution::kMostSpots;
+using plan::convolution::kMostWoven;
+using plan::convolution::kUnpackedRows;
+
+// The most rows in a block of sums whose rows and columns are both whole vectors.
 inline constexpr int kCorrelatedRows = 3;
 
 // The cache lines that the copies after a product will touch. Fetching them behind the arithmetic
@@ -46,6 +50,7 @@ struct ChannelJob {
   std::ptrdiff_t tap_count;
   std::ptrdiff_t depth, width;  // the channels of the source and of the target
   std::ptrdiff_t panel_stride;
+  std::ptrdiff_t weight_pitch;  // that of a panel, unless no tap has over kUnpackedRows terms
   // If not null, each term sets its target to this row plus its product, rather than adding to it.
   const std::byte* start;
   UpcomingLines* upcoming;
@@ -54,38 +59,48 @@ struct ChannelJob {
 // Planes of a target that read the same places of the source.
 struct PlaneBlock {
   int rows;
-  std::int32_t planes[kBlockRows];
-  std::int32_t channels[kBlockRows];  // for the bias
+  std::ptrdiff_t planes[kBlockRows];
+  std::int32_t channels[kBlockRows];
+  std::uint8_t cropped_rows[4];  // a bit for each that lies past the result, by PlaneSpot::ends
   std::ptrdiff_t taps;
   const std::int32_t* places;  // in the source, by channel and tap
   std::ptrdiff_t weights;      // the offset of its weights, by channel, tap and row
 };
 
-// Tiles with a plane for each channel and phase, in which a slice is one run of vectors.
+// A vector of positions, as it lies in each plane.
+struct PlaneSpot {
+  std::ptrdiff_t target;
+  std::int32_t source;
+  std::int16_t bytes;  // of the target
+  bool is_whole;       // with all its bytes, and no ends
+  std::uint8_t ends;   // bit 0 if it is in the last slice of the result, and bit 1 in the last row
+};
+
+// A source tile with a plane for each channel and phase, and a target with planes too.
 struct PlaneJob {
   const std::byte* source;
   std::byte* target;
-  std::byte* weights;
+  const std::byte* weights;
+  const PlaneSpot* spots;  // followed by kMostSpots of no bytes
+  std::ptrdiff_t spot_count;
+  const PlaneBlock* blocks;
+  std::ptrdiff_t block_count;
+  int weaves;  // so many blocks in turn make the items of the same rows: 1, 2, 4 or 8
+  std::ptrdiff_t first_channel, channels;  // of the source
+  std::ptrdiff_t target_channels;
+  const std::byte* bias;  // what the first channel is added to; null is zero
+  UpcomingLines* upcoming;
+};
+
+// Two tiles of planes with one row pitch, in which a slice is one run of vectors.
+struct PlaneGradientJob {
+  const std::byte *source, *target;
+  std::byte* gradient;  // by row, then channel and tap
   PlaneLoop slices[2];
   std::ptrdiff_t vectors;
   const PlaneBlock* blocks;
   std::ptrdiff_t block_count;
-  std::ptrdiff_t first_channel, channels;  // of the source
-  const std::byte* bias;                   // what the first channel is added to; null is zero
-  UpcomingLines* upcoming;
-};
-
-// A slice of one group's result, whose rows have at least a vector for each of their phases.
-struct RowJob {
-  const std::byte* source;
-  std::byte* target;
-  const std::byte* weights;
-  const std::byte* bias;              // null is zero
-  const PlaneBlock* phases;           // of one row each, by y and then x
-  std::ptrdiff_t y_phases, x_phases;  // the second is 1 or 2
-  std::ptrdiff_t rows, width;
-  std::ptrdiff_t source_pitch, target_pitch;
-  bool streams;  // write past the caches; rows are then whole vectors of each phase, on pieces
+  std::ptrdiff_t channels;  // of the source
   UpcomingLines* upcoming;
 };
 
@@ -124,10 +139,9 @@ struct ConvolutionKernels {
   // The same over a row, lane by lane.
   void (*multiply_groups)(GroupJob);
   void (*correlate_groups)(GroupJob);
-  // The same over the slices. The gradient is by row, then channel and tap.
+  // The same over the positions of planes.
   void (*multiply_planes)(const PlaneJob&);
-  void (*correlate_planes)(const PlaneJob&);
-  void (*write_rows)(const RowJob&);
+  void (*correlate_planes)(const PlaneGradientJob&);
   // False if an inverse has results that are not finite, or far smaller than what they came from.
   bool (*transform)(const TransformJob&);
 };

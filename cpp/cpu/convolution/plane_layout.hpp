@@ -1,5 +1,6 @@
 // Where the method by positions keeps a tile: a plane for each channel, and for each phase of the
-// fine array. All planes have one row pitch, so that each tap is a fixed offset.
+// fine array, in which each tap is a fixed offset. A target that is written by rows
+// has its phases woven together, and may be the result itself.
 #pragma once
 
 #include "cpu/convolution/tiles.hpp"
@@ -11,6 +12,8 @@ using TapIndex = std::array<std::int64_t, kAxes>;
 struct PlaneTile {
   TileView view;  // with no data
   std::size_t bytes;
+  std::ptrdiff_t origin;  // of its first item
+  std::array<std::ptrdiff_t, kAxes> position_strides, phase_strides;
   // The tile starts this far from the positions of its box, and is `halo` longer.
   std::array<std::int64_t, kAxes> lead, halo;
 };
@@ -21,9 +24,11 @@ struct RowSet {
   std::vector<TapIndex> taps;        // from the first tap of a row
 };
 
-// What packing needs to know of a PlaneBlock.
-struct BlockTaps {
+// A PlaneBlock, and what ordering and packing need to know of it.
+struct BlockPlan {
+  PlaneBlock block;
   std::size_t row_set;
+  TapIndex first_phase;
   TapIndex first_taps[kBlockRows];
 };
 
@@ -35,22 +40,22 @@ class PlaneLayout {
   // For the weight's gradient the source is the fine tile, and there are no blocks.
   PlaneTile source, target;
   std::vector<RowSet> row_sets;
-  std::vector<PlaneBlock> blocks;
-  std::vector<BlockTaps> block_taps;
-  // A depthwise layer has a block for each phase, in their order.
-  bool is_depthwise;
-  std::ptrdiff_t weight_bytes = 0;  // of one group's tile of target channels
+  std::vector<BlockPlan> block_plans;  // by their first channel, then phase
+  std::vector<PlaneBlock> blocks;      // the same, for the kernels
+  int weaves;                          // as in PlaneJob
+  std::ptrdiff_t weight_bytes = 0;     // of one group's tile of target channels
 
  private:
   void list_phases(const Shape& shape, const Schedule& schedule);
   void list_taps(const Shape& shape, const Schedule& schedule);
 
   struct Row {
-    std::ptrdiff_t plane, channel;
-    TapIndex first_tap;
+    std::int64_t channel;
+    TapIndex phase, first_tap;
   };
-  void add_row_set(const Shape& shape, const Schedule& schedule, const std::vector<Row>& rows,
+  void add_row_set(const Shape& shape, const Schedule& schedule,
                    const std::vector<std::ptrdiff_t>& offsets, std::vector<TapIndex> taps);
+  void add_blocks(const Shape& shape, const Schedule& schedule, const std::vector<Row>& rows);
 };
 
 }  // namespace pyinterp::cpu::convolution

@@ -6,18 +6,16 @@
 namespace pyinterp::cpu::convolution {
 
 PlaneWeights::PlaneWeights(const Shape& shape, const Schedule& schedule, const PlaneLayout& layout)
-    : shape_(shape), schedule_(schedule), layout_(layout), items_(offset(shape.groups, Box{})) {}
+    : shape_(shape),
+      schedule_(schedule),
+      layout_(layout),
+      group_stride_(layout.weight_bytes * divide_up(schedule.extents[target_channel(shape)],
+                                                    schedule.tile[target_channel(shape)])),
+      items_(shape.groups * group_stride_) {}
 
 bool PlaneWeights::pack(const Block& weights, const Box& box) const {
   return shape_.compute == DType::float32 ? pack_as<float>(weights, box)
                                           : pack_as<double>(weights, box);
-}
-
-std::ptrdiff_t PlaneWeights::offset(std::int64_t group, const Box& box) const {
-  const Loop channel = target_channel(shape_);
-  const std::int64_t tile = schedule_.tile[channel];
-  return (group * divide_up(schedule_.extents[channel], tile) + box[channel].begin / tile) *
-         layout_.weight_bytes;
 }
 
 // Rows past the last channel repeat it.
@@ -30,13 +28,13 @@ bool PlaneWeights::pack_as(const Block& weights, const Box& box) const {
            tap[2] * weights.dims[kFirstAxis + 2].stride;
   };
   std::vector<std::ptrdiff_t> offsets;
-  for (std::size_t b = 0; b < layout_.blocks.size(); ++b) {
-    const PlaneBlock& block = layout_.blocks[b];
-    const BlockTaps& taps = layout_.block_taps[b];
-    for (const TapIndex& tap : layout_.row_sets[taps.row_set].taps) {
+  offsets.reserve(layout_.weight_bytes / sizeof(Real) / schedule_.extents[source_channel(shape_)]);
+  for (const BlockPlan& plan : layout_.block_plans) {
+    const PlaneBlock& block = plan.block;
+    for (const TapIndex& tap : layout_.row_sets[plan.row_set].taps) {
       for (int r = 0; r < block.rows; ++r) {
         offsets.push_back(std::min<std::ptrdiff_t>(block.channels[r], rows - 1) * row_stride +
-                          offset_of(taps.first_taps[r]) + offset_of(tap));
+                          offset_of(plan.first_taps[r]) + offset_of(tap));
       }
     }
   }

@@ -14,17 +14,20 @@ class PlaneWeights {
 
   // Those of one group, for the box's target channels.
   std::byte* of(std::int64_t group, const Box& box) const {
-    return items_.data() + offset(group, box);
+    const Loop channel = target_channel(shape_);
+    return items_.data() + group * group_stride_ +
+           box[channel].begin / schedule_.tile[channel] * layout_.weight_bytes;
   }
+  std::ptrdiff_t group_stride() const { return group_stride_; }
 
  private:
-  std::ptrdiff_t offset(std::int64_t group, const Box& box) const;
   template <class Real>
   bool pack_as(const Block& weights, const Box& box) const;
 
   const Shape& shape_;
   const Schedule& schedule_;
   const PlaneLayout& layout_;
+  std::ptrdiff_t group_stride_;
   plan::AlignedBytes items_;
 };
 

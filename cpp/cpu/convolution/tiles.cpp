@@ -57,6 +57,12 @@ Block Arrays::weight_in(const Box& box) const {
                            box[kTap + 1], box[kTap + 2]});
 }
 
+TileView view_of(const Block& block) {
+  TileView view{block.data, {}};
+  for (int d = 0; d < kArrayRank; ++d) view.strides[d] = block.dims[d].stride;
+  return view;
+}
+
 void add_items(DType compute, const std::byte* source, std::byte* target, std::size_t bytes) {
   (compute == DType::float32 ? add_reals<float> : add_reals<double>)(source, target, bytes);
 }

@@ -67,6 +67,9 @@ class Convolver {
   TileGrid tasks_, steps_;
 };
 
+// A part of an array in the compute type, as a tile.
+TileView view_of(const Block& block);
+
 // target += source, in the compute type.
 void add_items(DType compute, const std::byte* source, std::byte* target, std::size_t bytes);
 

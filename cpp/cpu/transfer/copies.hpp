@@ -95,6 +95,24 @@ void deinterleave(const CopyJob& job) {
       });
 }
 
+// For rows of pairs that are shorter than a vector. The pieces overlap.
+inline void deinterleave_short_rows(const CopyJob& job) {
+  constexpr int kSide = kPieceLanes<float>;
+  const Index line = job.across.target_stride, count = job.along.count;
+  const PlaneLoop between = job.between;
+  for_each_outer(job, [&](const std::byte* from, std::byte* to) PYINTERP_LAMBDA {
+    for (Index k = 0; k < between.count;
+         ++k, from += between.source_stride, to += between.target_stride) {
+      for_each_block<kSide>(count, [&](Index i) PYINTERP_LAMBDA {
+        using V = Vector<float, kSide>;
+        const V a = load<V>(from + 8 * i), b = load<V>(from + 8 * i + kPieceBytes);
+        store(to + 4 * i, __builtin_shufflevector(a, b, 0, 2, 4, 6));
+        store(to + 4 * i + line, __builtin_shufflevector(a, b, 1, 3, 5, 7));
+      });
+    }
+  });
+}
+
 template <class Real, bool FollowsSource>
 void transpose(const CopyJob& job) {
   using V = Vector<Real>;
@@ -124,6 +142,7 @@ void transpose(const CopyJob& job) {
       return lines == 2 ? interleave<2>(job) : interleave<3>(job);
     if (lines >= kLong && line == rows * 4)
       return rows == 2 ? deinterleave<2>(job) : deinterleave<3>(job);
+    if (lines >= kShort && rows == 2 && line == 8) return deinterleave_short_rows(job);
   }
   const auto copy_item = [](const std::byte* from, std::byte* to)
                              PYINTERP_LAMBDA { store(to, load<Real>(from)); };

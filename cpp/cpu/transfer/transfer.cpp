@@ -11,10 +11,13 @@ constexpr std::ptrdiff_t kShortRun = 32;
 
 using Order = std::array<int, CopyJob::kMaxLoops>;
 
-// Outermost first. A broadcast dim has no place in memory, and counts as outer.
+// Outermost first. A dim that is broadcast or has one item has no place in memory, and counts as
+// outer.
 Order memory_order(const Block& block) {
   Order order;
-  const auto step = [&](int d) { return std::size_t(std::abs(block.dims[d].stride)) - 1; };
+  const auto step = [&](int d) {
+    return std::size_t(block.dims[d].size > 1 ? std::abs(block.dims[d].stride) : 0) - 1;
+  };
   for (int d = 0; d < block.rank; ++d) {
     int at = d;
     for (; at > 0 && step(order[at - 1]) < step(d); --at) order[at] = order[at - 1];
@@ -29,10 +32,20 @@ Block permuted(const Block& block, const Order& order) {
   return result;
 }
 
-Block as_block(const TileView& tile, Block shape) {
+Block as_block(const TileView& tile, Block shape, DType compute) {
   shape.data = tile.data;
+  shape.dtype = compute;
   for (int d = 0; d < kTileRank; ++d) shape.dims[d].stride = tile.strides[d];
   return shape;
+}
+
+// Whether a conversion can run between the array and the tile themselves.
+bool have_long_common_runs(const Block& array, const TileView& tile, DType compute) {
+  if (array.dtype == compute || array.byte_swapped || tile.split_count > 0) return false;
+  const int inner = memory_order(array)[array.rank - 1];
+  return array.dims[inner].size >= kShortRun &&
+         array.dims[inner].stride == item_size(array.dtype) &&
+         tile.strides[inner] == item_size(compute);
 }
 
 // Removes the innermost of the outer loops that `matches`. If none does, returns one of one step.
@@ -58,8 +71,14 @@ Transfer::Transfer(const Kernels& kernels, DType compute, Scratch& scratch)
       scratch_(scratch) {}
 
 void Transfer::read(const Block& array, const TileView& tile) {
+  if (have_long_common_runs(array, tile, compute_)) {
+    const Order order = memory_order(array);
+    return convert_block(permuted(array, order), permuted(as_block(tile, array, compute_), order),
+                         find_conversion(kernels_, array.dtype, compute_));
+  }
   const Block source = converted(array);
-  copy_parts(source, as_block(tile, source), std::span(tile.splits).first(tile.split_count), true);
+  copy_parts(source, as_block(tile, source, compute_),
+             std::span(tile.splits).first(tile.split_count), true);
 }
 
 void Transfer::write(const TileView& tile, const Block& array) {
@@ -69,9 +88,12 @@ void Transfer::write(const TileView& tile, const Block& array) {
     write(tile, native);
     return copy_block(permuted(native, order), permuted(array, order));
   }
-  const Block target =
-      array.dtype == compute_ ? array : packed_like(Scratch::converted, array, compute_);
-  copy_parts(target, as_block(tile, target), std::span(tile.splits).first(tile.split_count), false);
+  Block target = as_block(tile, array, compute_);
+  if (!have_long_common_runs(array, tile, compute_)) {
+    target = array.dtype == compute_ ? array : packed_like(Scratch::converted, array, compute_);
+    copy_parts(target, as_block(tile, target, compute_),
+               std::span(tile.splits).first(tile.split_count), false);
+  }
   if (array.dtype == compute_) return;
   convert_block(permuted(target, order), permuted(array, order),
                 find_conversion(kernels_, compute_, array.dtype));

@@ -15,13 +15,17 @@ constexpr double kMultiplyAdd = 0.5;
 constexpr double kLoadedProduct = 1.2;  // a multiply-add that shares no load with another
 constexpr double kBlockOfSums = 30;     // entering and leaving a micro-kernel
 constexpr double kTransfer = 250;       // setting up a copy
-constexpr double kRun = 16;             // starting on a new run of an array's memory
+// Starting on a new run of an array's memory, if the array fits in L2 and if not.
+constexpr double kCachedRun = 16, kRun = 40;
 constexpr double kArrayByte = 0.1, kCachedByte = 0.03, kTransformedByte = 0.1;
+constexpr double kInPlace = 0.4;  // what is left of a copy's cost if the products touch the array
 
 // What one sweep of a micro-kernel reads again and again should stay in L1.
 constexpr double kL1Bytes = 24 << 10;
 constexpr double kL2Bytes = 384 << 10;
 constexpr double kL1Miss = 1.08;
+// Past 32 MB, each call would have to fault in the pages of the transformed weights anew.
+constexpr double kMostSharedBytes = 24 << 20;
 
 using ArraySizes = std::array<double, kArrayRank>;
 
@@ -29,6 +33,11 @@ double product(const ArraySizes& sizes) {
   double items = 1;
   for (const double size : sizes) items *= size;
   return items;
+}
+
+// The cost of a byte of some memory that is used again and again.
+double cycles_per_byte(double footprint) {
+  return kCachedByte + (kArrayByte - kCachedByte) * std::max(1 - kL2Bytes / footprint, 0.0);
 }
 
 double transfer_cycles(const Operand& array, const ArraySizes& sizes) {
@@ -39,7 +48,10 @@ double transfer_cycles(const Operand& array, const ArraySizes& sizes) {
       if (sizes[d] > 1 && std::abs(array.strides[d]) == run * item) run *= sizes[d], grew = true;
     }
   }
-  return kTransfer + product(sizes) * (item * kArrayByte + kRun / run);
+  double bytes = item;
+  for (const std::int64_t size : array.sizes) bytes *= size;
+  return kTransfer +
+         product(sizes) * (item * kArrayByte + (bytes > kL2Bytes ? kRun : kCachedRun) / run);
 }
 
 class Model {
@@ -59,7 +71,7 @@ class Model {
       const double reach = (tile_[kTap + a] - 1) * axis.dilation;
       const bool is_in_blocks = schedule.method == Method::by_transforms;
       const double positions =
-          tile_[kPosition + a] * (is_in_blocks ? WinogradAxis(axis, shape.result).block : 1);
+          tile_[kPosition + a] * (is_in_blocks ? WinogradAxis(axis, shape.result).span : 1);
       double coarse = positions, fine = (coarse - 1) * axis.stride + reach + 1;
       if (is_fine_) {
         fine =
@@ -75,8 +87,7 @@ class Model {
     double terms = tile_[kBatch], taps = 1;  // in one step
     for (int a = 0; a < kAxes; ++a) {
       const Axis& axis = shape_.axes[a];
-      const double all = std::min<double>(axis.coarse, std::ceil(1.0 * axis.fine / axis.stride));
-      const double pairs = all / counts_[kPosition + a] * tile_[kTap + a];
+      const double pairs = axis.terms_per_tap / counts_[kPosition + a] * tile_[kTap + a];
       terms *= pairs;
       taps *= std::min(tile_[kTap + a], pairs);
     }
@@ -86,17 +97,19 @@ class Model {
     double step = 2 * terms + taps * kBlockOfSums + weight_bytes * 2 * kCachedByte +
                   taps * matrix_product(terms / taps, tile_[source_channel(shape_)], width);
 
-    const double packing = transfer_cycles(shape_.weight, weight_);
-    const double reuses =
-        counts_[kBatch] * counts_[kPosition] * counts_[kPosition + 1] * counts_[kPosition + 2];
-    const bool shares_weights = !is_weight_ && reuses > 2;
-    if (!is_weight_) step += shares_weights ? 2 * packing / reuses : packing;
+    const bool is_unpacked = has_weights_in_place(shape_, schedule_);
+    const double packing = transfer_cycles(shape_.weight, weight_) * (is_unpacked ? kInPlace : 1);
+    const double reuses = weight_reuses();
+    const bool shares_weights = !is_weight_ && reuses > 2 && !is_unpacked;
+    const double fetching =
+        weight_bytes * (cycles_per_byte(shape_.weights() * item_) - kCachedByte);
+    if (!is_weight_) step += shares_weights ? 2 * packing / reuses + fetching : packing;
 
     const auto staged = [&](const ArraySizes& sizes) {
       return product(sizes) / sizes[2] * (sizes[2] * item_ + 64);
     };
     const double bytes = staged(coarse_) + staged(fine_) + 8 * terms + 24 * taps +
-                         (shares_weights ? 0 : weight_bytes);
+                         (shares_weights || is_unpacked ? 0 : weight_bytes);
     return total(step, bytes, shares_weights);
   }
 
@@ -107,24 +120,41 @@ class Model {
       window[a] = tile_[kPosition + a] + halo_of(axis);
       phases *= axis.stride;
       const bool is_even = axis.kernel % axis.stride == 0 && axis.padding % axis.stride == 0;
-      classes *= axis.dilation > 1 ? axis.stride : is_even || axis.stride == 1 ? 1 : 2;
+      const bool is_woven = schedule_.writes_rows && a == kAxes - 1;
+      classes *= axis.dilation > 1 || is_woven ? axis.stride : is_even || axis.stride == 1 ? 1 : 2;
     }
     const double lanes = schedule_.lanes, taps = shape_.taps();
+    const bool is_direct = schedule_.writes_rows;
     const double vectors =
-        std::ceil(((tile_[kPosition + 1] - 1) * window[2] + tile_[kPosition + 2]) / lanes);
+        is_direct
+            ? tile_[kPosition + 1] * std::ceil(schedule_.extents[kPosition + 2] / lanes) /
+                  counts_[kPosition + 2]
+            : std::ceil(((tile_[kPosition + 1] - 1) * window[2] + tile_[kPosition + 2]) / lanes);
+    if (is_direct) window[2] = std::ceil(window[2] / lanes) * lanes;
     const double volumes = tile_[kBatch] * tile_[kGroup], slices = volumes * tile_[kPosition];
-    const double plain = (slices * vectors + 2 * tile_[kGroup]) * lanes * item_;
+    const double plain = is_in_place(shape_, schedule_, target_channel(shape_))
+                             ? 0
+                             : (slices * vectors + 2 * tile_[kGroup]) * lanes * item_;
     const double haloed =
         (volumes * window[0] * (window[1] * window[2] + lanes) + 2 * lanes * tile_[kGroup]) * item_;
     const double coarse_bytes = tile_[kCoarseChannel] * (is_fine_ ? haloed : plain);
     const double fine_bytes = tile_[kFineChannel] * phases * (is_fine_ ? plain : haloed);
 
     const double rows = is_fine_ ? tile_[kFineChannel] * phases / classes : tile_[kCoarseChannel];
-    const double multiplies = slices * vectors * tile_[kCoarseChannel] * tile_[kFineChannel] * taps;
+    const double blocks = std::ceil(rows / kBlockRows);
+    const double at_once =
+        is_weight_
+            ? 1
+            : std::min(std::floor(kBlockRows * schedule_.panel / lanes / std::ceil(rows / blocks)),
+                       1.0 * kMostSpots);
+    const double runs = std::ceil(slices / tile_[kGroup] * vectors / at_once) * tile_[kGroup];
+    const double multiplies = runs * at_once * tile_[kCoarseChannel] * tile_[kFineChannel] * taps;
     // With few rows, the unaligned loads are the limit.
-    const double per_multiply = std::max(1.1 * kMultiplyAdd, 0.35 + 0.55 / rows);
+    const double per_multiply =
+        std::max((is_direct ? 1.04 : 1.1) * kMultiplyAdd, 0.35 + 0.55 / rows);
     const double source_bytes = (is_fine_ ? coarse_bytes : fine_bytes) / tile_[kGroup];
-    double step = multiplies * per_multiply * (source_bytes <= kL1Bytes ? 1 : kL1Miss);
+    double step =
+        multiplies * per_multiply * (source_bytes <= (is_direct ? 4 : 1) * kL1Bytes ? 1 : kL1Miss);
     // The source tile is cleared whenever it meets the padding differently.
     for (int a = 0; a < kAxes; ++a) {
       const double tiles = counts_[kPosition + a];
@@ -135,8 +165,8 @@ class Model {
     if (is_weight_) {
       step += product(weight_) * (6 + slices / tile_[kGroup]);
     } else {
-      const double row_sets = slices * (is_fine_ ? classes : 1);
-      step += row_sets * (std::ceil(rows / 6) * kBlockOfSums + 2 * rows * vectors) +
+      const double row_sets = is_fine_ ? classes : 1;
+      step += row_sets * (tile_[kGroup] * blocks * kBlockOfSums + 2 * rows * runs * at_once) +
               product(weight_) * item_ * kCachedByte;
     }
     Cost cost = total(step + (coarse_bytes + fine_bytes) * kCachedByte / 2,
@@ -167,25 +197,35 @@ class Model {
 
   Cost by_transforms() const {
     const WinogradAxis y(shape_.axes[1], shape_.result), x(shape_.axes[2], shape_.result);
-    const double points = y.points * x.points,
-                 blocks = tile_[kBatch] * tile_[kPosition + 1] * tile_[kPosition + 2];
+    const double points = y.points * x.points;
+    double blocks = tile_[kBatch], busy = 1;  // the share of the products that are not idle
+    for (const int a : {1, 2}) {
+      const Axis& axis = shape_.axes[a];
+      blocks *= tile_[kPosition + a] * axis.dilation;
+      busy *= 0.75 + 0.25 * (a == 1 ? y : x).long_phases / axis.stride;
+    }
     const double coarse = tile_[kCoarseChannel],
                  fine = tile_[kFineChannel] * shape_.axes[1].stride * shape_.axes[2].stride;
     const bool is_coarse = !is_fine_ && !is_weight_;
     const double depth = is_coarse ? fine : coarse, width = is_coarse ? coarse : fine;
     const double source = points * blocks * depth * item_, target = points * blocks * width * item_;
     const double weights = points * depth * width * item_;
-    const double step =
-        points * matrix_product(blocks, depth, width) +
-        (source + target + weights) * (source + target > kL2Bytes ? kArrayByte : kCachedByte) +
-        (source + (is_weight_ ? target : 0)) * kTransformedByte;
+    const double all_weights =
+        weights * counts_[kGroup] * counts_[kCoarseChannel] * counts_[kFineChannel];
+    const double reuses = weight_reuses();
+    const bool shares_weights = !is_weight_ && reuses > 2 && all_weights <= kMostSharedBytes;
+    const double own_weights = shares_weights ? 0 : weights;
+    const double packing = transfer_cycles(shape_.weight, weight_) + weights * kTransformedByte;
+    double step = points * busy * matrix_product(blocks, depth, width) +
+                  (source + target + weights) * cycles_per_byte(source + target + own_weights) +
+                  (source + (is_weight_ ? target : 0)) * kTransformedByte;
+    if (!is_weight_) step += shares_weights ? (packing + weights * kArrayByte) / reuses : packing;
     const double staged = std::max(product(coarse_), product(fine_)) * item_;
     // Scratch keeps no buffer of over half of the limit, and fresh pages are slow to touch.
-    const double largest =
-        std::max({source, target, is_weight_ ? weights : product(weight_) * item_});
-    Cost cost = total(
-        step, std::max(source + target + staged + (is_weight_ ? weights : 0), 2.5 * largest), true);
-    cost.weight_bytes *= points / (y.taps * x.taps);
+    const double largest = std::max({source, target, own_weights, product(weight_) * item_});
+    Cost cost = total(step, std::max(source + target + staged + own_weights, 2.5 * largest),
+                      shares_weights);
+    cost.weight_bytes = all_weights;
     // Neighbouring tasks share a source that they take in one step.
     const double sharing =
         steps_ == 1 && !is_weight_ ? std::min(counts_[target_channel(shape_)], 4.0) : 1;
@@ -193,8 +233,7 @@ class Model {
         source * kTransformedByte +
         (is_coarse ? transfer_cycles(shape_.fine, fine_) : transfer_cycles(shape_.coarse, coarse_));
     cost.cycles -= tasks_ * reading * (1 - 1 / sharing);
-    cost.cycles += (is_weight_ ? 0 : tasks_ * target * kTransformedByte) +
-                   cost.weight_bytes * 3 * kTransformedByte;
+    cost.cycles += (is_weight_ ? 3 * all_weights : tasks_ * target) * kTransformedByte;
     return cost;
   }
 
@@ -212,10 +251,21 @@ class Model {
            panels * (rows / 6 + 0.5) * kBlockOfSums;
   }
 
+  double moving(Loop channel) const {
+    const bool is_direct = schedule_.method != Method::by_groups &&
+                           schedule_.method != Method::by_transforms &&
+                           is_in_place(shape_, schedule_, channel);
+    return transfer_cycles(array_with(shape_, channel), channel == kFineChannel ? fine_ : coarse_) *
+           (is_direct ? kInPlace : 1);
+  }
+
+  double weight_reuses() const {
+    return counts_[kBatch] * counts_[kPosition] * counts_[kPosition + 1] * counts_[kPosition + 2];
+  }
+
   // Adds reading the sources in each step, and writing the result of each task.
   Cost total(double step, double bytes, bool shares_weights) const {
-    const double coarse = transfer_cycles(shape_.coarse, coarse_);
-    const double fine = transfer_cycles(shape_.fine, fine_);
+    const double coarse = moving(kCoarseChannel), fine = moving(kFineChannel);
     step += is_weight_ ? coarse + fine : is_fine_ ? coarse : fine;
     const double result = is_weight_ ? transfer_cycles(shape_.weight, weight_)
                           : is_fine_ ? fine

@@ -1,6 +1,7 @@
 #include "plan/convolution/schedule.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <stdexcept>
 
@@ -33,18 +34,37 @@ Sizes extents_of(const Shape& shape, Method method) {
         method == Method::by_positions ? divide_up(axis.fine, axis.stride) : axis.fine;
     extents[kPosition + a] = shape.result == ConvolutionResult::fine ? fine : axis.coarse;
     if (method == Method::by_transforms)
-      extents[kPosition + a] = WinogradAxis(axis, shape.result).blocks;
+      extents[kPosition + a] = WinogradAxis(axis, shape.result).spans;
     extents[kTap + a] = axis.kernel;
   }
   return extents;
 }
 
+// Whether kernels can use the array as it lies, with `dim` in their lanes.
+bool has_in_lanes(const Shape& shape, const Operand& array, int dim) {
+  return array.dtype == shape.compute && !array.byte_swapped &&
+         array.strides[dim] == item_size(shape.compute);
+}
+
 bool has_groups_innermost(const Shape& shape, int lanes) {
-  const auto is_in_place = [&](const Operand& array) {
-    return array.dtype == shape.compute && !array.byte_swapped && array.sizes[2] == 1 &&
-           array.strides[1] == item_size(shape.compute);
-  };
-  return shape.groups % lanes == 0 && is_in_place(shape.coarse) && is_in_place(shape.fine);
+  return shape.groups % lanes == 0 && shape.coarse_channels == 1 && shape.fine_channels == 1 &&
+         has_in_lanes(shape, shape.coarse, 1) && has_in_lanes(shape, shape.fine, 1);
+}
+
+bool suits_writing_rows(const Shape& shape, const Schedule& schedule) {
+  const Operand& result = array_with(shape, target_channel(shape));
+  const std::uint64_t phases =
+      shape.result == ConvolutionResult::fine ? shape.axes.back().stride : 1;
+  return shape.result != ConvolutionResult::weight &&
+         result.strides.back() == item_size(result.dtype) && std::has_single_bit(phases) &&
+         phases <= kMostWoven && 4 * schedule.extents[kPosition + kAxes - 1] > schedule.lanes;
+}
+
+// Terms hold 32-bit offsets.
+bool spans_under_2_gb(const Operand& array) {
+  double span = 0;
+  for (int d = 0; d < kArrayRank; ++d) span += (array.sizes[d] - 1.0) * std::abs(array.strides[d]);
+  return span < 0x1p31;
 }
 
 // Grows a tile from the smallest, by whichever change of one or two loops saves the most.
@@ -56,6 +76,7 @@ class Search {
     const Method method = best_.method;
     if (method == Method::by_positions) {
       units_[kPosition + kAxes - 1] = best_.panel;
+      if (best_.writes_rows) units_[source_channel(shape)] = limits_[source_channel(shape)];
     } else if (method == Method::by_groups) {
       units_[kGroup] = best_.panel;
     } else {
@@ -69,12 +90,17 @@ class Search {
 
   std::optional<Schedule> run() {
     const double smallest = estimate_cost(shape_, best_).bytes;
-    if (2 * smallest > kLargestTileBytes) return {};
-    budget_ = std::clamp(8 * smallest,
+    if (2 * smallest > (best_.writes_rows ? kTileBytes : kLargestTileBytes)) return {};
+    budget_ = std::clamp(best_.writes_rows ? 0 : 8 * smallest,
                          best_.method == Method::by_transforms ? kLargestTileBytes : kTileBytes,
                          kLargestTileBytes);
-    consider(best_);
-    while (improve(false) || improve(true)) {
+    Schedule whole = best_;
+    whole.tile = limits_;
+    // Searching would take longer than such a call.
+    const Cost at_once = estimate_cost(shape_, whole);
+    const bool is_small = at_once.cycles < kShortestTask && at_once.bytes <= budget_;
+    consider(is_small ? whole : best_);
+    while (!is_small && (improve(false) || improve(true))) {
     }
     return best_;
   }
@@ -93,7 +119,7 @@ class Search {
     const Schedule start = best_;
     for (int grown = 0; grown < kLoops; ++grown) {
       // A whole axis has no halo, which no smaller step would show.
-      for (const double factor : {2.0, 1.4, trades ? kWhole : 1}) {
+      for (const double factor : {2.0, 1.4, trades || grown == kPosition + 1 ? kWhole : 1}) {
         Schedule trial = start;
         trial.tile[grown] = resized(grown, start.tile[grown], factor);
         if (trial.tile[grown] == start.tile[grown]) continue;
@@ -145,7 +171,42 @@ std::optional<Schedule> make_schedule(const Shape& shape, Method method, Registe
     return {};
   const Schedule untiled{
       method, extents_of(shape, method), {}, lanes, lanes * registers.panel_vectors};
+  if (method == Method::by_positions && suits_writing_rows(shape, untiled)) {
+    Schedule direct = untiled;
+    direct.writes_rows = true;
+    if (const std::optional<Schedule> found = Search(shape, direct).run()) return found;
+  }
   return Search(shape, untiled).run();
+}
+
+bool is_in_place(const Shape& shape, const Schedule& schedule, Loop channel) {
+  const Operand& array = array_with(shape, channel);
+  if (schedule.method == Method::by_positions) {
+    return schedule.writes_rows && channel == target_channel(shape) &&
+           has_in_lanes(shape, array, kArrayRank - 1);
+  }
+  if (!has_in_lanes(shape, array, kFirstAxis - 1)) return false;
+  if (schedule.method == Method::by_transforms) return true;
+  // A tile of short runs would fill only a few sets of the caches. So would the one line of each
+  // pixel that a product for the weight's gradient reads.
+  const std::int64_t pixel = std::abs(array.strides.back()),
+                     columns = schedule.tile[kPosition + kAxes - 1];
+  const bool is_dense =
+      2 * schedule.tile[channel] * item_size(shape.compute) >= pixel &&
+      (columns * pixel >= 2048 || columns == schedule.extents[kPosition + kAxes - 1]);
+  const bool suits_kernel = channel == source_channel(shape)
+                                ? shape.result != ConvolutionResult::weight
+                                : schedule.extents[channel] % schedule.lanes == 0;
+  return is_dense && suits_kernel && spans_under_2_gb(array);
+}
+
+bool has_weights_in_place(const Shape& shape, const Schedule& schedule) {
+  const Loop channel = target_channel(shape);
+  double terms = shape.batch;
+  for (const Axis& axis : shape.axes) terms *= axis.coarse;
+  return terms <= kUnpackedRows && shape.result != ConvolutionResult::weight &&
+         has_in_lanes(shape, shape.weight, channel - kGroup) &&
+         schedule.extents[channel] % schedule.lanes == 0;
 }
 
 std::string describe(const Schedule& schedule) {
@@ -157,6 +218,10 @@ std::string describe(const Schedule& schedule) {
                                            : "x") +
             std::to_string(schedule.tile[l]);
   }
+  if (schedule.writes_rows) text += ", by rows";
+  if (schedule.method == Method::by_transforms && schedule.shares_weights)
+    text += ", shared weights";
+
   return text + (schedule.parts > 1 ? ", " + std::to_string(schedule.parts) + " parts" : "");
 }
 

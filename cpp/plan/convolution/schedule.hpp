@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "plan/convolution/limits.hpp"
 #include "plan/convolution/shape.hpp"
 
 namespace pyinterp::plan::convolution {
@@ -43,15 +44,17 @@ struct Registers {
 struct Schedule {
   Method method;
   // Positions are the coarse array's, unless the result is fine. Then they are the result's,
-  // or by positions those of one phase. By transforms they are blocks.
+  // or by positions those of one phase. By transforms they are spans of blocks.
   Sizes extents;
   Sizes tile;
   int lanes, panel;  // items in a vector, and in a row of a block of sums
   // The weight's gradient sums this many runs of tiles apart, so that threads can share a small
   // one.
   std::int64_t parts = 1;
-  // By channels: the weight is packed once beforehand, rather than by each tile as it needs it.
+  // Whether the weight is packed once beforehand, rather than by each tile as it needs it.
   bool shares_weights = true;
+  // By positions: vectors end with each row, whose phases are woven together as they are stored.
+  bool writes_rows = false;
   double cycles = 0;
 };
 
@@ -63,6 +66,10 @@ inline Loop source_channel(const Shape& shape) {
   return shape.result == ConvolutionResult::coarse ? kFineChannel : kCoarseChannel;
 }
 
+inline const Operand& array_with(const Shape& shape, Loop channel) {
+  return channel == kFineChannel ? shape.fine : shape.coarse;
+}
+
 // Whether the loop runs along the result. The others are summed over.
 inline bool is_result_loop(const Shape& shape, int loop) {
   if (shape.result == ConvolutionResult::weight)
@@ -72,6 +79,11 @@ inline bool is_result_loop(const Shape& shape, int loop) {
 
 // By channels there always is one. The thread count plays no part, so it cannot change a result.
 std::optional<Schedule> make_schedule(const Shape& shape, Method method, Registers registers);
+
+// Whether the kernels use the array that has `channel` as it lies, with no tile between.
+bool is_in_place(const Shape& shape, const Schedule& schedule, Loop channel);
+// The same for the weight, by channels. It is when packing would cost more than the product.
+bool has_weights_in_place(const Shape& shape, const Schedule& schedule);
 
 std::string describe(const Schedule& schedule);
 

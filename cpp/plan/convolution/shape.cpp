@@ -81,6 +81,56 @@ Shape with_taps_as_channels(const Shape& shape) {
   return folded;
 }
 
+// Overlap-add: with one channel, each long hop of a row is a pixel whose channels are the phases.
+// Then the weight's rows are already those of a matrix product.
+Shape with_phases_as_channels(Shape shape) {
+  constexpr std::int64_t kLongHop = 32;
+  Axis& axis = shape.axes.back();
+  const std::int64_t hop = axis.stride;
+  if (shape.fine_channels > 1 || hop < kLongHop || axis.dilation > 1 || axis.kernel % hop != 0 ||
+      axis.padding % hop != 0 || axis.fine % hop != 0) {
+    return shape;
+  }
+  for (Operand* operand : {&shape.fine, &shape.weight}) {
+    operand->sizes[kFirstAxis - 1] = hop;
+    operand->strides[kFirstAxis - 1] = operand->strides.back();
+    operand->sizes.back() /= hop;
+    operand->strides.back() *= hop;
+  }
+  axis = {axis.coarse, axis.fine / hop, axis.kernel / hop, 1, 1, axis.padding / hop};
+  shape.fine_channels = shape.channels_per_bias = hop;
+  return shape;
+}
+
+// Under a kernel of one tap, rows that follow one another in memory are one long row.
+Shape with_long_rows(Shape shape) {
+  const auto is_pointwise = [](const Axis& axis) {
+    return axis.kernel == 1 && axis.stride == 1 && axis.padding == 0 && axis.fine == axis.coarse;
+  };
+  Axis& row = shape.axes.back();
+  for (int a = kAxes - 2; a >= 0 && is_pointwise(row) && is_pointwise(shape.axes[a]); --a) {
+    for (const Operand* operand : {&shape.coarse, &shape.fine}) {
+      if (operand->strides[kFirstAxis + a] != row.fine * operand->strides.back()) return shape;
+    }
+    row.coarse = row.fine *= std::exchange(shape.axes[a], {}).fine;
+    for (Operand* operand : {&shape.coarse, &shape.fine}) {
+      operand->sizes[kFirstAxis + a] = 1;
+      operand->sizes.back() = row.fine;
+    }
+  }
+  return shape;
+}
+
+double mean_terms_per_tap(const Axis& axis) {
+  const std::int64_t samples = std::min<std::int64_t>(axis.kernel, 16);
+  double terms = 0;
+  for (std::int64_t i = 0; i < samples; ++i) {
+    const std::int64_t tap = i * (axis.kernel / samples) + axis.kernel / samples / 2;
+    terms += std::max<std::int64_t>(axis.coarse_window({0, axis.fine}, {tap, tap + 1}).size(), 1);
+  }
+  return terms / samples;
+}
+
 }  // namespace
 
 Range Axis::fine_window(Range coarse_range, Range taps) const {
@@ -117,7 +167,9 @@ Shape make_shape(const ConvolutionProblem& problem) {
     axis.dilation = axis.kernel > 1 ? given.dilation : 1;
     axis.padding = given.padding;
   }
-  return with_taps_as_channels(shape);
+  shape = with_long_rows(with_phases_as_channels(with_taps_as_channels(shape)));
+  for (Axis& axis : shape.axes) axis.terms_per_tap = mean_terms_per_tap(axis);
+  return shape;
 }
 
 }  // namespace pyinterp::plan::convolution

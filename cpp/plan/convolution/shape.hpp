@@ -22,6 +22,7 @@ constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return divide_
 struct Axis {
   std::int64_t coarse = 1, fine = 1, kernel = 1;  // lengths
   std::int64_t stride = 1, dilation = 1, padding = 0;
+  double terms_per_tap = 1;  // an estimate of the mean, which cropping lowers
 
   // The fine index that `tap` joins to coarse index 0.
   std::int64_t offset(std::int64_t tap) const { return tap * dilation - padding; }

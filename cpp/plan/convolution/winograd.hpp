@@ -3,6 +3,9 @@
 // Within a phase, a block of 3 positions and 2 taps (or 2 and 3) meet a window of 4 positions in 6
 // terms. Seen as polynomials at the points 0, 1, -1 and infinity, they meet in 4. On two axes that
 // is 16 for 36. Blocks tile the result, or the coarse array if the result is the weight.
+//
+// A phase that lacks its last tap gets a zero there, which makes one of its points idle. With a
+// dilation of d, each span of d blocks' positions holds d blocks, woven together.
 #pragma once
 
 #include "plan/convolution/shape.hpp"
@@ -10,28 +13,32 @@
 namespace pyinterp::plan::convolution {
 
 struct WinogradAxis {
-  std::int64_t taps;    // in each phase; an axis with one is not transformed
-  std::int64_t points;  // which is also the length of a window
-  std::int64_t block;
-  std::int64_t first, blocks;  // the first position, counted before the padding is cropped
+  std::int64_t taps;         // in the longest phase; an axis with one is not transformed
+  std::int64_t long_phases;  // the first ones, which have that many
+  std::int64_t points;       // which is also the length of a window
+  std::int64_t block, span;
+  std::int64_t first, spans;  // the first position, counted before the padding is cropped
 
   WinogradAxis(const Axis& axis, ConvolutionResult result)
-      : taps(axis.kernel / axis.stride), points(taps > 1 ? 4 : 1), block(points + 1 - taps) {
+      : taps(divide_up(axis.kernel, axis.stride)),
+        long_phases(axis.kernel - (taps - 1) * axis.stride),
+        points(taps > 1 ? 4 : 1),
+        block(points + 1 - taps),
+        span(block * axis.dilation) {
     const bool is_fine = result == ConvolutionResult::fine;
     first = is_fine ? divide_down(axis.padding, axis.stride) : 0;
     const std::int64_t end =
         is_fine ? divide_up(axis.fine + axis.padding, axis.stride) : axis.coarse;
-    blocks = divide_up(end - first, block);
+    spans = divide_up(end - first, span);
   }
 };
 
 inline bool suits_winograd(const Shape& shape, int panel) {
   const auto has_taps = [](const Axis& axis, std::int64_t taps) {
-    return axis.dilation == 1 && axis.kernel == taps * axis.stride;
+    return (axis.dilation == 1 || (axis.stride == 1 && axis.dilation < axis.coarse)) &&
+           divide_up(axis.kernel, axis.stride) == taps &&
+           (taps > 1 || (axis.kernel == axis.stride && axis.dilation == 1));
   };
-  // The transformed weights are up to four times as large. Past 32 MB, each call would also have to
-  // fault in their pages anew.
-  if (shape.weights() * item_size(shape.compute) > 6 << 20) return false;
   const auto& [z, y, x] = shape.axes;
   const std::int64_t taps = has_taps(x, 2) ? 2 : 3;
   return has_taps(x, taps) && (has_taps(y, taps) || has_taps(y, 1)) && z.coarse == 1 &&

@@ -1,0 +1,63 @@
+// The weight's gradient between planes, with positions in the lanes.
+#pragma once
+
+#include "cpu/convolution/registers.hpp"
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+
+// Calls use(source, target) for each slice.
+template <class Use>
+PYINTERP_INLINE void for_each_slice(const PlaneGradientJob& job, Use use) {
+  const PlaneLoop outer = job.slices[0], inner = job.slices[1];
+  for (Index i = 0; i < outer.count; ++i) {
+    for (Index j = 0; j < inner.count; ++j) {
+      use(job.source + i * outer.source_stride + j * inner.source_stride,
+          job.target + i * outer.target_stride + j * inner.target_stride);
+    }
+  }
+}
+
+template <class Real, int Rows, int Columns>
+void correlate_slices(const PlaneGradientJob& job, const PlaneBlock& block, Index first,
+                      Index columns) {
+  using V = Vector<Real>;
+  constexpr Index kVectorsPerPrefetch = 16;
+  Sums<Real, Rows, Columns> sums;
+  for_each_slice(job, [&](const std::byte* source, const std::byte* target) PYINTERP_LAMBDA {
+    const std::byte *rows[Rows], *runs[Columns];
+    PYINTERP_UNROLL
+    for (int r = 0; r < Rows; ++r) rows[r] = opaque(target + block.planes[r]);
+    PYINTERP_UNROLL
+    for (int c = 0; c < Columns; ++c) runs[c] = opaque(source + block.places[first + c]);
+    for (Index at = 0; at < job.vectors * kVectorBytes; at += kVectorBytes) {
+      if (at % (kVectorsPerPrefetch * kVectorBytes) == 0) {
+        prefetch_during(Rows * Columns * kVectorsPerPrefetch, *job.upcoming);
+      }
+      sums.add_products([&](int r) PYINTERP_LAMBDA { return load<V>(rows[r] + at); },
+                        [&](int c) PYINTERP_LAMBDA { return load<V>(runs[c] + at); });
+    }
+  });
+  std::byte* const gradient = job.gradient + block.weights + first * sizeof(Real);
+  sums.for_each([&](V& sum, int r, int c) PYINTERP_LAMBDA {
+    std::byte* const total = gradient + (r * columns + c) * sizeof(Real);
+    store(total, load<Real>(total) + sum_of_lanes(sum));
+  });
+}
+
+template <class Real>
+void correlate_planes(const PlaneGradientJob& job) {
+  for (const PlaneBlock* block = job.blocks; block != job.blocks + job.block_count; ++block) {
+    with_constant<kCorrelatedRows>(block->rows, [&]<int Rows>() {
+      constexpr int kColumns = Rows == 1 ? 8 : 12 / Rows;
+      const Index columns = job.channels * block->taps;
+      for (Index done = 0, share; done < columns; done += share) {
+        share = even_share(columns - done, kColumns);
+        with_constant<kColumns>(share, [&]<int Columns>() PYINTERP_LAMBDA {
+          correlate_slices<Real, Rows, Columns>(job, *block, done, columns);
+        });
+      }
+    });
+  }
+}
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA
