@@ -21,6 +21,7 @@ add_library(pyinterp STATIC
   cpu/wide_kernels.cpp
   cpu/convolution/by_channels.cpp
   cpu/convolution/by_groups.cpp
+  cpu/convolution/by_patches.cpp
   cpu/convolution/by_positions.cpp
   cpu/convolution/by_transforms.cpp
   cpu/convolution/convolution.cpp

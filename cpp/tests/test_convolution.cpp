@@ -60,14 +60,29 @@ ConvolutionProblem random_problem(std::mt19937_64& random) {
   return problem;
 }
 
-// Winograd's method pays only on problems larger than the random ones.
-ConvolutionProblem wide_problem(bool doubles_size, bool channels_last) {
-  const std::int64_t stride = 1 + doubles_size, kernel = 3 + doubles_size;
-  const auto stored = [&](const Shape& shape) {
-    return batch_layout(DType::float32, shape, channels_last);
+// Few random problems suit Winograd's method, or take many tiles.
+std::vector<ConvolutionProblem> wide_problems() {
+  struct Geometry {
+    std::int64_t kernel, stride, dilation;
+    Shape input;
   };
-  return {stored({1, 64, 14, 17}), stored({1, 64, 14 * stride, 17 * stride}),
-          stored({64, 64, kernel, kernel}), std::vector(2, ConvolvedAxis{stride, 1, 1})};
+  const Geometry geometries[] = {{3, 1, 1, {1, 48, 14, 17}}, {4, 2, 1, {1, 80, 14, 17}},
+                                 {5, 2, 1, {2, 16, 9, 11}},  {3, 1, 2, {2, 16, 13, 10}},
+                                 {8, 4, 1, {2, 112, 70}},    {7, 3, 1, {1, 32, 100}}};
+  std::vector<ConvolutionProblem> problems;
+  for (const auto& [kernel, stride, dilation, input] : geometries) {
+    for (const auto& [dtype, channels_last] :
+         {std::pair(DType::float32, false), {DType::float32, true}, {DType::float64, false}}) {
+      Shape output{input[0], 48}, weight{input[1], 48};
+      for (std::size_t d = 2; d < input.size(); ++d)
+        output.push_back(input[d] * stride), weight.push_back(kernel);
+      problems.push_back({batch_layout(dtype, input, channels_last),
+                          batch_layout(dtype, output, channels_last),
+                          batch_layout(dtype, weight, channels_last),
+                          std::vector(input.size() - 2, ConvolvedAxis{stride, dilation, 1})});
+    }
+  }
+  return problems;
 }
 
 // Calls `visit` with the byte offsets of the coarse item, fine item and weight of every term.
@@ -143,6 +158,8 @@ Bytes result_of(const ConvolutionPlan& plan, const Operand& first, const Operand
   return result;
 }
 
+constexpr std::array kMethods{"by_channels", "by_groups", "by_patches", "by_positions",
+                              "by_transforms"};
 std::set<std::string> methods_used;
 
 void check_against_the_naive_loop(ConvolutionProblem problem, int seed) {
@@ -166,13 +183,17 @@ void check_against_the_naive_loop(ConvolutionProblem problem, int seed) {
                                 const Operand& first, const Operand& second, const void* offsets,
                                 const Operand& expected) {
     problem.result = which;
-    const ConvolutionPlan plan(problem);
-    const std::string claim = "seed " + std::to_string(seed) + ", " + plan.describe() + ": " + name;
-    methods_used.insert(plan.describe().substr(0, plan.describe().find(',')));
-    const Bytes result = result_of(plan, first, second, offsets, expected.bytes.size(), 1);
-    check(expected.is_held_by(result, problem.compute_type()), claim);
-    check(result == result_of(plan, first, second, offsets, result.size(), 3),
-          claim + " has the same bits on three threads");
+    for (const std::string method : kMethods) {
+      const ConvolutionPlan plan(problem, method);
+      if (!plan.describe().starts_with(method)) continue;
+      const std::string claim =
+          "seed " + std::to_string(seed) + ", " + plan.describe() + ": " + name;
+      methods_used.insert(method);
+      const Bytes result = result_of(plan, first, second, offsets, expected.bytes.size(), 1);
+      check(expected.is_held_by(result, problem.compute_type()), claim);
+      check(result == result_of(plan, first, second, offsets, result.size(), 3),
+            claim + " has the same bits on three threads");
+    }
   };
   check_result(ConvolutionResult::fine, "the transposed convolution", coarse, weight,
                has_bias ? bias.bytes.data() : nullptr, fine);
@@ -186,10 +207,10 @@ int main() {
   return run_on_every_isa([] {
     methods_used.clear();
     std::mt19937_64 random;
-    for (int seed = 0; seed < 1000; ++seed)
-      check_against_the_naive_loop(random_problem(random), seed);
-    for (int seed = 0; seed < 4; ++seed)
-      check_against_the_naive_loop(wide_problem(seed % 2, seed / 2), seed);
-    check(methods_used.size() == 4, "every method was run");
+    int seed = 0;
+    while (seed < 600) check_against_the_naive_loop(random_problem(random), seed++);
+    for (const ConvolutionProblem& problem : wide_problems())
+      check_against_the_naive_loop(problem, seed++);
+    check(methods_used.size() == kMethods.size(), "every method was run");
   });
 }

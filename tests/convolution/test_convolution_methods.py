@@ -23,17 +23,16 @@ WINOGRAD_LAYERS = {
     "uneven_strides": Layer((1, 128, 29, 17), (128, 16, 4, 6), {"stride": (2, 3), "groups": 2}),
     "signal": Layer((2, 128, 700), (128, 32, 8), {"stride": 4, "padding": 3, "output_padding": 3}),
     "short_phases": Layer((2, 64, 23, 26), (64, 48, 5, 5), {"stride": 2, "padding": 2}),
-    "one_tap_phases": Layer((2, 96, 26, 29), (96, 64, 3, 3), DOUBLING | {"output_padding": 1}),
     "dilated": Layer((1, 64, 24, 35), (64, 48, 3, 3), {"dilation": (2, 3), "padding": (2, 3)}),
-    "weights_by_tile": Layer((1, 128, 11, 11), (128, 64, 4, 4), DOUBLING),
+    "weights_by_tile": Layer((1, 192, 17, 17), (192, 64, 4, 4), DOUBLING),
 }
-DEPTHWISE = Layer((2, 72, 9, 21), (72, 1, 4, 3), DOUBLING | {"groups": 72})
+DEPTHWISE = Layer((2, 72, 9, 61), (72, 1, 4, 3), DOUBLING | {"groups": 72})
 
 CHOICES = [
     *(("by_transforms", layer, np.copy) for layer in WINOGRAD_LAYERS.values()),
     ("by_channels", Layer((4, 100, 5, 5), (100, 46, 5, 5), {"stride": 2}), np.copy),
     ("by_transforms", WINOGRAD_LAYERS["signal"], layouts.channels_last),
-    ("by_channels", Layer((2, 40, 9, 21), (40, 24, 2, 3), {"stride": 2}), layouts.channels_last),
+    ("by_channels", Layer((2, 40, 9, 21), (40, 32, 2, 3), {"stride": 2}), layouts.channels_last),
     ("by_positions", Layer((2, 3, 20, 64), (3, 3, 4, 4), DOUBLING), np.copy),
     ("by_positions", DEPTHWISE, np.copy),
     ("by_groups", DEPTHWISE, layouts.channels_last),
@@ -59,7 +58,23 @@ def methods(monkeypatch):
 def test_a_layer_and_both_gradients_run_by_its_method(method, layer, order, dtype, methods, rng):
     inputs, dy = layer.arrays(rng, dtype)
     assert_results_are_exact([*map(order, inputs)], order(dy), layer.options)
-    assert methods[:3] == [method] * 3
+    if dtype == "float32":  # Wider items move the points at which the methods cost the same.
+        assert methods[:3] == [method] * 3
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        Layer((2, 200, 333), (200, 1, 10), {"stride": 5, "padding": 3, "output_padding": 1}),
+        Layer((3, 56, 7, 9), (56, 1, 9, 9), {"stride": 3, "padding": 4}),
+    ],
+)
+@pytest.mark.parametrize(("tainted", "value"), [(0, 1), (0, np.nan), (1, np.inf)])
+def test_many_channels_become_one_by_patches(layer, tainted, value, methods, rng):
+    inputs, dy = layer.arrays(rng, "float32")
+    inputs[tainted].flat[rng.integers(inputs[tainted].size)] = value
+    assert_results_are_exact(inputs, dy, layer.options)
+    assert methods[0] == "by_patches"
 
 
 @pytest.mark.parametrize(("method", "layer", "order"), CHOICES)

@@ -104,9 +104,7 @@ class ByChannels::Worker : public TileWorker {
   }
 
   const std::byte* first_row(const Box& box) const {
-    if (!arrays_.bias) return zeros_.data();
-    return arrays_.bias + (box[kGroup].begin * shape_.fine_channels + box[kFineChannel].begin) *
-                              item_size(shape_.compute);
+    return arrays_.bias ? arrays_.bias_in(box) : zeros_.data();
   }
 
   // The positions that a box covers in the array that has `channel`.

@@ -1,6 +1,7 @@
 #include "cpu/convolution/by_groups.hpp"
 
 #include <cstring>
+#include <utility>
 
 namespace pyinterp::cpu::convolution {
 namespace {
@@ -27,17 +28,18 @@ class TapRows {
 // For each of a range of positions on one axis of the target, the taps that reach it.
 class AxisTaps {
  public:
-  void list(const Axis& axis, bool is_fine, Range positions, std::ptrdiff_t source_stride,
-            std::ptrdiff_t weight_stride) {
-    if (listed_ == positions) return;
-    listed_ = positions;
+  void list(const Axis& axis, bool is_fine, Range positions, std::int64_t first_source,
+            std::ptrdiff_t source_stride, std::ptrdiff_t weight_stride) {
+    if (listed_ == positions && listed_stride_ == source_stride) return;
+    listed_ = positions, listed_stride_ = source_stride;
     taps.clear();
     starts.assign(1, 0);
     for (std::int64_t at = positions.begin; at < positions.end; ++at) {
       for (std::int64_t tap = 0; tap < axis.kernel; ++tap) {
         const Range source = is_fine ? axis.coarse_window({at, at + 1}, {tap, tap + 1})
                                      : axis.fine_window({at, at + 1}, {tap, tap + 1});
-        if (source.size() > 0) taps.push_back({source.begin * source_stride, tap * weight_stride});
+        if (source.size() > 0)
+          taps.push_back({(source.begin - first_source) * source_stride, tap * weight_stride});
       }
       starts.push_back(taps.size());
     }
@@ -52,6 +54,7 @@ class AxisTaps {
 
  private:
   Range listed_{0, 0};
+  std::ptrdiff_t listed_stride_ = 0;
 };
 
 }  // namespace
@@ -61,7 +64,7 @@ class ByGroups::Worker : public TileWorker {
   Worker(const ByGroups& method, const Arrays& arrays, const TapRows& layout, std::byte* weights,
          Scratch& scratch)
       : shape_(method.shape_),
-        lanes_(method.schedule_.lanes),
+        schedule_(method.schedule_),
         arrays_(arrays),
         layout_(layout),
         weights_(weights ? weights : scratch.bytes(Scratch::first_factor, layout.bytes())),
@@ -88,15 +91,26 @@ class ByGroups::Worker : public TileWorker {
   void run_rows(const Box& box) {
     const bool is_fine = shape_.result == ConvolutionResult::fine;
     const std::array positions{box[kPosition], box[kPosition + 1], box[kPosition + 2]};
-    const Block target =
+    std::array<Range, kAxes> window;
+    for (int a = 0; a < kAxes; ++a) {
+      const Axis& axis = shape_.axes[a];
+      window[a] = is_fine ? axis.coarse_window(positions[a], box[kTap + a])
+                          : axis.fine_window(positions[a], box[kTap + a]);
+      if (window[a].size() <= 0) window[a] = {0, 0};
+    }
+    const Block target_part =
         is_fine ? arrays_.fine_in(box, positions) : arrays_.coarse_in(box, positions);
-    const Block source = is_fine ? arrays_.coarse_in(box, {}) : arrays_.fine_in(box, {});
+    const TileView target = hold(target_part, target_channel_, is_weight_);
+    const TileView source =
+        hold(is_fine ? arrays_.coarse_in(box, window) : arrays_.fine_in(box, window),
+             source_channel_, true);
     for (int a = 0; a < kAxes; ++a) {
       const int d = kFirstAxis + a;
-      axes_[a].list(shape_.axes[a], is_fine, positions[a], source.dims[d].stride,
+      axes_[a].list(shape_.axes[a], is_fine, positions[a], window[a].begin, source.strides[d],
                     layout_.view(nullptr).strides[d]);
     }
     const std::ptrdiff_t first_group = box[kGroup].begin * item_size(shape_.compute);
+    const std::byte* const bias = arrays_.bias_in(box);
     const auto kernel = is_weight_ ? products_.correlate_groups : products_.multiply_groups;
     for (std::int64_t n = 0; n < box[kBatch].size(); ++n) {
       for (std::int64_t z = 0; z < positions[0].size(); ++z) {
@@ -106,15 +120,14 @@ class ByGroups::Worker : public TileWorker {
             for (const GroupTap& b : axes_[1].of(y))
               outer_.push_back({a.source + b.source, a.weights + b.weights});
           }
-          kernel({.source = source.data + n * source.dims[0].stride,
-                  .target = target.data + n * target.dims[0].stride +
-                            z * target.dims[kFirstAxis].stride +
-                            y * target.dims[kFirstAxis + 1].stride,
+          kernel({.source = source.data + n * source.strides[0],
+                  .target = target.data + n * target.strides[0] + z * target.strides[kFirstAxis] +
+                            y * target.strides[kFirstAxis + 1],
                   .weights = is_weight_ ? weights_ : weights_ + first_group,
-                  .bias = arrays_.bias ? arrays_.bias + first_group : nullptr,
-                  .vectors = box[kGroup].size() / lanes_,
+                  .bias = bias,
+                  .vectors = divide_up(box[kGroup].size(), schedule_.lanes),
                   .positions = positions[2].size(),
-                  .target_stride = target.dims[kFirstAxis + 2].stride,
+                  .target_stride = target.strides[kFirstAxis + 2],
                   .outer = outer_.data(),
                   .outer_count = std::ssize(outer_),
                   .inner = axes_[2].taps.data(),
@@ -122,11 +135,31 @@ class ByGroups::Worker : public TileWorker {
         }
       }
     }
+    if (!is_weight_ && target.data != target_part.data) transfer_.write(target, target_part);
+  }
+
+  // The part itself, or a tile with its groups innermost and padded to whole vectors.
+  TileView hold(const Block& part, Loop channel, bool reads) {
+    if (is_in_place(shape_, schedule_, channel)) return view_of(part);
+    const std::ptrdiff_t item = item_size(shape_.compute);
+    TileView tile{nullptr, {0, item}};
+    std::ptrdiff_t bytes = round_up(part.dims[1].size, schedule_.lanes) * item;
+    for (const int d : {kFirstAxis + 2, kFirstAxis + 1, kFirstAxis, 0})
+      tile.strides[d] = std::exchange(bytes, bytes * part.dims[d].size);
+    tile.data = transfer_.scratch().bytes(
+        channel == source_channel_ ? Scratch::second_factor : Scratch::untransformed, bytes);
+    if (!reads || bytes == 0) return tile;
+    if (part.dims[1].size % schedule_.lanes != 0) std::memset(tile.data, 0, bytes);
+    transfer_.read(part, tile);
+    return tile;
   }
 
   const Shape& shape_;
   const bool is_weight_ = shape_.result == ConvolutionResult::weight;
-  int lanes_;
+  // For the weight's gradient, the rows are the coarse array's.
+  const Loop target_channel_ = is_weight_ ? kCoarseChannel : target_channel(shape_);
+  const Loop source_channel_ = is_weight_ ? kFineChannel : source_channel(shape_);
+  const Schedule& schedule_;
   const Arrays& arrays_;
   const TapRows& layout_;
   std::byte* weights_;  // all of them, or the gradient of one tile
@@ -142,6 +175,7 @@ bool ByGroups::run(const Arrays& arrays) const {
   plan::AlignedBytes packed;
   if (!is_weight) {
     packed = plan::AlignedBytes(layout.bytes());
+    if (shape_.groups % schedule_.lanes != 0) std::memset(packed.data(), 0, layout.bytes());
     for_each_weight_tile([&](const Box& box, Transfer& transfer) {
       transfer.read(arrays.weight_in(box),
                     layout.view(packed.data() + box[kGroup].begin * item_size(shape_.compute)));

@@ -119,10 +119,8 @@ class ByPositions::Worker : public TileWorker {
                  .first_channel = summed.begin,
                  .channels = summed.size(),
                  .target_channels = box[target_channel(shape_)].size(),
-                 .bias = summed.begin == 0 ? arrays_.bias : nullptr,
+                 .bias = summed.begin == 0 ? arrays_.bias_in(box) : nullptr,
                  .upcoming = &upcoming};
-    if (job.bias)
-      job.bias += box[kGroup].begin * biases + box[kFineChannel].begin * item_size(shape_.compute);
     for (std::int64_t g = 0; g < box[kGroup].size(); ++g) {
       products_.multiply_planes(job);
       job.source += layout_.source.view.strides[1];

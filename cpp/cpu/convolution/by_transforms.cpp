@@ -48,8 +48,7 @@ class ByTransforms::Worker : public TileWorker {
     if (!arrays_.bias) return;
     const std::ptrdiff_t item = method_.item_, channels = box[kFineChannel].size();
     transfer_.copies().copy_rows(
-        {.source = arrays_.bias +
-                   (box[kGroup].begin * shape_.fine_channels + box[kFineChannel].begin) * item,
+        {.source = arrays_.bias_in(box),
          .target = sums + method_.point_one() * result.point_stride,
          .outer = {{method_.blocks_in(box), 0, result.stride}},
          .outer_count = 1,
@@ -77,6 +76,12 @@ class ByTransforms::Worker : public TileWorker {
     // The matrices would push the next tile of data out of L2, if that were fetched early too.
     lines_.clear();
     if (!is_weight_ && !weights_) lines_.add(arrays_.weight_in(next), arrays_.weight);
+    if (weights_) {
+      // Each point's weights arrive during the product before theirs.
+      lines_.add(weights.data + weights.point_stride,
+                 (method_.points() - 1) * weights.point_stride);
+      lines_.add(method_.weight_tile(next, weights_), weights.point_stride);
+    }
     UpcomingLines upcoming =
         lines_.spread_over(1.0 * method_.points() * terms_.size() * method_.columns(box, source_) *
                            method_.columns(box, target_) / method_.schedule_.lanes);
@@ -94,6 +99,7 @@ class ByTransforms::Worker : public TileWorker {
                      .width = box[target_].size(),
                      .panel_stride = weights.stride,
                      .weight_pitch = method_.schedule_.panel * method_.item_,
+                     .target_pitch = target.stride,
                      .start = is_weight_ || has_start ? nullptr : zeros_.data(),
                      .upcoming = &upcoming};
       const auto [y_phases, x_phases] = phases_at(point);

@@ -6,46 +6,72 @@
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
-inline constexpr int kPanelBytes = kPanelVectors * kVectorBytes;
+// A panel of weights is at most a cache line wide, so a block of sums may span several.
+inline constexpr int kBlockBytes = kBlockVectors * kVectorBytes;
+inline constexpr int kPanelBytes = kBlockBytes < kCacheLine ? kBlockBytes : kCacheLine;
+inline constexpr int kPanelVectors = kPanelBytes / kVectorBytes;
 
-template <class Real, int Rows, int Vectors>
-PYINTERP_INLINE void multiply_terms(const std::byte* source, const std::byte* weights, Index pitch,
-                                    Index depth, const Term* terms, const std::byte* start,
-                                    std::byte* target) {
-  const std::byte* rows[Rows];
-  PYINTERP_UNROLL
-  for (int r = 0; r < Rows; ++r) rows[r] = opaque(source + terms[r].source);
-  Sums<Real, Rows, Vectors> sums;
-#pragma GCC unroll 4
-  for (Index at = 0; at < depth * Index{sizeof(Real)}; at += sizeof(Real), weights += pitch) {
-    sums.add_products(
-        [&](int r) PYINTERP_LAMBDA { return load_broadcast<Real>(rows[r] + at); },
-        [&](int v) PYINTERP_LAMBDA { return load<Vector<Real>>(weights + v * kVectorBytes); });
-  }
-  const auto row = [&](int r) PYINTERP_LAMBDA { return target + terms[r].target; };
-  sums.add_to(row, [&](int r) PYINTERP_LAMBDA { return start ? start : row(r); });
+PYINTERP_INLINE Index in_panels(int vector, Index panel_stride) {
+  return vector / kPanelVectors * panel_stride + vector % kPanelVectors * kVectorBytes;
 }
 
 template <class Real, int Rows, int Vectors>
-PYINTERP_INLINE void correlate_terms(const std::byte* source, const std::byte* columns,
-                                     const Term* terms, Index count, std::byte* gradient) {
+PYINTERP_INLINE void multiply_terms(const ChannelJob& job, const std::byte* weights,
+                                    const Term* terms, const std::byte* start, std::byte* target) {
+  const Index pitch = Rows <= kUnpackedRows ? job.weight_pitch : kPanelBytes;
+  const Index panel_stride = job.panel_stride;
+  const std::byte* rows[Rows];
+  PYINTERP_UNROLL
+  for (int r = 0; r < Rows; ++r) rows[r] = opaque(job.source + terms[r].source);
   Sums<Real, Rows, Vectors> sums;
-#pragma GCC unroll 2
-  for (const Term* term = terms; term != terms + count; ++term, columns += kPanelBytes) {
-    const std::byte* const row = source + term->source;
+  DueLines lines(Rows * Vectors * job.depth, *job.upcoming);
+  repeat_fetching < Rows<kBlockRows - 1 ? 2 : 4>(
+                        job.depth, lines,
+                        [&](Index i) PYINTERP_LAMBDA {
+                          sums.add_products(
+                              [&](int r) PYINTERP_LAMBDA {
+                                return load_broadcast<Real>(rows[r] + i * sizeof(Real));
+                              },
+                              [&](int v) PYINTERP_LAMBDA {
+                                return load<Vector<Real>>(weights + in_panels(v, panel_stride));
+                              });
+                          weights += pitch;
+                        });
+  const auto row = [&](int r) PYINTERP_LAMBDA { return target + terms[r].target; };
+  sums.add_to(
+      row, [&](int r) PYINTERP_LAMBDA { return start ? start : row(r); },
+      [](int v) PYINTERP_LAMBDA { return v * kVectorBytes; });
+  lines.fetch_rest();
+}
+
+template <class Real, int Rows, int Vectors>
+PYINTERP_INLINE void correlate_terms(const ChannelJob& job, const std::byte* source,
+                                     const std::byte* columns, Index pitch, const Term* terms,
+                                     Index count, std::byte* gradient) {
+  Sums<Real, Rows, Vectors> sums;
+  DueLines lines(Rows * Vectors * count, *job.upcoming);
+  repeat_fetching<2>(count, lines, [&](Index t) PYINTERP_LAMBDA {
+    const std::byte* const row = opaque(source + terms[t].source);
     sums.add_products(
         [&](int r) PYINTERP_LAMBDA { return load_broadcast<Real>(row + r * sizeof(Real)); },
         [&](int v) PYINTERP_LAMBDA { return load<Vector<Real>>(columns + v * kVectorBytes); });
-  }
-  sums.add_to([&](int r) PYINTERP_LAMBDA { return gradient + r * kPanelBytes; });
+    columns += pitch;
+  });
+  const Index panel_stride = job.panel_stride, row_stride = job.weight_pitch;
+  const auto row = [&](int r) PYINTERP_LAMBDA { return gradient + r * row_stride; };
+  sums.add_to(row, row, [&](int v) PYINTERP_LAMBDA { return in_panels(v, panel_stride); });
+  lines.fetch_rest();
 }
 
-// Calls use.operator()<Vectors>(target, weights, tap) for each panel and tap.
+// Calls use.operator()<Vectors>(target, weights, tap) for each block's width of panels, and tap.
 template <class Real, class Use>
 PYINTERP_INLINE void for_each_panel_and_tap(const ChannelJob& job, Use use) {
   const Index vectors = (job.width + kLanes<Real> - 1) / kLanes<Real>;
-  for (Index panel = 0; panel * kPanelVectors < vectors; ++panel) {
-    with_constant<kPanelVectors>(vectors - panel * kPanelVectors, [&]<int Vectors>() {
+  const Index panels = (vectors + kPanelVectors - 1) / kPanelVectors;
+  for (Index panel = 0, share; panel < panels; panel += share) {
+    share = even_share(panels - panel, kBlockBytes / kPanelBytes);
+    const Index width = min(share * kPanelVectors, vectors - panel * kPanelVectors);
+    with_constant<kBlockVectors>(width, [&]<int Vectors>() {
       for (const TapTerms* tap = job.taps; tap != job.taps + job.tap_count; ++tap) {
         use.template operator()<Vectors>(job.target + panel * kPanelBytes,
                                          job.weights + panel * job.panel_stride + tap->weights,
@@ -55,7 +81,7 @@ PYINTERP_INLINE void for_each_panel_and_tap(const ChannelJob& job, Use use) {
   }
 }
 
-// A tap's panel of weights stays in L1 while the rows of the source stream past.
+// A tap's weights stay in L1 while the rows of the source stream past.
 template <class Real>
 void multiply_channels(const ChannelJob& job) {
   for_each_panel_and_tap<Real>(
@@ -64,10 +90,7 @@ void multiply_channels(const ChannelJob& job) {
         for (Index done = 0, rows; done < tap.count; done += rows) {
           rows = even_share(tap.count - done, kBlockRows);
           with_constant<kBlockRows>(rows, [&]<int Rows>() PYINTERP_LAMBDA {
-            prefetch_during(Rows * Vectors * job.depth, *job.upcoming);
-            multiply_terms<Real, Rows, Vectors>(
-                job.source, weights, Rows <= kUnpackedRows ? job.weight_pitch : kPanelBytes,
-                job.depth, tap.terms + done, start, target);
+            multiply_terms<Real, Rows, Vectors>(job, weights, tap.terms + done, start, target);
           });
         }
       });
@@ -76,25 +99,28 @@ void multiply_channels(const ChannelJob& job) {
 // A run of terms has its target copied together, since at a stride it would crowd a few sets of L1.
 template <class Real>
 void correlate_channels(const ChannelJob& job) {
-  constexpr Index kMostTerms = 128;  // With a line of the source each, they fill half of L1.
-  alignas(kCacheLine) std::byte columns[kMostTerms * kPanelBytes];
+  // With a line or two of the source each, they fill most of L1.
+  constexpr Index kMostTerms = kBlockBytes > kCacheLine ? 80 : 128;
+  alignas(kCacheLine) std::byte copies[kMostTerms * kBlockBytes];
   for_each_panel_and_tap<Real>(
       job, [&]<int Vectors>(const std::byte* target, std::byte* gradient, const TapTerms& tap) {
         for (Index first = 0, count; first < tap.count; first += count) {
           count = even_share(tap.count - first, kMostTerms);
           const Term* const terms = tap.terms + first;
-          for (Index t = 0; t < count; ++t) {
+          const std::byte* const columns = job.target_pitch ? target + terms->target : copies;
+          const Index pitch = job.target_pitch ? job.target_pitch : kBlockBytes;
+          for (Index t = 0; !job.target_pitch && t < count; ++t) {
+            const std::byte* const row = target + terms[t].target;
             PYINTERP_UNROLL
-            for (int at = 0; at < Vectors * kVectorBytes; at += kVectorBytes) {
-              store(columns + t * kPanelBytes + at, load<Bytes>(target + terms[t].target + at));
-            }
+            for (int at = 0; at < Vectors * kVectorBytes; at += kVectorBytes)
+              store(copies + t * kBlockBytes + at, load<Bytes>(row + at));
           }
           for (Index done = 0, rows; done < job.depth; done += rows) {
             rows = even_share(job.depth - done, kBlockRows);
             with_constant<kBlockRows>(rows, [&]<int Rows>() PYINTERP_LAMBDA {
-              prefetch_during(Rows * Vectors * count, *job.upcoming);
-              correlate_terms<Real, Rows, Vectors>(job.source + done * sizeof(Real), columns, terms,
-                                                   count, gradient + done * kPanelBytes);
+              correlate_terms<Real, Rows, Vectors>(job, job.source + done * sizeof(Real), columns,
+                                                   pitch, terms, count,
+                                                   gradient + done * job.weight_pitch);
             });
           }
         }

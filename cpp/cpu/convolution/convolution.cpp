@@ -6,6 +6,7 @@
 
 #include "cpu/convolution/by_channels.hpp"
 #include "cpu/convolution/by_groups.hpp"
+#include "cpu/convolution/by_patches.hpp"
 #include "cpu/convolution/by_positions.hpp"
 #include "cpu/convolution/by_transforms.hpp"
 
@@ -26,11 +27,13 @@ cpu::Block block_of(const Operand& operand, const void* data) {
 
 class ConvolutionPlan::Engine {
  public:
-  explicit Engine(const ConvolutionProblem& problem) : shape_(make_shape(problem)) {
-    consider<ByChannels>(Method::by_channels);
-    consider<ByGroups>(Method::by_groups);
-    consider<ByPositions>(Method::by_positions);
-    consider<ByTransforms>(Method::by_transforms);
+  Engine(const ConvolutionProblem& problem, std::string_view preferred)
+      : shape_(make_shape(problem)) {
+    consider<ByChannels>(Method::by_channels, preferred);
+    consider<ByGroups>(Method::by_groups, preferred);
+    consider<ByPositions>(Method::by_positions, preferred);
+    consider<ByTransforms>(Method::by_transforms, preferred);
+    consider<ByPatches>(Method::by_patches, preferred);
   }
 
   const Schedule& schedule() const { return convolvers_.front()->schedule(); }
@@ -45,7 +48,8 @@ class ConvolutionPlan::Engine {
                                                       : is_coarse ? first
                                                                   : second),
                         .weight = block_of(shape_.weight, is_coarse || is_fine ? second : result),
-                        .bias = bias ? biases.data() : nullptr};
+                        .bias = bias ? biases.data() : nullptr,
+                        .bias_item = item_size(shape_.compute)};
     for (const auto& convolver : convolvers_) {
       if (convolver->run(arrays)) return;
     }
@@ -53,11 +57,14 @@ class ConvolutionPlan::Engine {
 
  private:
   template <class Kind>
-  void consider(Method method) {
-    const Registers registers{kernels_.vector_bytes,
-                              kernels_for(kernels_, shape_.compute).panel_vectors};
+  void consider(Method method, std::string_view preferred) {
+    const auto& products = kernels_for(kernels_, shape_.compute);
+    const Registers registers{kernels_.vector_bytes, products.panel_vectors,
+                              products.block_vectors};
     const std::optional<Schedule> found = make_schedule(shape_, method, registers);
-    if (found && (convolvers_.empty() || found->cycles < schedule().cycles)) {
+    if (!found) return;
+    if (convolvers_.empty() || name_of(method) == preferred ||
+        (found->cycles < schedule().cycles && name_of(schedule().method) != preferred)) {
       convolvers_.insert(convolvers_.begin(), std::make_unique<Kind>(kernels_, shape_, *found));
     }
   }
@@ -83,8 +90,8 @@ class ConvolutionPlan::Engine {
   std::vector<std::unique_ptr<const Convolver>> convolvers_;  // the fastest first
 };
 
-ConvolutionPlan::ConvolutionPlan(const ConvolutionProblem& problem)
-    : engine_(std::make_unique<const Engine>(problem)) {}
+ConvolutionPlan::ConvolutionPlan(const ConvolutionProblem& problem, std::string_view method)
+    : engine_(std::make_unique<const Engine>(problem, method)) {}
 
 ConvolutionPlan::~ConvolutionPlan() = default;
 

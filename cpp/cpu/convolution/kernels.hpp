@@ -11,12 +11,10 @@
 namespace pyinterp::cpu {
 
 using plan::convolution::kBlockRows;
+using plan::convolution::kCorrelatedRows;
 using plan::convolution::kMostSpots;
 using plan::convolution::kMostWoven;
 using plan::convolution::kUnpackedRows;
-
-// The most rows in a block of sums whose rows and columns are both whole vectors.
-inline constexpr int kCorrelatedRows = 3;
 
 // The cache lines that the copies after a product will touch. Fetching them behind the arithmetic
 // keeps memory and the multipliers busy at once.
@@ -50,7 +48,10 @@ struct ChannelJob {
   std::ptrdiff_t tap_count;
   std::ptrdiff_t depth, width;  // the channels of the source and of the target
   std::ptrdiff_t panel_stride;
-  std::ptrdiff_t weight_pitch;  // that of a panel, unless no tap has over kUnpackedRows terms
+  std::ptrdiff_t
+      weight_pitch;  // in a product, that of a panel if a tap has over kUnpackedRows terms
+  std::ptrdiff_t target_pitch =
+      0;  // for the gradient, if the terms' targets are evenly spread in L1
   // If not null, each term sets its target to this row plus its product, rather than adding to it.
   const std::byte* start;
   UpcomingLines* upcoming;
@@ -132,7 +133,7 @@ struct TransformJob {
 };
 
 struct ConvolutionKernels {
-  int panel_vectors;
+  int panel_vectors, block_vectors;
   // target += source * weights, and weights += source * target, over the terms.
   void (*multiply_channels)(const ChannelJob&);
   void (*correlate_channels)(const ChannelJob&);
@@ -142,6 +143,8 @@ struct ConvolutionKernels {
   // The same over the positions of planes.
   void (*multiply_planes)(const PlaneJob&);
   void (*correlate_planes)(const PlaneGradientJob&);
+  // target += source, on rows that are contiguous and may be overrun by less than a vector.
+  void (*add_rows)(const CopyJob&);
   // False if an inverse has results that are not finite, or far smaller than what they came from.
   bool (*transform)(const TransformJob&);
 };

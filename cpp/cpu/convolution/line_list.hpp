@@ -10,15 +10,17 @@ namespace pyinterp::cpu::convolution {
 // Lists the cache lines of the boxes that will be copied next.
 class LineList {
  public:
-  void clear() { lines_.clear(); }
+  void clear() { count_ = 0; }
   // `box` is a part of `array`. An array that fits in cache adds nothing.
   void add(const Block& box, const Block& array);
+  void add(const std::byte* run, std::ptrdiff_t bytes);
   UpcomingLines spread_over(double multiplies) const;
 
  private:
-  void add(const std::byte* run, std::ptrdiff_t bytes);
+  const std::byte** grow(std::size_t more);
 
   std::vector<const std::byte*> lines_;
+  std::size_t count_ = 0;
 };
 
 }  // namespace pyinterp::cpu::convolution

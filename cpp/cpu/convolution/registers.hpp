@@ -8,7 +8,7 @@ namespace pyinterp::cpu::PYINTERP_ISA {
 
 // Three quarters of the registers hold sums, and the rest the factors.
 inline constexpr int kSumRegisters = kVectorRegisters * 3 / 4;
-inline constexpr int kPanelVectors = kSumRegisters / kBlockRows;
+inline constexpr int kBlockVectors = kSumRegisters / kBlockRows;
 
 // Calls use.operator()<count>(), for a count from 1 to Most.
 template <int Most, class Use>
@@ -64,36 +64,61 @@ struct Sums {
     }
   }
 
-  // Stores each row at target(r), added to the vectors at start(r).
-  template <class Target, class Start>
-  PYINTERP_INLINE void add_to(Target target, Start start) {
+  // Stores each row at target(r), added to the one at start(r). A vector is at column(c) in both.
+  template <class Target, class Start, class Column>
+  PYINTERP_INLINE void add_to(Target target, Start start, Column column) {
     PYINTERP_UNROLL
     for (int r = 0; r < Rows; ++r) {
       const std::byte* const from = start(r);
       std::byte* const to = target(r);
       PYINTERP_UNROLL
       for (int c = 0; c < Columns; ++c)
-        store(to + c * kVectorBytes, load<V>(from + c * kVectorBytes) + sums[r][c]);
+        store(to + column(c), load<V>(from + column(c)) + sums[r][c]);
     }
-  }
-
-  template <class Target>
-  PYINTERP_INLINE void add_to(Target target) {
-    add_to(target, target);
   }
 };
 
-// Fetches the share of the lines that is due in the time of so many multiply-adds.
-PYINTERP_INLINE void prefetch_during(Index multiplies, UpcomingLines& lines) {
-  if (lines.next == lines.end) return;
-  const std::byte* const* next = lines.next;
-  const Index due = (multiplies * lines.rate >> UpcomingLines::kRateBits) + 1;
-  lines.next += min(due, lines.end - next);
-  for (const auto* const end = lines.next; next != end; ++next) {
+// The share of the upcoming lines that is due in the time of so many multiply-adds.
+class DueLines {
+ public:
+  PYINTERP_INLINE DueLines(Index multiplies, UpcomingLines& lines) : next_(lines.next) {
+    const Index due = (multiplies * lines.rate >> UpcomingLines::kRateBits) + 1;
+    end_ = lines.next += min(due, lines.end - next_);
+  }
+
+  // A burst would fill the queue of misses, and stop the arithmetic until it had drained.
+  PYINTERP_INLINE void fetch_some() {
+    if (next_ == end_) return;
+    const std::byte* const entry = *next_++;
     PYINTERP_UNROLL
     for (Index at = 0; at < UpcomingLines::kEntryBytes; at += kCacheLine)
-      __builtin_prefetch(*next + at, 0, 2);
+      __builtin_prefetch(entry + at, 0, 2);
   }
+
+  PYINTERP_INLINE void fetch_rest() {
+    while (next_ != end_) fetch_some();
+  }
+
+ private:
+  const std::byte *const *next_, *const *end_;
+};
+
+// Calls add(i) for each i below `count`, with the lines fetched in between.
+template <int Unrolled, class Add>
+PYINTERP_INLINE void repeat_fetching(Index count, DueLines& lines, Add add) {
+  Index i = 0;
+#pragma GCC unroll 1
+  for (; i + Unrolled <= count; i += Unrolled) {
+    lines.fetch_some();
+    PYINTERP_UNROLL
+    for (int k = 0; k < Unrolled; ++k) add(i + k);
+  }
+#pragma GCC unroll 1
+  for (; i < count; ++i) add(i);
+}
+
+PYINTERP_INLINE void prefetch_during(Index multiplies, UpcomingLines& lines) {
+  if (lines.next != lines.end) DueLines(multiplies, lines).fetch_rest();
 }
 
 template <class Real>

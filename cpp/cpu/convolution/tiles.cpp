@@ -57,6 +57,11 @@ Block Arrays::weight_in(const Box& box) const {
                            box[kTap + 1], box[kTap + 2]});
 }
 
+const std::byte* Arrays::bias_in(const Box& box) const {
+  if (!bias) return nullptr;
+  return bias + (box[kGroup].begin * fine.dims[2].size + box[kFineChannel].begin) * bias_item;
+}
+
 TileView view_of(const Block& block) {
   TileView view{block.data, {}};
   for (int d = 0; d < kArrayRank; ++d) view.strides[d] = block.dims[d].stride;

@@ -23,11 +23,13 @@ inline const ConvolutionKernels& kernels_for(const Kernels& kernels, DType compu
 struct Arrays {
   Block coarse, fine, weight;
   const std::byte* bias;  // may be null; readable for a whole tile past its end
+  std::ptrdiff_t bias_item;
 
   // The part of each in a box. `window` takes the place of the box's positions.
   Block coarse_in(const Box& box, const std::array<Range, kAxes>& window) const;
   Block fine_in(const Box& box, const std::array<Range, kAxes>& window) const;
   Block weight_in(const Box& box) const;
+  const std::byte* bias_in(const Box& box) const;
 };
 
 // One thread's state. A tile of the result is started, added to once for each tile of the summed

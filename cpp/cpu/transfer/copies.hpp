@@ -95,22 +95,43 @@ void deinterleave(const CopyJob& job) {
       });
 }
 
-// For rows of pairs that are shorter than a vector. The pieces overlap.
-inline void deinterleave_short_rows(const CopyJob& job) {
-  constexpr int kSide = kPieceLanes<float>;
-  const Index line = job.across.target_stride, count = job.along.count;
-  const PlaneLoop between = job.between;
-  for_each_outer(job, [&](const std::byte* from, std::byte* to) PYINTERP_LAMBDA {
-    for (Index k = 0; k < between.count;
-         ++k, from += between.source_stride, to += between.target_stride) {
-      for_each_block<kSide>(count, [&](Index i) PYINTERP_LAMBDA {
-        using V = Vector<float, kSide>;
-        const V a = load<V>(from + 8 * i), b = load<V>(from + 8 * i + kPieceBytes);
-        store(to + 4 * i, __builtin_shufflevector(a, b, 0, 2, 4, 6));
-        store(to + 4 * i + line, __builtin_shufflevector(a, b, 1, 3, 5, 7));
+// The same for runs that are shorter than a vector, and for squares of one piece.
+template <int Across, int Along>
+void transpose_short_runs(const CopyJob& job) {
+  using V = Vector<float, 4>;
+  const Index line = job.along.source_stride, row = job.across.target_stride;
+  for_each_patch<Across, Along, Along != 4>(
+      job, [&](const std::byte* from, std::byte* to) PYINTERP_LAMBDA {
+        const auto in = [&](int i) PYINTERP_LAMBDA {
+          return load<V>(from + i * (Across == 4 ? line : kPieceBytes));
+        };
+        const auto out = [&](int i, V value) PYINTERP_LAMBDA {
+          store(to + i * (Along == 4 ? row : kPieceBytes), value);
+        };
+        const V a = in(0), b = in(1);
+        const V low = __builtin_shufflevector(a, b, 0, 4, 1, 5),
+                high = __builtin_shufflevector(a, b, 2, 6, 3, 7);
+        if constexpr (Across == 2) {
+          out(0, __builtin_shufflevector(a, b, 0, 2, 4, 6));
+          out(1, __builtin_shufflevector(a, b, 1, 3, 5, 7));
+        } else if constexpr (Along == 2) {
+          out(0, low), out(1, high);
+        } else if constexpr (Along == 3) {
+          const V c = in(2);
+          out(0, __builtin_shufflevector(low, c, 0, 1, 4, 2));
+          out(1, __builtin_shufflevector(__builtin_shufflevector(low, c, 3, 3, 5, 5), high, 0, 2, 4,
+                                         5));
+          out(2, __builtin_shufflevector(high, c, 6, 2, 3, 7));
+        } else {
+          const V c = in(2), d = in(3);
+          const V next_low = __builtin_shufflevector(c, d, 0, 4, 1, 5),
+                  next_high = __builtin_shufflevector(c, d, 2, 6, 3, 7);
+          out(0, __builtin_shufflevector(low, next_low, 0, 1, 4, 5));
+          out(1, __builtin_shufflevector(low, next_low, 2, 3, 6, 7));
+          out(2, __builtin_shufflevector(high, next_high, 0, 1, 4, 5));
+          out(3, __builtin_shufflevector(high, next_high, 2, 3, 6, 7));
+        }
       });
-    }
-  });
 }
 
 template <class Real, bool FollowsSource>
@@ -142,7 +163,12 @@ void transpose(const CopyJob& job) {
       return lines == 2 ? interleave<2>(job) : interleave<3>(job);
     if (lines >= kLong && line == rows * 4)
       return rows == 2 ? deinterleave<2>(job) : deinterleave<3>(job);
-    if (lines >= kShort && rows == 2 && line == 8) return deinterleave_short_rows(job);
+    if constexpr (kLong > kShort) {
+      if (lines >= 4 && rows >= 4) return transpose_short_runs<4, 4>(job);
+      if (lines >= 4 && rows == 2 && line == 8) return transpose_short_runs<2, 4>(job);
+      if (rows >= 4 && row == lines * 4)
+        return lines == 2 ? transpose_short_runs<4, 2>(job) : transpose_short_runs<4, 3>(job);
+    }
   }
   const auto copy_item = [](const std::byte* from, std::byte* to)
                              PYINTERP_LAMBDA { store(to, load<Real>(from)); };

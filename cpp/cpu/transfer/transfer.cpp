@@ -6,8 +6,10 @@
 namespace pyinterp::cpu {
 namespace {
 
-// A conversion of fewer items than this is mostly overhead.
-constexpr std::ptrdiff_t kShortRun = 32;
+// A conversion of under four vectors of floats is mostly overhead.
+bool is_short_run(const Kernels& kernels, std::ptrdiff_t items) {
+  return items < std::max(kernels.vector_bytes, 32);
+}
 
 using Order = std::array<int, CopyJob::kMaxLoops>;
 
@@ -40,10 +42,11 @@ Block as_block(const TileView& tile, Block shape, DType compute) {
 }
 
 // Whether a conversion can run between the array and the tile themselves.
-bool have_long_common_runs(const Block& array, const TileView& tile, DType compute) {
+bool have_long_common_runs(const Kernels& kernels, const Block& array, const TileView& tile,
+                           DType compute) {
   if (array.dtype == compute || array.byte_swapped || tile.split_count > 0) return false;
   const int inner = memory_order(array)[array.rank - 1];
-  return array.dims[inner].size >= kShortRun &&
+  return !is_short_run(kernels, array.dims[inner].size) &&
          array.dims[inner].stride == item_size(array.dtype) &&
          tile.strides[inner] == item_size(compute);
 }
@@ -71,7 +74,7 @@ Transfer::Transfer(const Kernels& kernels, DType compute, Scratch& scratch)
       scratch_(scratch) {}
 
 void Transfer::read(const Block& array, const TileView& tile) {
-  if (have_long_common_runs(array, tile, compute_)) {
+  if (have_long_common_runs(kernels_, array, tile, compute_)) {
     const Order order = memory_order(array);
     return convert_block(permuted(array, order), permuted(as_block(tile, array, compute_), order),
                          find_conversion(kernels_, array.dtype, compute_));
@@ -89,7 +92,7 @@ void Transfer::write(const TileView& tile, const Block& array) {
     return copy_block(permuted(native, order), permuted(array, order));
   }
   Block target = as_block(tile, array, compute_);
-  if (!have_long_common_runs(array, tile, compute_)) {
+  if (!have_long_common_runs(kernels_, array, tile, compute_)) {
     target = array.dtype == compute_ ? array : packed_like(Scratch::converted, array, compute_);
     copy_parts(target, as_block(tile, target, compute_),
                std::span(tile.splits).first(tile.split_count), false);
@@ -103,7 +106,7 @@ Block Transfer::converted(const Block& array) {
   if (array.dtype == compute_ && !array.byte_swapped) return array;
   const Order order = memory_order(array);
   Block source = permuted(array, order);
-  if (array.byte_swapped || source.items(source.contiguous_from()) < kShortRun) {
+  if (array.byte_swapped || is_short_run(kernels_, source.items(source.contiguous_from()))) {
     const Block gathered = packed_like(Scratch::gathered, array, array.dtype);
     copy_block(source, permuted(gathered, order));
     if (array.dtype == compute_) return gathered;

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "pyinterp/convolution_problem.hpp"
 
@@ -11,7 +12,8 @@ namespace pyinterp {
 // Everything that can be worked out before the data is seen. Throws std::invalid_argument.
 class ConvolutionPlan {
  public:
-  explicit ConvolutionPlan(const ConvolutionProblem& problem);
+  // For tests, `method` names one that is to go first if it takes the problem, whatever it costs.
+  explicit ConvolutionPlan(const ConvolutionProblem& problem, std::string_view method = {});
   ~ConvolutionPlan();
 
   // `first` and `second` are the arrays that are not the result, in the order coarse, fine, weight.

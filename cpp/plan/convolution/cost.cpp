@@ -10,22 +10,9 @@
 namespace pyinterp::plan::convolution {
 namespace {
 
-// In cycles, as fitted on Zen 3.
-constexpr double kMultiplyAdd = 0.5;
-constexpr double kLoadedProduct = 1.2;  // a multiply-add that shares no load with another
-constexpr double kBlockOfSums = 30;     // entering and leaving a micro-kernel
-constexpr double kTransfer = 250;       // setting up a copy
-// Starting on a new run of an array's memory, if the array fits in L2 and if not.
-constexpr double kCachedRun = 16, kRun = 40;
-constexpr double kArrayByte = 0.1, kCachedByte = 0.03, kTransformedByte = 0.1;
-constexpr double kInPlace = 0.4;  // what is left of a copy's cost if the products touch the array
-
-// What one sweep of a micro-kernel reads again and again should stay in L1.
-constexpr double kL1Bytes = 24 << 10;
-constexpr double kL2Bytes = 384 << 10;
-constexpr double kL1Miss = 1.08;
-// Past 32 MB, each call would have to fault in the pages of the transformed weights anew.
+// A call's scratch memory is to stay small beside its arrays.
 constexpr double kMostSharedBytes = 24 << 20;
+constexpr int kChannelDim = kFirstAxis - 1, kRowDim = kArrayRank - 1;
 
 using ArraySizes = std::array<double, kArrayRank>;
 
@@ -33,25 +20,6 @@ double product(const ArraySizes& sizes) {
   double items = 1;
   for (const double size : sizes) items *= size;
   return items;
-}
-
-// The cost of a byte of some memory that is used again and again.
-double cycles_per_byte(double footprint) {
-  return kCachedByte + (kArrayByte - kCachedByte) * std::max(1 - kL2Bytes / footprint, 0.0);
-}
-
-double transfer_cycles(const Operand& array, const ArraySizes& sizes) {
-  const int item = item_size(array.dtype);
-  double run = 1;
-  for (bool grew = true; std::exchange(grew, false);) {
-    for (int d = 0; d < kArrayRank; ++d) {
-      if (sizes[d] > 1 && std::abs(array.strides[d]) == run * item) run *= sizes[d], grew = true;
-    }
-  }
-  double bytes = item;
-  for (const std::int64_t size : array.sizes) bytes *= size;
-  return kTransfer +
-         product(sizes) * (item * kArrayByte + (bytes > kL2Bytes ? kRun : kCachedRun) / run);
 }
 
 class Model {
@@ -74,8 +42,7 @@ class Model {
           tile_[kPosition + a] * (is_in_blocks ? WinogradAxis(axis, shape.result).span : 1);
       double coarse = positions, fine = (coarse - 1) * axis.stride + reach + 1;
       if (is_fine_) {
-        fine =
-            positions * (is_in_blocks || schedule.method == Method::by_positions ? axis.stride : 1);
+        fine = positions * (is_in_blocks || counts_in_phases(schedule.method) ? axis.stride : 1);
         coarse = std::max((fine + reach) / axis.stride, 1.0);
       }
       coarse_[kFirstAxis + a] = std::min<double>(coarse, axis.coarse);
@@ -91,121 +58,151 @@ class Model {
       terms *= pairs;
       taps *= std::min(tile_[kTap + a], pairs);
     }
-    const double width = tile_[target_channel(shape_)];
-    const double vectors = std::ceil(width / schedule_.lanes);
-    const double weight_bytes = product(weight_) / width * vectors * schedule_.lanes * item_;
-    double step = 2 * terms + taps * kBlockOfSums + weight_bytes * 2 * kCachedByte +
-                  taps * matrix_product(terms / taps, tile_[source_channel(shape_)], width);
+    const double depth = tile_[source_], width = tile_[target_];
+    const double vectors = std::ceil(width / lanes_);
+    const double weight_bytes = product(weight_) / width * vectors * lanes_ * item_;
+    // The gradient's blocks have channels for rows, and sum over a tap's terms.
+    const double products = is_weight_ ? matrix_product(depth, terms / taps, width, true) +
+                                             terms / taps * vectors * rates_.loaded_product
+                                       : matrix_product(terms / taps, depth, width, false);
+    double step = terms * rates_.listed_term + taps * (rates_.block_of_sums + products) +
+                  weight_bytes * rates_.cached_byte;
 
     const bool is_unpacked = has_weights_in_place(shape_, schedule_);
-    const double packing = transfer_cycles(shape_.weight, weight_) * (is_unpacked ? kInPlace : 1);
+    const double packing = moving(shape_.weight, weight_, target_ - kGroup, is_unpacked);
     const double reuses = weight_reuses();
     const bool shares_weights = !is_weight_ && reuses > 2 && !is_unpacked;
-    const double fetching =
-        weight_bytes * (cycles_per_byte(shape_.weights() * item_) - kCachedByte);
-    if (!is_weight_) step += shares_weights ? 2 * packing / reuses + fetching : packing;
+    const double fetching = weight_bytes * miss_cycles(shape_.weights() * item_);
+    if (!is_weight_)
+      step += shares_weights ? (packing + weight_bytes * rates_.shared_byte) / reuses + fetching
+                             : packing;
 
     const auto staged = [&](const ArraySizes& sizes) {
-      return product(sizes) / sizes[2] * (sizes[2] * item_ + 64);
+      return product(sizes) / sizes[kChannelDim] * (sizes[kChannelDim] * item_ + 64);
     };
     const double bytes = staged(coarse_) + staged(fine_) + 8 * terms + 24 * taps +
                          (shares_weights || is_unpacked ? 0 : weight_bytes);
-    return total(step, bytes, shares_weights);
+    return total(step + bytes * miss_cycles(bytes), bytes, shares_weights);
   }
 
   Cost by_positions() const {
+    const bool is_direct = schedule_.writes_rows;
     double window[kAxes], phases = 1, classes = 1;
     for (int a = 0; a < kAxes; ++a) {
       const Axis& axis = shape_.axes[a];
       window[a] = tile_[kPosition + a] + halo_of(axis);
       phases *= axis.stride;
       const bool is_even = axis.kernel % axis.stride == 0 && axis.padding % axis.stride == 0;
-      const bool is_woven = schedule_.writes_rows && a == kAxes - 1;
+      const bool is_woven = is_direct && a == kAxes - 1;
       classes *= axis.dilation > 1 || is_woven ? axis.stride : is_even || axis.stride == 1 ? 1 : 2;
     }
-    const double lanes = schedule_.lanes, taps = shape_.taps();
-    const bool is_direct = schedule_.writes_rows;
+    const double taps = shape_.taps();
     const double vectors =
         is_direct
-            ? tile_[kPosition + 1] * std::ceil(schedule_.extents[kPosition + 2] / lanes) /
+            ? tile_[kPosition + 1] * std::ceil(schedule_.extents[kPosition + 2] / lanes_) /
                   counts_[kPosition + 2]
-            : std::ceil(((tile_[kPosition + 1] - 1) * window[2] + tile_[kPosition + 2]) / lanes);
-    if (is_direct) window[2] = std::ceil(window[2] / lanes) * lanes;
+            : std::ceil(((tile_[kPosition + 1] - 1) * window[2] + tile_[kPosition + 2]) / lanes_);
+    if (is_direct) window[2] = std::ceil(window[2] / lanes_) * lanes_;
     const double volumes = tile_[kBatch] * tile_[kGroup], slices = volumes * tile_[kPosition];
-    const double plain = is_in_place(shape_, schedule_, target_channel(shape_))
+    const double plain = is_in_place(shape_, schedule_, target_)
                              ? 0
-                             : (slices * vectors + 2 * tile_[kGroup]) * lanes * item_;
+                             : (slices * vectors + 2 * tile_[kGroup]) * lanes_ * item_;
     const double haloed =
-        (volumes * window[0] * (window[1] * window[2] + lanes) + 2 * lanes * tile_[kGroup]) * item_;
+        (volumes * window[0] * (window[1] * window[2] + lanes_) + 2 * lanes_ * tile_[kGroup]) *
+        item_;
     const double coarse_bytes = tile_[kCoarseChannel] * (is_fine_ ? haloed : plain);
     const double fine_bytes = tile_[kFineChannel] * phases * (is_fine_ ? plain : haloed);
 
     const double rows = is_fine_ ? tile_[kFineChannel] * phases / classes : tile_[kCoarseChannel];
-    const double blocks = std::ceil(rows / kBlockRows);
+    const double blocks = std::ceil(rows / (is_weight_ ? kCorrelatedRows : kBlockRows));
     const double at_once =
         is_weight_
             ? 1
-            : std::min(std::floor(kBlockRows * schedule_.panel / lanes / std::ceil(rows / blocks)),
+            : std::min(std::floor(kBlockRows * schedule_.block / lanes_ / std::ceil(rows / blocks)),
                        1.0 * kMostSpots);
     const double runs = std::ceil(slices / tile_[kGroup] * vectors / at_once) * tile_[kGroup];
     const double multiplies = runs * at_once * tile_[kCoarseChannel] * tile_[kFineChannel] * taps;
-    // With few rows, the unaligned loads are the limit.
-    const double per_multiply =
-        std::max((is_direct ? 1.04 : 1.1) * kMultiplyAdd, 0.35 + 0.55 / rows);
+    const double loads =
+        (blocks / rows + (is_weight_ ? 0.25 : 0)) * (halo_of(shape_.axes.back()) > 0 ? 1 : 0.5);
     const double source_bytes = (is_fine_ ? coarse_bytes : fine_bytes) / tile_[kGroup];
-    double step =
-        multiplies * per_multiply * (source_bytes <= (is_direct ? 4 : 1) * kL1Bytes ? 1 : kL1Miss);
+    double step = multiplies * (kMultiplyAdd + rates_.shifted_load * loads * loads) *
+                  (source_bytes <= (is_direct ? 4 : 1) * rates_.l1_bytes ? 1 : rates_.planes_miss);
     // The source tile is cleared whenever it meets the padding differently.
     for (int a = 0; a < kAxes; ++a) {
       const double tiles = counts_[kPosition + a];
       if (tiles == 1 || halo_of(shape_.axes[a]) == 0) continue;
-      step += source_bytes * tile_[kGroup] * 2 * kCachedByte * std::min(3 / tiles, 1.0) /
+      step += source_bytes * tile_[kGroup] * 2 * rates_.cached_byte * std::min(3 / tiles, 1.0) /
               (is_weight_ ? 1 : steps_);
     }
     if (is_weight_) {
-      step += product(weight_) * (6 + slices / tile_[kGroup]);
+      step += product(weight_) * (rates_.reduced_sum + slices / tile_[kGroup]);
     } else {
       const double row_sets = is_fine_ ? classes : 1;
-      step += row_sets * (tile_[kGroup] * blocks * kBlockOfSums + 2 * rows * runs * at_once) +
-              product(weight_) * item_ * kCachedByte;
+      step +=
+          row_sets * runs * (blocks * rates_.block_of_sums + rows * at_once * rates_.held_sum) +
+          product(weight_) * item_ * (rates_.cached_byte + miss_cycles(shape_.weights() * item_));
     }
-    Cost cost = total(step + (coarse_bytes + fine_bytes) * kCachedByte / 2,
-                      coarse_bytes + fine_bytes + (is_weight_ ? product(weight_) * item_ : 0) +
-                          4 * taps * tile_[source_channel(shape_)],
-                      true);
-    if (!is_weight_) cost.cycles += 1.5 * shape_.weights();
+    const double bytes = coarse_bytes + fine_bytes + (is_weight_ ? product(weight_) * item_ : 0) +
+                         4 * taps * tile_[source_];
+    Cost cost = total(step + bytes * (rates_.cached_byte / 2 + miss_cycles(bytes)), bytes, true);
+    if (!is_weight_) cost.cycles += rates_.scattered_weight * shape_.weights();
     return cost;
   }
 
   Cost by_groups() const {
-    const double vectors = tile_[kGroup] / schedule_.lanes,
+    const double vectors = std::ceil(tile_[kGroup] / lanes_),
                  rows = tile_[kBatch] * tile_[kPosition] * tile_[kPosition + 1];
     double terms = tile_[kBatch], listed = 0;
     for (int a = 0; a < kAxes; ++a) {
       terms *= tile_[kPosition + a] * tile_[kTap + a] / (is_fine_ ? shape_.axes[a].stride : 1);
       listed += tile_[kPosition + a] * tile_[kTap + a];
     }
-    const double step = terms * (vectors * kLoadedProduct + 4) + rows * 2 * kBlockOfSums +
-                        (is_weight_ ? product(weight_) : 0);
-    const double weight_bytes = product(weight_) * item_;
-    // Nothing is copied, but the rows that neighbouring positions share must stay in cache.
-    const ArraySizes& source = is_fine_ ? coarse_ : fine_;
-    Cost cost = total(step, 2 * weight_bytes + 16 * listed + product(source) * item_ / 4, true);
-    cost.cycles = tasks_ * steps_ * step + (cost.cycles - tasks_ * steps_ * step) / 2;
+    const double step =
+        terms * (vectors * rates_.loaded_product + rates_.group_term) +
+        rows * (2 * rates_.block_of_sums + 2 * tile_[kPosition + 2] * rates_.group_term) +
+        (is_weight_ ? product(weight_) : 0);
+    // Of a source in place, the rows that neighbouring positions share must stay in cache.
+    const auto held = [&](Loop channel, const ArraySizes& sizes, bool is_source) {
+      const double bytes = product(sizes) / tile_[kGroup] * vectors * lanes_ * item_;
+      return !is_in_place(shape_, schedule_, channel) ? bytes : is_source ? bytes / 4 : 0;
+    };
+    const double bytes = 2 * product(weight_) * item_ + 16 * listed +
+                         held(kCoarseChannel, coarse_, is_fine_) +
+                         held(kFineChannel, fine_, !is_fine_);
+    return total(step + bytes * miss_cycles(bytes), bytes, true);
+  }
+
+  Cost by_patches() const {
+    const double depth = tile_[kCoarseChannel];
+    const double positions = product(coarse_) / depth, rows = product(weight_) / depth;
+    const double plane = std::ceil(positions / lanes_ + 1) * lanes_ * item_;
+    double phases = tile_[kBatch] * tile_[kFineChannel] * item_;
+    for (int a = 0; a < kAxes; ++a)
+      phases *= shape_.axes[a].stride * (tile_[kPosition + a] + (a + 1 == kAxes ? lanes_ : 0));
+    const double bytes = (depth + rows) * plane + product(weight_) * item_ + phases;
+    double step =
+        matrix_product(rows, depth, positions, true) + bytes * miss_cycles(bytes) +
+        product(weight_) * item_ * rates_.cached_byte * std::ceil(positions / schedule_.block);
+    if (steps_ * counts_[kFineChannel] * counts_[kGroup] > 1)
+      step += moving(shape_.weight, weight_, kAnyDim, false);
+    Cost cost = total(step, bytes, false);
+    const double row = coarse_[kRowDim];
+    cost.cycles +=
+        tasks_ *
+        (rows * positions / row * rates_.added_row * (1 + std::ceil(row / lanes_)) +
+         shape_.taps() * 2 * rates_.block_of_sums + (rows * plane + phases) * rates_.cached_byte);
+    cost.cycles -= tasks_ * moving(source_) * shared_source();
     return cost;
   }
 
   Cost by_transforms() const {
     const WinogradAxis y(shape_.axes[1], shape_.result), x(shape_.axes[2], shape_.result);
     const double points = y.points * x.points;
-    double blocks = tile_[kBatch], busy = 1;  // the share of the products that are not idle
-    for (const int a : {1, 2}) {
-      const Axis& axis = shape_.axes[a];
-      blocks *= tile_[kPosition + a] * axis.dilation;
-      busy *= 0.75 + 0.25 * (a == 1 ? y : x).long_phases / axis.stride;
-    }
+    const Axis &rows = shape_.axes[1], &columns = shape_.axes[2];
+    const double blocks = tile_[kBatch] * tile_[kPosition + 1] * rows.dilation *
+                          tile_[kPosition + 2] * columns.dilation;
     const double coarse = tile_[kCoarseChannel],
-                 fine = tile_[kFineChannel] * shape_.axes[1].stride * shape_.axes[2].stride;
+                 fine = tile_[kFineChannel] * rows.stride * columns.stride;
     const bool is_coarse = !is_fine_ && !is_weight_;
     const double depth = is_coarse ? fine : coarse, width = is_coarse ? coarse : fine;
     const double source = points * blocks * depth * item_, target = points * blocks * width * item_;
@@ -215,48 +212,104 @@ class Model {
     const double reuses = weight_reuses();
     const bool shares_weights = !is_weight_ && reuses > 2 && all_weights <= kMostSharedBytes;
     const double own_weights = shares_weights ? 0 : weights;
-    const double packing = transfer_cycles(shape_.weight, weight_) + weights * kTransformedByte;
-    double step = points * busy * matrix_product(blocks, depth, width) +
-                  (source + target + weights) * cycles_per_byte(source + target + own_weights) +
-                  (source + (is_weight_ ? target : 0)) * kTransformedByte;
-    if (!is_weight_) step += shares_weights ? (packing + weights * kArrayByte) / reuses : packing;
     const double staged = std::max(product(coarse_), product(fine_)) * item_;
+    const double held = source + target + staged + own_weights;
+    const double packing =
+        moving(shape_.weight, weight_, target_ - kGroup, false) + weights * rates_.transformed_byte;
+    const auto product_of = [&](double phases) {
+      const double part = tile_[kFineChannel] * phases;
+      return 2 * rates_.block_of_sums + (is_weight_  ? matrix_product(coarse, blocks, part, true)
+                                         : is_coarse ? matrix_product(blocks, part, coarse, false)
+                                                     : matrix_product(blocks, coarse, part, false));
+    };
+    // At one point of each axis the short phases are idle. Along x that cuts the product in parts.
+    const auto along_x = [&](double y_phases) {
+      const double whole = product_of(y_phases * columns.stride);
+      return 3 * whole +
+             (x.long_phases < columns.stride ? y_phases * product_of(x.long_phases) : whole);
+    };
+    double step = (y.points - 1) * along_x(rows.stride) + along_x(y.long_phases) +
+                  (source + target) * rates_.cached_byte + held * miss_cycles(held) +
+                  (source + (is_weight_ ? target : 0)) * rates_.transformed_byte;
+    if (shares_weights) {
+      step += (packing + weights * rates_.shared_byte) / reuses +
+              weights * rates_.streamed_byte * missing(all_weights + held);
+    } else {
+      step += is_weight_ ? weights * rates_.cached_byte : packing;
+    }
     // Scratch keeps no buffer of over half of the limit, and fresh pages are slow to touch.
     const double largest = std::max({source, target, own_weights, product(weight_) * item_});
     Cost cost = total(step, std::max(source + target + staged + own_weights, 2.5 * largest),
                       shares_weights);
     cost.weight_bytes = all_weights;
-    // Neighbouring tasks share a source that they take in one step.
-    const double sharing =
-        steps_ == 1 && !is_weight_ ? std::min(counts_[target_channel(shape_)], 4.0) : 1;
-    const double reading =
-        source * kTransformedByte +
-        (is_coarse ? transfer_cycles(shape_.fine, fine_) : transfer_cycles(shape_.coarse, coarse_));
-    cost.cycles -= tasks_ * reading * (1 - 1 / sharing);
-    cost.cycles += (is_weight_ ? 3 * all_weights : tasks_ * target) * kTransformedByte;
+    cost.cycles -= tasks_ * (source * rates_.transformed_byte + moving(source_)) * shared_source();
+    cost.cycles += (is_weight_ ? 2 * all_weights : tasks_ * target) * rates_.transformed_byte;
     return cost;
   }
 
  private:
-  double matrix_product(double terms, double depth, double width) const {
-    const double vectors = std::ceil(width / schedule_.lanes),
-                 panels = std::ceil(width / schedule_.panel);
-    // The gradient's blocks have channels for rows, and sum over a tap's terms.
-    const double rows = is_weight_ ? depth : terms, sum = is_weight_ ? terms : depth;
+  static constexpr int kAnyDim = -1;
+
+  double matrix_product(double rows, double depth, double width, bool is_in_runs) const {
+    const double vectors = std::ceil(width / lanes_), columns = std::ceil(width / schedule_.block);
+    const double blocks = columns * std::ceil(rows / kBlockRows);
     // Eight sums in flight hide the latency of a multiply-add.
-    const double multiplies = sum * std::max(rows * vectors, 8 * panels * std::ceil(rows / 6));
-    const bool fits_l1 = is_weight_ || sum * schedule_.panel * item_ <= kL1Bytes;
-    const double copying = is_weight_ ? terms * vectors * kLoadedProduct : 0;
-    return copying + multiplies * kMultiplyAdd * (fits_l1 ? 1 : kL1Miss) +
-           panels * (rows / 6 + 0.5) * kBlockOfSums;
+    const double multiplies = depth * std::max(rows * vectors, 8 * blocks);
+    const double block_bytes = vectors / columns * lanes_ * item_;
+    const double runs = is_in_runs ? std::ceil(depth * block_bytes / rates_.l1_bytes) : 1;
+    const bool fits_l1 = is_in_runs || depth * block_bytes <= rates_.l1_bytes;
+    return multiplies * kMultiplyAdd * (fits_l1 ? 1 : rates_.weights_miss) +
+           runs * (blocks * rates_.block_of_sums + rows * vectors * rates_.stored_sum);
+  }
+
+  // What a byte costs beyond one in L2, in some memory that is used again and again.
+  double miss_cycles(double footprint) const { return rates_.fetched_byte * missing(footprint); }
+  double missing(double footprint) const { return std::max(1 - rates_.l2_bytes / footprint, 0.0); }
+
+  // A copy between a part of an array and a tile that has `inner` in its lanes.
+  double moving(const Operand& array, const ArraySizes& sizes, int inner, bool is_in_place,
+                double phases = 1) const {
+    const int item = item_size(array.dtype);
+    double run = 1, bytes = item;
+    for (bool grew = true; std::exchange(grew, false);) {
+      for (int d = 0; d < kArrayRank; ++d) {
+        if (sizes[d] > 1 && std::abs(array.strides[d]) == run * item) run *= sizes[d], grew = true;
+      }
+    }
+    for (const std::int64_t size : array.sizes) bytes *= size;
+    const bool is_cached = bytes <= rates_.l2_bytes;
+    double per_item = item * (is_cached ? rates_.cached_byte : rates_.array_byte) +
+                      (is_cached ? rates_.cached_run : rates_.run) / run;
+    if (is_in_place) return product(sizes) * per_item * rates_.in_place;
+    // Short runs are gathered first.
+    if (array.dtype != shape_.compute)
+      per_item += item_ * rates_.converted_byte * (run < 4 * lanes_ ? 3 : 1);
+    if (inner != kAnyDim) {
+      const double row = sizes[inner] / phases;
+      const bool transposes = phases > 1 || (row > 1 && std::abs(array.strides[inner]) > item);
+      // Neither side fills a vector, or one is too short for a square of a piece.
+      const bool is_narrow = row < 4 || (row < lanes_ && (phases > 1 ? phases : run) < lanes_);
+      per_item += rates_.copied_row / std::max(row, 1.0) +
+                  transposes * (is_narrow ? 3 : 1) * item_ * rates_.transposed_byte;
+    }
+    return rates_.transfer + product(sizes) * per_item;
   }
 
   double moving(Loop channel) const {
-    const bool is_direct = schedule_.method != Method::by_groups &&
-                           schedule_.method != Method::by_transforms &&
-                           is_in_place(shape_, schedule_, channel);
-    return transfer_cycles(array_with(shape_, channel), channel == kFineChannel ? fine_ : coarse_) *
-           (is_direct ? kInPlace : 1);
+    const Method method = schedule_.method;
+    const bool is_fine = channel == kFineChannel, in_planes = counts_in_phases(method);
+    const bool is_split = is_fine && in_planes && !(is_fine_ && schedule_.writes_rows);
+    return moving(array_with(shape_, channel), is_fine ? fine_ : coarse_,
+                  in_planes                     ? kRowDim
+                  : method == Method::by_groups ? 1
+                                                : kChannelDim,
+                  method != Method::by_transforms && is_in_place(shape_, schedule_, channel),
+                  is_split ? shape_.axes.back().stride : 1);
+  }
+
+  // Neighbouring tasks share a source that they take in one step. This part of them do not read it.
+  double shared_source() const {
+    return steps_ == 1 && !is_weight_ ? 1 - 1 / std::min(counts_[target_], 4.0) : 0;
   }
 
   double weight_reuses() const {
@@ -266,8 +319,11 @@ class Model {
   // Adds reading the sources in each step, and writing the result of each task.
   Cost total(double step, double bytes, bool shares_weights) const {
     const double coarse = moving(kCoarseChannel), fine = moving(kFineChannel);
-    step += is_weight_ ? coarse + fine : is_fine_ ? coarse : fine;
-    const double result = is_weight_ ? transfer_cycles(shape_.weight, weight_)
+    step += rates_.step + (is_weight_ ? coarse + fine : is_fine_ ? coarse : fine);
+    const int inner = schedule_.method == Method::by_positions ? kAnyDim
+                      : schedule_.method == Method::by_groups  ? 0
+                                                               : target_ - kGroup;
+    const double result = is_weight_ ? moving(shape_.weight, weight_, inner, false)
                           : is_fine_ ? fine
                                      : coarse;
     return {tasks_ * (steps_ * step + result), bytes,         tasks_, steps_,
@@ -278,7 +334,9 @@ class Model {
   const Schedule& schedule_;
   const bool is_fine_ = shape_.result == ConvolutionResult::fine;
   const bool is_weight_ = shape_.result == ConvolutionResult::weight;
-  const double item_ = item_size(shape_.compute);
+  const Loop source_ = source_channel(shape_), target_ = target_channel(shape_);
+  const double item_ = item_size(shape_.compute), lanes_ = schedule_.lanes;
+  const Rates& rates_ = rates_of(shape_, schedule_);
   double counts_[kLoops], tile_[kLoops];  // the tile is the mean one
   double tasks_ = 1, steps_ = 1;
   ArraySizes coarse_, fine_, weight_;  // what one step covers of each
@@ -289,6 +347,7 @@ class Model {
 Cost estimate_cost(const Shape& shape, const Schedule& schedule) {
   const Model model(shape, schedule);
   if (schedule.method == Method::by_transforms) return model.by_transforms();
+  if (schedule.method == Method::by_patches) return model.by_patches();
   if (schedule.method == Method::by_groups) return model.by_groups();
   return schedule.method == Method::by_channels ? model.by_channels() : model.by_positions();
 }

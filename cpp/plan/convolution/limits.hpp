@@ -5,6 +5,8 @@ namespace pyinterp::plan::convolution {
 
 // The rows in a block of sums.
 inline constexpr int kBlockRows = 6;
+// The same when rows and columns are both whole vectors.
+inline constexpr int kCorrelatedRows = 3;
 // The rows that can meet weights as they lie in their array.
 inline constexpr int kUnpackedRows = 4;
 // The vectors of positions in a block of sums.

@@ -11,17 +11,15 @@
 namespace pyinterp::plan::convolution {
 namespace {
 
-// This leaves room in a small L2 for the next tile's data and for the weights.
-constexpr double kTileBytes = 256 << 10;
 // Tiles by positions hold every phase and the whole halo, so even the smallest may be large.
 constexpr double kLargestTileBytes = 2 << 20;
 constexpr double kPartialSumsBytes = 4 << 20;
 // With this many tasks, the weight's gradient needs no more parts.
 constexpr double kMostTasks = 64;
-// Threads idle for about this many tasks in all at the end of a call, on eight cores.
-constexpr double kIdleTasks = 4;
+// Threads idle for about this many tasks in all at the end of a call, on four cores.
+constexpr double kIdleTasks = 2;
 // A task shorter than this is not worth another thread.
-constexpr double kShortestTask = 40e3;
+constexpr double kShortestTask = 30e3;
 constexpr double kWhole = INFINITY;
 // Clearing and adding a byte of partial sums.
 constexpr double kCyclesPerPartialByte = 0.25;
@@ -31,7 +29,7 @@ Sizes extents_of(const Shape& shape, Method method) {
   for (int a = 0; a < kAxes; ++a) {
     const Axis& axis = shape.axes[a];
     const std::int64_t fine =
-        method == Method::by_positions ? divide_up(axis.fine, axis.stride) : axis.fine;
+        counts_in_phases(method) ? divide_up(axis.fine, axis.stride) : axis.fine;
     extents[kPosition + a] = shape.result == ConvolutionResult::fine ? fine : axis.coarse;
     if (method == Method::by_transforms)
       extents[kPosition + a] = WinogradAxis(axis, shape.result).spans;
@@ -44,11 +42,6 @@ Sizes extents_of(const Shape& shape, Method method) {
 bool has_in_lanes(const Shape& shape, const Operand& array, int dim) {
   return array.dtype == shape.compute && !array.byte_swapped &&
          array.strides[dim] == item_size(shape.compute);
-}
-
-bool has_groups_innermost(const Shape& shape, int lanes) {
-  return shape.groups % lanes == 0 && shape.coarse_channels == 1 && shape.fine_channels == 1 &&
-         has_in_lanes(shape, shape.coarse, 1) && has_in_lanes(shape, shape.fine, 1);
 }
 
 bool suits_writing_rows(const Shape& shape, const Schedule& schedule) {
@@ -75,13 +68,18 @@ class Search {
     limits_ = best_.extents;
     const Method method = best_.method;
     if (method == Method::by_positions) {
-      units_[kPosition + kAxes - 1] = best_.panel;
+      units_[kPosition + kAxes - 1] = best_.block;
       if (best_.writes_rows) units_[source_channel(shape)] = limits_[source_channel(shape)];
     } else if (method == Method::by_groups) {
-      units_[kGroup] = best_.panel;
+      units_[kGroup] = best_.block;
+      // Only the processor fetches rows in place, and it needs them long.
+      if (is_in_place(shape, best_, kFineChannel)) units_[kPosition + kAxes - 1] = 128;
+    } else if (method == Method::by_patches) {
+      limits_[kGroup] = 1;
     } else {
-      units_[target_channel(shape)] = best_.panel;
-      if (method == Method::by_transforms) units_[source_channel(shape)] = best_.panel;
+      units_[target_channel(shape)] = best_.block;
+      if (method == Method::by_transforms)
+        units_[kCoarseChannel] = units_[kFineChannel] = best_.panel;
       limits_[kGroup] = 1;
     }
     if (method != Method::by_channels) std::copy_n(&best_.extents[kTap], kAxes, &units_[kTap]);
@@ -89,16 +87,17 @@ class Search {
   }
 
   std::optional<Schedule> run() {
+    const double usual = rates_of(shape_, best_).tile_bytes;
     const double smallest = estimate_cost(shape_, best_).bytes;
-    if (2 * smallest > (best_.writes_rows ? kTileBytes : kLargestTileBytes)) return {};
+    if (2 * smallest > (best_.writes_rows ? usual : kLargestTileBytes)) return {};
     budget_ = std::clamp(best_.writes_rows ? 0 : 8 * smallest,
-                         best_.method == Method::by_transforms ? kLargestTileBytes : kTileBytes,
+                         best_.method == Method::by_transforms ? kLargestTileBytes : usual,
                          kLargestTileBytes);
     Schedule whole = best_;
     whole.tile = limits_;
     // Searching would take longer than such a call.
     const Cost at_once = estimate_cost(shape_, whole);
-    const bool is_small = at_once.cycles < kShortestTask && at_once.bytes <= budget_;
+    const bool is_small = at_once.cycles < 2 * kShortestTask && at_once.bytes <= budget_;
     consider(is_small ? whole : best_);
     while (!is_small && (improve(false) || improve(true))) {
     }
@@ -166,17 +165,22 @@ class Search {
 
 std::optional<Schedule> make_schedule(const Shape& shape, Method method, Registers registers) {
   const int lanes = registers.vector_bytes / item_size(shape.compute);
-  if (method == Method::by_groups && !has_groups_innermost(shape, lanes)) return {};
+  if (method == Method::by_groups &&
+      (shape.coarse_channels > 1 || shape.fine_channels > 1 || shape.groups == 1))
+    return {};
+  if (method == Method::by_patches &&
+      (shape.result != ConvolutionResult::fine || shape.coarse_channels == 1))
+    return {};
   if (method == Method::by_transforms && !suits_winograd(shape, lanes * registers.panel_vectors))
     return {};
-  const Schedule untiled{
-      method, extents_of(shape, method), {}, lanes, lanes * registers.panel_vectors};
-  if (method == Method::by_positions && suits_writing_rows(shape, untiled)) {
-    Schedule direct = untiled;
-    direct.writes_rows = true;
-    if (const std::optional<Schedule> found = Search(shape, direct).run()) return found;
-  }
-  return Search(shape, untiled).run();
+  const Schedule untiled{method, extents_of(shape, method),       {},
+                         lanes,  lanes * registers.panel_vectors, lanes * registers.block_vectors};
+  const std::optional<Schedule> found = Search(shape, untiled).run();
+  if (method != Method::by_positions || !suits_writing_rows(shape, untiled)) return found;
+  Schedule by_rows = untiled;
+  by_rows.writes_rows = true;
+  const std::optional<Schedule> direct = Search(shape, by_rows).run();
+  return direct && (!found || direct->cycles < found->cycles) ? direct : found;
 }
 
 bool is_in_place(const Shape& shape, const Schedule& schedule, Loop channel) {
@@ -185,7 +189,10 @@ bool is_in_place(const Shape& shape, const Schedule& schedule, Loop channel) {
     return schedule.writes_rows && channel == target_channel(shape) &&
            has_in_lanes(shape, array, kArrayRank - 1);
   }
-  if (!has_in_lanes(shape, array, kFirstAxis - 1)) return false;
+  if (schedule.method == Method::by_groups)
+    return has_in_lanes(shape, array, 1) && shape.groups % schedule.lanes == 0;
+  if (schedule.method == Method::by_patches || !has_in_lanes(shape, array, kFirstAxis - 1))
+    return false;
   if (schedule.method == Method::by_transforms) return true;
   // A tile of short runs would fill only a few sets of the caches. So would the one line of each
   // pixel that a product for the weight's gradient reads.
@@ -209,9 +216,14 @@ bool has_weights_in_place(const Shape& shape, const Schedule& schedule) {
          schedule.extents[channel] % schedule.lanes == 0;
 }
 
+std::string_view name_of(Method method) {
+  constexpr const char* kNames[] = {"by_channels", "by_positions", "by_groups", "by_transforms",
+                                    "by_patches"};
+  return kNames[static_cast<int>(method)];
+}
+
 std::string describe(const Schedule& schedule) {
-  constexpr const char* kNames[] = {"by_channels", "by_positions", "by_groups", "by_transforms"};
-  std::string text = kNames[static_cast<int>(schedule.method)];
+  std::string text(name_of(schedule.method));
   for (int l = 0; l < kLoops; ++l) {
     text += (l == 0                        ? ", tile "
              : l == kPosition || l == kTap ? " "

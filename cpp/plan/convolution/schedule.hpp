@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "plan/convolution/limits.hpp"
@@ -30,24 +31,27 @@ enum class Method {
   by_channels,
   // For depthwise and few-channel layers. It pads with zeros, which an infinity would turn to NaN.
   by_positions,
-  // For depthwise layers whose arrays have channels last and the compute type.
+  // For depthwise layers with channels last or short rows.
   by_groups,
   // Winograd's, for wide layers with two or three taps in each phase. It would spread a NaN.
   by_transforms,
+  // For a fine result from many planes: a matrix product with the weight as it lies, and
+  // overlap-add.
+  by_patches,
 };
 
 struct Registers {
   int vector_bytes;
-  int panel_vectors;  // across one block of sums
+  int panel_vectors, block_vectors;  // across a panel of packed weights, and a block of sums
 };
 
 struct Schedule {
   Method method;
   // Positions are the coarse array's, unless the result is fine. Then they are the result's,
-  // or by positions those of one phase. By transforms they are spans of blocks.
+  // or by positions and patches those of one phase. By transforms they are spans of blocks.
   Sizes extents;
   Sizes tile;
-  int lanes, panel;  // items in a vector, and in a row of a block of sums
+  int lanes, panel, block;  // items in a vector, and in a row of a panel and of a block of sums
   // The weight's gradient sums this many runs of tiles apart, so that threads can share a small
   // one.
   std::int64_t parts = 1;
@@ -57,6 +61,11 @@ struct Schedule {
   bool writes_rows = false;
   double cycles = 0;
 };
+
+// Whether the positions of a fine result are those of one phase.
+inline bool counts_in_phases(Method method) {
+  return method == Method::by_positions || method == Method::by_patches;
+}
 
 // The channels that a fine or coarse result has, and those that it sums over.
 inline Loop target_channel(const Shape& shape) {
@@ -85,6 +94,7 @@ bool is_in_place(const Shape& shape, const Schedule& schedule, Loop channel);
 // The same for the weight, by channels. It is when packing would cost more than the product.
 bool has_weights_in_place(const Shape& shape, const Schedule& schedule);
 
+std::string_view name_of(Method method);
 std::string describe(const Schedule& schedule);
 
 // The tiles along some of the loops, numbered with the last of them changing fastest.

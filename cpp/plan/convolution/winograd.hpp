@@ -4,7 +4,7 @@
 // terms. Seen as polynomials at the points 0, 1, -1 and infinity, they meet in 4. On two axes that
 // is 16 for 36. Blocks tile the result, or the coarse array if the result is the weight.
 //
-// A phase that lacks its last tap gets a zero there, which makes one of its points idle. With a
+// A phase that lacks its third tap gets a zero there, which makes one of its points idle. With a
 // dilation of d, each span of d blocks' positions holds d blocks, woven together.
 #pragma once
 
@@ -37,7 +37,7 @@ inline bool suits_winograd(const Shape& shape, int panel) {
   const auto has_taps = [](const Axis& axis, std::int64_t taps) {
     return (axis.dilation == 1 || (axis.stride == 1 && axis.dilation < axis.coarse)) &&
            divide_up(axis.kernel, axis.stride) == taps &&
-           (taps > 1 || (axis.kernel == axis.stride && axis.dilation == 1));
+           (taps == 3 || axis.kernel == taps * axis.stride) && (taps > 1 || axis.dilation == 1);
   };
   const auto& [z, y, x] = shape.axes;
   const std::int64_t taps = has_taps(x, 2) ? 2 : 3;
