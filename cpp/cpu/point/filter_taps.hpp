@@ -64,7 +64,14 @@ template <class Real, int Order>
                                     Jet<Real, Order>* weights) {
   if (filter == Filter::cubic) return weigh_cubic(fraction, cubic_a, weights);
   if (is_lanczos(filter)) return weigh_lanczos(taps / 2, fraction, weights);
-  weigh_spline(spline_order(filter), taps / 2, fraction, weights);
+  if constexpr (Order == 0) {  // Known orders unroll.
+    if (filter == Filter::spline2) return weigh_spline(2, 2, fraction, weights);
+    if (filter == Filter::spline3) return weigh_spline(3, 2, fraction, weights);
+    if (filter == Filter::spline4) return weigh_spline(4, 3, fraction, weights);
+    weigh_spline(5, 3, fraction, weights);
+  } else {
+    weigh_spline(spline_order(filter), taps / 2, fraction, weights);
+  }
 }
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -321,14 +321,15 @@ class Ends {
 
   PYINTERP_INLINE bool finish(int v) const {
     const V* const wholes = tile_.starts + v * Axes;
-    Ints is_gone{}, is_tame = ~Ints{};
+    Ints is_gone{};
+    V squares{};
     PYINTERP_UNROLL
     for (int k = 0; k < Axes; ++k) {
       is_gone |= Ints(wholes[k] < limits_[k].lowest) | Ints(wholes[k] > limits_[k].highest);
-      is_tame &= Ints(max(wholes[k], -wholes[k]) < Real(kRange));
+      squares = multiply_add(wholes[k], wholes[k], squares);
     }
-    if (lane_bits(~is_tame)) return false;
-    if (!lane_bits(~is_gone)) return drop(v), true;
+    if (lane_bits(squares < Real(kRange) * Real(kRange)) != T::all_lanes) return false;
+    if (lane_bits(is_gone) == (1 << kLanes<float>)-1) return drop(v), true;
     if (!finishes_) return false;
     return tile_.taps == 1 ? finish_nearest(v, wholes, is_gone) : finish_linear(v, wholes);
   }

@@ -243,16 +243,18 @@ std::int64_t PointPlan::Engine::carried_parts(std::int64_t wanted) const {
 
 void PointPlan::Engine::sample(const void* data, PointSource points, void* values,
                                bool wide) const {
-  // A few points on many channels still make enough tasks for every thread.
-  const std::int64_t parts = carried_parts((16 + schedule_.tiles - 1) / schedule_.tiles);
+  // A few points on many channels still make enough tasks. Each part weighs its points again.
+  const double cost = wide ? 100 : 1;
+  const std::int64_t threads = cpu::threads_worth(cost * schedule_.cycles);
+  const std::int64_t parts =
+      carried_parts(threads == 1 ? 1 : (3 * threads - 1) / schedule_.tiles + 1);
   const auto kernel = schedule_.votes ? points_.vote
                       : wide          ? cpu::sample_wide_tile
                                       : points_.sample;
-  run(schedule_.tiles * parts, wide ? 100 : 1, data, points, values,
-      [&](Worker& worker, std::int64_t task) {
-        worker.take_carried_part(task % parts, parts);
-        kernel(worker.at_tile(task / parts));
-      });
+  run(schedule_.tiles * parts, cost, data, points, values, [&](Worker& worker, std::int64_t task) {
+    worker.take_carried_part(task % parts, parts);
+    kernel(worker.at_tile(task / parts));
+  });
 }
 
 // In bytes, if it is packed.

@@ -276,11 +276,13 @@ void weigh_fractions(const Tile<Real>& tile) {
     for (int v = 0; v < vectors; ++v) {
       if (flags[v]) continue;
       for (int at = v * axes * taps; at < (v + 1) * axes * taps; at += taps) {
-        Jet<Real, Order> jets[plan::kMaxAxisTaps];
-        weigh(weights[at + 1], jets);
-        for (int t = 0; t < taps; ++t) {
-          weights[at + t] = jets[t].terms[0];
-          if constexpr (Order > 0) slopes[at + t] = jets[t].terms[1];
+        if constexpr (Order == 0) {
+          weigh(weights[at + 1], reinterpret_cast<Jet<Real, 0>*>(weights + at));
+        } else {
+          Jet<Real, Order> jets[plan::kMaxAxisTaps];
+          weigh(weights[at + 1], jets);
+          for (int t = 0; t < taps; ++t)
+            weights[at + t] = jets[t].terms[0], slopes[at + t] = jets[t].terms[1];
         }
       }
     }

@@ -149,17 +149,15 @@ PYINTERP_INLINE void sum_column(const std::byte* column,
   transpose_pieces<typename Codec::Real>(sums);
 }
 
-// `IsDense` says that a channel's taps are one column, in order.
-template <class Codec, int Rows, bool IsDense, class Real = typename Codec::Real>
+// `Axes` and `Taps` are as for a Stencil. `IsDense` says that a channel's taps are adjacent items.
+template <class Codec, int Axes, int Taps, bool IsDense, class Real = typename Codec::Real>
 bool sum_columns(const Tile<Real>& tile, const std::byte* data, Index count,
                  const Results<Real>& results, int sloped) {
   using V = Vector<Real>;
-  constexpr int kSide = kPieceLanes<Real>;
+  constexpr int kSide = kPieceLanes<Real>, kRows = Axes == 1 ? 1 : Stencil<Axes, Taps>::kRows;
   const plan::TapColumns& columns = tile.schedule.columns[count < plan::kChannelGroup];
-  const int axes = tile.axes, rows = tile.tap_rows,
-            taps = IsDense ? kSide
-                   : Rows  ? Rows
-                           : tile.taps;
+  const Stencil<Axes, Taps> stencil{tile.axes, tile.taps};
+  const int axes = stencil.axes(), taps = stencil.taps(), rows = Axes ? kRows : tile.tap_rows;
   const Index stride = results.channel_stride, plane_stride = tile.channels.data_stride;
   const Index next_results = results.in_place ? tile.job.next_values : 0, ahead = tile.ahead;
   const Index* const shifts = tile.row_shifts;
@@ -168,36 +166,37 @@ bool sum_columns(const Tile<Real>& tile, const std::byte* data, Index count,
     return (axis == sloped ? tile.slopes : tile.weights) + axis * taps;
   };
   const V *const first_factors = factors_of(0), *const last_factors = factors_of(axes - 1);
-  const Index prefetched_rows = max(rows / taps, 1);
 
   return sample_each(tile, count, results, [&](Index v, std::byte* result) PYINTERP_LAMBDA {
     const Index at = v * axes * taps;
     const V *row_weights = first_factors + at, *const weights = last_factors + at;
-    if (Rows == 0 && axes != 2) {
-      V* const products = tile.row_weights;
+    V few_products[Axes ? kRows : 1];
+    if (axes != 2) {
+      V* const products = Axes ? few_products : tile.row_weights;
       const auto factors = [&](int axis) PYINTERP_LAMBDA { return factors_of(axis) + at; };
-      axes == 3 && taps == 4 ? multiply_out(Stencil<3, 4>{}, 2, factors, products)
-                             : multiply_out(tile.stencil(), axes - 1, factors, products);
+      multiply_out(stencil, axes - 1, factors, products);
       row_weights = products;
     }
     const LaneOffsets<Real> offsets(windows + v);
-    const auto prefetch = [&](const std::byte* column) PYINTERP_LAMBDA {
-      __builtin_prefetch(column + ahead + offsets[0], 0, 2);
-      for (int r = 1; Rows == 0 && r < prefetched_rows; ++r)
-        __builtin_prefetch(column + ahead + offsets[0] + shifts[r * taps], 0, 2);
-    };
-    V sums[IsDense ? kSide : plan::kChannelGroup * plan::kMaxAxisTaps * kSide], total{};
-    for (int j = 0; !IsDense && j < columns.count; ++j) {
+    V sums[IsDense ? Taps : plan::kChannelGroup * plan::kMaxAxisTaps * kSide], total{};
+    const auto sum_into = [&](int j, const std::byte* items) PYINTERP_LAMBDA {
       V column[kSide];
-      sum_column<Codec, Rows>(data + columns.offsets[j], offsets, shifts, row_weights, rows,
-                              column);
+      sum_column<Codec, (kRows <= 4 ? kRows : 0)>(items, offsets, shifts, row_weights, rows,
+                                                  column);
       PYINTERP_UNROLL
       for (int i = 0; i < kSide; ++i) sums[j * kSide + i] = column[i];
-    }
+    };
+    for (int j = 0; !IsDense && j < columns.count; ++j) sum_into(j, data + columns.offsets[j]);
     const std::byte* plane = data;
     for (Index c = 0; c < count; ++c, plane += plane_stride, result += stride) {
-      if (c == 0 || plane_stride >= kCacheLine) prefetch(plane);
-      if (IsDense) sum_column<Codec, Rows>(plane, offsets, shifts, row_weights, rows, sums);
+      if (c == 0 || plane_stride >= kCacheLine) {
+        const std::byte* const later = plane + ahead + offsets[0];
+        __builtin_prefetch(later, 0, 2);
+        for (int r = taps; r < rows; r += taps) __builtin_prefetch(later + shifts[r], 0, 2);
+      }
+      PYINTERP_UNROLL
+      for (int j = 0; IsDense && j < Taps / kSide; ++j)
+        sum_into(j, plane + j * kSide * Codec::item);
       const auto item = [&](int t)
                             PYINTERP_LAMBDA { return sums[IsDense ? t : columns.slots[c][t]]; };
       V even = weights[0] * item(0), odd = weights[1] * item(1);
@@ -211,6 +210,24 @@ bool sum_columns(const Tile<Real>& tile, const std::byte* data, Index count,
     }
     return total;
   });
+}
+
+// The rarer dtypes share the general kernel more, which saves compile time.
+template <class Codec, class Real>
+PYINTERP_INLINE auto column_kernel(const Tile<Real>& tile) {
+  const auto has = [&](int axes, int taps) { return tile.axes == axes && tile.taps == taps; };
+  const bool is_dense = tile.schedule.axes[tile.axes - 1].stride == Codec::item;
+  if (has(2, 2)) return sum_columns<Codec, 2, 2, false>;
+  if (has(2, 4) && is_dense) return sum_columns<Codec, 2, 4, true>;
+  if constexpr (Codec::item != 2) {
+    if (has(2, 4)) return sum_columns<Codec, 2, 4, false>;
+  }
+  if constexpr (Codec::item >= 4) {
+    if (has(1, 2)) return sum_columns<Codec, 1, 2, false>;
+    if (has(3, 2)) return sum_columns<Codec, 3, 2, false>;
+    if (has(3, 4) && is_dense) return sum_columns<Codec, 3, 4, true>;
+  }
+  return sum_columns<Codec, 0, 0, false>;
 }
 
 // Roughly, and of the row's first point.
@@ -262,14 +279,7 @@ template <class Real>
 bool sample_columns(const Tile<Real>& tile, const std::byte* data, Index count,
                     const Results<Real>& results, int sloped) {
   return with_data_codec(tile, [&]<class Codec>(Codec) {
-    auto kernel = tile.axes == 2 && tile.taps == 2 ? sum_columns<Codec, 2, false>
-                                                   : sum_columns<Codec, 0, false>;
-    if constexpr (kSame<Real, float>) {
-      if (tile.taps == 4 && tile.schedule.axes[tile.axes - 1].stride == Codec::item) {
-        kernel = tile.axes == 2 ? sum_columns<Codec, 4, true> : sum_columns<Codec, 0, true>;
-      }
-    }
-    return kernel(tile, data, count, results, sloped);
+    return column_kernel<Codec>(tile)(tile, data, count, results, sloped);
   });
 }
 
