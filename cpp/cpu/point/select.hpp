@@ -39,6 +39,10 @@ void copy_points(const Tile<Real>& tile, const std::byte* data, std::byte* value
                  Index count) {
   constexpr int kPoints = kLanes<Real>;
   const TileJob& job = tile.job;
+  // Three channels move as four, and the next point overwrites the fourth.
+  constexpr int kMoved = Size % 3 ? Size : Size / 3 * 4;
+  const auto first_unsafe = static_cast<typename Tile<Real>::Offset>(
+      max<Index>(tile.schedule.last_window + 1 - (kMoved - Size), 0));
   std::byte stand_ins[2][Size < 8 ? 8 : Size] = {}, fills[kPoints * Size] = {};
   for (Index c = 0, item = Size / count; (tile.any_flags & kHasOutside) && c < count; ++c) {
     for (int k = 0; k < 2; ++k)
@@ -66,9 +70,14 @@ void copy_points(const Tile<Real>& tile, const std::byte* data, std::byte* value
       const LaneOffsets<Real> offsets(windows + v);
       __builtin_prefetch(data + ahead + offsets[0], 0, 2);
       if (Size > 1) __builtin_prefetch(target + next, 1, 2);
-      PYINTERP_UNROLL
-      for (int l = 0; l < kPoints; ++l)
-        __builtin_memcpy(target + l * Size, data + offsets[l], Size);
+      if (kMoved == Size || !lane_bits(windows[v] >= first_unsafe)) [[likely]] {
+        PYINTERP_UNROLL
+        for (int l = 0; l < kPoints; ++l)
+          __builtin_memcpy(target + l * Size, data + offsets[l], l + 1 < kPoints ? kMoved : Size);
+      } else {
+        _Pragma("GCC unroll 1") for (int l = 0; l < kPoints; ++l)
+            __builtin_memcpy(target + l * Size, data + windows[v][l], Size);
+      }
       if (!(flag & kHasOutside)) [[likely]]
         continue;
       for (int lanes = lane_bits(tile.inside[v] != 1); lanes; lanes &= lanes - 1) {
