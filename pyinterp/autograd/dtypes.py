@@ -6,12 +6,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._core.separable import converted
+
 DType: TypeAlias = np.dtype[Any]
 
 # A Tensor, an array or a scalar. NumPy's stubs can't say that a Tensor in gives a Tensor out.
 Value: TypeAlias = Any
 
 _FLOAT32 = np.dtype(np.float32)
+# NumPy converts float16 an item at a time, which for this many takes longer than planning a copy.
+_MANY_ITEMS = 16384
 
 
 def is_differentiable(dtype: DType) -> bool:
@@ -26,7 +30,11 @@ def accumulator(dtype: DType) -> DType:
 
 def cast(x: Value, dtype: DType) -> Value:
     """Convert differentiably, with no copy if `x` has that dtype already."""
-    return x if x.dtype == dtype else x.astype(dtype)
+    if x.dtype == dtype:
+        return x
+    if type(x) is np.ndarray and x.size >= _MANY_ITEMS and {x.dtype.char, dtype.char} == {"e", "f"}:
+        return converted(x, dtype)
+    return x.astype(dtype)
 
 
 def widen(x: Value) -> Value:

@@ -98,3 +98,11 @@ def test_threads_share_the_sweep_that_makes_both_gradients(
         set_threads(count)
         for gradient, expected in zip(pullback(dy), (dx, dcoords), strict=True):
             assert_same_bits(gradient, expected)
+
+
+def test_a_large_float16_gradient_is_rounded_as_numpy_rounds(rng):
+    x = dtypes.random_array(rng, (150, 140), "float16")
+    coords = drifting_coords(rng, (90, 80), x.shape)
+    y, pullback = pyinterp.vjp(lambda x: pyinterp.sample(x, coords), x)
+    sums = pyinterp.splat(y.astype(np.float32), coords, x.shape)
+    assert_same_bits(pullback(y)[0], sums.astype(np.float16))
