@@ -294,7 +294,10 @@ void PointPlan::Engine::splat(const void* values, PointSource points, void* data
       s.lowest == 0 && std::all_of(s.axes + 1, s.axes + s.axis_count, [&](const SampledAxis& axis) {
         return axis.size == 1 || axis.stride < s.axes[0].stride;
       });
-  const std::int64_t slabs = has_slabs ? std::min((wanted + parts - 1) / parts, s.axes[0].size) : 1;
+  // They cost a pass over the points, and the tiles between them are weighed twice.
+  const std::int64_t most_slabs =
+      std::min<std::int64_t>(cpu::threads_worth(s.cycles), s.axes[0].size);
+  const std::int64_t slabs = has_slabs ? std::min((wanted + parts - 1) / parts, most_slabs) : 1;
 
   // A task that owns one block of memory clears it itself, and so finds it in its cache.
   const std::int64_t batch_size = data_size() / s.batches;

@@ -54,14 +54,15 @@ void copy_points(const Tile<Real>& tile, const std::byte* data, std::byte* value
   for (int l = 0; (tile.any_flags & kAllOutside) && l < kPoints; ++l)
     __builtin_memcpy(fills + l * Size, stand_ins[0], Size);
   const Index ahead = tile.ahead, next = job.next_values, per_row = tile.per_row;
-  const bool is_direct = values && job.width % kPoints == 0;
+  const Index partial_bytes = job.width % kPoints * Size;
   const std::uint8_t* const flags = tile.flags;
   const auto* const windows = tile.windows;
   for (Index r = 0, v = 0; r < job.row_count; ++r) {
-    std::byte* const first =
-        is_direct ? values + job.rows[r].values : tile.raw + v * kPoints * Size;
-    std::byte* target = first;
-    for (const Index end = v + per_row; v != end; ++v, target += kPoints * Size) {
+    std::byte* target = values ? values + job.rows[r].values : tile.raw + v * kPoints * Size;
+    const Index end = v + per_row, partial = values && partial_bytes ? end - 1 : end;
+    for (; v != end; ++v, target += kPoints * Size) {
+      if (v == partial) [[unlikely]]
+        target = tile.raw;
       const int flag = flags[v];
       if ((flag & (kAllOutside | kHasNan)) == kAllOutside) [[unlikely]] {
         __builtin_memcpy(target, fills, sizeof fills);
@@ -85,8 +86,9 @@ void copy_points(const Tile<Real>& tile, const std::byte* data, std::byte* value
         __builtin_memcpy(target + l * Size, stand_ins[tile.inside[v][l] != 0], Size);
       }
     }
-    if (values && !is_direct)
-      __builtin_memcpy(values + job.rows[r].values, first, job.width * Size);
+    if (partial != end)
+      __builtin_memcpy(values + job.rows[r].values + (per_row - 1) * kPoints * Size, tile.raw,
+                       partial_bytes);
   }
 }
 

@@ -245,11 +245,15 @@ double position_of(const TileJob& job, const TileRow& row, const SampledAxis& ax
 
 Index prefetch_distance(const TileJob& job) {
   const plan::PointSchedule& s = *job.schedule;
-  if (s.is_turned) {  // The next tile along the row is what reads new memory.
-    Index ahead = 0;
+  if (s.is_turned || (s.matrix_rows == s.axis_count && job.row_count > 1)) {
+    // Under a quarter turn, the next tile along the row is what reads new memory.
+    Index ahead = s.is_turned ? 0 : s.axes[0].stride;
     for (int index = 0; index < s.axis_count; ++index) {
       const SampledAxis& axis = s.axes[index];
-      const double samples = job.slopes[axis.component] * job.width;
+      const int k = axis.component;
+      const double samples =
+          s.is_turned ? job.slopes[k] * job.width
+                      : (job.rows[1].origin[k] - job.rows[0].origin[k]) * 2 * job.row_count;
       if (max(samples, -samples) < double(axis.size)) ahead += Index(samples) * axis.stride;
     }
     return ahead;

@@ -9,8 +9,9 @@ namespace pyinterp::cpu::PYINTERP_ISA {
 // Wide loads pass over these vectors, and give zero.
 inline constexpr int kUnread = kIrregular | kAllOutside;
 
-// From a window to memory that later tiles will read, if the positions are smooth: some rows on in
-// the direction of travel. Prefetching only there covers it all, whatever the speed.
+// From a window to memory that later tiles will read, if the positions are smooth: two tiles on
+// under a matrix, and else some rows on in the direction of travel. Prefetching only there covers
+// it all, whatever the speed.
 Index prefetch_distance(const TileJob& job);
 
 template <class Real>
@@ -122,8 +123,7 @@ PYINTERP_INLINE void for_each_pair(const std::byte* const* rows,
 template <class Real>
 bool sample_pairs(const Tile<Real>& tile, const std::byte* data, Index count,
                   const Results<Real>& results);
-// This one also serves pairs of 8- and 16-bit items. The axis `sloped`, if there is one, is weighed
-// by its slopes.
+// The axis `sloped`, if there is one, is weighed by its slopes.
 template <class Real>
 bool sample_columns(const Tile<Real>& tile, const std::byte* data, Index count,
                     const Results<Real>& results, int sloped = -1);
