@@ -246,8 +246,9 @@ void PointPlan::Engine::sample(const void* data, PointSource points, void* value
   // A few points on many channels still make enough tasks. Each part weighs its points again.
   const double cost = wide ? 100 : 1;
   const std::int64_t threads = cpu::threads_worth(cost * schedule_.cycles);
-  const std::int64_t parts =
-      carried_parts(threads == 1 ? 1 : (3 * threads - 1) / schedule_.tiles + 1);
+  // A vote's kernel depends on the width of its part, which must then not depend on the threads.
+  const std::int64_t tasks = schedule_.votes ? 16 : threads == 1 ? 1 : 3 * threads;
+  const std::int64_t parts = carried_parts((tasks + schedule_.tiles - 1) / schedule_.tiles);
   const auto kernel = schedule_.votes ? points_.vote
                       : wide          ? cpu::sample_wide_tile
                                       : points_.sample;
