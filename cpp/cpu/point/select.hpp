@@ -70,7 +70,7 @@ void copy_points(const Tile<Real>& tile, const std::byte* data, std::byte* value
       }
       const LaneOffsets<Real> offsets(windows + v);
       __builtin_prefetch(data + ahead + offsets[0], 0, 2);
-      if (Size > 1) __builtin_prefetch(target + next, 1, 2);
+      __builtin_prefetch(target + next, 1, 2);
       if (kMoved == Size || !lane_bits(windows[v] >= first_unsafe)) [[likely]] {
         PYINTERP_UNROLL
         for (int l = 0; l < kPoints; ++l)
