@@ -69,8 +69,8 @@ double touched_bytes(const Schedule& schedule, const Extents& extents) {
   const int d = schedule.passes.front().dim;
   const ResizedAxis& axis = *schedule.dims[d].resized;
   const double row = volume(extents, d + 1, schedule.rank()) * item_size(schedule.source_dtype);
-  const double share = (axis.taps() * row + kCacheLine) / (axis.step() * row);
-  return volume(extents, 0, d + 1) * row * std::min(share, 1.0);
+  const double read = axis.taps() * row + kCacheLine, passed = axis.step() * row;
+  return volume(extents, 0, d + 1) * row * (passed > read ? read / passed : 1);
 }
 
 // Walks through the passes of one tile, from the extents of its window to those of its targets.

@@ -143,14 +143,14 @@ void order_passes(Schedule& schedule) {
 
   // The first pass may also save a conversion or skip sources, so each is tried in that place.
   std::vector<Pass> best;
-  double best_cycles = std::numeric_limits<double>::infinity();
+  double best_cycles = 0;
   for (std::ptrdiff_t first = 0; first < std::ssize(sorted); ++first) {
     schedule.passes = sorted;
     const auto begin = schedule.passes.begin();
     std::rotate(begin, begin + first, begin + first + 1);
     if (schedule.source_dtype != schedule.compute)
       *begin = choose_kernel(schedule, begin->dim, true);
-    if (const double cycles = untiled_cycles(schedule); cycles < best_cycles) {
+    if (const double cycles = untiled_cycles(schedule); first == 0 || cycles < best_cycles) {
       best_cycles = cycles;
       best = schedule.passes;
     }

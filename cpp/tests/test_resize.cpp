@@ -73,6 +73,16 @@ void a_nan_reaches_only_the_outputs_that_weigh_it() {
   }
 }
 
+void a_step_of_zero_repeats_one_position() {
+  for (const double step : {0.0, -0.0}) {
+    ResizeProblem problem = problem_of(DType::float32, {4}, {40}, Filter::linear);
+    problem.axes[0].map = {step, 1.25, 1};
+    std::vector<float> source{1, 2, 3, 4}, target(40);
+    ResizePlan(problem).run(source.data(), target.data());
+    check(std::ranges::count(target, 2.25f) == 40, "a step of zero");
+  }
+}
+
 void common_layouts_get_their_tuned_kernels() {
   const auto uses = [](DType dtype, const Shape& input, const Shape& sizes, Filter filter,
                        const std::string& kernel) {
@@ -96,6 +106,7 @@ int main() {
   return run_on_every_isa([] {
     for (int seed = 0; seed < 1500; ++seed) a_random_problem_matches_the_reference(seed);
     a_nan_reaches_only_the_outputs_that_weigh_it();
+    a_step_of_zero_repeats_one_position();
     common_layouts_get_their_tuned_kernels();
   });
 }
