@@ -124,8 +124,8 @@ void choose_access(PointSchedule& s, int vector_bytes) {
   std::int64_t excess =
       std::max(lay_columns(s, channels.size >= kChannelGroup ? kChannelGroup : 0, s.columns[0]),
                lay_columns(s, channels.size % kChannelGroup, s.columns[1]));
-  // Pairs of 8- and 16-bit items come in loads of 8 bytes.
-  if (has_pairs) excess = std::max<std::int64_t>(8 - 2 * item, 0);
+  // Pairs of 8- and 16-bit items come in loads of 8 bytes, and the gradient reads them as columns.
+  if (has_pairs) excess = item <= 2 ? std::max(excess, 8 - 2 * item) : 0;
   s.last_window -= excess;
   s.overreads = excess > 0;
   if (s.last_window >= 0) s.access = has_pairs ? TapAccess::pairs : TapAccess::columns;
@@ -134,7 +134,6 @@ void choose_access(PointSchedule& s, int vector_bytes) {
 // A tile is a wide strip of a few rows, which suits the hardware's prefetcher. Under a quarter turn
 // a row crosses the data's cache lines instead, so the tile is deep along the dim that follows
 // them.
-
 void choose_tiles(PointSchedule& s, int vector_bytes) {
   const int last = s.point_dim_count - 1;
   int deep = last;

@@ -17,7 +17,9 @@ def run_between_guard_pages(isa):
     from support.operations import CASES
 
     import pyinterp
+    import pyinterp.autograd.memory
 
+    pyinterp.autograd.memory.COPY_LIMIT = 0  # Or the gradients would read a tape's copies.
     page = mmap.PAGESIZE
     mprotect = ctypes.CDLL(None).mprotect
     mprotect.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
@@ -49,6 +51,15 @@ def run_between_guard_pages(isa):
                     for actual, expected in zip(gradients, case.vjp(arrays)[1](y), strict=True):
                         assert_same_bits(actual, expected)
         finished.append(str(case))
+
+    def sample_overlapping_channels(x, coords):
+        windows = np.lib.stride_tricks.sliding_window_view(x, 4, 1)[..., ::3]
+        return pyinterp.sample(windows, coords, axes=(0, 1), dtype="float32").sum()
+
+    gradient = pyinterp.grad(sample_overlapping_channels, 1)
+    x = guarded(np.tile(np.arange(20, dtype=np.uint16), (8, 1)), True)
+    for column in range(16):
+        assert gradient(x, np.float32([[6.5, column + 0.5]])).tolist() == [[0, 2]]
     return finished
 
 
