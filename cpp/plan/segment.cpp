@@ -64,7 +64,8 @@ Segment::Segment(const Schedule& schedule, const Pass& pass, Range targets)
         targets.size() >= pass.shuffle.fewest_targets()) {
       shuffles_ = ShuffleTable(view(), window_size_, pass.shuffle);
       // These are now in the shuffles.
-      sources_ = std::vector<std::int32_t>(), fixed_weights_ = std::vector<std::int16_t>(),
+      sources_ = std::vector<std::int32_t>();
+      fixed_weights_ = std::vector<std::int16_t>();
       weights_ = {};
     } else {
       kernel_ = schedule.copies ? Kernel::select_rows : Kernel::transpose_lines;

@@ -123,7 +123,8 @@ bool differentiate_columns(const Tile<Real>& tile, const std::byte* data, Index 
       V sum{};
       for (Index i = v; i < count * vectors; i += vectors)
         sum = multiply_add(items[i], samples[i], sum);
-      total += * gradients++ = sum;
+      gradients[axis * vectors + v] = sum;
+      total += sum;
     }
   }
   return !lane_bits(total - total != 0);
@@ -154,8 +155,8 @@ void differentiate_across_points(Tile<Real>& tile, Vector<Real>* gradients,
   const bool by_pairs = access == plan::TapAccess::pairs && !tile.job.read_data;
   const bool gathers = access == plan::TapAccess::gathered || access == plan::TapAccess::channels;
   const int vectors = tile.vectors, size = tile.axes * vectors;
-  V *const samples = tile.template take<V>(tile.kGroup * vectors), *const later =
-                                                                       tile.template take<V>(size);
+  V* const samples = tile.template take<V>(tile.kGroup * vectors);
+  V* const later = tile.template take<V>(size);  // the share of a group after the first
   V* sums = gradients;
   find_row_shifts(tile);
   for (int v = 0; !by_pairs && v < vectors; ++v) set_linear_slopes(tile, v);

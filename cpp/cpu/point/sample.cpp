@@ -130,7 +130,7 @@ void sample_across_points(Tile<Real>& tile) {
       });
 }
 
-// The same for a vector of channels of the point in lane `l`, whose taps have been found.
+// As contract_present(), for a vector of channels of the point in lane `l`, whose taps are found.
 template <class Codec, class Real>
 Vector<Real> sum_present_channels(const Tile<Real>& tile, const Outside<Real>& outside, int v,
                                   int l, const std::byte* data) {
