@@ -30,7 +30,7 @@ DEPTHWISE = Layer((2, 72, 9, 61), (72, 1, 4, 3), DOUBLING | {"groups": 72})
 
 CHOICES = [
     *(("by_transforms", layer, np.copy) for layer in WINOGRAD_LAYERS.values()),
-    ("by_channels", Layer((4, 100, 5, 5), (100, 46, 5, 5), {"stride": 2}), np.copy),
+    ("by_channels", Layer((4, 36, 5, 5), (36, 46, 5, 5), {"stride": 2}), np.copy),
     ("by_transforms", WINOGRAD_LAYERS["signal"], layouts.channels_last),
     ("by_channels", Layer((2, 40, 9, 21), (40, 32, 2, 3), {"stride": 2}), layouts.channels_last),
     ("by_positions", Layer((2, 3, 20, 64), (3, 3, 4, 4), DOUBLING), np.copy),
@@ -185,3 +185,11 @@ def test_a_kernel_far_longer_than_the_input_is_applied_in_parts(stride, dilation
         exact[i * stride : i * stride + reach : dilation] += value * weight[0, 0]
     y = conv_transpose(x, weight, stride=stride, dilation=dilation, padding=padding)
     np.testing.assert_allclose(y[0], exact[padding : exact.size - padding], rtol=0, atol=1e-13)
+
+
+@pytest.mark.parametrize("order", [np.copy, layouts.channels_last])
+def test_the_like_terms_of_a_depthwise_gradient_keep_five_digits(order):
+    x = order(np.ones((2, 16, 256, 256), np.float32))
+    inputs = [x, np.ones((16, 1, 1, 1), np.float32), np.ones(16, np.float32)]
+    for gradient in our_results(inputs, x / 10, {"groups": 16})[2:]:
+        np.testing.assert_allclose(gradient, 2 * 256 * 256 / 10, rtol=1e-5)

@@ -75,13 +75,18 @@ class ConvolutionPlan::Engine {
     const std::int64_t item = item_size(shape_.compute),
                        channels = shape_.groups * shape_.fine_channels;
     std::vector<std::byte> spread((channels + shape_.fine_channels + schedule().lanes) * item);
-    for (std::int64_t channel = 0; channel < channels; bias += item) {
-      for (std::int64_t i = 0; i < shape_.channels_per_bias; ++i) {
-        std::byte* const to = &spread[channel++ * item];
-        item == sizeof(float) ? std::memcpy(to, bias, sizeof(float))
-                              : std::memcpy(to, bias, sizeof(double));
-      }
+    const std::int64_t repeats = shape_.channels_per_bias;
+    if (repeats == 1) {
+      std::memcpy(spread.data(), bias, channels * item);
+      return spread;
     }
+    (item == sizeof(float) ? kernels_.float_copies : kernels_.double_copies)
+        .copy_rows({.source = bias,
+                    .target = spread.data(),
+                    .outer = {},
+                    .outer_count = 0,
+                    .across = {channels / repeats, item, repeats * item},
+                    .along = {repeats, 0, item}});
     return spread;
   }
 

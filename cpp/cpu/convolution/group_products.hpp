@@ -1,6 +1,7 @@
 // Depthwise layers with their groups in the lanes, a row of positions at a time.
 #pragma once
 
+#include "cpu/convolution/plane_stores.hpp"
 #include "cpu/convolution/registers.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
@@ -37,6 +38,7 @@ void multiply_groups(const GroupJob job) {
   using V = Vector<Real>;
   for_each_run_of_groups(
       job, [&]<int Vectors>(Index at, std::byte* target, auto for_each_tap) PYINTERP_LAMBDA {
+        prefetch_ahead_of(target, Vectors * kVectorBytes);
         Sums<Real, 1, Vectors> sums;
         if (job.bias) {
           sums.for_each([&](V& sum, int, int v)

@@ -18,15 +18,17 @@ PYINTERP_INLINE void for_each_slice(const PlaneGradientJob& job, Use use) {
 }
 
 template <class Real, int Rows, int Columns>
-void correlate_slices(const PlaneGradientJob& job, const PlaneBlock& block, Index first,
+void correlate_slices(const PlaneGradientJob& job, const PlaneBlock* blocks, Index first,
                       Index columns) {
   using V = Vector<Real>;
   constexpr Index kVectorsPerPrefetch = 16;
+  const PlaneBlock& block = *blocks;
   Sums<Real, Rows, Columns> sums;
   for_each_slice(job, [&](const std::byte* source, const std::byte* target) PYINTERP_LAMBDA {
     const std::byte *rows[Rows], *runs[Columns];
     PYINTERP_UNROLL
-    for (int r = 0; r < Rows; ++r) rows[r] = opaque(target + block.planes[r]);
+    for (int r = 0; r < Rows; ++r)
+      rows[r] = opaque(target + blocks[r / kCorrelatedRows].planes[r % kCorrelatedRows]);
     PYINTERP_UNROLL
     for (int c = 0; c < Columns; ++c) runs[c] = opaque(source + block.places[first + c]);
     for (Index at = 0; at < job.vectors * kVectorBytes; at += kVectorBytes) {
@@ -44,19 +46,29 @@ void correlate_slices(const PlaneGradientJob& job, const PlaneBlock& block, Inde
   });
 }
 
+template <class Real, int Rows>
+void correlate_rows(const PlaneGradientJob& job, const PlaneBlock* blocks) {
+  constexpr int kColumns = Rows == 1 ? 8 : Rows == 2 ? 6 : 4;
+  const Index columns = job.channels * blocks->taps;
+  for (Index done = 0, share; done < columns; done += share) {
+    share = even_share(columns - done, kColumns);
+    with_constant<kColumns>(share, [&]<int Columns>() PYINTERP_LAMBDA {
+      correlate_slices<Real, Rows, Columns>(job, blocks, done, columns);
+    });
+  }
+}
+
 template <class Real>
 void correlate_planes(const PlaneGradientJob& job) {
-  for (const PlaneBlock* block = job.blocks; block != job.blocks + job.block_count; ++block) {
-    with_constant<kCorrelatedRows>(block->rows, [&]<int Rows>() {
-      constexpr int kColumns = Rows == 1 ? 8 : 12 / Rows;
-      const Index columns = job.channels * block->taps;
-      for (Index done = 0, share; done < columns; done += share) {
-        share = even_share(columns - done, kColumns);
-        with_constant<kColumns>(share, [&]<int Columns>() PYINTERP_LAMBDA {
-          correlate_slices<Real, Rows, Columns>(job, *block, done, columns);
-        });
-      }
-    });
+  const PlaneBlock *block = job.blocks, *const end = block + job.block_count;
+  // Only the last block can be short, and 32 registers hold two of the others.
+  if constexpr (kSumRegisters >= 24) {
+    for (; end - block > 1 && block[1].rows == kCorrelatedRows; block += 2)
+      correlate_rows<Real, 2 * kCorrelatedRows>(job, block);
+  }
+  for (; block != end; ++block) {
+    with_constant<kCorrelatedRows>(
+        block->rows, [&]<int Rows>() PYINTERP_LAMBDA { correlate_rows<Real, Rows>(job, block); });
   }
 }
 

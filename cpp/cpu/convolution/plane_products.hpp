@@ -7,8 +7,7 @@ namespace pyinterp::cpu::PYINTERP_ISA {
 
 template <class Real, int Rows, int Vectors>
 PYINTERP_INLINE Sums<Real, Rows, Vectors> sum_taps(const PlaneJob& job, const PlaneBlock& block,
-                                                   const std::byte* const* sources,
-                                                   DueLines& lines) {
+                                                   const std::byte* const* sources) {
   using V = Vector<Real>;
   constexpr Index kRowBytes = Rows * sizeof(Real);
   Sums<Real, Rows, Vectors> sums;
@@ -21,14 +20,14 @@ PYINTERP_INLINE Sums<Real, Rows, Vectors> sum_taps(const PlaneJob& job, const Pl
   }
   const std::byte* weights =
       job.weights + block.weights + job.first_channel * block.taps * kRowBytes;
-  const std::int32_t* place = block.places;
-  repeat_fetching<2>(job.channels * block.taps, lines, [&](Index) PYINTERP_LAMBDA {
-    const Index at = *place++;
+  const std::int32_t* const last = block.places + job.channels * block.taps;
+#pragma GCC unroll 2
+  for (const std::int32_t* place = block.places; place != last; ++place, weights += kRowBytes) {
+    const Index at = *place;
     sums.add_products(
         [&](int r) PYINTERP_LAMBDA { return load_broadcast<Real>(weights + r * sizeof(Real)); },
         [&](int v) PYINTERP_LAMBDA { return load<V>(sources[v] + at); });
-    weights += kRowBytes;
-  });
+  }
   return sums;
 }
 
@@ -53,7 +52,7 @@ template <class Real, int Rows>
   }
   const PlaneSpot* const last_spot = job.spots + job.spot_count;
   for (const PlaneSpot* spots = job.spots; spots < last_spot; spots += kVectors) {
-    DueLines lines(multiplies, *job.upcoming);
+    prefetch_during(multiplies, *job.upcoming);
     const std::byte* sources[kVectors];
     PYINTERP_UNROLL
     for (int v = 0; v < kVectors; ++v) sources[v] = opaque(job.source + spots[v].source);
@@ -63,7 +62,7 @@ template <class Real, int Rows>
 #pragma GCC unroll 1
       for (int p = 0; p < weaves; ++p) {
         // Were it const, GCC would keep it in memory.
-        auto sums = sum_taps<Real, Rows, kVectors>(job, block[p], sources, lines);
+        auto sums = sum_taps<Real, Rows, kVectors>(job, block[p], sources);
         const bool writes = are_plain && p + 1 == weaves;
         PYINTERP_UNROLL
         for (int v = 0; v < kVectors; ++v) {
@@ -93,7 +92,6 @@ template <class Real, int Rows>
       }
       if (unwritten != 0) write_any(job, *block, spots, unwritten, held[0][0]);
     }
-    lines.fetch_rest();
   }
 }
 

@@ -103,13 +103,15 @@ class DueLines {
   const std::byte *const *next_, *const *end_;
 };
 
-// Calls add(i) for each i below `count`, with the lines fetched in between.
+// Calls add(i) for each i below `count`, with the lines fetched in between. Narrow vectors need
+// fewer lines, and have less time to spare for the test.
 template <int Unrolled, class Add>
 PYINTERP_INLINE void repeat_fetching(Index count, DueLines& lines, Add add) {
+  if constexpr (kVectorBytes < kCacheLine) lines.fetch_rest();
   Index i = 0;
 #pragma GCC unroll 1
   for (; i + Unrolled <= count; i += Unrolled) {
-    lines.fetch_some();
+    if constexpr (kVectorBytes == kCacheLine) lines.fetch_some();
     PYINTERP_UNROLL
     for (int k = 0; k < Unrolled; ++k) add(i + k);
   }

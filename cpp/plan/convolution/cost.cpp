@@ -12,6 +12,8 @@ namespace {
 
 // A call's scratch memory is to stay small beside its arrays.
 constexpr double kMostSharedBytes = 24 << 20;
+// The cycles to start on a run of memory that nothing fetched early.
+constexpr double kUnfetchedRun = 100;
 constexpr int kChannelDim = kFirstAxis - 1, kRowDim = kArrayRank - 1;
 
 using ArraySizes = std::array<double, kArrayRank>;
@@ -20,6 +22,18 @@ double product(const ArraySizes& sizes) {
   double items = 1;
   for (const double size : sizes) items *= size;
   return items;
+}
+
+// The items of a part of an array that follow one another in memory.
+double run_in(const Operand& array, const ArraySizes& sizes) {
+  const int item = item_size(array.dtype);
+  double run = 1;
+  for (bool grew = true; std::exchange(grew, false);) {
+    for (int d = 0; d < kArrayRank; ++d) {
+      if (sizes[d] > 1 && std::abs(array.strides[d]) == run * item) run *= sizes[d], grew = true;
+    }
+  }
+  return run;
 }
 
 class Model {
@@ -61,15 +75,17 @@ class Model {
     const double depth = tile_[source_], width = tile_[target_];
     const double vectors = std::ceil(width / lanes_);
     const double weight_bytes = product(weight_) / width * vectors * lanes_ * item_;
+    const double used = taps / (tile_[kTap] * tile_[kTap + 1] * tile_[kTap + 2]);
     // The gradient's blocks have channels for rows, and sum over a tap's terms.
     const double products = is_weight_ ? matrix_product(depth, terms / taps, width, true) +
                                              terms / taps * vectors * rates_.loaded_product
                                        : matrix_product(terms / taps, depth, width, false);
     double step = terms * rates_.listed_term + taps * (rates_.block_of_sums + products) +
-                  weight_bytes * rates_.cached_byte;
+                  used * weight_bytes * rates_.cached_byte;
 
     const bool is_unpacked = has_weights_in_place(shape_, schedule_);
-    const double packing = moving(shape_.weight, weight_, target_ - kGroup, is_unpacked);
+    const double packing =
+        moving(shape_.weight, weight_, target_ - kGroup, is_unpacked) * (is_unpacked ? used : 1);
     const double reuses = weight_reuses();
     const bool shares_weights = !is_weight_ && reuses > 2 && !is_unpacked;
     const double fetching = weight_bytes * miss_cycles(shape_.weights() * item_);
@@ -82,7 +98,12 @@ class Model {
     };
     const double bytes = staged(coarse_) + staged(fine_) + 8 * terms + 24 * taps +
                          (shares_weights || is_unpacked ? 0 : weight_bytes);
-    return total(step + bytes * miss_cycles(bytes), bytes, shares_weights);
+    // Weights that are packed tile by tile also lie in L2 as they came, and so do the next ones.
+    const double held =
+        bytes + (shares_weights || is_unpacked || is_weight_ ? 0 : 2 * weight_bytes);
+    if (is_unpacked)
+      step += used * product(weight_) / run_in(shape_.weight, weight_) * kUnfetchedRun;
+    return total(step + held * miss_cycles(held), bytes, shares_weights);
   }
 
   Cost by_positions() const {
@@ -96,6 +117,8 @@ class Model {
       const bool is_woven = is_direct && a == kAxes - 1;
       classes *= axis.dilation > 1 || is_woven ? axis.stride : is_even || axis.stride == 1 ? 1 : 2;
     }
+    // A narrower last tile has the same pitch.
+    window[2] += schedule_.tile[kPosition + 2] - tile_[kPosition + 2];
     const double taps = shape_.taps();
     const double vectors =
         is_direct
@@ -114,7 +137,8 @@ class Model {
     const double fine_bytes = tile_[kFineChannel] * phases * (is_fine_ ? plain : haloed);
 
     const double rows = is_fine_ ? tile_[kFineChannel] * phases / classes : tile_[kCoarseChannel];
-    const double blocks = std::ceil(rows / (is_weight_ ? kCorrelatedRows : kBlockRows));
+    const double blocks = std::ceil(
+        rows / (is_weight_ && schedule_.block < 4 * lanes_ ? kCorrelatedRows : kBlockRows));
     const double at_once =
         is_weight_
             ? 1
@@ -142,6 +166,11 @@ class Model {
           row_sets * runs * (blocks * rates_.block_of_sums + rows * at_once * rates_.held_sum) +
           product(weight_) * item_ * (rates_.cached_byte + miss_cycles(shape_.weights() * item_));
     }
+    // Depthwise rows that double have a kernel of their own.
+    const Axis& x = shape_.axes.back();
+    if (is_fine_ && is_direct && shape_.coarse_channels * shape_.fine_channels == 1 &&
+        x.stride == 2 && x.kernel > 2 && taps <= 16)
+      step *= 0.4;
     const double bytes = coarse_bytes + fine_bytes + (is_weight_ ? product(weight_) * item_ : 0) +
                          4 * taps * tile_[source_];
     Cost cost = total(step + bytes * (rates_.cached_byte / 2 + miss_cycles(bytes)), bytes, true);
@@ -180,8 +209,9 @@ class Model {
     for (int a = 0; a < kAxes; ++a)
       phases *= shape_.axes[a].stride * (tile_[kPosition + a] + (a + 1 == kAxes ? lanes_ : 0));
     const double bytes = (depth + rows) * plane + product(weight_) * item_ + phases;
+    const double held = bytes + 2 * product(weight_) * item_;
     double step =
-        matrix_product(rows, depth, positions, true) + bytes * miss_cycles(bytes) +
+        matrix_product(rows, depth, positions, true) + held * miss_cycles(held) +
         product(weight_) * item_ * rates_.cached_byte * std::ceil(positions / schedule_.block);
     if (steps_ * counts_[kFineChannel] * counts_[kGroup] > 1)
       step += moving(shape_.weight, weight_, kAnyDim, false);
@@ -213,7 +243,8 @@ class Model {
     const bool shares_weights = !is_weight_ && reuses > 2 && all_weights <= kMostSharedBytes;
     const double own_weights = shares_weights ? 0 : weights;
     const double staged = std::max(product(coarse_), product(fine_)) * item_;
-    const double held = source + target + staged + own_weights;
+    const double held = source + target + staged + own_weights +
+                        (shares_weights || is_weight_ ? 0 : 3 * product(weight_) * item_);
     const double packing =
         moving(shape_.weight, weight_, target_ - kGroup, false) + weights * rates_.transformed_byte;
     const auto product_of = [&](double phases) {
@@ -229,13 +260,13 @@ class Model {
              (x.long_phases < columns.stride ? y_phases * product_of(x.long_phases) : whole);
     };
     double step = (y.points - 1) * along_x(rows.stride) + along_x(y.long_phases) +
-                  (source + target) * rates_.cached_byte + held * miss_cycles(held) +
+                  (source + target + weights) * rates_.cached_byte + held * miss_cycles(held) +
                   (source + (is_weight_ ? target : 0)) * rates_.transformed_byte;
     if (shares_weights) {
       step += (packing + weights * rates_.shared_byte) / reuses +
               weights * rates_.streamed_byte * missing(all_weights + held);
-    } else {
-      step += is_weight_ ? weights * rates_.cached_byte : packing;
+    } else if (!is_weight_) {
+      step += packing;
     }
     // Scratch keeps no buffer of over half of the limit, and fresh pages are slow to touch.
     const double largest = std::max({source, target, own_weights, product(weight_) * item_});
@@ -270,12 +301,8 @@ class Model {
   double moving(const Operand& array, const ArraySizes& sizes, int inner, bool is_in_place,
                 double phases = 1) const {
     const int item = item_size(array.dtype);
-    double run = 1, bytes = item;
-    for (bool grew = true; std::exchange(grew, false);) {
-      for (int d = 0; d < kArrayRank; ++d) {
-        if (sizes[d] > 1 && std::abs(array.strides[d]) == run * item) run *= sizes[d], grew = true;
-      }
-    }
+    const double run = run_in(array, sizes);
+    double bytes = item;
     for (const std::int64_t size : array.sizes) bytes *= size;
     const bool is_cached = bytes <= rates_.l2_bytes;
     double per_item = item * (is_cached ? rates_.cached_byte : rates_.array_byte) +

@@ -21,6 +21,8 @@ constexpr double kIdleTasks = 2;
 // A task shorter than this is not worth another thread.
 constexpr double kShortestTask = 30e3;
 constexpr double kWhole = INFINITY;
+// The rounding error of a sum of like terms grows with its length.
+constexpr double kLongestRunningSum = 512;
 // Clearing and adding a byte of partial sums.
 constexpr double kCyclesPerPartialByte = 0.25;
 
@@ -60,6 +62,18 @@ bool spans_under_2_gb(const Operand& array) {
   return span < 0x1p31;
 }
 
+// The positions of a tile that one lane adds to a weight's gradient in a row. The products on
+// channels cut their own sums.
+double longest_running_sum(const Shape& shape, const Schedule& schedule) {
+  const Method method = schedule.method;
+  if (shape.result != ConvolutionResult::weight ||
+      (method != Method::by_groups && method != Method::by_positions))
+    return 0;
+  double positions = schedule.tile[kBatch];
+  for (int a = 0; a < kAxes; ++a) positions *= schedule.tile[kPosition + a];
+  return method == Method::by_groups ? positions : positions / schedule.lanes;
+}
+
 // Grows a tile from the smallest, by whichever change of one or two loops saves the most.
 class Search {
  public:
@@ -68,7 +82,7 @@ class Search {
     limits_ = best_.extents;
     const Method method = best_.method;
     if (method == Method::by_positions) {
-      units_[kPosition + kAxes - 1] = best_.block;
+      units_[kPosition + kAxes - 1] = best_.panel;
       if (best_.writes_rows) units_[source_channel(shape)] = limits_[source_channel(shape)];
     } else if (method == Method::by_groups) {
       units_[kGroup] = best_.block;
@@ -90,14 +104,16 @@ class Search {
     const double usual = rates_of(shape_, best_).tile_bytes;
     const double smallest = estimate_cost(shape_, best_).bytes;
     if (2 * smallest > (best_.writes_rows ? usual : kLargestTileBytes)) return {};
-    budget_ = std::clamp(best_.writes_rows ? 0 : 8 * smallest,
-                         best_.method == Method::by_transforms ? kLargestTileBytes : usual,
-                         kLargestTileBytes);
+    // Transformed weights stream past a tile, unless they are its result.
+    const double least = best_.method != Method::by_transforms        ? usual
+                         : shape_.result == ConvolutionResult::weight ? 4 * usual
+                                                                      : kLargestTileBytes;
+    budget_ = std::min(std::max(best_.writes_rows ? 0 : 8 * smallest, least), kLargestTileBytes);
     Schedule whole = best_;
     whole.tile = limits_;
     // Searching would take longer than such a call.
     const Cost at_once = estimate_cost(shape_, whole);
-    const bool is_small = at_once.cycles < 2 * kShortestTask && at_once.bytes <= budget_;
+    const bool is_small = at_once.cycles < 2 * kShortestTask && fits(whole, at_once);
     consider(is_small ? whole : best_);
     while (!is_small && (improve(false) || improve(true))) {
     }
@@ -118,7 +134,8 @@ class Search {
     const Schedule start = best_;
     for (int grown = 0; grown < kLoops; ++grown) {
       // A whole axis has no halo, which no smaller step would show.
-      for (const double factor : {2.0, 1.4, trades || grown == kPosition + 1 ? kWhole : 1}) {
+      for (const double factor :
+           {2.0, 1.4, trades ? 4.0 : 1, trades || grown == kPosition + 1 ? kWhole : 1}) {
         Schedule trial = start;
         trial.tile[grown] = resized(grown, start.tile[grown], factor);
         if (trial.tile[grown] == start.tile[grown]) continue;
@@ -134,9 +151,13 @@ class Search {
     return best_.tile != start.tile;
   }
 
+  bool fits(const Schedule& trial, const Cost& cost) const {
+    return cost.bytes <= budget_ && longest_running_sum(shape_, trial) <= kLongestRunningSum;
+  }
+
   void consider(Schedule trial) {
     const Cost cost = estimate_cost(shape_, trial);
-    if (cost.bytes > budget_) return;
+    if (!fits(trial, cost)) return;
     trial.cycles = cost.cycles;
     trial.shares_weights = cost.shares_weights;
     trial.parts = 1;
