@@ -54,7 +54,8 @@ void place_from(Tile<Real>& tile) {
     splitters[k] = S(interior_of(s, axis, tile.slopes), axis.stride);
     scales[k] = broadcast<Doubles>(axis.scale);
     const double to_nearest = kHasCoords ? 0 : 0.5 + rounding_slack(axis.size) - S::kRounding;
-    offsets[k] = broadcast<Doubles>((kHasCoords ? axis.offset : 0) + (IsNearest ? to_nearest : S::kBias));
+    offsets[k] =
+        broadcast<Doubles>((kHasCoords ? axis.offset : 0) + (IsNearest ? to_nearest : S::kBias));
     axis_of[k] = index, weights_at[k] = index * taps;
     strides += axis.stride;
   }

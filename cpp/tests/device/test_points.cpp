@@ -133,6 +133,9 @@ void a_random_problem_matches_the_cpu(int seed) {
   check(sums.holds(expected, summed), name + ": splat");
   if (derives || c.settings.filter == Filter::nearest) return;
 
+  // The backends have different formulas for Lanczos slopes. Where those cancel, one may give
+  // exactly zero and hide a NaN, and the other not.
+  if (is_lanczos(c.settings.filter)) data.randomize(random), values.randomize(random);
   Array gradient(coords.layout.dtype, c.coords_shape, Order::packed, random);
   Array matrix_gradient(DType::float64, {std::ssize(c.matrix)}, Order::packed, random);
   const PointProblem problem = c.problem(data.layout, values.layout, coords.layout);
