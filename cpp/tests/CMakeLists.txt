@@ -15,11 +15,12 @@ foreach(name ${sets})
 endforeach()
 
 if(NOT CMAKE_CROSSCOMPILING)
+  # The tools go by name, as pip removes the CMake that it builds with.
   set(prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)
   add_test(NAME install
-    COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --component library --prefix ${prefix})
+    COMMAND cmake --install ${PROJECT_BINARY_DIR} --component library --prefix ${prefix})
   add_test(NAME outside_program
-    COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${PROJECT_SOURCE_DIR}/examples/cpp enlarge
+    COMMAND ctest --build-and-test ${PROJECT_SOURCE_DIR}/examples/cpp enlarge
             --build-generator ${CMAKE_GENERATOR}
             --build-options -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
             --test-command enlarge)
