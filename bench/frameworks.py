@@ -65,6 +65,11 @@ class Registration(torch.nn.Module):
         return F.mse_loss(warp(moving, grid, mode, "border", align_corners=False), fixed)
 
 
+def warm_seconds(call) -> float:
+    call()  # It may compile, and would then pass for a call too long to repeat.
+    return median_seconds(call)
+
+
 def smooth_images(shape: tuple[int, ...], seed: int) -> torch.Tensor:
     coarse = torch.rand(
         *shape[:2], *(n // 16 for n in shape[2:]), generator=torch.Generator().manual_seed(seed)
@@ -127,7 +132,7 @@ def overheads() -> list[list[str]]:
         "jax.image, under jit": in_jax(lambda x: jax.image.resize(x, (1, 1, 8, 8), "linear")),
     }
     return [
-        [name, *(f"{1e6 * median_seconds(call):.0f}" for call in calls)]
+        [name, *(f"{1e6 * warm_seconds(call):.0f}" for call in calls)]
         for name, calls in entrants.items()
     ]
 
