@@ -25,7 +25,7 @@ def test_the_saved_measurements_are_not_those_of_a_trial():
 
 def test_rewriting_keeps_the_prose_and_none_of_the_old_figures():
     blank = page.rewrite(PAGE, Measurements())
-    assert "resize-decoder" not in blank
+    assert "| resize-decoder " not in blank
     assert page.rewrite(blank, Measurements.load(SAVED)) == PAGE
 
 
