@@ -138,7 +138,7 @@ std::vector<Stage> make_stages(const std::vector<StageDim>& whole,
       dims[d].target_stride = &axes == &sets.back() ? whole[d].target_stride : packed_stride;
       packed_stride *= dims[d].target_size;
     }
-    Stage& stage = stages.emplace_back(merge_carried(dims), false);
+    Stage& stage = stages.emplace_back(Stage{merge_carried(dims), false});
     stage.is_tiled = fits_tiles(whole[axes[0]]) && has_few_enough_lines(stage);
     if (!stage.is_tiled && axes.size() > 1) return {};
     for (StageDim& dim : dims) {
