@@ -12,7 +12,7 @@ from typing import Any
 
 from .._core.layout import Shape
 from ..ops import arguments, conv_arguments
-from ..ops.resize import box_span
+from ..ops.box import box_span
 
 
 def as_tuple(value: Any, count: int = 1) -> tuple[Any, ...]:

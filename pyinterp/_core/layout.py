@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 Shape = tuple[int, ...]
 
@@ -27,6 +28,10 @@ class Layout(NamedTuple):
     @property
     def nbytes(self) -> int:
         return math.prod(self.shape) * self.dtype.itemsize
+
+    def packed_alike(self, shape: Shape, dtype: np.dtype[Any]) -> Layout:
+        """Return the layout of a result that keeps this one's memory order."""
+        return Layout.packed(shape, dtype, self.memory_order())
 
     def lies_like(self, other: Layout) -> bool:
         """Whether they are equal, but for the strides of axes of length 1."""
@@ -66,3 +71,8 @@ def packed_strides(shape: Shape, item_size: int, order: Sequence[int]) -> Shape:
         strides[axis] = item_size
         item_size *= shape[axis]
     return tuple(strides)
+
+
+def unbroadcast(array: NDArray[Any]) -> NDArray[Any]:
+    """Return a view in which each broadcast axis has the length 1."""
+    return array[(*(slice(None if stride else 1) for stride in array.strides), ...)]

@@ -6,23 +6,22 @@ It runs on the device of its arrays. A matrix and its gradient are always on the
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import caches, native
-from .device import HOST, common_device, device_of, empty, empty_with, moved, registry, zeros
-from .layout import Layout, Shape, packed_strides
-from .precision import is_beyond_float64, may_be_beyond_float64, rounded_away
+from .device import HOST, common_device, device_of, empty, empty_with, moved, zeros
+from .layout import Layout, Shape
+from .point_plans import MatrixOutline, new_plan, sums_layout, values_layout
+from .precision import is_beyond_float64, may_be_beyond_float64
 from .prefilter import Prefilter
 from .separable import converted
 from .splines import SPLINES, PrefilterAxis, compute_dtype, tail_length
 
 Array = NDArray[Any]
-# All that a plan needs of a matrix, as `native.outline_matrix` gives it.
-_MatrixOutline = tuple[tuple[int, ...], bool]
 
 
 class SampledAxis(NamedTuple):
@@ -63,6 +62,20 @@ class Sampling(NamedTuple):
     # For a part of a larger warp on the host, where it starts on each point axis. Forward only, and
     # the part must be longer than 1 on each axis on which the whole is.
     first_index: Shape = ()
+
+    # These four answer as a `Separable` does, for code that takes the job of either engine.
+
+    @property
+    def source_dtype(self) -> np.dtype[Any]:
+        return self.data_dtype
+
+    @property
+    def target_dtype(self) -> np.dtype[Any]:
+        return self.values_dtype
+
+    @property
+    def target_shape(self) -> Shape:
+        return self.values_shape
 
     @property
     def filters(self) -> list[str]:
@@ -128,14 +141,14 @@ class Sampling(NamedTuple):
 
     def result_order(self, source: Layout, is_splat: bool) -> list[int]:
         """Return the memory order of what `sample` or `splat` makes from `source`."""
-        return (_sums_layout if is_splat else _values_layout)(self, source).memory_order()
+        return (sums_layout if is_splat else values_layout)(self, source).memory_order()
 
     def lands_on_samples(self, matrix: Array | None) -> bool:
         """Whether a warp only moves samples, so that it can copy them bit for bit."""
         return _lands_on_samples(self, native.outline_matrix(matrix))
 
 
-def _lands_on_samples(job: Sampling, matrix: _MatrixOutline) -> bool:
+def _lands_on_samples(job: Sampling, matrix: MatrixOutline) -> bool:
     rows, is_whole = matrix
     if not is_whole or len(rows) > len(job.axes) or any(axis.derivative for axis in job.axes):
         return False
@@ -158,7 +171,7 @@ def _with_prefilter(job: Sampling) -> tuple[Prefilter, Sampling]:
 
 @caches.keep_last(64)
 def _sampler(
-    job: Sampling, data: Array, coords: Array | None, matrix: _MatrixOutline, out: Array | None
+    job: Sampling, data: Array, coords: Array | None, matrix: MatrixOutline, out: Array | None
 ) -> Callable[..., Array]:
     device, dtype = common_device(data, coords, out), job.values_dtype
     if 0 in job.values_shape:
@@ -170,9 +183,9 @@ def _sampler(
     if coords is None and _lands_on_samples(job, matrix):
         job = job._replace(filter="nearest")
     source = Layout.of(data)
-    target = _values_layout(job, source) if out is None else Layout.of(out)
+    target = values_layout(job, source) if out is None else Layout.of(out)
     layouts = source, target, _layout(coords)
-    plan = functools.cache(lambda: _plan(job, *layouts, matrix, False, target, device))
+    plan = functools.cache(lambda: new_plan(job, *layouts, matrix, False, target, device))
     if device != HOST:
 
         def queue(data: Array, coords: Any, matrix: Any, out: Any) -> Array:
@@ -194,7 +207,7 @@ def _sampler(
 
 @caches.keep_last(64)
 def _splatter(
-    job: Sampling, values: Array, coords: Array | None, matrix: _MatrixOutline
+    job: Sampling, values: Array, coords: Array | None, matrix: MatrixOutline
 ) -> Callable[..., Array]:
     device, dtype = common_device(values, coords), job.data_dtype
     if values.size == 0:
@@ -202,9 +215,9 @@ def _splatter(
     if dtype.kind == "c" and values.dtype.kind != "c":
         return lambda values, *positions: job.splat(values.astype(dtype), *positions)
     source = Layout.of(values)
-    target = _sums_layout(job, source)
+    target = sums_layout(job, source)
     layouts = target, source, _layout(coords)
-    plan = functools.cache(lambda: _plan(job, *layouts, matrix, True, target, device))
+    plan = functools.cache(lambda: new_plan(job, *layouts, matrix, True, target, device))
 
     def run(values: Array, coords: Any, matrix: Any) -> Array:
         if may_be_beyond_float64(values.dtype, dtype, 0) and is_beyond_float64(values, 0):
@@ -221,23 +234,23 @@ def _splatter(
 
 @caches.keep_last(64)
 def _gradient_plan(
-    job: Sampling, data: Array, coords: Array | None, matrix: _MatrixOutline, values: Array
+    job: Sampling, data: Array, coords: Array | None, matrix: MatrixOutline, values: Array
 ) -> native.PointPlan:
     layouts = Layout.of(data), Layout.of(values), _layout(coords)
-    return _plan(job, *layouts, matrix, True, None, device_of(data))
+    return new_plan(job, *layouts, matrix, True, None, device_of(data))
 
 
 @caches.keep_last(64)
 def _joint_plan(
-    job: Sampling, data: Array, coords: Array, matrix: _MatrixOutline, values: Array
+    job: Sampling, data: Array, coords: Array, matrix: MatrixOutline, values: Array
 ) -> native.PointPlan | None:
     if common_device(data, coords, values) != HOST or values.size == 0 or job.filter == "nearest":
         return None
     source = Layout.of(values)
-    sums = _sums_layout(job, source)
+    sums = sums_layout(job, source)
     if not (values.dtype == job.data_dtype == sums.dtype and sums.lies_like(Layout.of(data))):
         return None
-    return _plan(job, sums, source, Layout.of(coords), matrix, True, sums, HOST)
+    return new_plan(job, sums, source, Layout.of(coords), matrix, True, sums, HOST)
 
 
 def _layout(array: Array | None) -> Layout | None:
@@ -246,102 +259,3 @@ def _layout(array: Array | None) -> Layout | None:
 
 def _with_kind_of(dtype: np.dtype[Any], array: Array) -> Array:
     return array.astype(dtype) if dtype.kind == "c" and array.dtype.kind != "c" else array
-
-
-def _order_like(source: Layout, rank: int, partners: Mapping[int, int], default: int) -> list[int]:
-    """Order `rank` axes as their partners lie in `source`."""
-    order = source.memory_order()
-    if order == sorted(order):
-        return list(range(rank))
-    if order == sorted(order, reverse=True):
-        return list(reversed(range(rank)))
-    return sorted(range(rank), key=lambda axis: order.index(partners.get(axis, default)))
-
-
-def _partners(job: Sampling) -> list[tuple[int, int]]:
-    """Pair data axes with the values axes that take their place in memory."""
-    batch = [axis for _, axis in job.carried]
-    points = sorted(axis for axis in job.point_axes if axis not in batch)
-    sampled = sorted(axis.axis for axis in job.axes)
-    return [*job.carried, *zip(reversed(sampled), reversed(points), strict=False)]
-
-
-def _values_layout(job: Sampling, data: Layout) -> Layout:
-    partners = {values_axis: data_axis for data_axis, values_axis in _partners(job)}
-    outermost = min((axis.axis for axis in job.axes), key=data.memory_order().index)
-    order = _order_like(data, len(job.values_shape), partners, outermost)
-    return Layout.packed(job.values_shape, job.values_dtype, order)
-
-
-def _sums_layout(job: Sampling, values: Layout) -> Layout:
-    dtype = job.data_dtype
-    if dtype.kind in "iub":
-        dtype = np.dtype(np.float64)
-    dtype = np.dtype(np.float32) if dtype.itemsize == 2 else dtype.newbyteorder("=")
-    order = _order_like(values, len(job.data_shape), dict(_partners(job)), [*job.point_axes, 0][0])
-    return Layout.packed(job.data_shape, dtype, order)
-
-
-def _plan(
-    job: Sampling,
-    data: Layout,
-    values: Layout,
-    coords: Layout | None,
-    matrix: _MatrixOutline,
-    transposed: bool,
-    result: Layout | None,
-    device: str,
-) -> native.PointPlan:
-    point_shape = tuple(job.values_shape[axis] for axis in job.point_axes)
-    coords_shape = (*point_shape, len(job.axes))
-    if (data.shape, values.shape) != (job.data_shape, job.values_shape) or (
-        coords and coords.shape != coords_shape
-    ):
-        raise ValueError(f"the shapes {data.shape} and {values.shape} do not fit the points")
-    coords_order = range(len(coords_shape))
-    gradient = coords and coords._replace(
-        strides=packed_strides(coords_shape, coords.dtype.itemsize, coords_order)
-    )
-    data_place, values_place = data.memory_order().index, values.memory_order().index
-    batches = {axis: data.strides[data_axis] for data_axis, axis in job.carried}
-    points = [
-        {
-            "size": values.shape[axis],
-            "is_batch": axis in batches,
-            "data_stride": batches.get(axis, 0),
-            "values_stride": values.strides[axis],
-            "coords_stride": coords.strides[column] if coords else 0,
-            "gradient_stride": gradient.strides[column] if gradient else 0,
-            "column": column,
-        }
-        for column, axis in sorted(
-            enumerate(job.point_axes), key=lambda p: (p[1] not in batches, values_place(p[1]))
-        )
-        if values.shape[axis] > 1
-    ]
-    carried = [
-        (data.shape[data_axis], data.strides[data_axis], values.strides[axis])
-        for data_axis, axis in sorted(job.carried, key=lambda pair: data_place(pair[0]))
-        if axis not in job.point_axes and data.shape[data_axis] > 1
-    ]
-    if job.rounds_away and job.filter == "nearest":
-        job = job._replace(fill=rounded_away(job.fill, values.dtype))
-    fill = (job.fill.real, job.fill.real)
-    if data.dtype.kind == "c":
-        carried.append((2, data.dtype.itemsize // 2, values.dtype.itemsize // 2))
-        fill = (job.fill.real, job.fill.imag)
-    return native.PointPlan(
-        job,
-        data.for_kernels(range(len(data.shape))),
-        values.for_kernels(range(len(values.shape))),
-        coords,
-        gradient,
-        sorted(job.axes, key=lambda axis: data_place(axis.axis)),
-        carried,
-        points,
-        fill,
-        matrix[0],
-        transposed,
-        result,
-        registry.planning_target(device),
-    )

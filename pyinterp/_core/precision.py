@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .layout import unbroadcast
+
 _FLOAT64_INTEGER_LIMIT = 2**40
 
 
@@ -18,7 +20,7 @@ def may_be_beyond_float64(source: np.dtype[Any], target: np.dtype[Any], fill: co
 
 
 def is_beyond_float64(x: NDArray[Any], fill: complex) -> bool:
-    x = x[(*(slice(None if stride else 1) for stride in x.strides), ...)]  # Undo broadcasting.
+    x = unbroadcast(x)
     return max(abs(fill), int(x.max()), -int(x.min())) > _FLOAT64_INTEGER_LIMIT
 
 

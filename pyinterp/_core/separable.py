@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import caches, native
-from .device import HOST, common_device, empty, empty_with, registry
+from . import caches, native, runners
+from .device import HOST, common_device, empty, registry
 from .layout import Layout, Shape
 from .precision import is_beyond_float64, may_be_beyond_float64, rounded_away
+from .runners import Runner
 from .splines import (
     SPLINES,
     PrefilterAxis,
@@ -59,6 +59,11 @@ class ResizeAxis(NamedTuple):
     @property
     def is_widened(self) -> bool:
         return self.antialias and (self.footprint or self.map.step) > self.map.unit
+
+    @property
+    def only_moves_samples(self) -> bool:
+        """Whether a filter that interpolates gives what "nearest" does."""
+        return self.map.lands_on_samples and not self.is_widened
 
     @property
     def interpolates_spline(self) -> bool:
@@ -121,12 +126,9 @@ def transposed_prefilter(
     return sums if out is None and sums.dtype == dtype else converted(sums, dtype, out)
 
 
-_Runner = Callable[[NDArray[Any], NDArray[Any] | None], NDArray[Any]]
-
-
 # A plan usually keeps a few KB of tables. For each axis, it is at most about 2 MB on the host.
 @caches.keep_last(32)
-def _runner_for(job: Separable, x: NDArray[Any], out: NDArray[Any] | None) -> _Runner:
+def _runner_for(job: Separable, x: NDArray[Any], out: NDArray[Any] | None) -> Runner:
     """Settle all that does not depend on the values, and return what is left to do."""
     device = common_device(x, out)
     shape, _, dtype = source = Layout.of(x)
@@ -143,7 +145,7 @@ def _runner_for(job: Separable, x: NDArray[Any], out: NDArray[Any] | None) -> _R
     if device != HOST:
         registry.check_holds(registry.open_device(device), target.dtype)
     if "c" in kinds and (len(kinds) > 1 or job.fill):
-        return functools.partial(_run_on_parts, job, target)
+        return runners.on_parts(functools.partial(_run_part, job), target, job.fill)
     filters = set(job.filters)
     if filters & SPLINES and any(axis.interpolates_spline for axis in job.axes):
         return _spline_runner(job._replace(source_dtype=dtype))
@@ -157,7 +159,7 @@ def _runner_for(job: Separable, x: NDArray[Any], out: NDArray[Any] | None) -> _R
         return native.ResizePlan(job, *layouts, order, wide, target, where)
 
     if device != HOST:
-        return functools.partial(_queue, functools.cache(plan), target)
+        return runners.on_device(functools.cache(lambda: plan(False)), target, device)
     copies = dtype == target.dtype and selects
     votes = "label" in filters
     if copies or votes or not may_be_beyond_float64(dtype, target.dtype, job.fill):
@@ -166,10 +168,10 @@ def _runner_for(job: Separable, x: NDArray[Any], out: NDArray[Any] | None) -> _R
     return lambda x, out: kept_plan(is_beyond_float64(x, job.fill)).run(x, out)
 
 
-def _spline_runner(job: Separable) -> _Runner:
+def _spline_runner(job: Separable) -> Runner:
     """Split a resize by splines into the prefilter and a resize of its coefficients."""
     splines = [axis for axis in job.axes if axis.interpolates_spline]
-    copied = [axis for axis in splines if axis.map.lands_on_samples and not axis.is_widened]
+    copied = [axis for axis in splines if axis.only_moves_samples]
     # A widened spline is an ordinary filter of the samples.
     filtered = [axis for axis in splines if axis not in copied and not axis.is_widened]
     fill = job.fill if any(axis.boundary == "constant" for axis in job.axes) else 0
@@ -198,22 +200,5 @@ def _spline_runner(job: Separable) -> _Runner:
     return run
 
 
-def _queue(plan: Callable[[bool], native.ResizePlan], target: Layout, x: Any, out: Any) -> Any:
-    # A result that cannot be allocated fails before its tables are built.
-    out = empty_with(target, x.device) if out is None else out
-    plan(False).queue(x, out)
-    return out
-
-
-def _run_on_parts(
-    job: Separable, target: Layout, x: NDArray[Any], out: NDArray[Any] | None
-) -> NDArray[Any]:
-    """Treat real and imaginary parts apart, where they cannot be two channels of one run."""
-    if out is None:
-        out = empty_with(target, HOST)
-    real = job._replace(target_dtype=out.real.dtype, fill=job.fill.real)
-    real(x.real, out.real)
-    if out.dtype.kind == "c":
-        imag = x.imag if x.dtype.kind == "c" else np.broadcast_to(np.float32(0), x.shape)
-        real._replace(fill=job.fill.imag)(imag, out.imag)
-    return out
+def _run_part(job: Separable, x: NDArray[Any], out: NDArray[Any], fill: float) -> None:
+    job._replace(target_dtype=out.dtype, fill=fill)(x, out)

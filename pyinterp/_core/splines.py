@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import caches, native
-from .device import HOST, common_device, empty_with, registry
+from . import caches, native, runners
+from .device import HOST, common_device, registry
 from .layout import Layout
 from .precision import is_beyond_float64, may_be_beyond_float64
 
@@ -81,9 +81,9 @@ def _runner_for(
     fill: complex,
     is_transposed: bool,
     out: NDArray[Any] | None,
-) -> Callable[[NDArray[Any], NDArray[Any] | None], NDArray[Any]]:
+) -> runners.Runner:
     device, source = common_device(x, out), Layout.of(x)
-    target = Layout.packed(x.shape, dtype, source.memory_order()) if out is None else Layout.of(out)
+    target = source.packed_alike(x.shape, dtype) if out is None else Layout.of(out)
 
     @functools.cache
     def plan() -> native.PrefilterPlan:
@@ -93,18 +93,9 @@ def _runner_for(
         where = registry.planning_target(device)
         return native.PrefilterPlan(*layouts, settled, is_transposed, fill.real, target, where)
 
-    def run_on_parts(x: NDArray[Any], out: Any) -> Any:
-        out = empty_with(target, device) if out is None else out
-        imag = x.imag if x.dtype.kind == "c" else np.broadcast_to(np.float32(0), x.shape)
-        coefficients(x.real, axes, out.real.dtype, fill.real, is_transposed, out.real)
-        coefficients(imag, axes, out.real.dtype, fill.imag, is_transposed, out.imag)
-        return out
-
-    def queue(x: Any, out: Any) -> Any:
-        out = empty_with(target, device) if out is None else out
-        plan().queue(x, out)
-        return out
+    def run_part(x: NDArray[Any], out: NDArray[Any], fill: float) -> None:
+        coefficients(x, axes, out.dtype, fill, is_transposed, out)
 
     if dtype.kind == "c" and (source.dtype.kind != "c" or fill):
-        return run_on_parts
-    return plan().run if device == HOST else queue
+        return runners.on_parts(run_part, target, fill)
+    return plan().run if device == HOST else runners.on_device(plan, target, device)

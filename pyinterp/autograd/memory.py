@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._core.device import DeviceArray
+from .._core.layout import unbroadcast
 
 Array: TypeAlias = np.ndarray[tuple[int, ...], np.dtype[Any]]
 
@@ -44,7 +45,7 @@ def snapshot(array: Array) -> Array:
     """Copy an array, without expanding the axes along which it is broadcast."""
     if 0 not in array.strides:
         return array.copy(order="K")
-    return np.broadcast_to(_distinct(array).copy(order="K"), array.shape)
+    return np.broadcast_to(unbroadcast(array).copy(order="K"), array.shape)
 
 
 def should_borrow(array: Array) -> bool:
@@ -53,7 +54,7 @@ def should_borrow(array: Array) -> bool:
         return False
     if isinstance(array, DeviceArray):
         return False  # To compare checksums, the host would have to wait for the device.
-    return _distinct(array).nbytes > COPY_LIMIT
+    return unbroadcast(array).nbytes > COPY_LIMIT
 
 
 class Borrowed:
@@ -75,14 +76,9 @@ class Borrowed:
             )
 
 
-def _distinct(array: Array) -> Array:
-    """Undo broadcasting."""
-    return array[(*(slice(None if stride else 1) for stride in array.strides), ...)]
-
-
 def _checksum(array: Array) -> int:
     """Read in memory order, in which a permuted or reversed array is contiguous too."""
-    array = _distinct(array)
+    array = unbroadcast(array)
     array = np.flip(array, tuple(axis for axis, stride in enumerate(array.strides) if stride < 0))
     return _crc32(array.transpose(np.argsort(array.strides)[::-1]), 0)
 

@@ -38,6 +38,7 @@ def _operators(ufunc: np.ufunc) -> tuple[Callable[..., Tensor], Callable[..., Te
 
 
 def _comparison(ufunc: np.ufunc) -> Callable[..., Any]:
+    """A `_method` whose result is an array, and not a Tensor."""
     return _method(ufunc)
 
 

@@ -1,4 +1,4 @@
-"""One chunk of `sample` or `warp`: where its points lie, and the parts that it is computed in."""
+"""One chunk of `sample` or `warp`: the windows that it reads, and its part for each."""
 
 from __future__ import annotations
 
@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core import native
 from .._core.layout import Shape
 from .._core.points import Sampling
 from ..ops import arrays
 from ..ops.arrays import Array
 from . import _tasks
 from ._chunks import half
+from ._positions import brought_near, grouped, nudged, positions_of, tie_nudges
 from ._sources import Source, joined
 from ._windows import ReadAxis, Region
 
@@ -64,10 +64,8 @@ class Part(NamedTuple):
         job = self.job
         if job.filter != "nearest":
             return np.zeros((), np.float32)
-        if not nudges_each_point(job):
-            return _tie_nudges(job)
         runs = [range(first, first + n) for first, n in zip(job.first_index, points, strict=True)]
-        return _tie_nudges(job, _positions(self.matrix, runs, None))
+        return tie_nudges(job, lambda: positions_of(self.matrix, runs, None))
 
 
 class Points(NamedTuple):
@@ -112,7 +110,7 @@ class Points(NamedTuple):
             coords = arrays.as_positions(
                 "coords" if self.matrix is None else "displacement", coords
             )
-        positions = _positions(self.matrix, [box[axis] for axis in self.job.point_axes], coords)
+        positions = positions_of(self.matrix, [box[axis] for axis in self.job.point_axes], coords)
         matters = self._matters(positions)
         region = self._region(box, self._bounds(box, positions, matters))
         stored = math.prod(-(-region.shape[a.axis] // self.grain[a.axis]) for a in self.job.axes)
@@ -121,12 +119,11 @@ class Points(NamedTuple):
             yield self._whole(box, region, coords)
             return
         if coords is None and self.job.filter == "nearest":
-            nudges = _tie_nudges(self.job, positions)
-            positions = [position + nudges[..., k] for k, position in enumerate(positions)]
-        flat = [_brought_near(p, read) for p, read in zip(positions, self.reads, strict=True)]
+            positions = nudged(self.job, positions)
+        flat = [brought_near(p, read) for p, read in zip(positions, self.reads, strict=True)]
         matters = np.ravel(matters)
         del positions
-        for chosen in _grouped(flat, matters, self._tile(box, is_sparse)):
+        for chosen in grouped(flat, matters, self._tile(box, is_sparse)):
             near = [each[chosen] for each in flat]
             region = self._region(box, self._bounds(None, near, matters[chosen]))
             job = self._listing(box, len(chosen))
@@ -210,70 +207,3 @@ class Points(NamedTuple):
             k = max(long, key=lambda k: tile[k] / grain[k])
             tile[k] = half(tile[k], grain[k])
         return tile
-
-
-def within_limits(displacement: Any, limits: Array) -> Array:
-    """Return a chunk of a displacement, once it is known not to point beyond its window."""
-    offsets = np.asarray(arrays.as_positions("displacement", displacement))
-    for k, limit in enumerate(limits.tolist()):
-        largest = float(np.fmax.reduce(abs(offsets[..., k]), axis=None))  # NaN reads nothing.
-        if largest > limit:
-            raise ValueError(
-                f"displacement[..., {k}] has an offset of size {largest},"
-                f" but max_displacement allows up to {limit}"
-            )
-    return offsets
-
-
-def _positions(matrix: Array | None, runs: Sequence[range], coords: Any) -> list[Array]:
-    """Return each component of the positions, for the indices in `runs`."""
-    if matrix is None:
-        return [coords[..., k].astype(np.float64) for k in range(coords.shape[-1])]
-    rank = len(runs)
-    indices = np.ix_(*(np.arange(run.start, run.stop, dtype=float) for run in runs))
-    with np.errstate(all="ignore"):
-        rows = [sum(map(np.multiply, row, indices), row[rank]) for row in matrix]
-        for k in range(rank):
-            if len(rows) > rank:
-                rows[k] /= rows[rank]
-            if coords is not None:
-                rows[k] += coords[..., k]
-    return rows[:rank]
-
-
-def nudges_each_point(job: Sampling) -> bool:
-    """The "renormalize" boundary ends on a whole position, which must not be nudged."""
-    return job.filter == "nearest" and any(axis.boundary == "renormalize" for axis in job.axes)
-
-
-def _tie_nudges(job: Sampling, positions: Sequence[Array] | None = None) -> Array:
-    """Return the coords that stand in for the slack that a matrix alone gets at nearest's ties.
-
-    The kernels would take that from the window's length, and give none once there are coords.
-    """
-    slacks = np.array([native.rounding_slack(job.data_shape[axis.axis]) for axis in job.axes])
-    if positions is None:
-        return slacks
-    with np.errstate(invalid="ignore"):
-        return np.where(abs(np.stack(positions, -1) % 1 - 0.5) < 0.25, slacks, 0)
-
-
-def _brought_near(position: Array, read: ReadAxis) -> Array:
-    """Return a flat array of positions near the axis that give the very same values."""
-    position = position.reshape(-1)
-    if period := read.period:
-        with np.errstate(invalid="ignore"):
-            rest: Array = np.fmod(position, period)
-        rest[rest > period / 2] -= period
-        rest[rest < -period / 2] += period
-        return rest
-    before, after = read.felt
-    return np.clip(position, before - 1, after + 1)
-
-
-def _grouped(positions: Sequence[Array], matters: Array, tile: Sequence[int]) -> list[Array]:
-    """Return the indices of the points in each tile, and of those that read nothing."""
-    cells = [np.where(matters, p // length, 0) for p, length in zip(positions, tile, strict=True)]
-    keys = np.stack([*reversed(cells), matters])
-    order = np.lexsort(keys)
-    return np.split(order, np.flatnonzero(np.diff(keys[:, order]).any(axis=0)) + 1)

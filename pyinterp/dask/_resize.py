@@ -18,7 +18,6 @@ from .._core.layout import Shape
 from .._core.precision import may_be_beyond_float64
 from .._core.separable import ResizeAxis, Separable
 from .._core.splines import SPLINES, tail_length
-from ..ops import arguments
 from ..ops.resize import describe
 from . import _tasks
 from ._chunks import ChunksLike, Footprint, Grid, asked_chunks, budget_for, like_input
@@ -71,7 +70,6 @@ def resize(
     ((5000, 10000), [1, 1, 1])
     """
     source = source_of(x)
-    size, axes = arguments.integers("size", size), arguments.integers("axes", axes)
     job = describe(
         source.shape, source.dtype, size, scale, axes, mode, antialias, align, boundary, fill,
         cubic_a, box, nan, dtype, source.is_masked,
@@ -113,7 +111,7 @@ def _resized(
 def _read_axis(job: Separable, axis: ResizeAxis) -> ReadAxis:
     inputs, outputs = job.source_shape[axis.axis], job.target_shape[axis.axis]
     tail = 0
-    if axis.filter in SPLINES and axis.map.lands_on_samples and not axis.is_widened:
+    if axis.filter in SPLINES and axis.only_moves_samples:
         axis = axis._replace(filter="nearest")
     elif axis.filter in SPLINES:
         tail = tail_length(axis.filter, None, _tasks.working_dtype(job))

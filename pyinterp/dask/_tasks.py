@@ -33,24 +33,18 @@ def run(job: Separable | Sampling, window: Array, coords: Any = None, matrix: An
 
 def working_dtype(job: Separable | Sampling) -> np.dtype[Any]:
     """Return the float dtype that a job's spline coefficients or unrounded results are held in."""
-    source, result = _dtypes(job)
-    return compute_dtype(source, result, job.filters, job.fill if job.fill == job.fill else 0)
-
-
-def _dtypes(job: Separable | Sampling) -> tuple[np.dtype[Any], np.dtype[Any]]:
-    if isinstance(job, Separable):
-        return job.source_dtype, job.target_dtype
-    return job.data_dtype, job.values_dtype
+    fill = job.fill if job.fill == job.fill else 0
+    return compute_dtype(job.source_dtype, job.target_dtype, job.filters, fill)
 
 
 def item_bytes(source: Source, job: Separable | Sampling) -> tuple[int, int]:
     """Return the memory for each sample of a window and of a chunk, with their float copies."""
-    copy, result = working_dtype(job).itemsize, _dtypes(job)[1]
+    copy = working_dtype(job).itemsize
     has_splines = not SPLINES.isdisjoint(job.filters)
     has_holes = source.is_masked or job.omits_nan
     return (
         source.dtype.itemsize + copy * (has_splines + has_holes),
-        result.itemsize + copy * has_holes,
+        job.target_dtype.itemsize + copy * has_holes,
     )
 
 

@@ -15,7 +15,7 @@ from .._core import native
 from .._core.layout import Shape
 
 # Up to this, a position less a whole number is exact.
-FARTHEST = 2**52
+_FARTHEST = 2**52
 
 
 class Window(NamedTuple):
@@ -79,7 +79,7 @@ class ReadAxis(NamedTuple):
             taps = self._taps(*(min(max(end, before), after) for end in (lowest, highest)))
             first, last = (min(max(tap, 0), self.size - 1) for tap in taps)
             return Window((range(first, last + 1),), first)
-        if -FARTHEST < lowest <= highest < FARTHEST:
+        if -_FARTHEST < lowest <= highest < _FARTHEST:
             first, last = self._taps(lowest, highest)
             if last - first + 1 < self.size:
                 return self._folded(first, last)

@@ -38,8 +38,7 @@ def run_separable(x: ArrayOrTensor, maps: Maps, spline: Spline, output: Output) 
         if not reversed_axes:
             return job(x, out)
         if out is None:
-            order = Layout.of(x).memory_order()
-            out = empty_with(Layout.packed(output.shape, output.dtype, order), device_of(x))
+            out = empty_with(Layout.of(x).packed_alike(output.shape, output.dtype), device_of(x))
         job(x, np.flip(out, reversed_axes))
         return out
 

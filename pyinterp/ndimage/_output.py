@@ -35,19 +35,11 @@ class Output:
         if out is None:
             return run(None)
         common_device(inputs[0], out)
-        if any(_may_overlap(x, out) for x in inputs):
+        if arrays.may_overlap(out, inputs):
             out[...] = run(None)
         else:
             run(out)
         return out
-
-
-def _may_overlap(x: Any, out: Array) -> bool:
-    try:
-        arrays.check_apart(out, x)
-    except ValueError:
-        return True
-    return False
 
 
 def is_dtype(output: Any) -> bool:

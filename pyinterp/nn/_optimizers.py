@@ -21,7 +21,7 @@ class _Optimizer(ABC):
     def __init__(self, parameters: Iterable[Parameter], lr: float, weight_decay: float) -> None:
         self._parameters = _checked_parameters(parameters)
         self.lr = lr
-        self._weight_decay = _not_negative("weight_decay", weight_decay)
+        self._weight_decay = arguments.not_negative("weight_decay", weight_decay)
         self._steps = 0
         self._moments: list[Any] = [None] * len(self._parameters)
         self._unrounded: list[Value] = [None] * len(self._parameters)
@@ -38,7 +38,7 @@ class _Optimizer(ABC):
 
     @lr.setter
     def lr(self, value: float) -> None:
-        self._lr = _not_negative("lr", value)
+        self._lr = arguments.not_negative("lr", value)
 
     def step(self, gradients: Iterable[Value]) -> None:
         """Update every Parameter. If this raises, neither they nor the optimiser have changed.
@@ -83,10 +83,8 @@ class _Optimizer(ABC):
     def _precise_value(self, index: int) -> Value:
         """Keep halves in float32 between steps, or small updates would all be rounded away."""
         parameter = self._parameters[index]
-        value, unrounded = (
-            values_of(parameter),
-            _moved_state(self._unrounded[index], parameter.device),
-        )
+        value = values_of(parameter)
+        unrounded = _moved_state(self._unrounded[index], parameter.device)
         if unrounded is None:
             return widen(value)
         # Entries that were assigned or loaded since the last step start afresh.
@@ -137,8 +135,8 @@ class SGD(_Optimizer):
         nesterov: bool = False,
     ) -> None:
         super().__init__(parameters, lr, weight_decay)
-        self._momentum = _not_negative("momentum", momentum)
-        self._dampening = _not_negative("dampening", dampening)
+        self._momentum = arguments.not_negative("momentum", momentum)
+        self._dampening = arguments.not_negative("dampening", dampening)
         self._nesterov = arguments.flag("nesterov", nesterov)
         if nesterov and (not momentum or dampening):
             raise ValueError(
@@ -198,7 +196,7 @@ class Adam(_Optimizer):
         self._betas = [arguments.finite("each of betas", beta) for beta in betas]
         if len(betas) != 2 or not all(0 <= beta < 1 for beta in self._betas):
             raise ValueError(f"betas must be two numbers, at least 0 and below 1, not {betas!r}")
-        self._eps = _not_negative("eps", eps)
+        self._eps = arguments.not_negative("eps", eps)
 
     def _direction(self, gradient: Value, moments: Any) -> tuple[Value, Any]:
         (beta1, beta2), count = self._betas, self._steps + 1
@@ -215,13 +213,6 @@ def _moved_state(state: Any, device: str) -> Any:
     if isinstance(state, tuple | list):
         return tuple(_moved_state(each, device) for each in state)
     return None if state is None else moved(state, device)
-
-
-def _not_negative(name: str, value: Any) -> float:
-    result = arguments.finite(name, value)
-    if result < 0:
-        raise ValueError(f"{name} must not be negative, but is {value!r}")
-    return result
 
 
 def _checked_parameters(parameters: Iterable[Parameter]) -> tuple[Parameter, ...]:

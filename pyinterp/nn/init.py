@@ -57,9 +57,7 @@ def normal(mean: float = 0.0, std: float = 1.0) -> Initializer:
     >>> normal(std=0.02)((10_000,), np.random.default_rng(0)).std().round(3).item()
     0.02
     """
-    mean, std = arguments.finite("mean", mean), arguments.finite("std", std)
-    if std < 0:
-        raise ValueError(f"std must not be negative, but is {std}")
+    mean, std = arguments.finite("mean", mean), arguments.not_negative("std", std)
     return lambda shape, rng: rng.normal(mean, std, shape)
 
 

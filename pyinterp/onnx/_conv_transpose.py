@@ -68,13 +68,7 @@ def conv_transpose(
     )
     bias = None if B is None else arrays.as_input("B", B)
     if bias is not None:
-        conv_arguments.check_floats("the dtype of B", bias.dtype)
-        channels = job.shapes[FINE][1]
-        if bias.shape != (channels,):
-            raise ValueError(
-                f"B must have the shape ({channels},), one for each output channel,"
-                f" not {bias.shape}"
-            )
+        conv_arguments.check_bias("B", bias.shape, bias.dtype, job.shapes[FINE][1])
     return apply_convolution(job, x, weight, bias)
 
 

@@ -36,13 +36,6 @@ class _Settings(NamedTuple):
     nearest_mode: str
 
 
-class _Numbers(NamedTuple):
-    """A list as a cache can hold it, with the precision that it came in."""
-
-    values: tuple[float, ...]
-    dtype: np.dtype[Any]
-
-
 def resize(
     X: ArrayLike | Tensor,
     roi: ArrayLike | None = None,
@@ -109,24 +102,20 @@ def resize(
     job = _describe(
         x.shape,
         x.dtype,
-        _numbers(_node.setting("roi", roi, x)) if crops else None,
-        _numbers(_node.setting("scales", scales, x)),
+        _node.setting("roi", roi, x) if crops else None,
+        _node.setting("scales", scales, x),
         _node.lengths("sizes", sizes, x),
         settings,
     )
     return apply_linear(job, x)
 
 
-def _numbers(array: Array | None) -> _Numbers | None:
-    return None if array is None else _Numbers(tuple(array.tolist()), array.dtype)
-
-
 @arguments.memoized
 def _describe(
     shape: Shape,
     dtype: np.dtype[Any],
-    roi: _Numbers | None,
-    scales: _Numbers | None,
+    roi: Array | None,
+    scales: Array | None,
     sizes: Shape | None,
     settings: _Settings,
 ) -> Separable | WindowedResize:
@@ -138,14 +127,15 @@ def _describe(
     if settings.mode == "cubic":
         arguments.cubic_parameter(settings.cubic_coeff_a, "cubic_coeff_a")
     if scales is not None and sizes is None:
-        described = f"scales={list(scales.values)}"
-        factors, outputs = _from_scales(scales.values, lengths)
+        described = f"scales={scales.tolist()}"
+        factors, outputs = _from_scales(scales.tolist(), lengths)
     elif sizes is not None and scales is None:
         described = f"sizes={list(sizes)}"
         factors, outputs = _from_sizes(sizes, lengths, settings.keep_aspect_ratio_policy)
     else:
         raise ValueError(
-            f"give exactly one of scales and sizes, not scales={scales and list(scales.values)}"
+            "give exactly one of scales and sizes,"
+            f" not scales={None if scales is None else scales.tolist()}"
             f" and sizes={sizes and list(sizes)}"
         )
     new_lengths = dict(zip(axes, outputs, strict=True))
@@ -172,7 +162,7 @@ def _describe(
     return WindowedResize(job, target_shape, tuple(window), fill)
 
 
-def _from_scales(scales: tuple[float, ...], lengths: list[int]) -> tuple[list[Fraction], list[int]]:
+def _from_scales(scales: list[float], lengths: list[int]) -> tuple[list[Fraction], list[int]]:
     _node.check_count("scales", scales, len(lengths), "one for each of axes, by default all of X's")
     factors = [
         as_fraction(float(np.float32(arguments.positive("scales", scale))), _FLOAT32, n)
@@ -197,16 +187,16 @@ def _from_sizes(sizes: Shape, lengths: list[int], policy: str) -> tuple[list[Fra
     return [factor] * len(pairs), [math.floor(n * factor + Fraction(1, 2)) for n in lengths]
 
 
-def _regions(roi: _Numbers | None, lengths: list[int]) -> list[tuple[Fraction, Fraction]]:
+def _regions(roi: Array | None, lengths: list[int]) -> list[tuple[Fraction, Fraction]]:
     if roi is None:
         raise ValueError(f"coordinate_transformation_mode={_CROP!r} needs a roi")
-    count = len(lengths)
-    _node.check_count("roi", roi.values, 2 * count, "the start on each axis, then the end on each")
+    count, given = len(lengths), roi.tolist()
+    _node.check_count("roi", given, 2 * count, "the start on each axis, then the end on each")
     # Halves are so coarse that some simple fraction would round to any of them.
     precision = np.dtype(np.float64) if roi.dtype.itemsize > 4 else _FLOAT32
     edges = [
         as_fraction(arguments.finite("roi", edge), precision, n - 1)
-        for edge, n in zip(roi.values, lengths * 2, strict=True)
+        for edge, n in zip(given, lengths * 2, strict=True)
     ]
     return list(zip(edges[:count], edges[count:], strict=True))
 

@@ -33,8 +33,8 @@ class WindowedResize(NamedTuple):
         return tuple(slice(r.start, None if r.stop < 0 else r.stop, r.step) for r in self.window)
 
     def _to_window(self, x: Array) -> Array:
-        order = Layout(x.shape, x.strides, x.dtype).memory_order()
-        y: Array = empty_with(Layout.packed(self.shape, self.job.target_dtype, order), device_of(x))
+        layout = Layout.of(x).packed_alike(self.shape, self.job.target_dtype)
+        y: Array = empty_with(layout, device_of(x))
         if not all(self.window):
             y[...] = self.fill
             return y

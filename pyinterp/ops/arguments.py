@@ -65,13 +65,25 @@ def number(name: str, value: Any) -> complex:
     raise TypeError(f"{name} must be a number, not {value!r}")
 
 
-def finite(name: str, value: Any) -> float:
+def real(name: str, value: Any) -> float:
     result = number(name, value)
     if isinstance(result, complex):
         raise TypeError(f"{name} must be a real number, not {value!r}")
+    return result
+
+
+def finite(name: str, value: Any) -> float:
+    result = real(name, value)
     if not math.isfinite(result):
         raise ValueError(f"{name} must be finite, not {value!r}")
     return float(result)
+
+
+def not_negative(name: str, value: Any) -> float:
+    result = finite(name, value)
+    if result < 0:
+        raise ValueError(f"{name} must not be negative, but is {value!r}")
+    return result
 
 
 def positive(name: str, value: Any) -> float:
@@ -85,6 +97,11 @@ def flag(name: str, value: Any) -> bool:
     if not isinstance(value, (int, np.bool_, np.integer)) or value not in (0, 1):
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
+
+
+def optional_flag(name: str, value: Any) -> bool:
+    """PyTorch's flags also take None, for False."""
+    return value is not None and flag(name, value)
 
 
 def choice(name: str, value: Any, valid: Collection[str]) -> str:
@@ -107,6 +124,10 @@ def per_axis(name: str, value: Any, count: int) -> tuple[Any, ...]:
 
 def choices(name: str, value: Any, valid: Collection[str], count: int) -> list[str]:
     return [choice(name, each, valid) for each in per_axis(name, value, count)]
+
+
+def omits_nan(nan: Any) -> bool:
+    return choice("nan", nan, ("propagate", "omit")) == "omit"
 
 
 def cubic_parameter(value: Any, name: str = "cubic_a") -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -168,7 +169,13 @@ def check_out(out: Array, shape: tuple[int, ...], *inputs: Array | Tensor | None
 
 
 def check_apart(out: Array, *inputs: Any) -> None:
+    if may_overlap(out, inputs):
+        raise ValueError("out overlaps an input, which is never written; pass a separate array")
+
+
+def may_overlap(out: Array, inputs: Iterable[Any]) -> bool:
     # Bounded effort: an overlap too hard to rule out counts as one.
-    for x in inputs:
+    for x in inputs:  # noqa: SIM110, as a generator is slower
         if x is not None and np.may_share_memory(x, out, 100_000):  # type: ignore[arg-type]
-            raise ValueError("out overlaps an input, which is never written; pass a separate array")
+            return True
+    return False

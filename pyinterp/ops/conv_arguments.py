@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._core.layout import Shape
 from . import arguments
 
 Setting = int | Sequence[int]
@@ -83,6 +84,15 @@ def checked_settings(
 def check_floats(name: str, dtype: np.dtype[Any]) -> None:
     if dtype.name not in _FLOATS:
         raise TypeError(f"{name} must be one of {', '.join(_FLOATS)}, not {dtype}")
+
+
+@arguments.memoized
+def check_bias(name: str, shape: Shape, dtype: np.dtype[Any], channels: int) -> None:
+    check_floats(f"the dtype of {name}", dtype)
+    if shape != (channels,):
+        raise ValueError(
+            f"{name} must have the shape ({channels},), one for each output channel, not {shape}"
+        )
 
 
 def check_divides(groups: int, name: str, channels: int) -> None:

@@ -128,22 +128,13 @@ def _run(
     )  # fmt: skip
     if bias is not None:
         bias = arrays.as_input("bias", bias)
-        _check_bias(bias.shape, bias.dtype, job.shapes[FINE][1])
+        conv_arguments.check_bias("bias", bias.shape, bias.dtype, job.shapes[FINE][1])
     if x.ndim == rank + 2:
         return apply_convolution(job, x, weight, bias)
     if not has_tensor(x, weight, bias):
         return apply_convolution(job, x[None], weight, bias)[0]
     # The gradient of an index would be a copy, and these have views.
     return np.squeeze(apply_convolution(job, np.expand_dims(x, 0), weight, bias), 0)
-
-
-@arguments.memoized
-def _check_bias(shape: Shape, dtype: np.dtype[Any], channels: int) -> None:
-    conv_arguments.check_floats("the dtype of bias", dtype)
-    if shape != (channels,):
-        raise ValueError(
-            f"bias must have the shape ({channels},), one for each output channel, not {shape}"
-        )
 
 
 def _check_shapes(rank: int, shape: Shape, weight_shape: Shape) -> None:

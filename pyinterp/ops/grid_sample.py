@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._core.layout import Shape
 from .._core.points import SampledAxis, Sampling
 from ..autograd import Tensor
 from . import arguments, arrays, point_arguments
 from .arrays import ArrayOrTensor
-from .point_arguments import Shape
 from .point_rules import apply_sampling
 
 _FILTERS = {
@@ -94,7 +94,7 @@ def _describe(
             f"grid must have the shape ({batch}, {lengths}, {rank}) for input of the shape {shape},"
             f" not {grid_shape}; a batch of 1 broadcasts"
         )
-    corners = align_corners is not None and arguments.flag("align_corners", align_corners)
+    corners = arguments.optional_flag("align_corners", align_corners)
     boundary = _BOUNDARIES[arguments.choice("padding_mode", padding_mode, _BOUNDARIES)][corners]
     axes = tuple(
         SampledAxis(axis, component, boundary, (shape[axis] - corners) / 2, (shape[axis] - 1) / 2)

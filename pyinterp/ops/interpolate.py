@@ -89,10 +89,8 @@ def describe(
     arrays.check_batch_of_channels(shape, dtype, "resize")
     name = _FILTERS[arguments.choice("mode", mode, _FILTERS)]
     antialias = arguments.flag("antialias", antialias)
-    corners = align_corners is not None and arguments.flag("align_corners", align_corners)
-    recomputes = recompute_scale_factor is not None and arguments.flag(
-        "recompute_scale_factor", recompute_scale_factor
-    )
+    corners = arguments.optional_flag("align_corners", align_corners)
+    recomputes = arguments.optional_flag("recompute_scale_factor", recompute_scale_factor)
     if name in ("nearest", "pool") and (antialias or align_corners is not None):
         setting = "antialias=True" if antialias else f"align_corners={align_corners}"
         raise ValueError(f"{setting} is for the linear, cubic and lanczos modes, not mode={mode!r}")

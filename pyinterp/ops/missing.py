@@ -30,12 +30,8 @@ class _Call(NamedTuple):
     matrix: ArrayOrTensor
 
     @property
-    def shape(self) -> tuple[int, ...]:
-        return self.job.target_shape if isinstance(self.job, Separable) else self.job.values_shape
-
-    @property
     def dtype(self) -> DType:
-        return self.job.target_dtype if isinstance(self.job, Separable) else self.job.values_dtype
+        return self.job.target_dtype
 
     @property
     def splines(self) -> list[str]:
@@ -89,7 +85,7 @@ def resample(
     """Run a job that omits NaN, or any job on a masked array."""
     call = _Call(job, coords, matrix)
     if out is not None:
-        arrays.check_out(out, call.shape, x, coords, matrix)
+        arrays.check_out(out, job.target_shape, x, coords, matrix)
         common_device(x, out)
     if arrays.is_masked(x):
         return _resample_masked(call, x, out)

@@ -1,4 +1,4 @@
-"""Checks of the settings that `sample`, `warp` and `splat` share."""
+"""Checks of the settings that `sample`, `warp`, `splat` and `grid_sample` share."""
 
 from __future__ import annotations
 
@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from .._core import native
+from .._core.layout import Shape
 from .._core.points import SampledAxis, Sampling
 from . import arguments, arrays, labels
-
-Shape = tuple[int, ...]
 
 _MODES = tuple(name for name in native.FILTERS if name not in ("area", "pool"))
 
@@ -52,10 +51,10 @@ def describe(
     point_axes: Shape,
     mode: Any,
     boundary: Any,
-    fill: Any,
-    cubic_a: Any,
-    nan: Any,
-    dtype: Any,
+    fill: Any = 0,
+    cubic_a: Any = -0.5,
+    nan: Any = "propagate",
+    dtype: Any = None,
     is_masked: bool = False,
 ) -> Sampling:
     values_dtype = arrays.result_dtype(data_dtype, dtype)
@@ -83,5 +82,5 @@ def describe(
         mode,
         arguments.cubic_parameter(cubic_a),
         fill,
-        omits_nan=arguments.choice("nan", nan, ("propagate", "omit")) == "omit",
+        omits_nan=arguments.omits_nan(nan),
     )

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from .._core.layout import Shape
 from .._core.points import Sampling
 from ..autograd import Tensor
 from . import arguments, arrays, missing, point_arguments
 from .arrays import Array, ArrayOrTensor
-from .point_arguments import Shape
 from .point_rules import apply_sampling
 
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._core.layout import Shape
 from .._core.points import Sampling
 from ..autograd import Tensor
 from . import arguments, arrays
 from .arrays import ArrayOrTensor
-from .point_arguments import Shape
 from .point_rules import apply_splat
 from .sample import describe
 
@@ -74,7 +74,7 @@ def _describe(
         arguments.possible_shape(f"shape={lengths}", whole),
         arrays.checked_dtype("the dtype of values", dtype),
         coords_shape,
-        *(axes, mode, boundary, 0, cubic_a, "propagate", None),
+        *(axes, mode, boundary, 0, cubic_a),
     )
     if values_shape != job.values_shape:
         raise ValueError(

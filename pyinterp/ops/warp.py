@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .._core import native
+from .._core.layout import Shape
 from .._core.points import Sampling
 from ..autograd import Tensor, device_of
 from . import arguments, arrays, missing, point_arguments
 from .arrays import Array, ArrayOrTensor
-from .point_arguments import Shape
 from .point_rules import apply_sampling
 
 

@@ -1,0 +1,61 @@
+"""Checks of the `box` that `resize` crops to."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from . import arguments
+
+
+def checked_regions(
+    box: Any, lengths: list[int], boundaries: list[str], align: str
+) -> tuple[Sequence[float], Sequence[float]]:
+    """Return the starts and the lengths of the region on the axes."""
+    starts: list[float] = [0] * len(lengths)
+    spans: list[float] = list(lengths)
+    if box is None:
+        return starts, spans
+    if not arguments.is_sequence(box):
+        raise TypeError(_box_needs(box, len(lengths)))
+    is_one_pair = len(lengths) == 1 and len(box) == 2 and not arguments.is_sequence(box[0])
+    if not is_one_pair and len(box) != len(lengths):
+        raise ValueError(_box_needs(box, len(lengths)))
+
+    for k, edges in enumerate([box] if is_one_pair else box):
+        if edges is None:
+            continue
+        if not arguments.is_sequence(edges) or len(edges) != 2:
+            raise ValueError(_box_needs(box, len(lengths)))
+        length, boundary = lengths[k], boundaries[k]
+        start, stop = arguments.finite("box", edges[0]), arguments.finite("box", edges[1])
+        if not start < stop:
+            raise ValueError(f"box has {(start, stop)}, but start must be below stop")
+        span = box_span(start, stop)
+        if align == "corners" and span < 1:
+            raise ValueError(
+                f"box has {(start, stop)}, but align='corners' needs a length of at least 1"
+            )
+        if boundary == "renormalize" and (start < 0 or stop > length):
+            raise ValueError(
+                f"box has {(start, stop)}, which leaves the axis, (0, {length}); nothing is there"
+                " under boundary='renormalize', so choose another boundary"
+            )
+        # The work grows with the box, however small the array.
+        margin = max(16 * length, 2**16)
+        if start < -margin or stop > length + margin:
+            raise ValueError(
+                f"box has {(start, stop)}, but must lie within {(-margin, length + margin)}"
+            )
+        starts[k], spans[k] = start, span
+    return starts, spans
+
+
+def _box_needs(box: Any, count: int) -> str:
+    return f"box must have a (start, stop) or None for each of {count} axes, not {box!r}"
+
+
+def box_span(start: float, stop: float) -> float:
+    # One sample may come out a rounding error short, as 1.4 - 0.4 does.
+    return 1.0 if math.isclose(stop - start, 1, rel_tol=1e-12) else stop - start
