@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from ..autograd import RESULT
 from . import settings
-from .operations import ON_COEFFICIENTS, OPERATIONS, Operation
+from .operations import OPERATIONS, Operation
+from .splines import ON_COEFFICIENTS
 
 _T = TypeVar("_T")
 

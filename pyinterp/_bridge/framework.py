@@ -13,6 +13,7 @@ from ..autograd import Outline
 from ..ops import arguments, arrays, labels
 from . import evaluation
 from .call import Call
+from .docstrings import Wording, docstring_of
 from .operations import OPERATIONS
 
 _Parameters = ParamSpec("_Parameters")
@@ -34,6 +35,7 @@ class Framework(abc.ABC):
     xp: Any
     # How its users cut an array off from its gradient.
     detached: str
+    wording: Wording
 
     @abc.abstractmethod
     def as_arrays(self, operands: dict[str, Any]) -> list[Array]:
@@ -122,7 +124,7 @@ class Framework(abc.ABC):
         """Return the function through which the public ones `run`."""
         return self.run
 
-    def public(self, original: Callable[_Parameters, Any], doc: str) -> Callable[_Parameters, Any]:
+    def public(self, original: Callable[_Parameters, Any]) -> Callable[_Parameters, Any]:
         """Return the framework's version of an operation, with the same signature."""
         name, enter = original.__name__, self.entry()
 
@@ -130,7 +132,7 @@ class Framework(abc.ABC):
         def function(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> Array:
             return enter(name, *args, **kwargs)
 
-        function.__module__, function.__doc__ = self.module, doc
+        function.__module__, function.__doc__ = self.module, docstring_of(name, self.wording)
         # Tools that unwrap it would find NumPy's version.
         del function.__wrapped__
         function.__signature__ = OPERATIONS[name].signature  # type: ignore[attr-defined]

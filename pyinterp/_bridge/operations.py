@@ -9,19 +9,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._core.layout import Shape
-from ..autograd import apply_linear, device_of
-from ..ops import arguments, arrays, conv_rules, point_rules
+from ..ops import conv_rules, point_rules
 from ..ops.affine_grid import affine_grid
 from ..ops.conv_transpose import conv_transpose1d, conv_transpose2d, conv_transpose3d
 from ..ops.grid_sample import grid_sample
 from ..ops.interpolate import interpolate
 from ..ops.resize import resize
-from ..ops.sample import describe, sample
+from ..ops.sample import sample
 from ..ops.splat import splat
 from ..ops.upscale2d import upscale2d
-from ..ops.warp import describe as describe_warp
-from ..ops.warp import index_matrix, warp
-from . import shapes
+from ..ops.warp import warp
+from . import shapes, splines
 
 
 @dataclass(frozen=True)
@@ -58,46 +56,6 @@ class Operation:
         return given
 
 
-def _prefilter(x: Any, *, axes: Any, mode: str, boundary: Any, fill: complex, dtype: Any) -> Any:
-    """Return the coefficients that a spline samples."""
-    axes = arguments.checked_axes(axes, x.ndim)
-    settings = mode, boundary, fill, -0.5, "propagate", None
-    prefilter, _ = describe(x.shape, dtype, (len(axes),), axes, *settings).with_prefilter()
-    # The coefficients' gradient is the framework's, and must not be overwritten.
-    return apply_linear(prefilter._replace(source_dtype=x.dtype, is_private=False), x)
-
-
-def _sample_coefficients(x: Any, coords: Any, axes: Any, out: Any, **given: Any) -> Any:
-    coords = arrays.as_positions("coords", coords)
-    job = describe(x.shape, x.dtype, coords.shape, axes, *map(given.get, _SETTINGS))
-    return point_rules.apply_sampling(job.with_prefilter()[1], x, coords, None, out)
-
-
-def _warp_coefficients(x: Any, matrix: Any, displacement: Any, out: Any, **given: Any) -> Any:
-    if displacement is not None:
-        displacement = arrays.as_positions("displacement", displacement)
-    if matrix is not None:
-        matrix = arrays.on_host(arrays.as_positions("matrix", matrix), device_of(x))
-    job = describe_warp(
-        x.shape,
-        x.dtype,
-        given["shape"],
-        None if displacement is None else displacement.shape,
-        given["axes"],
-        None if matrix is None else matrix.shape,
-        *map(given.get, _SETTINGS),
-    )
-    matrix = index_matrix(matrix, given["centered"], job)
-    return point_rules.apply_sampling(job.with_prefilter()[1], x, displacement, matrix, out)
-
-
-_SETTINGS = "mode", "boundary", "fill", "cubic_a", "nan", "dtype"
-# What stands in for an operation whose data are the result of "prefilter".
-ON_COEFFICIENTS: dict[str, Any] = {
-    "sample": _sample_coefficients,
-    "warp": _warp_coefficients,
-}
-
 _LINEAR, _POINTS = ((),), point_rules.READS
 _CONVOLUTION = ("input", "weight", "bias"), conv_rules.READS, shapes.conv_transpose
 
@@ -113,5 +71,5 @@ OPERATIONS = {
     "conv_transpose1d": Operation(conv_transpose1d, *_CONVOLUTION),
     "conv_transpose2d": Operation(conv_transpose2d, *_CONVOLUTION),
     "conv_transpose3d": Operation(conv_transpose3d, *_CONVOLUTION),
-    "prefilter": Operation(_prefilter, ("x",), _LINEAR, shapes.unchanged),
+    "prefilter": Operation(splines.prefilter, ("x",), _LINEAR, shapes.unchanged),
 }

@@ -17,6 +17,7 @@ from jax.interpreters import ad, batching, mlir
 from .._bridge import evaluation, stages
 from .._bridge.batching import apply_batched
 from .._bridge.call import Call
+from .._bridge.docstrings import Wording
 from .._bridge.framework import Array, Framework, as_numpy
 from ..autograd import Outline
 from ..ops import arrays
@@ -26,6 +27,11 @@ Unread = tuple[Outline | None, ...]
 
 _primitive = Primitive("pyinterp")
 _primitive.multiple_results = True
+
+
+def _split(inputs: Sequence[Array | Outline]) -> tuple[list[Array], Unread]:
+    unread = tuple(x if isinstance(x, Outline) else None for x in inputs)
+    return [x for x in inputs if not isinstance(x, Outline)], unread
 
 
 def _merged(operands: Sequence[Any], unread: Sequence[Any]) -> list[Any]:
@@ -164,6 +170,18 @@ class _Jax(Framework):
     module = "pyinterp.jax"
     xp = jnp
     detached = "jax.lax.stop_gradient(array)"
+    wording = Wording(
+        "JAX",
+        "jax.Array",
+        "import jax.numpy as jnp",
+        xp="jnp",
+        array="jnp.array",
+        operands="JAX arrays on the CPU, or array-likes, which may hold tracers.",
+        settings={
+            "dtype": "The output's dtype, by default that of `x`. 64 bits need ``jax_enable_x64``.",
+            "out": "It must be None, since JAX's arrays cannot be written to.",
+        },
+    )
 
     def as_arrays(self, operands: dict[str, Any]) -> list[Array]:
         return [_as_array(name, x) for name, x in operands.items()]
@@ -183,9 +201,10 @@ class _Jax(Framework):
 
     def apply(self, call: Call, inputs: Sequence[Array | Outline]) -> Sequence[Array]:
         self.check(call, inputs)  # Under vmap, errors then speak of the shapes that the user sees.
-        unread = tuple(x if isinstance(x, Outline) else None for x in inputs)
-        operands = _placed_alike([x for x in inputs if not isinstance(x, Outline)])
-        outputs: Sequence[Array] = _primitive.bind(*operands, call=call, unread=unread)
+        operands, unread = _split(inputs)
+        outputs: Sequence[Array] = _primitive.bind(
+            *_placed_alike(operands), call=call, unread=unread
+        )
         return outputs
 
     def apply_into(self, call: Call, inputs: Sequence[Array], out: Array) -> NoReturn:
@@ -200,8 +219,7 @@ class _Jax(Framework):
     def loop(
         self, call: Call, inputs: Sequence[Array | Outline], mapped: tuple[int, ...]
     ) -> Sequence[Array]:
-        unread = tuple(x if isinstance(x, Outline) else None for x in inputs)
-        operands = (x for x in inputs if not isinstance(x, Outline))
+        operands, unread = _split(inputs)
         outputs: Sequence[Array] = _compiled_loop(call, unread, mapped)(*operands)
         return outputs
 

@@ -6,27 +6,25 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import torch
+from torch.autograd import forward_ad
 
 from .._bridge import batching, evaluation, stages
 from .._bridge.call import Call
-from .._bridge.framework import Framework, as_numpy
+from .._bridge.framework import Framework
 from .._bridge.operations import OPERATIONS
-from .._bridge.shapes import as_tuple
 from ..autograd import Outline
-from ..ops import arguments, arrays
-from . import _layouts
-from ._memory import numpy_dtype, torch_dtype
+from ..ops import arrays
+from . import _internals, _layouts
+from ._arguments import TorchArguments
+from ._memory import torch_dtype
 from ._operators import LIBRARY, OPERATORS, OPERATORS_INTO, with_call
 
 Tensors = Sequence[torch.Tensor]
 
-_TRACED = (torch.Tensor, torch.SymInt, torch.SymFloat)
-
 
 def _run(call: Call, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
-    with torch._C._AutoDispatchBelowAutograd():
+    with _internals.below_autograd():
         return tuple(OPERATORS[call.name](tensors, call.settings, call.lengths, call.pullbacks))
 
 
@@ -43,14 +41,6 @@ def _remember(ctx: Any, call: Call, tensors: Tensors, outputs: Tensors) -> None:
     ctx.outputs = list(map(TORCH.outline, outputs))
 
 
-def _is_asked_for(node: Any) -> bool:
-    """Tell whether this backward pass uses what it sends to a node."""
-    try:
-        return bool(torch._C._will_engine_execute_node(node))
-    except RuntimeError:  # It does not answer for a leaf that `autograd.grad` returns.
-        return True
-
-
 class _Differentiated(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, call: Call, *tensors: torch.Tensor) -> Tensors:
@@ -62,7 +52,7 @@ class _Differentiated(torch.autograd.Function):
     def backward(ctx: Any, *cotangents: torch.Tensor | None) -> tuple[Any, ...]:
         are_given = [cotangent is not None for cotangent in cotangents]
         edges = zip(ctx.needs_input_grad[1:], ctx.next_functions, strict=True)
-        needed = [need and _is_asked_for(node) for need, (node, _) in edges]
+        needed = [need and _internals.is_asked_for(node) for need, (node, _) in edges]
         if not (any(are_given) and any(needed)):
             return (None,) * len(ctx.needs_input_grad)
         saved = iter(ctx.saved_tensors)
@@ -115,8 +105,8 @@ def _needs(tensors: Tensors) -> list[bool]:
 def _has_tangent(x: torch.Tensor) -> bool:
     if x.layout is not torch.strided or torch.compiler.is_exporting():
         return False  # An exported graph would keep the question as a node.
-    # `forward_ad.unpack_dual` does not see a dual level that compiled code has entered.
-    return torch._unpack_dual(x, 0)[1] is not None
+    # The default level misses one that compiled code has entered.
+    return forward_ad.unpack_dual(x, level=0).tangent is not None
 
 
 def _record(call: Call, tensors: Tensors) -> Tensors:
@@ -126,7 +116,7 @@ def _record(call: Call, tensors: Tensors) -> Tensors:
         if stages.has_stages(call, needed) and _gives_floats(call, tensors[0]):
             return (stages.in_stages(TORCH, call, tensors),)
     outputs: Tensors
-    if torch._C._are_functorch_transforms_active():
+    if _internals.is_transforming():
         outputs = _Transformed.apply(call, *tensors)
     elif any(needed) or any(map(_has_tangent, tensors)):
         outputs = _Differentiated.apply(call, *tensors)
@@ -135,76 +125,7 @@ def _record(call: Call, tensors: Tensors) -> Tensors:
     return outputs
 
 
-def _is_traced(x: Any) -> bool:
-    if isinstance(x, list | tuple):
-        return any(map(_is_traced, x))
-    return isinstance(x, _TRACED)
-
-
-def _as_tensor(name: str, x: Any, device: torch.device | str) -> torch.Tensor:
-    """A list may hold tensors or symbols, as a matrix made from an angle or a length does."""
-    if isinstance(x, torch.Tensor):
-        return x.to(device)
-    if isinstance(x, _TRACED):
-        return torch.scalar_tensor(x, dtype=torch.float64, device=device)
-    if not _is_traced(x):
-        return torch.tensor(as_numpy(name, x), device=device)
-    items = [_as_tensor(name, item, device) for item in x]
-    if any(item.shape != items[0].shape for item in items):
-        shapes = [tuple(item.shape) for item in items]
-        raise ValueError(f"{name} is not a regular array: it has items of the shapes {shapes}")
-    return torch.stack(items)
-
-
-class _Torch(Framework):
-    module = "pyinterp.torch"
-    xp = torch
-    detached = "tensor.detach()"
-
-    def as_arrays(self, operands: dict[str, Any]) -> list[torch.Tensor]:
-        tensors: list[torch.Tensor] = []
-        for name, x in operands.items():
-            if not isinstance(x, torch.Tensor):
-                if not tensors:
-                    raise TypeError(f"{name} must be a torch.Tensor, not {type(x).__name__}")
-                device = "cpu" if name == "matrix" else tensors[0].device  # Where it is read.
-                x = _as_tensor(name, x, device)
-            tensors.append(x)
-        return tensors
-
-    def as_dtype(self, dtype: Any) -> np.dtype[Any]:
-        if isinstance(dtype, torch.dtype):
-            return numpy_dtype(dtype)
-        return arrays.checked_dtype("dtype", dtype)
-
-    def lengths(self, name: str, value: Any) -> Any:
-        if isinstance(value, torch.SymInt):
-            return value
-        if isinstance(value, tuple | list) and torch.SymInt in map(type, value):
-            return tuple(
-                n if type(n) is torch.SymInt else arguments.integer(name, n) for n in value
-            )
-        lengths = arguments.integers(name, value)
-        if lengths and max(map(abs, as_tuple(lengths))) >= 2**63:
-            raise ValueError(f"{name} must have lengths of at most 2**50, not {value!r}")
-        return lengths
-
-    def constant(self, value: Any) -> Any:
-        """Compiled code is made for one value of each setting, and guards on it."""
-        if isinstance(value, tuple | list):
-            return tuple(map(self.constant, value))
-        if isinstance(value, torch.SymInt):
-            return int(value)
-        if isinstance(value, torch.SymBool):
-            return bool(value)
-        return float(value) if isinstance(value, torch.SymFloat) else value
-
-    def outline(self, x: torch.Tensor) -> Outline:
-        return Outline(tuple(x.shape), numpy_dtype(x.dtype), str(x.device))
-
-    def cast(self, x: torch.Tensor, dtype: np.dtype[Any]) -> torch.Tensor:
-        return x.to(torch_dtype(dtype))
-
+class _Torch(TorchArguments):
     def check(self, call: Call, inputs: Tensors) -> None:
         _layouts.check(call, inputs)
 

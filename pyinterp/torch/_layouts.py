@@ -15,6 +15,7 @@ from .._bridge.shapes import as_tuple
 from .._core.layout import Layout, Shape, packed_strides
 from ..autograd import RESULT, Outline
 from ..ops import sample
+from ._internals import traced_value
 from ._memory import numpy_dtype, torch_dtype
 
 _FLOAT32 = np.dtype(np.float32)
@@ -22,7 +23,7 @@ _FLOAT32 = np.dtype(np.float32)
 
 def _examples(lengths: Sequence[Any]) -> Any:
     """Return the values that symbols have in this trace, without tying the trace to them."""
-    return tuple(n if type(n) is int else n.node.hint for n in lengths)
+    return tuple(n if type(n) is int else traced_value(n) for n in lengths)
 
 
 def _traced_example(call: Call, tensors: Sequence[torch.Tensor]) -> tuple[Call, list[Shape]] | None:
@@ -57,8 +58,7 @@ def orders_of(call: Call, shapes: tuple[Shape, ...], strides: Shape) -> list[lis
             return source.memory_order()
         keywords = call.keywords()
         whole = as_tuple(keywords["shape"]) if call.name == "splat" else shapes[0]
-        settings = "linear", "edge", 0, -0.5, "propagate", None
-        job = sample.describe(whole, _FLOAT32, shapes[1], keywords["axes"], *settings)
+        job = sample.describe(whole, _FLOAT32, shapes[1], keywords["axes"], "linear", "edge")
         return job.result_order(source, is_splat=(role == RESULT) == (call.name == "splat"))
 
     return list(map(order, output_roles))

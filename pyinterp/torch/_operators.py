@@ -23,11 +23,7 @@ LIBRARY = torch.library.Library("pyinterp", "DEF")
 
 _ARGUMENTS = "Tensor[] inputs, str settings, SymInt[] lengths"
 # The outputs lie as the inputs do, and our stream and our pool are no part of a CUDA graph.
-_TAGS = [
-    getattr(torch.Tag, name)
-    for name in ("pt2_compliant_tag", "needs_exact_strides", "cudagraph_unsafe")
-    if hasattr(torch.Tag, name)
-]
+_TAGS = [torch.Tag.pt2_compliant_tag, torch.Tag.needs_exact_strides, torch.Tag.cudagraph_unsafe]
 _NO_GUARD = contextlib.nullcontext()
 
 
