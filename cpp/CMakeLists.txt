@@ -1,17 +1,21 @@
 add_library(pyinterp STATIC
-  plan/cost.cpp
-  plan/kept_segments.cpp
-  plan/point_schedule.cpp
-  plan/prefilter_schedule.cpp
+  plan/dims.cpp
   plan/resized_axis.cpp
-  plan/schedule.cpp
-  plan/segment.cpp
-  plan/shuffle_table.cpp
-  plan/spline.cpp
+  plan/resized_rows.cpp
   plan/convolution/cost.cpp
   plan/convolution/phases.cpp
   plan/convolution/schedule.cpp
   plan/convolution/shape.cpp
+  plan/label/schedule.cpp
+  plan/label/segment.cpp
+  plan/point/schedule.cpp
+  plan/separable/cost.cpp
+  plan/separable/kept_segments.cpp
+  plan/separable/schedule.cpp
+  plan/separable/segment.cpp
+  plan/separable/shuffle_table.cpp
+  plan/spline/schedule.cpp
+  plan/spline/tables.cpp
   cpu/affine_grid.cpp
   cpu/block.cpp
   cpu/dispatch.cpp
@@ -33,8 +37,6 @@ add_library(pyinterp STATIC
   cpu/convolution/tiles.cpp
   cpu/label/dtypes.cpp
   cpu/label/resize.cpp
-  cpu/label/schedule.cpp
-  cpu/label/segment.cpp
   cpu/label/tally.cpp
   cpu/label/tile_vote.cpp
   cpu/point/points.cpp

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "cpu/kernels.hpp"
-#include "plan/schedule.hpp"
+#include "plan/limits.hpp"
 #include "pyinterp/wide.hpp"
 
 namespace pyinterp::cpu {

@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "cpu/transfer/kernels.hpp"
-#include "plan/table_views.hpp"
+#include "plan/separable/table_views.hpp"
 #include "pyinterp/dtype.hpp"
 
 namespace pyinterp::cpu {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "plan/range.hpp"
-#include "plan/spline_rows.hpp"
+#include "plan/spline/rows.hpp"
 #include "pyinterp/resize.hpp"
 
 namespace pyinterp::plan {

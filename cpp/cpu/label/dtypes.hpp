@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "cpu/kernels.hpp"
-#include "plan/label_rules.hpp"
+#include "plan/label/rules.hpp"
 #include "pyinterp/wide.hpp"
 
 namespace pyinterp::cpu {

@@ -5,13 +5,16 @@
 #include <cstdint>
 
 #include "cpu/label/tally.hpp"
+#include "plan/label/line_view.hpp"
 
 namespace pyinterp::cpu {
 
+using plan::ColumnSpan;
+using plan::kMinLabelWidth;
+using plan::LabelLine;
+
 // Lines may be read this far past their ends.
 inline constexpr std::ptrdiff_t kLabelOverread = 320;
-// Neither kernel takes fewer targets than this.
-inline constexpr std::ptrdiff_t kMinLabelWidth = 32;
 
 // Contiguous rows of the source, which make one row of the target.
 struct LabelRows {
@@ -22,25 +25,6 @@ struct LabelRows {
   std::ptrdiff_t row_count;
   double fill_weight;
   std::byte* target;
-};
-
-// Some neighbouring columns, as bits of the 8 bytes from `byte` on in a map of the borders.
-struct ColumnSpan {
-  std::uint64_t mask;
-  std::int32_t byte;
-  std::int32_t centre;  // a column that stands for them all if they have no border
-};
-
-// The taps along a line, for targets that each read consecutive columns. A block is a vector of
-// targets, and the last may overlap the one before.
-struct LabelLine {
-  int columns, targets, blocks;
-  int taps;  // of a target: 2, or a multiple of the vector's lanes
-  bool has_fills;
-  const std::int32_t* starts;
-  const float* weights;  // [tap][target] if there are 2 taps, and else [target][tap]
-  const float* fills;
-  const ColumnSpan *block_spans, *target_spans;
 };
 
 // What a kernel keeps from one row to the next.

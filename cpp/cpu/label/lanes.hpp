@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cpu/simd/transpose.hpp"
-#include "plan/label_rules.hpp"
+#include "plan/label/rules.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 

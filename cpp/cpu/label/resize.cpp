@@ -10,12 +10,9 @@
 namespace pyinterp::cpu {
 namespace {
 
-// An axis with larger tables builds them tile by tile.
-constexpr double kKeptTableBytes = 2 << 20;
-
 bool keeps_tables(const plan::Dim& dim) {
   const double target_bytes = 64 + 36 * dim.resized->taps();
-  return static_cast<double>(dim.target_size) * target_bytes <= kKeptTableBytes;
+  return static_cast<double>(dim.target_size) * target_bytes <= plan::kKeptTableBytes;
 }
 
 bool has_plain_rows(const Block& block) {
@@ -47,7 +44,7 @@ class LabelResize::Worker {
       has_fills |= dim.resized && segments_[d]->has_fills();
     }
 
-    const bool stages = schedule_.method != LabelMethod::by_tally && !is_readable(source);
+    const bool stages = schedule_.method != plan::LabelMethod::by_tally && !is_readable(source);
     const bool converts = dtypes_.source != dtypes_.target;
     const bool in_place =
         !converts && has_plain_rows(target) && target.dims[last_].size >= kMinLabelWidth;
@@ -59,8 +56,8 @@ class LabelResize::Worker {
   }
 
  private:
-  const LabelSegment& segment(int dim, std::int64_t index) {
-    const std::vector<LabelSegment>& kept = engine_.kept_segments_[dim];
+  const plan::LabelSegment& segment(int dim, std::int64_t index) {
+    const std::vector<plan::LabelSegment>& kept = engine_.kept_segments_[dim];
     if (!kept.empty()) return kept[index];
     const plan::Range targets = schedule_.dims[dim].tile_range(index);
     if (!built_[dim] || built_[dim]->targets() != targets) {
@@ -140,19 +137,19 @@ class LabelResize::Worker {
   }
 
   const LabelResize& engine_;
-  const LabelSchedule& schedule_ = engine_.schedule_;
+  const plan::LabelSchedule& schedule_ = engine_.schedule_;
   const LabelDTypes& dtypes_ = engine_.dtypes_;
   const LabelKernels& kernels_ = *engine_.kernels_.labels;
   const int last_ = schedule_.rank() - 1;
   Block source_, target_;
   Scratch scratch_;
   TileVote vote_{schedule_, kernels_, scratch_};
-  const LabelSegment* segments_[plan::kMaxRank];
-  std::vector<std::optional<LabelSegment>> built_;
+  const plan::LabelSegment* segments_[plan::kMaxRank];
+  std::vector<std::optional<plan::LabelSegment>> built_;
 };
 
 LabelResize::LabelResize(const ResizeProblem& problem)
-    : schedule_(make_label_schedule(problem)),
+    : schedule_(plan::make_label_schedule(problem)),
       dtypes_(LabelDTypes::describe(kernels_, problem.source.dtype, problem.target.dtype,
                                     problem.fill, problem.omits_nan)),
       source_(problem.source.dtype, problem.source.byte_swapped, schedule_.rank()),

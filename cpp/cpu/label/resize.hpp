@@ -5,7 +5,7 @@
 
 #include "cpu/block.hpp"
 #include "cpu/label/dtypes.hpp"
-#include "cpu/label/segment.hpp"
+#include "plan/label/segment.hpp"
 #include "pyinterp/resize.hpp"
 
 namespace pyinterp::cpu {
@@ -19,11 +19,11 @@ class LabelResize {
   class Worker;
 
   const Kernels& kernels_ = current_kernels();
-  LabelSchedule schedule_;
+  plan::LabelSchedule schedule_;
   LabelDTypes dtypes_;
   Block source_, target_;
-  std::vector<std::vector<LabelSegment>> kept_segments_;  // by dim; empty for a very long one
-  std::vector<int> tile_order_;                           // dims, the fastest-changing first
+  std::vector<std::vector<plan::LabelSegment>> kept_segments_;  // by dim; empty for a very long one
+  std::vector<int> tile_order_;                                 // dims, the fastest-changing first
   std::int64_t tile_count_ = 1;
 };
 

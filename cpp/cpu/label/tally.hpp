@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "plan/label_rules.hpp"
+#include "plan/label/rules.hpp"
 
 namespace pyinterp::cpu {
 

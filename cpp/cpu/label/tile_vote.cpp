@@ -11,22 +11,23 @@ double joint_fill_weight(double first, double second) { return first + (1 - firs
 
 }  // namespace
 
-TileVote::TileVote(const LabelSchedule& schedule, const LabelKernels& kernels, Scratch& scratch)
+TileVote::TileVote(const plan::LabelSchedule& schedule, const LabelKernels& kernels,
+                   Scratch& scratch)
     : schedule_(schedule), kernels_(kernels), scratch_(scratch), rows_(schedule.rank()) {}
 
 void TileVote::run(const LabelTile& tile, const plan::LabelRules& rules) {
   Tally tally(rules);
   tile_ = &tile, rules_ = &rules, tally_ = &tally;
-  if (schedule_.method == LabelMethod::by_tally) {
+  if (schedule_.method == plan::LabelMethod::by_tally) {
     double fill_weight = 0;
-    for (const LabelSegment* segment : std::span(tile.segments, last_ + 1)) {
+    for (const plan::LabelSegment* segment : std::span(tile.segments, last_ + 1)) {
       if (segment) fill_weight = joint_fill_weight(fill_weight, segment->fill_weight(0));
     }
     find_last_taps();
     tally_window(0, tile.source.data, 1);
     return write_winner(fill_weight, tile.winners.data);
   }
-  if (schedule_.method == LabelMethod::along_lines) prepare_line();
+  if (schedule_.method == plan::LabelMethod::along_lines) prepare_line();
   const LabelTap origin{0, 1};
   walk(0, tile.source.data, {&origin, 1}, 0, tile.winners.data);
 }
@@ -34,7 +35,7 @@ void TileVote::run(const LabelTile& tile, const plan::LabelRules& rules) {
 void TileVote::prepare_line() {
   line_ = tile_->segments[last_]->line();
   std::size_t most_rows = 1;
-  for (const LabelSegment* segment : std::span(tile_->segments, last_)) {
+  for (const plan::LabelSegment* segment : std::span(tile_->segments, last_)) {
     if (segment) most_rows *= segment->most_taps();
   }
   const auto lines = [](std::size_t bytes) {
@@ -59,7 +60,7 @@ void TileVote::walk(int dim, const std::byte* source, std::span<const LabelTap> 
   const auto [size, target_stride] = tile_->winners.dims[dim];
   if (dim == last_) {
     LabelRows job{rules_, tally_, source, rows.data(), std::ssize(rows), fill_weight, target};
-    if (schedule_.method == LabelMethod::by_columns) {
+    if (schedule_.method == plan::LabelMethod::by_columns) {
       return kernels_.vote_by_columns(job, std::max(size, kMinLabelWidth));
     }
     if (!tile_->is_staged)
@@ -67,7 +68,7 @@ void TileVote::walk(int dim, const std::byte* source, std::span<const LabelTap> 
     return vote_along_line(job);
   }
   const std::ptrdiff_t stride = tile_->source.dims[dim].stride;
-  const LabelSegment* const segment = tile_->segments[dim];
+  const plan::LabelSegment* const segment = tile_->segments[dim];
   std::vector<LabelTap>& products = rows_[dim];
   for (std::ptrdiff_t i = 0; i < size; ++i, target += target_stride) {
     if (!segment) {
@@ -98,7 +99,7 @@ void TileVote::vote_along_line(const LabelRows& job) {
   previous_ = job;
   if (!is_alike) previous_rows_.assign(rows.begin(), rows.end());
 
-  const LabelSegment& segment = *tile_->segments[last_];
+  const plan::LabelSegment& segment = *tile_->segments[last_];
   for (const std::int32_t target : segment.scattered()) {
     for (const auto [index, weight] : segment.taps(target, true)) {
       tally_->add_taps(job.source + index * rules_->item_size, job.rows, job.row_count, weight);

@@ -3,13 +3,14 @@
 
 #include <vector>
 
-#include "cpu/label/segment.hpp"
+#include "cpu/label/kernels.hpp"
 #include "cpu/scratch.hpp"
+#include "plan/label/segment.hpp"
 
 namespace pyinterp::cpu {
 
 struct LabelTile {
-  const LabelSegment* const* segments;  // by dim; null for a carried one
+  const plan::LabelSegment* const* segments;  // by dim; null for a carried one
   // Narrowed along the carried dims. Along the others it is whole, or else a copy of the windows.
   Block source;
   bool is_staged;
@@ -20,7 +21,7 @@ struct LabelTile {
 // It keeps its memory from one tile to the next.
 class TileVote {
  public:
-  TileVote(const LabelSchedule& schedule, const LabelKernels& kernels, Scratch& scratch);
+  TileVote(const plan::LabelSchedule& schedule, const LabelKernels& kernels, Scratch& scratch);
 
   void run(const LabelTile& tile, const plan::LabelRules& rules);
 
@@ -33,7 +34,7 @@ class TileVote {
   void find_last_taps();
   void write_winner(double fill_weight, std::byte* target);
 
-  const LabelSchedule& schedule_;
+  const plan::LabelSchedule& schedule_;
   const LabelKernels& kernels_;
   Scratch& scratch_;
   const int last_ = schedule_.rank() - 1;

@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "cpu/kernels.hpp"
-#include "plan/point_schedule.hpp"
+#include "plan/point/schedule.hpp"
 
 namespace pyinterp::cpu {
 

@@ -11,7 +11,7 @@
 #include "cpu/point/wide.hpp"
 #include "cpu/scratch.hpp"
 #include "cpu/threads.hpp"
-#include "plan/spline.hpp"
+#include "plan/spline/tables.hpp"
 #include "pyinterp/runtime.hpp"
 
 namespace pyinterp {

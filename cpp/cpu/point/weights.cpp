@@ -2,7 +2,7 @@
 #include "cpu/point/filter_taps.hpp"
 #include "cpu/point/locate.hpp"
 #include "cpu/point/tile_kernels.hpp"
-#include "plan/spline_rows.hpp"
+#include "plan/spline/rows.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 

@@ -6,8 +6,8 @@
 #include "cpu/block.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/scratch.hpp"
-#include "plan/schedule.hpp"
-#include "plan/segment.hpp"
+#include "plan/separable/schedule.hpp"
+#include "plan/separable/segment.hpp"
 
 namespace pyinterp::cpu {
 

@@ -9,7 +9,7 @@
 #include "cpu/label/resize.hpp"
 #include "cpu/separable/pass.hpp"
 #include "cpu/threads.hpp"
-#include "plan/kept_segments.hpp"
+#include "plan/separable/kept_segments.hpp"
 
 namespace pyinterp {
 

@@ -7,7 +7,7 @@
 
 #include "cpu/threads.hpp"
 #include "cpu/transfer/transfer.hpp"
-#include "plan/prefilter_schedule.hpp"
+#include "plan/spline/schedule.hpp"
 
 namespace pyinterp {
 namespace {

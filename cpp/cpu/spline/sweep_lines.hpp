@@ -3,7 +3,7 @@
 
 #include "cpu/kernels.hpp"
 #include "cpu/simd/vector.hpp"
-#include "plan/spline_rows.hpp"
+#include "plan/spline/rows.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 

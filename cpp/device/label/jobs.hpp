@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "device/point/jobs.hpp"
-#include "plan/label_rules.hpp"
+#include "plan/label/rules.hpp"
 
 namespace pyinterp::device {
 

@@ -8,7 +8,7 @@
 
 #include "cpu/label/dtypes.hpp"
 #include "device/host/layouts.hpp"
-#include "plan/schedule.hpp"
+#include "plan/dims.hpp"
 
 namespace pyinterp::device {
 namespace {

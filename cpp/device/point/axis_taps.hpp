@@ -4,7 +4,7 @@
 #include "device/kernel.hpp"
 #include "device/point/jet.hpp"
 #include "device/point/jobs.hpp"
-#include "plan/spline_rows.hpp"
+#include "plan/spline/rows.hpp"
 
 namespace pyinterp::device {
 

@@ -7,7 +7,7 @@
 #include "device/point/patches.hpp"
 #include "device/point/schedule.hpp"
 #include "device/sums/job.hpp"
-#include "plan/spline.hpp"
+#include "plan/spline/tables.hpp"
 #include "pyinterp/device_plans.hpp"
 
 namespace pyinterp::device {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "device/host/layouts.hpp"
-#include "plan/point_schedule.hpp"
+#include "plan/point/schedule.hpp"
 
 namespace pyinterp::device {
 namespace {

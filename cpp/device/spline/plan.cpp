@@ -5,7 +5,7 @@
 
 #include "device/host/layouts.hpp"
 #include "device/spline/jobs.hpp"
-#include "plan/prefilter_schedule.hpp"
+#include "plan/spline/schedule.hpp"
 #include "pyinterp/device_plans.hpp"
 
 namespace pyinterp::device {

@@ -1,13 +1,15 @@
-#include "cpu/label/segment.hpp"
+#include "plan/label/segment.hpp"
 
 #include <algorithm>
 #include <cfloat>
 
-namespace pyinterp::cpu {
+#include "plan/window.hpp"
+
+namespace pyinterp::plan {
 namespace {
 
-// Reading through a shorter gap in a line is faster than copying around it.
-constexpr std::int64_t kShortestLineGap = 64;
+// Reading through such a gap in a line is faster than copying around it.
+constexpr std::int64_t kLongestLineGap = 63;
 
 // The columns that some targets read.
 struct Reach {
@@ -36,9 +38,9 @@ float narrowed(double weight) {
 
 }  // namespace
 
-LabelSegment::LabelSegment(const LabelSchedule& schedule, int dim, plan::Range targets, int lanes)
+LabelSegment::LabelSegment(const LabelSchedule& schedule, int dim, Range targets, int lanes)
     : targets_(targets), fills_(targets.size()) {
-  plan::WeightTable<double> table = schedule.dims[dim].resized->table<double>(targets);
+  WeightTable<double> table = schedule.dims[dim].resized->table<double>(targets);
   begin_ = std::move(table.begin);
   taps_ = std::move(table.taps);
   for (std::int64_t i = 0; i < targets.size(); ++i) {
@@ -48,34 +50,12 @@ LabelSegment::LabelSegment(const LabelSchedule& schedule, int dim, plan::Range t
   has_fills_ = !table.fills.empty();
   if (schedule.method == LabelMethod::by_tally) return;
   const bool is_line = dim == schedule.rank() - 1;
-  find_window(is_line ? kShortestLineGap : 1);
-  if (is_line) lay_out_line(schedule.is_narrow, lanes);
-}
-
-void LabelSegment::find_window(std::int64_t shortest_gap) {
-  std::vector<plan::Range> runs;
-  const auto append = [&](std::vector<plan::Range>& ranges, plan::Range next) {
-    if (ranges.empty() || next.begin < ranges.back().begin ||
-        next.begin >= ranges.back().end + shortest_gap) {
-      ranges.push_back(next);
-    }
-    ranges.back().end = std::max(ranges.back().end, next.end);
-  };
-  for (const auto& tap : taps_) append(runs, {tap.index, tap.index + 1});
-  std::ranges::sort(runs, {}, &plan::Range::begin);
-  for (const plan::Range run : runs) append(window_, run);
-  if (window_.empty()) window_.push_back({0, 1});
-
-  std::vector<std::int64_t> shifts;
-  for (const plan::Range range : window_) {
-    shifts.push_back(window_size_ - range.begin);
-    window_size_ += range.size();
-  }
+  window_ = covering_ranges(taps_, is_line ? kLongestLineGap : 0);
   window_taps_ = taps_;
-  for (auto& tap : window_taps_) {
-    const auto range = std::ranges::upper_bound(window_, tap.index, {}, &plan::Range::end);
-    tap.index += shifts[range - window_.begin()];
-  }
+  window_size_ = place_in_window(window_, taps_, [&](std::size_t tap, std::int64_t place) {
+    window_taps_[tap].index = place;
+  });
+  if (is_line) lay_out_line(schedule.is_narrow, lanes);
 }
 
 void LabelSegment::lay_out_line(bool is_narrow, int lanes) {
@@ -98,8 +78,7 @@ void LabelSegment::lay_out_line(bool is_narrow, int lanes) {
     } else if (!row.empty()) {
       reach.first = static_cast<std::int32_t>(row.front().index);
       reach.last = static_cast<std::int32_t>(row.back().index);
-      centre =
-          static_cast<std::int32_t>(std::ranges::max(row, {}, &plan::Tap<double>::weight).index);
+      centre = static_cast<std::int32_t>(std::ranges::max(row, {}, &Tap<double>::weight).index);
       starts_[i] = static_cast<std::int32_t>(std::min(row.front().index, last_start));
       for (const auto [index, weight] : row) {
         const std::int64_t t = index - starts_[i];
@@ -130,4 +109,4 @@ LabelLine LabelSegment::line() const {
           .target_spans = target_spans_.data()};
 }
 
-}  // namespace pyinterp::cpu
+}  // namespace pyinterp::plan

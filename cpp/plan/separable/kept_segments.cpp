@@ -1,4 +1,4 @@
-#include "plan/kept_segments.hpp"
+#include "plan/separable/kept_segments.hpp"
 
 namespace pyinterp::plan {
 

@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "plan/schedule.hpp"
+#include "plan/dims.hpp"
 
-namespace pyinterp::cpu {
+namespace pyinterp::plan {
 
 enum class LabelMethod {
   along_lines,  // the last dim is resized
@@ -15,7 +15,7 @@ enum class LabelMethod {
 
 struct LabelSchedule {
   // Kernels run along the last. Before it come the carried dims, and then the resized ones.
-  std::vector<plan::Dim> dims;
+  std::vector<Dim> dims;
   LabelMethod method;
   bool is_narrow;  // a target has at most two taps along the line, and four rows
   double cycles;   // a rough cost of the whole job
@@ -25,4 +25,4 @@ struct LabelSchedule {
 
 LabelSchedule make_label_schedule(const ResizeProblem& problem);
 
-}  // namespace pyinterp::cpu
+}  // namespace pyinterp::plan

@@ -1,4 +1,4 @@
-#include "plan/point_schedule.hpp"
+#include "plan/point/schedule.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "plan/schedule.hpp"
+#include "plan/limits.hpp"
 
 namespace pyinterp::plan {
 namespace {

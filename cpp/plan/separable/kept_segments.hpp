@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "plan/segment.hpp"
+#include "plan/separable/segment.hpp"
 
 namespace pyinterp::plan {
 

@@ -1,37 +1,17 @@
-#include "plan/segment.hpp"
+#include "plan/separable/segment.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
 
+#include "plan/window.hpp"
+
 namespace pyinterp::plan {
 namespace {
 
 // Transposed sources and targets together, leaving room in a 32 KB L1 for the lines themselves.
 constexpr std::int64_t kChunkBytes = 20 << 10;
-
-// The ranges that hold all the taps. Gaps of up to `gap` samples are bridged.
-template <class Real>
-std::vector<Range> covering_ranges(const WeightTable<Real>& table, std::int64_t gap) {
-  std::vector<Range> ranges;
-  if (table.taps.empty()) return {{0, 1}};
-  Range open{table.taps[0].index, table.taps[0].index + 1};
-  for (const Tap<Real>& tap : table.taps) {
-    if (tap.index > open.end + gap || tap.index + 1 < open.begin - gap) {
-      ranges.push_back(std::exchange(open, {tap.index, tap.index + 1}));
-    }
-    open = {std::min(open.begin, tap.index), std::max(open.end, tap.index + 1)};
-  }
-  ranges.push_back(open);
-  std::sort(ranges.begin(), ranges.end(), [](Range a, Range b) { return a.begin < b.begin; });
-  std::vector<Range> merged{ranges.front()};
-  for (const Range range : ranges) {
-    if (range.begin > merged.back().end + gap) merged.push_back(range);
-    merged.back().end = std::max(merged.back().end, range.end);
-  }
-  return merged;
-}
 
 template <class Stored, class Real>
 AlignedBytes store_weights(const std::vector<Tap<Real>>& taps) {
@@ -88,26 +68,17 @@ template <class Real>
 void Segment::load(WeightTable<Real> table, const Schedule& schedule, const Pass& pass) {
   const Dim& dim = schedule.dims[pass.dim];
   const auto step = static_cast<std::int64_t>(dim.resized->step());
-  window_ = covering_ranges(table, schedule.thins(pass.dim) ? 0 : step + 16);
+  window_ = covering_ranges(table.taps, schedule.thins(pass.dim) ? 0 : step + 16);
   if (shuffles(kernel_) && window_.size() == 1) {
     Range& range = window_.front();
     range.end =
         std::max(range.end, std::min(range.begin + pass.shuffle.fewest_sources(), dim.source_size));
     range.begin = std::min(range.begin, range.end - pass.shuffle.fewest_sources());
   }
-  std::vector<std::int64_t> shifts;
-  for (const Range range : window_) {
-    shifts.push_back(window_size_ - range.begin);
-    window_size_ += range.size();
-  }
   sources_.resize(table.taps.size());
-  std::size_t range = 0;
-  for (std::size_t k = 0; k < table.taps.size(); ++k) {
-    const std::int64_t index = table.taps[k].index;
-    while (index < window_[range].begin) --range;
-    while (index >= window_[range].end) ++range;
-    sources_[k] = static_cast<std::int32_t>(index + shifts[range]);
-  }
+  window_size_ = place_in_window(window_, table.taps, [&](std::size_t tap, std::int64_t place) {
+    sources_[tap] = static_cast<std::int32_t>(place);
+  });
   if (!schedule.copies) {
     weights_ = schedule.compute == DType::float32 ? store_weights<float>(table.taps)
                                                   : store_weights<Real>(table.taps);

@@ -1,4 +1,4 @@
-#include "plan/cost.hpp"
+#include "plan/separable/cost.hpp"
 
 #include <algorithm>
 #include <array>
@@ -15,7 +15,6 @@ constexpr double kConvertCycles = 1.5;  // per vector, in a pass of its own
 constexpr double kByteCycles = 0.08;    // reading or writing the arrays
 constexpr double kTapBuildCycles = 20;
 constexpr double kShuffleBuildCycles = 20;  // for each tap of each channel
-constexpr double kKeptTableBytes = 2 << 20;
 // Tables index a window's bytes with 32 bits.
 constexpr double kMaxWindowItems = 1 << 26;
 

@@ -1,4 +1,4 @@
-#include "plan/prefilter_schedule.hpp"
+#include "plan/spline/schedule.hpp"
 
 #include <algorithm>
 #include <cstdlib>

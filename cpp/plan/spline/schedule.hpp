@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "plan/range.hpp"
-#include "plan/spline.hpp"
+#include "plan/spline/tables.hpp"
 
 namespace pyinterp::plan {
 

@@ -1,7 +1,7 @@
 // A rough model of the time and scratch memory that a schedule takes. It only has to rank choices.
 #pragma once
 
-#include "plan/schedule.hpp"
+#include "plan/separable/schedule.hpp"
 
 namespace pyinterp::plan {
 

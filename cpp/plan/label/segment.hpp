@@ -4,23 +4,23 @@
 #include <span>
 #include <vector>
 
-#include "cpu/label/kernels.hpp"
-#include "cpu/label/schedule.hpp"
+#include "plan/label/line_view.hpp"
+#include "plan/label/schedule.hpp"
 
-namespace pyinterp::cpu {
+namespace pyinterp::plan {
 
 class LabelSegment {
  public:
-  LabelSegment(const LabelSchedule& schedule, int dim, plan::Range targets, int lanes);
+  LabelSegment(const LabelSchedule& schedule, int dim, Range targets, int lanes);
 
-  plan::Range targets() const { return targets_; }
+  Range targets() const { return targets_; }
   // The sources that are read, as rising ranges. There is at least one.
-  std::span<const plan::Range> window() const { return window_; }
+  std::span<const Range> window() const { return window_; }
   std::int64_t window_size() const { return window_size_; }
 
   // Targets count from the segment's first. With `in_window`, sources count the window's.
-  std::span<const plan::Tap<double>> taps(std::int64_t target, bool in_window) const {
-    const plan::Tap<double>* const all = (in_window ? window_taps_ : taps_).data();
+  std::span<const Tap<double>> taps(std::int64_t target, bool in_window) const {
+    const Tap<double>* const all = (in_window ? window_taps_ : taps_).data();
     return {all + begin_[target], all + begin_[target + 1]};
   }
   int most_taps() const { return most_taps_; }
@@ -33,16 +33,15 @@ class LabelSegment {
   std::span<const std::int32_t> scattered() const { return scattered_; }
 
  private:
-  void find_window(std::int64_t shortest_gap);
   void lay_out_line(bool is_narrow, int lanes);
 
-  plan::Range targets_;
+  Range targets_;
   std::vector<std::int32_t> begin_;
-  std::vector<plan::Tap<double>> taps_, window_taps_;
+  std::vector<Tap<double>> taps_, window_taps_;
   int most_taps_ = 1;
   std::vector<double> fills_;
   bool has_fills_;
-  std::vector<plan::Range> window_;
+  std::vector<Range> window_;
   std::int64_t window_size_ = 0;
 
   int line_taps_ = 0;
@@ -51,4 +50,4 @@ class LabelSegment {
   std::vector<ColumnSpan> block_spans_, target_spans_;
 };
 
-}  // namespace pyinterp::cpu
+}  // namespace pyinterp::plan

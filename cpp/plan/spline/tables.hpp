@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "plan/spline_rows.hpp"
+#include "plan/spline/rows.hpp"
 #include "pyinterp/prefilter.hpp"
 
 namespace pyinterp::plan {

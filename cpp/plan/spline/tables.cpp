@@ -1,4 +1,4 @@
-#include "plan/spline.hpp"
+#include "plan/spline/tables.hpp"
 
 #include <algorithm>
 #include <array>

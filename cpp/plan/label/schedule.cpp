@@ -1,15 +1,13 @@
-#include "cpu/label/schedule.hpp"
+#include "plan/label/schedule.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
 
-#include "cpu/label/kernels.hpp"
+#include "plan/label/line_view.hpp"
 
-namespace pyinterp::cpu {
+namespace pyinterp::plan {
 namespace {
-
-using plan::Dim;
 
 // A sweep keeps a word for each tap.
 constexpr double kMaxSweptTaps = 1 << 16;
@@ -69,7 +67,7 @@ void choose_tiles(std::vector<Dim>& dims, int item) {
 }  // namespace
 
 LabelSchedule make_label_schedule(const ResizeProblem& problem) {
-  LabelSchedule schedule{in_walking_order(plan::describe_dims(problem)), {}, false, 0};
+  LabelSchedule schedule{in_walking_order(describe_dims(problem)), {}, false, 0};
   std::vector<Dim>& dims = schedule.dims;
   double taps = 1, targets = 1;
   for (const Dim& dim : dims) taps *= most_taps(dim), targets *= static_cast<double>(dim.tile);
@@ -88,4 +86,4 @@ LabelSchedule make_label_schedule(const ResizeProblem& problem) {
   return schedule;
 }
 
-}  // namespace pyinterp::cpu
+}  // namespace pyinterp::plan

@@ -1,4 +1,4 @@
-#include "plan/shuffle_table.hpp"
+#include "plan/separable/shuffle_table.hpp"
 
 #include <algorithm>
 #include <array>

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "plan/aligned_bytes.hpp"
-#include "plan/table_views.hpp"
+#include "plan/separable/table_views.hpp"
 
 namespace pyinterp::plan {
 

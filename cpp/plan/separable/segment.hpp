@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "plan/aligned_bytes.hpp"
-#include "plan/schedule.hpp"
-#include "plan/shuffle_table.hpp"
-#include "plan/table_views.hpp"
+#include "plan/separable/schedule.hpp"
+#include "plan/separable/shuffle_table.hpp"
+#include "plan/separable/table_views.hpp"
 
 namespace pyinterp::plan {
 

@@ -2,14 +2,14 @@
 // Nothing here depends on the thread count, and nothing that affects rounding depends on strides.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "plan/resized_axis.hpp"
-#include "plan/shuffle_table.hpp"
+#include "plan/dims.hpp"
+#include "plan/limits.hpp"
+#include "plan/separable/shuffle_table.hpp"
 #include "pyinterp/resize.hpp"
 
 namespace pyinterp::plan {
@@ -17,13 +17,8 @@ namespace pyinterp::plan {
 // An array this large does not stay in L3, beside the other array and other programs' data.
 inline constexpr double kUncachedBytes = 12 << 20;
 
-inline constexpr int kMaxRank = 34;  // 32 axes, the parts of a complex item, and one to spare
-
 // A block that needs gathering or converting is split until that takes no more than this.
 inline constexpr std::int64_t kStagingBytes = 1 << 20;
-
-// Longer float32 sums drift by more than 1e-5, so they are made in float64.
-inline constexpr double kMaxFloat32Taps = 4096;
 
 // Where tables repeat, a tile is whole periods: one, or at most this many targets.
 inline constexpr std::int64_t kRepeatedTile = 4096;
@@ -50,19 +45,6 @@ constexpr bool shuffles(Kernel kernel) {
 constexpr bool runs_along_rows(Kernel kernel) {
   return !shuffles(kernel) && kernel != Kernel::transpose_lines;
 }
-
-// An axis of the problem, or several neighbouring axes that are only carried along.
-struct Dim {
-  std::int64_t source_size, target_size;
-  std::int64_t source_stride, target_stride;
-  std::optional<ResizedAxis> resized;
-  std::int64_t tile;  // targets per tile
-
-  std::int64_t tile_count() const { return (target_size + tile - 1) / tile; }
-  Range tile_range(std::int64_t index) const {
-    return {index * tile, std::min((index + 1) * tile, target_size)};
-  }
-};
 
 enum class Tables {
   kept,
@@ -104,21 +86,9 @@ struct Schedule {
   int rank() const { return static_cast<int>(dims.size()); }
 };
 
-// Whether there is anything to do. Throws std::invalid_argument if the layouts do not fit.
-bool has_targets(const ResizeProblem& problem);
-
-// Merged where possible, and with at least one that is resized. Both arrays must be non-empty.
-std::vector<Dim> describe_dims(const ResizeProblem& problem);
-
 // Both arrays must be non-empty.
 Schedule make_schedule(const ResizeProblem& problem, Machine machine);
 
 std::string describe(const Schedule& schedule);
-
-// Whether blend_rows reads and writes this dtype itself when it computes in float32.
-constexpr bool blends_directly(DType dtype) {
-  return dtype == DType::uint8 || dtype == DType::uint16 || dtype == DType::int16 ||
-         dtype == DType::float16 || dtype == DType::float32;
-}
 
 }  // namespace pyinterp::plan

@@ -1,0 +1,38 @@
+// The axes of a resize, as every engine that runs one sees them.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "plan/resized_axis.hpp"
+
+namespace pyinterp::plan {
+
+// Longer float32 sums drift by more than 1e-5, so they are made in float64.
+inline constexpr double kMaxFloat32Taps = 4096;
+
+// A plan keeps this much of the tables of each axis. Larger ones are built tile by tile.
+inline constexpr double kKeptTableBytes = 2 << 20;
+
+// An axis of the problem, or several neighbouring axes that are only carried along.
+struct Dim {
+  std::int64_t source_size, target_size;
+  std::int64_t source_stride, target_stride;
+  std::optional<ResizedAxis> resized;
+  std::int64_t tile;  // targets per tile
+
+  std::int64_t tile_count() const { return (target_size + tile - 1) / tile; }
+  Range tile_range(std::int64_t index) const {
+    return {index * tile, std::min((index + 1) * tile, target_size)};
+  }
+};
+
+// Whether there is anything to do. Throws std::invalid_argument if the layouts do not fit.
+bool has_targets(const ResizeProblem& problem);
+
+// Merged where possible, and with at least one that is resized. Both arrays must be non-empty.
+std::vector<Dim> describe_dims(const ResizeProblem& problem);
+
+}  // namespace pyinterp::plan
