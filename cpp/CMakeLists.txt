@@ -18,11 +18,12 @@ add_library(pyinterp STATIC
   plan/spline/tables.cpp
   cpu/affine_grid.cpp
   cpu/block.cpp
+  cpu/conversions.cpp
   cpu/dispatch.cpp
   cpu/interrupts.cpp
+  cpu/resize.cpp
   cpu/scratch.cpp
   cpu/threads.cpp
-  cpu/wide_kernels.cpp
   cpu/convolution/by_channels.cpp
   cpu/convolution/by_groups.cpp
   cpu/convolution/by_patches.cpp

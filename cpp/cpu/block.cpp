@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "cpu/wide_kernels.hpp"
-#include "plan/aligned_bytes.hpp"
-
 namespace pyinterp::cpu {
 namespace {
 
@@ -84,18 +81,6 @@ LoopNest::Loop LoopNest::take_inner() {
   return loop;
 }
 
-Lookahead look_ahead_to(const Block& block, std::ptrdiff_t steps) {
-  constexpr std::ptrdiff_t kLine = plan::kCacheLine;
-  const int run_dim = block.contiguous_from();
-  const std::ptrdiff_t run_bytes = block.items(run_dim) * item_size(block.dtype);
-  LoopNest nest(block, block, run_dim);
-  const LoopNest::Loop runs = nest.take_inner();
-  if (nest.depth() > 0 || run_bytes < kLine) return {};
-  const std::ptrdiff_t lines = runs.size * run_bytes / kLine;
-  return {block.data, block.data + run_bytes, runs.size,
-          run_bytes,  runs.source_stride,     (lines + steps - 1) / steps};
-}
-
 void copy_block(const Block& source, const Block& target) {
   LoopNest nest(source, target, target.rank);
   const bool swaps = source.byte_swapped != target.byte_swapped;
@@ -115,21 +100,6 @@ void copy_block(const Block& source, const Block& target) {
 
 void convert_block(const Block& source, const Block& target, Convert convert) {
   for_each_run(source, target, convert);
-}
-
-Convert find_conversion(const Kernels& kernels, DType from, DType to) {
-  if (to == DType::wide) return conversion_to_wide(from);
-  if (from == DType::wide) return conversion_from_wide(to);
-  const Conversions& reading = kernels.conversions[static_cast<int>(from)];
-  const Conversions& writing = kernels.conversions[static_cast<int>(to)];
-  if (to == DType::float64) return reading.to_double;
-  if (from == DType::float64) return writing.from_double;
-  return to == DType::float32 ? reading.to_float : writing.from_float;
-}
-
-void encode_item(const Kernels& kernels, Wide value, DType dtype, std::byte* item) {
-  const DType from = is_integer(dtype) ? DType::wide : DType::float64;
-  find_conversion(kernels, from, dtype)(reinterpret_cast<const std::byte*>(&value), item, 1);
 }
 
 void add_to_block(const Block& block, Wide value) {

@@ -30,6 +30,13 @@ struct Block {
     return *this;
   }
 
+  // The same layout at another address. Whoever passes a const one only reads the block.
+  Block at(const void* address) const {
+    Block moved = *this;
+    moved.data = static_cast<std::byte*>(const_cast<void*>(address));
+    return moved;
+  }
+
   void narrow(int dim, std::ptrdiff_t first, std::ptrdiff_t size) {
     data += first * dims[dim].stride;
     dims[dim].size = size;
@@ -111,19 +118,11 @@ void for_each_run(const Block& source, const Block& target, Body body) {
   });
 }
 
-// Prefetching `block` in about `steps` steps; or nothing, if it does not lie in evenly spaced runs.
-Lookahead look_ahead_to(const Block& block, std::ptrdiff_t steps);
-
 // Between blocks of one shape and dtype, with any strides and byte orders.
 void copy_block(const Block& source, const Block& target);
 
 // Between blocks of one shape, in native byte order, whose last dim is contiguous.
 void convert_block(const Block& source, const Block& target, Convert convert);
-
-// One of the two dtypes must be a compute type.
-Convert find_conversion(const Kernels& kernels, DType from, DType to);
-
-void encode_item(const Kernels& kernels, Wide value, DType dtype, std::byte* item);
 
 // Adds to every item of a block of a compute type.
 void add_to_block(const Block& block, Wide value);

@@ -1,9 +1,8 @@
 // Compiled once per instruction set, with PYINTERP_ISA naming it.
 #include "cpu/kernels.hpp"
 
-#include "cpu/convert.hpp"
+#include "cpu/conversion_kernels.hpp"
 #include "cpu/item_kernels.hpp"
-#include "cpu/point/kernels.hpp"
 #include "cpu/separable/blend_rows.hpp"
 #include "cpu/separable/select_rows.hpp"
 #include "cpu/separable/shuffle_lines.hpp"

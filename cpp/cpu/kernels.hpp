@@ -4,7 +4,6 @@
 #include <cstddef>
 
 #include "cpu/transfer/kernels.hpp"
-#include "plan/separable/table_views.hpp"
 #include "pyinterp/dtype.hpp"
 
 namespace pyinterp::cpu {
@@ -15,47 +14,6 @@ using Convert = void (*)(const std::byte* source, std::byte* target, std::ptrdif
 struct Conversions {
   Convert to_float, from_float;
   Convert to_double, from_double;
-};
-
-// Memory that will be read soon: evenly spaced runs, and how far prefetching has got in them.
-struct Lookahead {
-  const std::byte* next;
-  const std::byte* run_end;
-  std::ptrdiff_t runs;  // those left, the current one included
-  std::ptrdiff_t run_bytes, run_stride;
-  std::ptrdiff_t lines_per_step;
-};
-
-// One pass over a (batch, axis, width) block whose last dimension is contiguous.
-struct PassJob {
-  const std::byte* source;
-  std::byte* target;
-  std::ptrdiff_t batch;
-  const std::int32_t*
-      batch_sources;  // the source of each, in batch strides; null if they follow on
-  std::ptrdiff_t source_batch_stride, target_batch_stride;  // in bytes, as are the next two
-  std::ptrdiff_t source_stride, target_stride;              // along the axis
-  std::ptrdiff_t width;                                     // in items
-  DType source_dtype, target_dtype;
-  bool streams;  // write past the caches; the rows are as stream_row() needs them
-  Lookahead* lookahead;
-  std::byte* scratch;
-  plan::TableView table;
-};
-
-using PassKernel = void (*)(const PassJob&);
-
-// A tile whose rows are those of a banded system, with a right-hand side in each lane.
-struct SweepJob {
-  // Swept side by side, to hide the latency of the recursion. A row is a multiple of this.
-  static constexpr int kVectors = 4;
-
-  std::byte* tile;
-  std::ptrdiff_t row_stride, row_bytes;
-  const void* rows;  // plan::SweepRow
-  std::ptrdiff_t row_count;
-  DType compute;
-  int poles;
 };
 
 // On contiguous items of one compute type.
@@ -69,7 +27,11 @@ struct ItemKernels {
 
 struct ConvolutionKernels;
 struct LabelKernels;
+struct PassJob;
 struct PointKernels;
+struct SweepJob;
+
+using PassKernel = void (*)(const PassJob&);
 
 struct Kernels {
   const char* isa;

@@ -1,6 +1,7 @@
 #include "cpu/threads.hpp"
 
 #include <exception>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -36,14 +37,6 @@ const int processors_at_load = omp_get_num_procs();
 #endif
 #endif
 
-void work_alone(std::int64_t count, double cycles,
-                const std::function<void(cpu::TaskQueue&)>& worker) {
-  cpu::TaskShare all{0, count};
-  cpu::TaskQueue queue({&all, 1}, 0);
-  if (cycles < kWatchedCycles) return worker(queue);
-  cpu::WatchedTeam().work(true, 1, [&] { worker(queue); });
-}
-
 }  // namespace
 
 int cpu::threads_worth(double cycles) {
@@ -75,12 +68,30 @@ int num_threads() {
   return std::min(limit, limit == processors_at_load ? omp_get_num_procs() : kMaxThreads);
 }
 
+#else
+
+bool has_openmp() { return false; }
+
+int num_threads() { return 1; }
+
+#endif
+
 void cpu::share_tasks(std::int64_t count, double cycles,
                       const std::function<void(TaskQueue&)>& worker) {
   const auto threads =
       static_cast<int>(count < 2 ? 1 : std::min<std::int64_t>(count, threads_worth(cycles)));
-  if (threads == 1) return work_alone(count, cycles, worker);
+  std::optional<WatchedTeam> team;
+  if (cycles >= kWatchedCycles) team.emplace();
+  const auto work = [&](TaskQueue& queue, bool is_caller, int size) {
+    team ? team->work(is_caller, size, [&] { worker(queue); }) : worker(queue);
+  };
+  if (threads == 1) {
+    TaskShare all{0, count};
+    TaskQueue queue({&all, 1}, 0);
+    return work(queue, true, 1);
+  }
 
+#ifdef _OPENMP
   std::vector<TaskShare> shares(threads);
   for (std::int64_t k = 0, first = 0; k < threads; first = shares[k++].end) {
     shares[k].next = first;
@@ -88,34 +99,20 @@ void cpu::share_tasks(std::int64_t count, double cycles,
   }
   std::exception_ptr failure;
   std::atomic_flag failed;
-  WatchedTeam team;
 #pragma omp parallel num_threads(threads)
   {
     const int own = omp_get_thread_num();
     TaskQueue queue(shares, own);
-    const auto work = [&] { worker(queue); };
     try {
-      cycles < kWatchedCycles ? work() : team.work(own == 0, omp_get_num_threads(), work);
+      work(queue, own == 0, omp_get_num_threads());
     } catch (...) {
       if (!failed.test_and_set()) failure = std::current_exception();
       queue.cancel();
-      team.stop();
+      if (team) team->stop();
     }
   }
   if (failure) std::rethrow_exception(failure);
-}
-
-#else
-
-bool has_openmp() { return false; }
-
-int num_threads() { return 1; }
-
-void cpu::share_tasks(std::int64_t count, double cycles,
-                      const std::function<void(TaskQueue&)>& worker) {
-  work_alone(count, cycles, worker);
-}
-
 #endif
+}
 
 }  // namespace pyinterp

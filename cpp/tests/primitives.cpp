@@ -5,6 +5,11 @@
 namespace pyinterp::cpu::PYINTERP_ISA {
 namespace {
 
+template <class V>
+Piece piece_of(const V& values, int index) {
+  return load<Piece>(reinterpret_cast<const std::byte*>(&values) + index * kPieceBytes);
+}
+
 constexpr int kFloats = kLanes<float>;
 
 void (*check)(bool is_true, const char* claim);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "cpu/block.hpp"
+#include "cpu/conversions.hpp"
 
 namespace pyinterp::cpu {
 namespace {

@@ -8,12 +8,12 @@ namespace pyinterp::cpu::PYINTERP_ISA {
 namespace {
 
 void vote_along_line(const LabelRows& job, const LabelLine& line, LineState& state) {
-  with_label_item(job.rules->item_size,
-                  [&]<class Item>(Item) { vote_along_line_as<Item>(job, line, state); });
+  with_item_bits(job.rules->item_size,
+                 [&]<class Item>(Item) { vote_along_line_as<Item>(job, line, state); });
 }
 
 void vote_by_columns(const LabelRows& job, Index columns) {
-  with_label_item(job.rules->item_size, [&]<class Item>(Item) {
+  with_item_bits(job.rules->item_size, [&]<class Item>(Item) {
     if (job.row_count == 0) return fill_row<Item>(job.target, columns, job.rules->fill_result);
     if (job.row_count <= 2) return vote_among_few_rows<Item, 2>(job, columns);
     if (job.row_count <= 4) return vote_among_few_rows<Item, 4>(job, columns);

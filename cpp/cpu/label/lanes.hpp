@@ -2,6 +2,7 @@
 // vector of float32 weights.
 #pragma once
 
+#include "cpu/item_bits.hpp"
 #include "cpu/simd/transpose.hpp"
 #include "plan/label/rules.hpp"
 
@@ -53,15 +54,6 @@ struct Labels {
 
 template <class Item>
 using LabelsOf = Labels<sizeof(Item) == 8 ? 2 : 1>;
-
-// Calls `use` with an unsigned integer of that size.
-template <class Use>
-PYINTERP_INLINE auto with_label_item(int size, Use use) {
-  if (size == 1) return use(std::uint8_t{});
-  if (size == 2) return use(std::uint16_t{});
-  if (size == 4) return use(std::uint32_t{});
-  return use(std::uint64_t{});
-}
 
 template <class Item>
 inline constexpr int kSpareBits = sizeof(Item) < 4 ? 32 - 8 * sizeof(Item) : 0;

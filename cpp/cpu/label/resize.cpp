@@ -25,21 +25,20 @@ bool has_plain_rows(const Block& block) {
 class LabelResize::Worker {
  public:
   Worker(const LabelResize& engine, const void* source, void* target)
-      : engine_(engine), source_(engine.source_), target_(engine.target_), built_(last_ + 1) {
-    source_.data = static_cast<std::byte*>(const_cast<void*>(source));
-    target_.data = static_cast<std::byte*>(target);
-  }
+      : engine_(engine),
+        source_(engine.tiles_.source.at(source)),
+        target_(engine.tiles_.target.at(target)),
+        built_(last_ + 1) {}
 
   void run_tile(std::int64_t number) {
     Block source = source_, target = target_;
     bool has_fills = false;
-    for (const int d : engine_.tile_order_) {
+    const TileIndex index = engine_.tiles_.index(number);
+    for (int d = 0; d <= last_; ++d) {
       const plan::Dim& dim = schedule_.dims[d];
-      const std::int64_t index = number % dim.tile_count();
-      number /= dim.tile_count();
-      const plan::Range range = dim.tile_range(index);
+      const plan::Range range = dim.tile_range(index[d]);
       target.narrow(d, range.begin, range.size());
-      segments_[d] = dim.resized ? &segment(d, index) : nullptr;
+      segments_[d] = dim.resized ? &segment(d, index[d]) : nullptr;
       if (!dim.resized) source.narrow(d, range.begin, range.size());
       has_fills |= dim.resized && segments_[d]->has_fills();
     }
@@ -152,23 +151,19 @@ LabelResize::LabelResize(const ResizeProblem& problem)
     : schedule_(plan::make_label_schedule(problem)),
       dtypes_(LabelDTypes::describe(kernels_, problem.source.dtype, problem.target.dtype,
                                     problem.fill, problem.omits_nan)),
-      source_(problem.source.dtype, problem.source.byte_swapped, schedule_.rank()),
-      target_(problem.target.dtype, problem.target.byte_swapped, schedule_.rank()),
+      tiles_(problem, schedule_.dims),
       kept_segments_(schedule_.rank()) {
-  std::vector<int> unkept;
   for (int d = schedule_.rank() - 1; d >= 0; --d) {
     const plan::Dim& dim = schedule_.dims[d];
-    source_.dims[d] = {dim.source_size, dim.source_stride};
-    target_.dims[d] = {dim.target_size, dim.target_stride};
-    tile_count_ *= dim.tile_count();
-    (!dim.resized || keeps_tables(dim) ? tile_order_ : unkept).push_back(d);
-    if (!dim.resized || !keeps_tables(dim)) continue;
+    if (!dim.resized) continue;
+    if (!keeps_tables(dim)) {
+      tiles_.change_last(d);
+      continue;
+    }
     for (std::int64_t index = 0; index < dim.tile_count(); ++index) {
       kept_segments_[d].emplace_back(schedule_, d, dim.tile_range(index), kernels_.labels->lanes);
     }
   }
-  // These change last, so that a table, once built, serves all the tiles that need it.
-  tile_order_.insert(tile_order_.end(), unkept.begin(), unkept.end());
 }
 
 void LabelResize::run(const void* source, void* target) const {
@@ -176,7 +171,7 @@ void LabelResize::run(const void* source, void* target) const {
     Worker worker(*this, source, target);
     queue.drain([&](std::int64_t tile) { worker.run_tile(tile); });
   };
-  share_tasks(tile_count_, schedule_.cycles, std::cref(work));
+  share_tasks(tiles_.count(), schedule_.cycles, std::cref(work));
 }
 
 }  // namespace pyinterp::cpu

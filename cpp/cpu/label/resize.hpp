@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "cpu/block.hpp"
 #include "cpu/label/dtypes.hpp"
+#include "cpu/resize_tiles.hpp"
 #include "plan/label/segment.hpp"
 #include "pyinterp/resize.hpp"
 
@@ -21,10 +21,8 @@ class LabelResize {
   const Kernels& kernels_ = current_kernels();
   plan::LabelSchedule schedule_;
   LabelDTypes dtypes_;
-  Block source_, target_;
+  ResizeTiles tiles_;
   std::vector<std::vector<plan::LabelSegment>> kept_segments_;  // by dim; empty for a very long one
-  std::vector<int> tile_order_;                                 // dims, the fastest-changing first
-  std::int64_t tile_count_ = 1;
 };
 
 }  // namespace pyinterp::cpu

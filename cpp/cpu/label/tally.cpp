@@ -5,6 +5,8 @@
 #include <cstring>
 #include <vector>
 
+#include "cpu/item_bits.hpp"
+
 namespace pyinterp::cpu {
 
 using plan::Label;
@@ -91,13 +93,9 @@ void Tally::add(Label label, double weight) { table_.add(rules_.key(label), labe
 
 void Tally::add_taps(const std::byte* items, const LabelTap* taps, std::ptrdiff_t count,
                      double weight, bool byte_swapped) {
-  const auto add_as = [&]<class Item>(Item) {
+  with_item_bits(rules_.item_size, [&]<class Item>(Item) {
     table_.add_taps<Item>(rules_, items, taps, taps + count, weight, byte_swapped);
-  };
-  if (rules_.item_size == 1) return add_as(std::uint8_t{});
-  if (rules_.item_size == 2) return add_as(std::uint16_t{});
-  if (rules_.item_size == 4) return add_as(std::uint32_t{});
-  add_as(std::uint64_t{});
+  });
 }
 
 Label Tally::elect(double fill_weight) {

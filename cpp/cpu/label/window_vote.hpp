@@ -109,7 +109,8 @@ class WindowVote {
     for (int t = 0; t < line_.taps; t += kLabelLanes, columns += kLabelLanes * sizeof(Item)) {
       L other = candidate;
       Ints sums{};
-      _Pragma("GCC unroll 2") for (Index r = 0; r < row_count; ++r) {
+#pragma GCC unroll 2
+      for (Index r = 0; r < row_count; ++r) {
         const L labels = load_labels<Item>(columns + rows[r].offset);
         const Ints is_candidate = labels == candidate;
         sums += is_candidate & row_weights[r];

@@ -4,6 +4,7 @@
 
 #include "cpu/point/items.hpp"
 #include "cpu/point/window.hpp"
+#include "plan/separable/table_views.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 

@@ -29,7 +29,8 @@ PYINTERP_INLINE void read_as(const std::byte* items, Index stride, Index later, 
     if (stride == 2 * kItem) return read_spaced<Coord, 2>(items, later, early, end, coords);
     if (stride == 3 * kItem) return read_spaced<Coord, 3>(items, later, early, end, coords);
   }
-  _Pragma("GCC unroll 4") for (Index i = begin; i < end; ++i) {
+#pragma GCC unroll 4
+  for (Index i = begin; i < end; ++i) {
     store(coords + i, double{load<Coord>(items + i * stride)});
   }
 }

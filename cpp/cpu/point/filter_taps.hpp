@@ -48,7 +48,8 @@ PYINTERP_INLINE void weigh_lanczos(int side, Vector<Real> fraction, Jet<Real, Or
     // The sines carry the taps' alternating signs.
     J sine = windows[s] * distances[s], previous = windows[1 - s] * distances[1 - s];
     total = total + (*weight = windows[s] * distances[1 - s]);
-    _Pragma("GCC unroll 1") for (int k = 1; k < side; ++k) {
+#pragma GCC unroll 1
+    for (int k = 1; k < side; ++k) {
       const J next = Real(0) - (sine * turn + previous), distance = distances[s] + Real(k);
       previous = sine, sine = next, weight += step;
       total = total + (*weight = sine * shared / (distance * distance));

@@ -1,25 +1,15 @@
 // Moves single items of any dtype and byte order between the arrays and a tile.
 #pragma once
 
+#include "cpu/item_bits.hpp"
 #include "cpu/item_kernels.hpp"
 #include "cpu/point/tile.hpp"
-#include "cpu/simd/prefetch.hpp"
 #include "cpu/simd/transpose.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
-// Calls `use` with an unsigned integer of the dtype's size.
-template <class Use>
-PYINTERP_INLINE void with_bits(DType dtype, Use use) {
-  const int size = kItemSizes[static_cast<int>(dtype)];
-  if (size == 1) return use(std::uint8_t{});
-  if (size == 2) return use(std::uint16_t{});
-  if (size == 4) return use(std::uint32_t{});
-  use(std::uint64_t{});
-}
-
 inline void swap_items(std::byte* items, Index count, DType dtype) {
-  with_bits(dtype, [&]<class Bits>(Bits) {
+  with_item_bits(item_size(dtype), [&]<class Bits>(Bits) {
     for (std::byte* item = items; item < items + count * sizeof(Bits); item += sizeof(Bits)) {
       store(item,
             static_cast<Bits>(__builtin_bswap64(load<Bits>(item)) >> (64 - 8 * sizeof(Bits))));
@@ -29,12 +19,13 @@ inline void swap_items(std::byte* items, Index count, DType dtype) {
 
 inline void copy_items(const std::byte* from, Index from_stride, std::byte* to, Index to_stride,
                        Index count, DType dtype) {
-  with_bits(dtype, [&]<class Bits>(Bits) {
+  with_item_bits(item_size(dtype), [&]<class Bits>(Bits) {
     if (from_stride == sizeof(Bits) && to_stride == sizeof(Bits)) {
       __builtin_memcpy(to, from, count * sizeof(Bits));
       return;
     }
-    _Pragma("GCC unroll 4") for (Index i = 0; i < count; ++i) {
+#pragma GCC unroll 4
+    for (Index i = 0; i < count; ++i) {
       store(to + i * to_stride, load<Bits>(from + i * from_stride));
     }
   });
@@ -44,7 +35,7 @@ inline void copy_items(const std::byte* from, Index from_stride, std::byte* to, 
 template <class Real>
 void gather_raw(const Tile<Real>& tile, const std::byte* data,
                 const typename Tile<Real>::Offsets* offsets, Index vectors, std::byte* raw) {
-  with_bits(tile.schedule.data_dtype, [&]<class Bits>(Bits) {
+  with_item_bits(item_size(tile.schedule.data_dtype), [&]<class Bits>(Bits) {
     for (Index v = 0; v < vectors; ++v) {
       PYINTERP_UNROLL
       for (int l = 0; l < kLanes<Real>; ++l) {
@@ -69,7 +60,7 @@ PYINTERP_INLINE void gather_taps(const Tile<Real>& tile, const std::byte* data) 
 template <class Real>
 void write_raw(const Tile<Real>& tile, std::byte* raw, std::byte* values) {
   const DType dtype = tile.schedule.values_dtype;
-  const Index item = kItemSizes[static_cast<int>(dtype)];
+  const Index item = item_size(dtype);
   if (tile.schedule.values_swapped) swap_items(raw, tile.vectors * tile.lanes, dtype);
   for (int r = 0; r < tile.job.row_count; ++r) {
     copy_items(raw + r * tile.per_row * tile.lanes * item, item, values + tile.job.rows[r].values,
@@ -151,7 +142,7 @@ void write_items(const Tile<Real>& tile, std::byte* values, Index count) {
       return (count == 3 ? write_byte_pixels<3> : write_byte_pixels<4>)(tile, values);
     }
   }
-  const Index item = kItemSizes[static_cast<int>(tile.schedule.values_dtype)];
+  const Index item = item_size(tile.schedule.values_dtype);
   // Converting a row this short costs more than copying it.
   const bool by_rows =
       !tile.schedule.values_swapped && (!tile.job.write_values || tile.per_row * count >= 4);
@@ -188,7 +179,7 @@ PYINTERP_INLINE void read_vectors(const Tile<Real>& tile, const std::byte* value
 template <class Real>
 void read_items(const Tile<Real>& tile, const std::byte* values, Index count) {
   const DType dtype = tile.schedule.values_dtype;
-  const Index item = kItemSizes[static_cast<int>(dtype)];
+  const Index item = item_size(dtype);
   if (!tile.job.read_values && !tile.schedule.values_swapped && tile.along.values_stride == item &&
       tile.job.width % tile.lanes == 0) {
     return read_vectors(tile, values, count);

@@ -35,8 +35,8 @@ struct TileJob {
   int width;
   std::int64_t first;  // the rows' first index on the last point dim
 
-  std::ptrdiff_t next_coords, next_values,
-      next_gradient;  // from a point to its like in the next tile
+  // From a point to its like in the next tile.
+  std::ptrdiff_t next_coords, next_values, next_gradient;
 
   IndexRange planes, channels;
   IndexRange owned;  // the indices on the first sampled axis that splat may add to

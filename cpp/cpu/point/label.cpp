@@ -155,14 +155,14 @@ class PointVote {
 template <class Real>
 void vote_on_channel(const Tile<Real>& tile, const LabelRules& rules, const std::byte* data,
                      std::byte* winners) {
-  with_label_item(rules.item_size,
-                  [&]<class Item>(Item) { PointVote<Real, Item>(tile, rules).run(data, winners); });
+  with_item_bits(rules.item_size,
+                 [&]<class Item>(Item) { PointVote<Real, Item>(tile, rules).run(data, winners); });
 }
 
 template <class Real>
 void vote_across_points(Tile<Real>& tile) {
   const LabelDTypes& dtypes = *tile.job.labels;
-  const Index count = tile.vectors * tile.lanes, item = kItemSizes[static_cast<int>(dtypes.target)];
+  const Index count = tile.vectors * tile.lanes, item = item_size(dtypes.target);
   const auto take = [&] { return tile.template take<std::byte>(8 * (count + kLabelLanes)); };
   std::byte *const winners = take(), *const recounted = take();
   std::byte* const results = dtypes.source == dtypes.target ? winners : take();

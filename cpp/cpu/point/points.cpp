@@ -5,33 +5,25 @@
 #include <stdexcept>
 #include <vector>
 
-#include "cpu/block.hpp"
+#include "cpu/conversions.hpp"
 #include "cpu/label/dtypes.hpp"
-#include "cpu/point/kernels.hpp"
+#include "cpu/point/tile_cursor.hpp"
 #include "cpu/point/wide.hpp"
-#include "cpu/scratch.hpp"
 #include "cpu/threads.hpp"
 #include "plan/spline/tables.hpp"
-#include "pyinterp/runtime.hpp"
 
 namespace pyinterp {
 
+using cpu::bytes;
 using cpu::IndexRange;
+using cpu::part_of;
+using cpu::TileCursor;
 using cpu::TileJob;
 
 namespace {
 
 // The matrix's gradient is summed in at most this many runs of tiles, and then in their order.
 constexpr std::int64_t kMaxPartialSums = 1024;
-
-std::byte* bytes(const void* address) {
-  return static_cast<std::byte*>(const_cast<void*>(address));
-}
-
-IndexRange part_of(std::int64_t size, std::int64_t part, std::int64_t parts) {
-  const auto edge = [&](std::int64_t k) { return size / parts * k + std::min(k, size % parts); };
-  return {edge(part), edge(part + 1)};
-}
 
 }  // namespace
 
@@ -46,8 +38,6 @@ class PointPlan::Engine {
                          void* coords_gradient, double* matrix_gradient) const;
 
  private:
-  class Worker;
-
   template <class Task>
   void run(std::int64_t tasks, double cost, const void* data, PointSource points,
            const void* values, Task task) const;
@@ -61,134 +51,6 @@ class PointPlan::Engine {
   TileJob blank_job_{};
   cpu::LabelDTypes labels_;
   std::vector<plan::AlignedBytes> tails_;
-};
-
-// One thread's share of one run.
-class PointPlan::Engine::Worker {
- public:
-  TileJob job;
-  const void* primal = nullptr;
-
-  Worker(const Engine& engine, const void* data, PointSource points, const void* values)
-      : job(engine.blank_job_), s_(engine.schedule_), data_(bytes(data)), matrix_(points.matrix) {
-    for (int d = 0; points.first_index && d <= last_; ++d) {
-      first_index_[d] = points.first_index[s_.points[d].column];
-    }
-    job.values = bytes(values);
-    job.coords = bytes(points.coords);
-    job.rows = rows_;
-    job.scratch = scratch_.bytes(cpu::Scratch::kernel, engine.points_.scratch_bytes(s_));
-    for (int k = 0; k < s_.matrix_rows; ++k) job.slopes[k] = entry(k, s_.points[last_].column);
-    for (int d = 0; s_.matrix_rows > 0 && d <= last_; ++d) {
-      for (int k = 0; k <= s_.axis_count; ++k)
-        entries_[d][k] = k < s_.matrix_rows && d < last_ ? entry(k, s_.points[d].column) : 0;
-    }
-  }
-
-  const TileJob& at_tile(std::int64_t number) {
-    std::int64_t batch = 0;
-    job.next_coords = job.next_values = job.next_gradient = 0;
-    bool carry = true;
-    for (int d = last_; d >= 0; --d) {
-      const PointDim& dim = s_.points[d];
-      const std::int64_t first = number % s_.tile_counts[d] * s_.tile[d];
-      number /= s_.tile_counts[d];
-      box_[d] = {first, std::min(first + s_.tile[d], dim.size)};
-      batch += first * dim.data_stride;
-      if (!carry) continue;
-      carry = box_[d].end == dim.size;
-      job.next_coords += (carry ? -first : s_.tile[d]) * dim.coords_stride;
-      job.next_values += (carry ? -first : s_.tile[d]) * dim.values_stride;
-      job.next_gradient += (carry ? -first : s_.tile[d]) * dim.gradient_stride;
-    }
-    job.data = data_ + batch;
-    job.primal = primal ? bytes(primal) + batch : nullptr;
-    job.first = first_index_[last_] + box_[last_].begin;
-    job.width = static_cast<int>(box_[last_].end - box_[last_].begin);
-    s_.axis_count == 2 ? place_rows<2>() : s_.axis_count == 3 ? place_rows<3>() : place_rows<0>();
-    return job;
-  }
-
-  // Planes are shared out if there are several, and else whole groups of channels.
-  void take_carried_part(std::int64_t part, std::int64_t parts) {
-    if (s_.planes > 1) {
-      job.planes = part_of(s_.planes, part, parts);
-      return;
-    }
-    const std::int64_t channels = s_.carried[s_.carried_count - 1].size;
-    const IndexRange groups =
-        part_of((channels + plan::kChannelGroup - 1) / plan::kChannelGroup, part, parts);
-    job.channels = {groups.begin * plan::kChannelGroup,
-                    std::min(groups.end * plan::kChannelGroup, channels)};
-  }
-
-  void add_row_sums(double* gradient) {
-    for_each_row([&](cpu::TileRow& row, const std::int64_t* index) {
-      for (int k = 0; k < s_.matrix_rows; ++k) {
-        double* const entries = gradient + k * (s_.axis_count + 1);
-        for (int d = 0; d < last_; ++d) {
-          entries[s_.points[d].column] += row.sums[k][0] * static_cast<double>(index[d]);
-        }
-        entries[s_.points[last_].column] += row.sums[k][1];
-        entries[s_.axis_count] += row.sums[k][0];
-      }
-    });
-  }
-
- private:
-  double entry(int row, int column) const { return matrix_[row * (s_.axis_count + 1) + column]; }
-
-  // Narrow tiles have a row for each vector, so the loops unroll for the usual numbers of axes.
-  template <int Axes>
-  void place_rows() {
-    const int axes = Axes ? Axes : s_.axis_count;
-    const auto step = [&](cpu::TileRow& to, const cpu::TileRow& from, int d, std::int64_t index) {
-      const PointDim& dim = s_.points[d];
-      to.values = from.values + index * dim.values_stride;
-      to.coords = from.coords + index * dim.coords_stride;
-      to.gradient = from.gradient + index * dim.gradient_stride;
-      if (s_.matrix_rows == 0) return;
-      const auto place = static_cast<double>(first_index_[d] + index);
-      for (int k = 0; k <= axes; ++k) to.origin[k] = from.origin[k] + entries_[d][k] * place;
-    };
-    // Each dim in turn multiplies the rows so far, from the last so that none is overwritten.
-    rows_[0].values = rows_[0].coords = rows_[0].gradient = 0;
-    for (int k = 0; k <= axes; ++k) rows_[0].origin[k] = k < s_.matrix_rows ? entry(k, axes) : 0;
-    step(rows_[0], rows_[0], last_, box_[last_].begin);
-    std::int64_t count = 1;
-    for (int d = 0; d < last_; ++d) {
-      const std::int64_t first = box_[d].begin, size = box_[d].end - first;
-      for (std::int64_t r = count - 1; r >= 0; --r) {
-        for (std::int64_t i = size - 1; i >= 0; --i)
-          step(rows_[r * size + i], rows_[r], d, first + i);
-      }
-      count *= size;
-    }
-    job.row_count = static_cast<int>(count);
-  }
-
-  // Calls visit(row, index of its first point).
-  template <class Visit>
-  void for_each_row(Visit visit) {
-    std::int64_t index[kMaxPointDims];
-    for (int d = 0; d <= last_; ++d) index[d] = box_[d].begin;
-    for (int count = 1;; ++count) {
-      visit(rows_[count - 1], index);
-      int d = last_ - 1;
-      for (; d >= 0 && ++index[d] == box_[d].end; --d) index[d] = box_[d].begin;
-      if (d < 0) return;
-    }
-  }
-
-  const plan::PointSchedule& s_;
-  const int last_ = s_.point_dim_count - 1;
-  std::byte* data_;
-  const double* matrix_;
-  cpu::Scratch scratch_;
-  IndexRange box_[kMaxPointDims];
-  std::int64_t first_index_[kMaxPointDims] = {};
-  double entries_[kMaxPointDims][kMaxSampledAxes + 1];  // of the matrix, by point dim
-  cpu::TileRow rows_[plan::kMaxTileRows];
 };
 
 PointPlan::Engine::Engine(const PointProblem& problem)
@@ -209,7 +71,8 @@ PointPlan::Engine::Engine(const PointProblem& problem)
     cpu::encode_item(kernels_, nan, s.values_dtype, blank_job_.nan_items[parity]);
   }
   if (s.votes) {
-    labels_ = labels_.describe(kernels_, s.data_dtype, s.values_dtype, s.fill[0], s.omits_nan);
+    labels_ =
+        cpu::LabelDTypes::describe(kernels_, s.data_dtype, s.values_dtype, s.fill[0], s.omits_nan);
     blank_job_.labels = &labels_;
   }
   for (int index = 0; index < s.axis_count; ++index) {
@@ -223,13 +86,13 @@ PointPlan::Engine::Engine(const PointProblem& problem)
   }
 }
 
-// Calls task(worker, number) for each task. `cost` is relative to sampling's.
+// Calls task(cursor, number) for each task. `cost` is relative to sampling's.
 template <class Task>
 void PointPlan::Engine::run(std::int64_t tasks, double cost, const void* data, PointSource points,
                             const void* values, Task task) const {
   const auto work = [&](cpu::TaskQueue& queue) {
-    Worker worker(*this, data, points, values);
-    queue.drain([&](std::int64_t number) { task(worker, number); });
+    TileCursor cursor(blank_job_, points_, data, points, values);
+    queue.drain([&](std::int64_t number) { task(cursor, number); });
   };
   cpu::share_tasks(tasks, cost * schedule_.cycles, std::cref(work));
 }
@@ -252,10 +115,11 @@ void PointPlan::Engine::sample(const void* data, PointSource points, void* value
   const auto kernel = schedule_.votes ? points_.vote
                       : wide          ? cpu::sample_wide_tile
                                       : points_.sample;
-  run(schedule_.tiles * parts, cost, data, points, values, [&](Worker& worker, std::int64_t task) {
-    worker.take_carried_part(task % parts, parts);
-    kernel(worker.at_tile(task / parts));
-  });
+  run(schedule_.tiles * parts, cost, data, points, values,
+      [&](TileCursor& cursor, std::int64_t task) {
+        cursor.take_carried_part(task % parts, parts);
+        kernel(cursor.at_tile(task / parts));
+      });
 }
 
 // In bytes, if it is packed.
@@ -307,15 +171,15 @@ void PointPlan::Engine::splat(const void* values, PointSource points, void* data
   if (!owns_block) clear(data);
 
   std::vector<IndexRange> reaches(slabs > 1 ? s.tiles : 0);
-  run(std::ssize(reaches), 1, data, points, values, [&](Worker& worker, std::int64_t tile) {
-    reaches[tile] = points_.reach(worker.at_tile(tile));
+  run(std::ssize(reaches), 1, data, points, values, [&](TileCursor& cursor, std::int64_t tile) {
+    reaches[tile] = points_.reach(cursor.at_tile(tile));
   });
   run(s.batches * parts * slabs, cost, data, points, values,
-      [&](Worker& worker, std::int64_t task) {
-        const IndexRange owned = worker.job.owned = part_of(s.axes[0].size, task % slabs, slabs);
+      [&](TileCursor& cursor, std::int64_t task) {
+        const IndexRange owned = cursor.job.owned = part_of(s.axes[0].size, task % slabs, slabs);
         const std::int64_t part = task / slabs % parts;
-        worker.take_carried_part(part, parts);
-        worker.primal = primal;
+        cursor.take_carried_part(part, parts);
+        cursor.primal = primal;
         if (owns_block) std::fill_n(bytes(data) + task * batch_size, batch_size, std::byte{0});
         const IndexRange tiles = part_of(s.tiles, task / slabs / parts, s.batches);
         for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
@@ -325,8 +189,8 @@ void PointPlan::Engine::splat(const void* values, PointSource points, void* data
           // A large prime spreads the turns evenly, even if all tiles have the same reach.
           const std::int64_t turn = reach.begin + tile / parts * 7919 % (reach.end - reach.begin);
           const bool has_turn = tile % parts == part && owned.begin <= turn && turn < owned.end;
-          worker.job.gradient = has_turn ? bytes(coords_gradient) : nullptr;
-          points_.splat(worker.at_tile(tile));
+          cursor.job.gradient = has_turn ? bytes(coords_gradient) : nullptr;
+          points_.splat(cursor.at_tile(tile));
         }
       });
 }
@@ -336,15 +200,15 @@ void PointPlan::Engine::position_gradient(const void* data, PointSource points, 
   const std::int64_t runs = std::min(schedule_.tiles, kMaxPartialSums);
   const int entries = matrix_gradient ? schedule_.matrix_rows * (schedule_.axis_count + 1) : 0;
   std::vector<double> partial_sums(runs * entries);
-  run(runs, 2, data, points, values, [&](Worker& worker, std::int64_t number) {
-    worker.primal = data;
-    worker.job.gradient = bytes(coords_gradient);
-    worker.job.wants_sums = entries > 0;
+  run(runs, 2, data, points, values, [&](TileCursor& cursor, std::int64_t number) {
+    cursor.primal = data;
+    cursor.job.gradient = bytes(coords_gradient);
+    cursor.job.wants_sums = entries > 0;
     const IndexRange tiles = part_of(schedule_.tiles, number, runs);
     for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
       cpu::stop_if_interrupted();
-      points_.position_gradient(worker.at_tile(tile));
-      if (entries > 0) worker.add_row_sums(&partial_sums[number * entries]);
+      points_.position_gradient(cursor.at_tile(tile));
+      if (entries > 0) cursor.add_row_sums(&partial_sums[number * entries]);
     }
   });
   std::fill_n(matrix_gradient, entries, 0);

@@ -18,8 +18,7 @@ class Outside {
       if (schedule.axes[axis].derivative > 0) total_ = 0;
     }
     for (int parity = 0; parity < 2; ++parity) fill_[parity] = Real(schedule.fill[parity].high);
-    const bool is_integer = schedule.values_dtype <= DType::uint64;
-    nan_ = total_ == 0 ? 0 : is_integer ? fill_[0] : Real(__builtin_nan(""));
+    nan_ = total_ == 0 ? 0 : is_integer(schedule.values_dtype) ? fill_[0] : Real(__builtin_nan(""));
   }
 
   template <class V>
@@ -230,8 +229,7 @@ inline bool misses_data(const TileJob& job) {
 template <class Real>
 bool clear_tile(const Tile<Real>& tile) {
   const TileJob& job = tile.job;
-  const Index item = kItemSizes[static_cast<int>(tile.schedule.values_dtype)],
-              stride = tile.along.values_stride;
+  const Index item = item_size(tile.schedule.values_dtype), stride = tile.along.values_stride;
   const bool has_pixels = tile.channels.values_stride == item &&
                           stride == (job.channels.end - job.channels.begin) * item;
   if (tile.has_fill() || !(has_pixels || stride == item)) return false;

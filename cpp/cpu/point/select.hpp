@@ -14,7 +14,7 @@ PYINTERP_INLINE const std::byte* stand_in(const TileJob& job, Real inside, Index
 template <class Real>
 void select_pixels(const Tile<Real>& tile, const std::byte* data, std::byte* values, Index count) {
   const DType dtype = tile.schedule.data_dtype;
-  const Index item = kItemSizes[static_cast<int>(dtype)];
+  const Index item = item_size(dtype);
   tile.for_each_vector([&](const TileRow& row, int column, int v) {
     for (int l = 0; l < tile.points_in(column); ++l) {
       std::byte* const point =
@@ -76,8 +76,9 @@ void copy_points(const Tile<Real>& tile, const std::byte* data, std::byte* value
         for (int l = 0; l < kPoints; ++l)
           __builtin_memcpy(target + l * Size, data + offsets[l], l + 1 < kPoints ? kMoved : Size);
       } else {
-        _Pragma("GCC unroll 1") for (int l = 0; l < kPoints; ++l)
-            __builtin_memcpy(target + l * Size, data + windows[v][l], Size);
+#pragma GCC unroll 1
+        for (int l = 0; l < kPoints; ++l)
+          __builtin_memcpy(target + l * Size, data + windows[v][l], Size);
       }
       if (!(flag & kHasOutside)) [[likely]]
         continue;
@@ -109,7 +110,7 @@ PYINTERP_INLINE auto point_copier(Index size) {
 template <class Real>
 void select_points(const Tile<Real>& tile) {
   const plan::PointSchedule& s = tile.schedule;
-  const Index item = kItemSizes[static_cast<int>(s.data_dtype)], channels = tile.channels.size;
+  const Index item = item_size(s.data_dtype), channels = tile.channels.size;
   const bool is_native = !s.data_swapped && !s.values_swapped;
   const bool has_pixels =
       is_native && channels <= tile.kGroup && tile.channels.data_stride == item &&

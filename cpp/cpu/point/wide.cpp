@@ -5,7 +5,7 @@
 #include <cstring>
 #include <vector>
 
-#include "cpu/wide_kernels.hpp"
+#include "cpu/conversions.hpp"
 
 namespace pyinterp::cpu {
 namespace {
@@ -88,8 +88,8 @@ std::vector<Tap> taps_of_point(const TileJob& job, const TileRow& row, int point
 
 void sample_wide_tile(const TileJob& job) {
   const plan::PointSchedule& s = *job.schedule;
-  const Convert read = conversion_to_wide(s.data_dtype),
-                write = conversion_from_wide(s.values_dtype);
+  const Convert read = find_conversion(current_kernels(), s.data_dtype, DType::wide);
+  const Convert write = find_conversion(current_kernels(), DType::wide, s.values_dtype);
   const int data_item = item_size(s.data_dtype), values_item = item_size(s.values_dtype);
   const auto sample = [&](const std::vector<Tap>& taps, const std::byte* data, std::byte* value) {
     Wide sum = 0, outside = 1;

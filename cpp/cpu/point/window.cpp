@@ -200,7 +200,8 @@ bool sum_columns(const Tile<Real>& tile, const std::byte* data, Index count,
       const auto item = [&](int t)
                             PYINTERP_LAMBDA { return sums[IsDense ? t : columns.slots[c][t]]; };
       V even = weights[0] * item(0), odd = weights[1] * item(1);
-      _Pragma("GCC unroll 1") for (int t = 2; t < taps; t += 2) {
+#pragma GCC unroll 1
+      for (int t = 2; t < taps; t += 2) {
         even = multiply_add(weights[t], item(t), even);
         odd = multiply_add(weights[t + 1], item(t + 1), odd);
       }

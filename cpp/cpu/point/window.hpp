@@ -31,8 +31,8 @@ PYINTERP_INLINE void flag_last_windows(Tile<Real>& tile) {
   const auto last = static_cast<typename Tile<Real>::Offset>(tile.schedule.last_window);
   const auto* const windows = tile.windows;
   typename Tile<Real>::Offsets highest{};
-  _Pragma("GCC unroll 4") for (int v = 0, vectors = tile.vectors; v < vectors; ++v) highest =
-      max(highest, windows[v]);
+#pragma GCC unroll 4
+  for (int v = 0, vectors = tile.vectors; v < vectors; ++v) highest = max(highest, windows[v]);
   if (!lane_bits(highest > last)) return;
   for (int v = 0; v < tile.vectors; ++v) {
     if (lane_bits(windows[v] > last)) tile.any_flags |= tile.flags[v] |= kIrregular;

@@ -1,9 +1,9 @@
 // A pass along an outer axis: each target row is a weighted sum of source rows.
 #pragma once
 
-#include "cpu/kernels.hpp"
+#include "cpu/separable/jobs.hpp"
+#include "cpu/separable/prefetcher.hpp"
 #include "cpu/separable/row_taps.hpp"
-#include "cpu/simd/prefetch.hpp"
 #include "cpu/simd/row_writer.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {

@@ -1,8 +1,9 @@
 #include "cpu/separable/pass.hpp"
 
 #include <algorithm>
+#include <cmath>
 
-#include "cpu/wide_kernels.hpp"
+#include "cpu/conversions.hpp"
 
 namespace pyinterp::cpu {
 
@@ -12,6 +13,26 @@ namespace {
 
 bool has_plain_lines(const plan::Schedule& schedule, const Block& block) {
   return !block.byte_swapped && block.contiguous_from() <= schedule.line_dim;
+}
+
+// Scalar, as it serves only integers that are too large for float64.
+void blend_wide_rows(const PassJob& job) {
+  const plan::TableView& table = job.table;
+  const auto* const weights = static_cast<const Wide*>(table.weights);
+  for (std::ptrdiff_t b = 0; b < job.batch; ++b) {
+    const std::byte* const source =
+        job.source + (job.batch_sources ? job.batch_sources[b] : b) * job.source_batch_stride;
+    for (std::int32_t t = 0; t < table.targets; ++t) {
+      auto* const sums =
+          reinterpret_cast<Wide*>(job.target + b * job.target_batch_stride + t * job.target_stride);
+      std::fill_n(sums, job.width, Wide{});
+      for (std::int32_t k = table.begin[t]; k < table.begin[t + 1]; ++k) {
+        const auto* const row =
+            reinterpret_cast<const Wide*>(source + table.sources[k] * job.source_stride);
+        for (std::ptrdiff_t i = 0; i < job.width; ++i) sums[i] = sums[i] + weights[k] * row[i];
+      }
+    }
+  }
 }
 
 Block converted(const plan::Schedule& schedule, const Kernels& kernels, Scratch& scratch,

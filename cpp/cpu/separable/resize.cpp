@@ -1,56 +1,43 @@
-// Runs a schedule: each tile of the target goes through all the passes while it is in cache.
-#include "pyinterp/resize.hpp"
+#include "cpu/separable/resize.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <optional>
 
-#include "cpu/label/resize.hpp"
 #include "cpu/separable/pass.hpp"
 #include "cpu/threads.hpp"
-#include "plan/separable/kept_segments.hpp"
 
-namespace pyinterp {
+namespace pyinterp::cpu {
 
-using cpu::Block;
 using plan::Range;
 using plan::Segment;
 
-class ResizePlan::Engine {
- public:
-  explicit Engine(const ResizeProblem& problem);
-  void run(const void* source, void* target) const;
-  const plan::Schedule& schedule() const { return schedule_; }
+namespace {
 
- private:
-  class Worker;
-  using TileIndex = std::array<std::int64_t, plan::kMaxRank>;
+// Prefetching `block` in about `steps` steps; or nothing, if it does not lie in evenly spaced runs.
+Lookahead look_ahead_to(const Block& block, std::ptrdiff_t steps) {
+  constexpr std::ptrdiff_t kLine = plan::kCacheLine;
+  const int run_dim = block.contiguous_from();
+  const std::ptrdiff_t run_bytes = block.items(run_dim) * item_size(block.dtype);
+  LoopNest nest(block, block, run_dim);
+  const LoopNest::Loop runs = nest.take_inner();
+  if (nest.depth() > 0 || run_bytes < kLine) return {};
+  const std::ptrdiff_t lines = runs.size * run_bytes / kLine;
+  return {block.data, block.data + run_bytes, runs.size,
+          run_bytes,  runs.source_stride,     (lines + steps - 1) / steps};
+}
 
-  TileIndex tile_index(std::int64_t number) const;
-  Range window_of(int dim, std::int64_t index) const;
-  cpu::Lookahead look_past(const TileIndex& index, Block source) const;
-
-  const cpu::Kernels& kernels_ = cpu::current_kernels();
-  plan::Schedule schedule_;
-  Wide fill_;
-  Block source_, target_;
-  std::vector<plan::KeptSegments> kept_segments_;  // by pass
-  std::vector<int> tile_order_;                    // dims, the fastest-changing first
-  std::int64_t tile_count_ = 1;
-};
+}  // namespace
 
 // One thread's share of one run.
-class ResizePlan::Engine::Worker {
+class SeparableResize::Worker {
  public:
-  Worker(const Engine& engine, const void* source, void* target)
+  Worker(const SeparableResize& engine, const void* source, void* target)
       : engine_(engine), schedule_(engine.schedule_), source_(source), target_(target) {}
 
   void run_tile(std::int64_t number) {
-    Block source = engine_.source_, target = engine_.target_;
-    source.data = static_cast<std::byte*>(const_cast<void*>(source_));
-    target.data = static_cast<std::byte*>(target_);
-    const TileIndex index = engine_.tile_index(number);
+    Block source = engine_.tiles_.source.at(source_), target = engine_.tiles_.target.at(target_);
+    const TileIndex index = engine_.tiles_.index(number);
     if (schedule_.prefetch_steps > 0) lookahead_ = engine_.look_past(index, source);
     for (int d = 0; d < schedule_.rank(); ++d) {
       const Range range = schedule_.dims[d].tile_range(index[d]);
@@ -66,19 +53,19 @@ class ResizePlan::Engine::Worker {
     }
     if (!schedule_.finishes_sums()) return run_passes(source, target);
 
-    const Block sums = intermediate(cpu::Scratch::sums, target);
+    const Block sums = intermediate(Scratch::sums, target);
     schedule_.omits_nan ? sum_present(source, sums) : run_passes(source, sums);
     if (schedule_.rounds_away) for_each_run(sums, sums, items().round_away);
     write_block(schedule_, engine_.kernels_, scratch_, sums, target);
   }
 
  private:
-  const cpu::ItemKernels& items() const {
-    const cpu::Kernels& kernels = engine_.kernels_;
+  const ItemKernels& items() const {
+    const Kernels& kernels = engine_.kernels_;
     return schedule_.compute == DType::float32 ? kernels.float_items : kernels.double_items;
   }
 
-  Block intermediate(cpu::Scratch::Slot slot, const Block& shape) {
+  Block intermediate(Scratch::Slot slot, const Block& shape) {
     return scratch_.block(slot, shape, schedule_.compute, schedule_.line_dim);
   }
 
@@ -90,7 +77,7 @@ class ResizePlan::Engine::Worker {
     run_passes(source, sums);
     if (!replacement_.met_nan && !fills_nan) return;
 
-    const Block missing = intermediate(cpu::Scratch::missing_weights, sums);
+    const Block missing = intermediate(Scratch::missing_weights, sums);
     replacement_ = {items().mark_nan};
     fill_ = fills_nan;
     run_passes(source, missing);
@@ -107,7 +94,7 @@ class ResizePlan::Engine::Worker {
       const int d = schedule_.passes[p].dim;
       const Range whole{0, shape.dims[d].size};
       shape.dims[d].size = target.dims[d].size;
-      const auto slot = p % 2 ? cpu::Scratch::odd_pass : cpu::Scratch::even_pass;
+      const auto slot = p % 2 ? Scratch::odd_pass : Scratch::even_pass;
       const Block result = p + 1 == passes ? target : intermediate(slot, shape);
       if (p == 0) {
         run_first_pass(source, result, 1, {});
@@ -149,62 +136,39 @@ class ResizePlan::Engine::Worker {
     }
   }
 
-  cpu::PassRunner runner(std::size_t pass, std::span<const Range> window,
-                         std::span<const std::int32_t> batch = {}) {
-    cpu::NanReplacement* const replacement =
-        pass == 0 && schedule_.omits_nan ? &replacement_ : nullptr;
+  PassRunner runner(std::size_t pass, std::span<const Range> window,
+                    std::span<const std::int32_t> batch = {}) {
+    NanReplacement* const replacement = pass == 0 && schedule_.omits_nan ? &replacement_ : nullptr;
     return {schedule_,        engine_.kernels_, fill_, schedule_.passes[pass],
             *segments_[pass], window,           batch, scratch_,
             lookahead_,       replacement};
   }
 
-  const Engine& engine_;
+  const SeparableResize& engine_;
   const plan::Schedule& schedule_;
   const void* source_;
   void* target_;
-  cpu::Scratch scratch_;
-  cpu::Lookahead lookahead_{};
+  Scratch scratch_;
+  Lookahead lookahead_{};
   Wide fill_ = engine_.fill_;
-  cpu::NanReplacement replacement_{};
+  NanReplacement replacement_{};
   const Segment* segments_[plan::kMaxRank];
   std::vector<std::optional<Segment>> built_;
 };
 
-ResizePlan::Engine::Engine(const ResizeProblem& problem)
+SeparableResize::SeparableResize(const ResizeProblem& problem)
     : schedule_(plan::make_schedule(
           problem,
           {kernels_.vector_bytes, kernels_.shuffle_lines != nullptr, kernels_.shuffles_words})),
       fill_(problem.fill),
-      source_(problem.source.dtype, problem.source.byte_swapped, schedule_.rank()),
-      target_(problem.target.dtype, problem.target.byte_swapped, schedule_.rank()) {
-  for (int d = schedule_.rank() - 1; d >= 0; --d) {
-    const plan::Dim& dim = schedule_.dims[d];
-    source_.dims[d] = {dim.source_size, dim.source_stride};
-    target_.dims[d] = {dim.target_size, dim.target_stride};
-    tile_order_.push_back(d);
-    tile_count_ *= dim.tile_count();
-  }
+      tiles_(problem, schedule_.dims) {
   for (const plan::Pass& pass : schedule_.passes) {
-    if (kept_segments_.emplace_back(schedule_, pass).empty()) {
-      // This dim changes last, so that a table, once built, serves all the tiles that need it.
-      std::erase(tile_order_, pass.dim);
-      tile_order_.push_back(pass.dim);
-    }
+    if (kept_segments_.emplace_back(schedule_, pass).empty()) tiles_.change_last(pass.dim);
   }
-}
-
-ResizePlan::Engine::TileIndex ResizePlan::Engine::tile_index(std::int64_t number) const {
-  TileIndex index;
-  for (const int d : tile_order_) {
-    const std::int64_t count = schedule_.dims[d].tile_count();
-    index[d] = number % count;
-    number /= count;
-  }
-  return index;
 }
 
 // The longest range of sources that a tile reads along a dim; empty if its table is not kept.
-Range ResizePlan::Engine::window_of(int dim, std::int64_t index) const {
+Range SeparableResize::window_of(int dim, std::int64_t index) const {
   const auto pass = std::ranges::find(schedule_.passes, dim, &plan::Pass::dim);
   if (pass == schedule_.passes.end()) return schedule_.dims[dim].tile_range(index);
   const auto [kept, shift] = kept_segments_[pass - schedule_.passes.begin()].find(index);
@@ -214,9 +178,9 @@ Range ResizePlan::Engine::window_of(int dim, std::int64_t index) const {
 }
 
 // What the tile after this one reads and this one does not.
-cpu::Lookahead ResizePlan::Engine::look_past(const TileIndex& index, Block source) const {
+Lookahead SeparableResize::look_past(const TileIndex& index, Block source) const {
   bool carry = true;
-  for (const int d : tile_order_) {
+  for (const int d : tiles_.order()) {
     Range window = window_of(d, index[d]);
     if (carry) {
       carry = index[d] + 1 == schedule_.dims[d].tile_count();
@@ -225,37 +189,17 @@ cpu::Lookahead ResizePlan::Engine::look_past(const TileIndex& index, Block sourc
     }
     source.narrow(d, window.begin, window.size());
   }
-  return carry || source.items() == 0 ? cpu::Lookahead{}
+  return carry || source.items() == 0 ? Lookahead{}
                                       : look_ahead_to(source, schedule_.prefetch_steps);
 }
 
-void ResizePlan::Engine::run(const void* source, void* target) const {
-  const auto work = [&](cpu::TaskQueue& queue) {
+void SeparableResize::run(const void* source, void* target) const {
+  const auto work = [&](TaskQueue& queue) {
     Worker worker(*this, source, target);
     queue.drain([&](std::int64_t tile) { worker.run_tile(tile); });
     kernels_.finish_streaming();
   };
-  cpu::share_tasks(tile_count_, schedule_.cycles, std::cref(work));
+  share_tasks(tiles_.count(), schedule_.cycles, std::cref(work));
 }
 
-ResizePlan::ResizePlan(const ResizeProblem& problem) {
-  if (!plan::has_targets(problem)) return;
-  if (std::ranges::count(problem.axes, Filter::label, &ResizeAxis::filter) > 0) {
-    labels_ = std::make_unique<const cpu::LabelResize>(problem);
-  } else {
-    engine_ = std::make_unique<const Engine>(problem);
-  }
-}
-
-ResizePlan::~ResizePlan() = default;
-
-void ResizePlan::run(const void* source, void* target) const {
-  if (engine_) engine_->run(source, target);
-  if (labels_) labels_->run(source, target);
-}
-
-std::string ResizePlan::describe() const {
-  return engine_ ? plan::describe(engine_->schedule()) : "";
-}
-
-}  // namespace pyinterp
+}  // namespace pyinterp::cpu

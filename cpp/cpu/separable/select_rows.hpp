@@ -1,7 +1,7 @@
 // A pass that copies: each target row is one source row, bit for bit.
 #pragma once
 
-#include "cpu/kernels.hpp"
+#include "cpu/separable/jobs.hpp"
 #include "cpu/separable/row_taps.hpp"
 #include "cpu/simd/row_writer.hpp"
 
@@ -36,7 +36,7 @@ void select_rows_by(const PassJob& shared_job, Index bytes) {
 }
 
 inline void select_rows(const PassJob& job) {
-  const Index bytes = job.width * kItemSizes[static_cast<int>(job.source_dtype)];
+  const Index bytes = job.width * item_size(job.source_dtype);
   if (job.streams) return select_rows_by<kVectorBytes, true>(job, bytes);
   if (bytes >= kVectorBytes) return select_rows_by<kVectorBytes>(job, bytes);
   if constexpr (kVectorBytes > 32) {

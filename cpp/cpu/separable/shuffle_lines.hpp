@@ -2,8 +2,9 @@
 #pragma once
 
 #include "cpu/kernels.hpp"
+#include "cpu/separable/jobs.hpp"
+#include "cpu/separable/prefetcher.hpp"
 #include "cpu/separable/row_taps.hpp"
-#include "cpu/simd/prefetch.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
@@ -70,7 +71,7 @@ void shuffle_some_lines(const PassJob& job, Index first_line) {
     sources[line] = opaque(source_of(job, first_line + line));
   std::byte* target = job.target + first_line * job.target_batch_stride;
   const Index stride = job.target_batch_stride;
-  const Index item = kItemSizes[static_cast<int>(job.target_dtype)];
+  const Index item = item_size(job.target_dtype);
   std::byte* const last = target + job.table.targets * job.width * item - kVectorBytes;
   Prefetcher prefetcher(*job.lookahead);
   const std::int32_t* windows = table.windows;

@@ -2,10 +2,10 @@
 // sum of whole vectors, whatever the table. Best when shrinking.
 #pragma once
 
-#include "cpu/kernels.hpp"
+#include "cpu/separable/jobs.hpp"
+#include "cpu/separable/prefetcher.hpp"
 #include "cpu/separable/row_taps.hpp"
 #include "cpu/simd/codec.hpp"
-#include "cpu/simd/prefetch.hpp"
 #include "cpu/simd/transpose.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {

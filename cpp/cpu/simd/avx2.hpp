@@ -1,14 +1,10 @@
 // The primitives of vector.hpp for AVX2 with FMA and F16C.
 #pragma once
 
+#include "cpu/simd/avx.hpp"
+
 namespace pyinterp::cpu::PYINTERP_ISA {
 
-PYINTERP_INLINE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
-PYINTERP_INLINE double multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }
-PYINTERP_INLINE __m128 multiply_add(__m128 a, __m128 b, __m128 c) { return _mm_fmadd_ps(a, b, c); }
-PYINTERP_INLINE __m128d multiply_add(__m128d a, __m128d b, __m128d c) {
-  return _mm_fmadd_pd(a, b, c);
-}
 PYINTERP_INLINE Floats multiply_add(Floats a, Floats b, Floats c) {
   return _mm256_fmadd_ps(a, b, c);
 }
@@ -40,10 +36,12 @@ PYINTERP_INLINE Bytes load_pieces(Address address) {
   return Bytes(_mm256_insertf128_ps(low, load<__m128>(address(1)), 1));
 }
 
-PYINTERP_INLINE void stream_piece(void* address, Piece piece) {
-  _mm_stream_si128(static_cast<__m128i*>(address), __m128i(piece));
+PYINTERP_INLINE void stream_vector(std::byte* address, Bytes values) {
+  _mm256_stream_si256(reinterpret_cast<__m256i*>(address), __m256i(values));
 }
-PYINTERP_INLINE void finish_streaming() { _mm_sfence(); }
+
+inline constexpr bool kPicksWords = false;
+Bytes pick_words(Bytes from, Bytes indices);
 
 inline constexpr bool kPicksBytes = true;
 PYINTERP_INLINE Bytes pick(Bytes from, Bytes indices) {
@@ -129,6 +127,11 @@ PYINTERP_INLINE void narrow(void* address, Ints values) {
   }
 }
 
+PYINTERP_INLINE void store_unsigned_shorts(std::byte* address, Ints first, Ints second) {
+  const __m256i by_piece = _mm256_packus_epi32(__m256i(first), __m256i(second));
+  store(address, _mm256_permute4x64_epi64(by_piece, 0xd8));
+}
+
 // Each piece gets its four lanes of each of the four vectors in turn.
 PYINTERP_INLINE __m256i saturated_bytes(const Ints* values) {
   return _mm256_packus_epi16(_mm256_packs_epi32(__m256i(values[0]), __m256i(values[1])),
@@ -142,9 +145,7 @@ PYINTERP_INLINE void store_bytes(void* address, const Ints* values) {
 
 template <int Channels>
 PYINTERP_INLINE void store_pixels(std::byte* address, const Ints* channels) {
-  const __m128i order = Channels == 4
-                            ? _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15)
-                            : _mm_setr_epi8(0, 4, 8, 1, 5, 9, 2, 6, 10, 3, 7, 11, 0, 0, 0, 0);
+  const __m128i order = pixel_order<Channels>();
   const __m256i pixels =
       _mm256_shuffle_epi8(saturated_bytes(channels), _mm256_set_m128i(order, order));
   if constexpr (Channels == 4) return store(address, pixels);

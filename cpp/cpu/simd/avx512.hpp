@@ -1,14 +1,10 @@
 // The primitives of vector.hpp for AVX-512 F, BW, DQ and VL.
 #pragma once
 
+#include "cpu/simd/avx.hpp"
+
 namespace pyinterp::cpu::PYINTERP_ISA {
 
-PYINTERP_INLINE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
-PYINTERP_INLINE double multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }
-PYINTERP_INLINE __m128 multiply_add(__m128 a, __m128 b, __m128 c) { return _mm_fmadd_ps(a, b, c); }
-PYINTERP_INLINE __m128d multiply_add(__m128d a, __m128d b, __m128d c) {
-  return _mm_fmadd_pd(a, b, c);
-}
 PYINTERP_INLINE Floats multiply_add(Floats a, Floats b, Floats c) {
   return _mm512_fmadd_ps(a, b, c);
 }
@@ -52,10 +48,16 @@ PYINTERP_INLINE Bytes load_pieces(Address address) {
   return Bytes(join_halves(low, half(2)));
 }
 
-PYINTERP_INLINE void stream_piece(void* address, Piece piece) {
-  _mm_stream_si128(static_cast<__m128i*>(address), __m128i(piece));
+PYINTERP_INLINE void stream_vector(std::byte* address, Bytes values) {
+  _mm512_stream_si512(reinterpret_cast<__m512i*>(address), __m512i(values));
 }
-PYINTERP_INLINE void finish_streaming() { _mm_sfence(); }
+
+inline constexpr bool kPicksWords = true;
+
+PYINTERP_INLINE Bytes pick_words(Bytes from, Bytes indices) {
+  const __mmask16 is_used = _mm512_cmpge_epi32_mask(__m512i(indices), __m512i{});
+  return Bytes(_mm512_maskz_permutexvar_epi32(is_used, __m512i(indices), __m512i(from)));
+}
 
 inline constexpr bool kPicksBytes = true;
 PYINTERP_INLINE Bytes pick(Bytes from, Bytes indices) {
@@ -151,6 +153,11 @@ PYINTERP_INLINE void narrow(void* address, Ints values) {
   }
 }
 
+PYINTERP_INLINE void store_unsigned_shorts(std::byte* address, Ints first, Ints second) {
+  const __m512i by_piece = _mm512_packus_epi32(__m512i(first), __m512i(second));
+  store(address, _mm512_permutexvar_epi64(__m512i{0, 2, 4, 6, 1, 3, 5, 7}, by_piece));
+}
+
 // Each piece gets its four lanes of each of the four vectors in turn.
 PYINTERP_INLINE __m512i saturated_bytes(const Ints* values) {
   return _mm512_packus_epi16(_mm512_packs_epi32(__m512i(values[0]), __m512i(values[1])),
@@ -164,9 +171,7 @@ PYINTERP_INLINE void store_bytes(void* address, const Ints* values) {
 
 template <int Channels>
 PYINTERP_INLINE void store_pixels(std::byte* address, const Ints* channels) {
-  const __m128i order = Channels == 4
-                            ? _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15)
-                            : _mm_setr_epi8(0, 4, 8, 1, 5, 9, 2, 6, 10, 3, 7, 11, 0, 0, 0, 0);
+  const __m128i order = pixel_order<Channels>();
   const __m512i pixels =
       _mm512_shuffle_epi8(saturated_bytes(channels), _mm512_broadcast_i32x4(order));
   if constexpr (Channels == 4) return store(address, pixels);

@@ -1,7 +1,6 @@
 // Moves vectors between the type they are computed in and the dtype they are stored in.
 #pragma once
 
-#include "cpu/simd/across_pieces.hpp"
 #include "cpu/simd/vector.hpp"
 #include "pyinterp/dtype.hpp"
 

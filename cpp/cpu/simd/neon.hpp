@@ -19,11 +19,6 @@ PYINTERP_INLINE V in_register(V value) {
 PYINTERP_INLINE float sum_of_lanes(Floats values) { return vaddvq_f32(values); }
 PYINTERP_INLINE double sum_of_lanes(Doubles values) { return vaddvq_f64(values); }
 
-template <class Address>
-PYINTERP_INLINE Bytes load_pieces(Address address) {
-  return load<Bytes>(address(0));
-}
-
 // Arm cores notice by themselves when whole lines are being overwritten.
 PYINTERP_INLINE void stream_piece(void* address, Piece piece) { store(address, piece); }
 PYINTERP_INLINE void finish_streaming() {}
@@ -41,20 +36,9 @@ PYINTERP_INLINE Floats shuffle(Floats a, Floats b) {
   return Floats{a[I], a[J], b[K], b[L]};
 }
 
-template <int High>
-PYINTERP_INLINE Floats words_of(Floats a, Floats b) {
-  return shuffle<High, High + 2, High, High + 2>(a, b);
-}
-
 template <class Address>
 PYINTERP_INLINE Floats load_pairs(Address address) {
   return vcombine_f32(load<float32x2_t>(address(0)), load<float32x2_t>(address(1)));
-}
-
-template <int Rows, class Offset>
-PYINTERP_INLINE void load_pair_rows(const std::byte* const* rows, Offset offset, Floats* pairs) {
-  PYINTERP_UNROLL
-  for (int r = 0; r < Rows; ++r) pairs[r] = load_pairs([&](int k) { return rows[r] + offset(k); });
 }
 
 template <class Mask>
@@ -147,3 +131,6 @@ class ByteSums {
 };
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA
+
+// The rest follow from these.
+#include "cpu/simd/one_piece.hpp"

@@ -1,6 +1,8 @@
 // The primitives of vector.hpp for baseline x86-64.
 #pragma once
 
+#include "cpu/simd/x86.hpp"
+
 namespace pyinterp::cpu::PYINTERP_ISA {
 
 template <class V>
@@ -22,16 +24,6 @@ PYINTERP_INLINE float sum_of_lanes(Floats values) {
 }
 PYINTERP_INLINE double sum_of_lanes(Doubles values) { return values[0] + values[1]; }
 
-template <class Address>
-PYINTERP_INLINE Bytes load_pieces(Address address) {
-  return load<Bytes>(address(0));
-}
-
-PYINTERP_INLINE void stream_piece(void* address, Piece piece) {
-  _mm_stream_si128(static_cast<__m128i*>(address), __m128i(piece));
-}
-PYINTERP_INLINE void finish_streaming() { _mm_sfence(); }
-
 // SSE2 has no variable shuffle, so kernels that need one are left out.
 inline constexpr bool kPicksBytes = false;
 Bytes pick(Bytes from, Bytes indices);
@@ -46,20 +38,9 @@ PYINTERP_INLINE Floats shuffle(Floats a, Floats b) {
   return _mm_shuffle_ps(a, b, _MM_SHUFFLE(L, K, J, I));
 }
 
-template <int High>
-PYINTERP_INLINE Floats words_of(Floats a, Floats b) {
-  return shuffle<High, High + 2, High, High + 2>(a, b);
-}
-
 template <class Address>
 PYINTERP_INLINE Floats load_pairs(Address address) {
   return Floats(Doubles{load<double>(address(0)), load<double>(address(1))});
-}
-
-template <int Rows, class Offset>
-PYINTERP_INLINE void load_pair_rows(const std::byte* const* rows, Offset offset, Floats* pairs) {
-  PYINTERP_UNROLL
-  for (int r = 0; r < Rows; ++r) pairs[r] = load_pairs([&](int k) { return rows[r] + offset(k); });
 }
 
 template <class Mask>
@@ -170,3 +151,6 @@ class ByteSums {
 };
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA
+
+// The rest follow from these.
+#include "cpu/simd/one_piece.hpp"

@@ -80,9 +80,8 @@ PYINTERP_INLINE V broadcast(T value) {
   return value - V{};
 }
 
-template <class V>
-PYINTERP_INLINE Piece piece_of(const V& values, int index) {
-  return load<Piece>(reinterpret_cast<const std::byte*>(&values) + index * kPieceBytes);
+PYINTERP_INLINE void prefetch_for_writing(const std::byte* address, Index bytes) {
+  for (Index at = 0; at < bytes; at += kCacheLine) __builtin_prefetch(address + at, 1);
 }
 
 // Keeps a pointer in a register of its own, where the compiler would rather derive it from another
@@ -118,8 +117,10 @@ PYINTERP_INLINE T max(T a, T b) {
 //   sum_of_lanes(reals)        for Floats and Doubles
 //   load_pieces(address)       piece p comes from address(p)
 //   stream_piece(to, piece)    stores it past the caches; `to` is piece-aligned
+//   stream_vector(to, bytes)   the same for a whole vector
 //   finish_streaming()         makes those stores visible to other threads
 //   kPicksBytes, pick(v, i)    v's bytes by index within each piece; an index of 0x80 gives zero
+//   kPicksWords, pick_words    the same for 32-bit words across the vector; a negative gives zero
 //   zip_low, zip_high          interleave two vectors within each piece
 //   shuffle<I, J, K, L>(a, b)  a[I], a[J], b[K], b[L] within each piece
 //   words_of<High>(a, b)       the low or high words of a's doubles, then of b's
@@ -130,6 +131,7 @@ PYINTERP_INLINE T max(T a, T b) {
 //   to_floats, to_doubles      between one Floats and two Doubles
 //   round_to_ints(floats)      to nearest, ties to even
 //   widen<T>, narrow<T>        between Ints and 8- or 16-bit integers in memory; the values fit
+//   store_unsigned_shorts      two Ints of up to 65535 to uint16; negative ones become 0
 //   store_bytes                four Ints to uint8, saturated
 //   store_pixels<C>            the same, from four channels to pixels of the first C = 3 or 4
 //   multiply_pairs(a, b)       the sum of the products of each lane's two int16

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "cpu/spline/job.hpp"
 #include "cpu/threads.hpp"
 #include "cpu/transfer/transfer.hpp"
 #include "plan/spline/schedule.hpp"
@@ -142,9 +143,7 @@ class PrefilterPlan::Engine {
   }
 
   void run(const void* source_items, void* target_items) const {
-    Block source = source_, target = target_;
-    source.data = static_cast<std::byte*>(const_cast<void*>(source_items));
-    target.data = static_cast<std::byte*>(target_items);
+    Block source = source_.at(source_items), target = target_.at(target_items);
     for (const std::vector<TiledLines>& sets : passes_) {
       for (const TiledLines& lines : sets) {
         const auto work = [&](cpu::TaskQueue& queue) {

@@ -1,8 +1,8 @@
 // The prefilter's two recursions, down and up the rows of a tile that has a line in each lane.
 #pragma once
 
-#include "cpu/kernels.hpp"
 #include "cpu/simd/vector.hpp"
+#include "cpu/spline/job.hpp"
 #include "plan/spline/rows.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "cpu/conversions.hpp"
+
 namespace pyinterp::cpu {
 namespace {
 

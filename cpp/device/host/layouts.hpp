@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "cpu/block.hpp"
+#include "cpu/conversions.hpp"
 #include "device/lane_layout.hpp"
 #include "pyinterp/device.hpp"
 #include "pyinterp/dtype.hpp"

@@ -22,9 +22,12 @@ enum class DType {
 
 inline constexpr int kItemSizes[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8, 16};
 
-constexpr int item_size(DType dtype) { return kItemSizes[static_cast<int>(dtype)]; }
+// These two leave no copy behind, so the kernels of any instruction set may call them.
+[[gnu::always_inline]] constexpr int item_size(DType dtype) {
+  return kItemSizes[static_cast<int>(dtype)];
+}
 
-constexpr bool is_integer(DType dtype) { return dtype <= DType::uint64; }
+[[gnu::always_inline]] constexpr bool is_integer(DType dtype) { return dtype <= DType::uint64; }
 
 constexpr bool fits_float32(DType dtype) {
   return item_size(dtype) <= 2 || dtype == DType::float32;

@@ -13,10 +13,6 @@
 
 namespace pyinterp {
 
-namespace cpu {
-class LabelResize;
-}
-
 struct ResizeAxis {
   int axis;
   AxisMap map;
@@ -24,8 +20,8 @@ struct ResizeAxis {
   Boundary boundary = Boundary::renormalize;
   bool antialias = true;
   double cubic_a = -0.5;
-  double footprint =
-      0;  // what antialiasing widens the filter to, in the map's units; 0 is its step
+  // What antialiasing widens the filter to, in the map's units; 0 is its step.
+  double footprint = 0;
   PositionRule positions = PositionRule::kept;
   // For a spline, see PrefilterAxis. A widened one weighs samples instead of coefficients, with the
   // interpolating spline cut off at this radius.
@@ -60,9 +56,8 @@ class ResizePlan {
   std::string describe() const;
 
  private:
-  class Engine;
+  struct Engine;
   std::unique_ptr<const Engine> engine_;
-  std::unique_ptr<const cpu::LabelResize> labels_;
 };
 
 }  // namespace pyinterp

@@ -1,12 +1,10 @@
-#include "cpu/wide_kernels.hpp"
+#include "cpu/conversions.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
 #include <stdexcept>
-
-#include "pyinterp/wide.hpp"
 
 namespace pyinterp::cpu {
 namespace {
@@ -51,8 +49,6 @@ Convert for_integer(DType dtype, Choose choose) {
   return choices[static_cast<int>(dtype)];
 }
 
-}  // namespace
-
 Convert conversion_to_wide(DType from) {
   return for_integer(from, []<class T>(T) -> Convert {
     return to_wide<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>>;
@@ -63,23 +59,21 @@ Convert conversion_from_wide(DType to) {
   return for_integer(to, []<class T>(T) -> Convert { return from_wide<T>; });
 }
 
-void blend_wide_rows(const PassJob& job) {
-  const plan::TableView& table = job.table;
-  const auto* const weights = static_cast<const Wide*>(table.weights);
-  for (std::ptrdiff_t b = 0; b < job.batch; ++b) {
-    const std::byte* const source =
-        job.source + (job.batch_sources ? job.batch_sources[b] : b) * job.source_batch_stride;
-    for (std::int32_t t = 0; t < table.targets; ++t) {
-      auto* const sums =
-          reinterpret_cast<Wide*>(job.target + b * job.target_batch_stride + t * job.target_stride);
-      std::fill_n(sums, job.width, Wide{});
-      for (std::int32_t k = table.begin[t]; k < table.begin[t + 1]; ++k) {
-        const auto* const row =
-            reinterpret_cast<const Wide*>(source + table.sources[k] * job.source_stride);
-        for (std::ptrdiff_t i = 0; i < job.width; ++i) sums[i] = sums[i] + weights[k] * row[i];
-      }
-    }
-  }
+}  // namespace
+
+Convert find_conversion(const Kernels& kernels, DType from, DType to) {
+  if (to == DType::wide) return conversion_to_wide(from);
+  if (from == DType::wide) return conversion_from_wide(to);
+  const Conversions& reading = kernels.conversions[static_cast<int>(from)];
+  const Conversions& writing = kernels.conversions[static_cast<int>(to)];
+  if (to == DType::float64) return reading.to_double;
+  if (from == DType::float64) return writing.from_double;
+  return to == DType::float32 ? reading.to_float : writing.from_float;
+}
+
+void encode_item(const Kernels& kernels, Wide value, DType dtype, std::byte* item) {
+  const DType from = is_integer(dtype) ? DType::wide : DType::float64;
+  find_conversion(kernels, from, dtype)(reinterpret_cast<const std::byte*>(&value), item, 1);
 }
 
 }  // namespace pyinterp::cpu

@@ -2,14 +2,10 @@
 // The hardware prefetcher alone leaves memory idle during every pass but the first.
 #pragma once
 
-#include "cpu/kernels.hpp"
+#include "cpu/separable/jobs.hpp"
 #include "cpu/simd/vector.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
-
-PYINTERP_INLINE void prefetch_for_writing(const std::byte* address, Index bytes) {
-  for (Index at = 0; at < bytes; at += kCacheLine) __builtin_prefetch(address + at, 1);
-}
 
 // Works on a copy of the position, which can stay in registers, and hands it back at the end.
 class Prefetcher {

@@ -1,0 +1,14 @@
+// Finds the conversion between two dtypes.
+#pragma once
+
+#include "cpu/kernels.hpp"
+#include "pyinterp/wide.hpp"
+
+namespace pyinterp::cpu {
+
+// One of the two must be a compute type. If that is Wide, the other must be an integer.
+Convert find_conversion(const Kernels& kernels, DType from, DType to);
+
+void encode_item(const Kernels& kernels, Wide value, DType dtype, std::byte* item);
+
+}  // namespace pyinterp::cpu

@@ -1,0 +1,41 @@
+// Hands a resize to the engine that sums, or to the one that votes.
+#include "pyinterp/resize.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "cpu/label/resize.hpp"
+#include "cpu/separable/resize.hpp"
+
+namespace pyinterp {
+
+// An empty target needs neither.
+struct ResizePlan::Engine {
+  std::optional<cpu::SeparableResize> sums;
+  std::optional<cpu::LabelResize> votes;
+
+  explicit Engine(const ResizeProblem& problem) {
+    if (!plan::has_targets(problem)) return;
+    if (std::ranges::count(problem.axes, Filter::label, &ResizeAxis::filter) > 0) {
+      votes.emplace(problem);
+    } else {
+      sums.emplace(problem);
+    }
+  }
+};
+
+ResizePlan::ResizePlan(const ResizeProblem& problem)
+    : engine_(std::make_unique<const Engine>(problem)) {}
+
+ResizePlan::~ResizePlan() = default;
+
+void ResizePlan::run(const void* source, void* target) const {
+  if (engine_->sums) engine_->sums->run(source, target);
+  if (engine_->votes) engine_->votes->run(source, target);
+}
+
+std::string ResizePlan::describe() const {
+  return engine_->sums ? plan::describe(engine_->sums->schedule()) : "";
+}
+
+}  // namespace pyinterp

@@ -1,0 +1,37 @@
+// What the separable kernels are given. Plain data only.
+#pragma once
+
+#include <cstddef>
+
+#include "plan/separable/table_views.hpp"
+#include "pyinterp/dtype.hpp"
+
+namespace pyinterp::cpu {
+
+// Memory that will be read soon: evenly spaced runs, and how far prefetching has got in them.
+struct Lookahead {
+  const std::byte* next;
+  const std::byte* run_end;
+  std::ptrdiff_t runs;  // those left, the current one included
+  std::ptrdiff_t run_bytes, run_stride;
+  std::ptrdiff_t lines_per_step;
+};
+
+// One pass over a (batch, axis, width) block whose last dimension is contiguous.
+struct PassJob {
+  const std::byte* source;
+  std::byte* target;
+  std::ptrdiff_t batch;
+  // The source of each, in batch strides; null if they follow on.
+  const std::int32_t* batch_sources;
+  std::ptrdiff_t source_batch_stride, target_batch_stride;  // in bytes, as are the next two
+  std::ptrdiff_t source_stride, target_stride;              // along the axis
+  std::ptrdiff_t width;                                     // in items
+  DType source_dtype, target_dtype;
+  bool streams;  // write past the caches; the rows are as stream_row() needs them
+  Lookahead* lookahead;
+  std::byte* scratch;
+  plan::TableView table;
+};
+
+}  // namespace pyinterp::cpu

@@ -1,0 +1,31 @@
+// Runs a schedule: each tile of the target goes through all the passes while it is in cache.
+#pragma once
+
+#include <vector>
+
+#include "cpu/resize_tiles.hpp"
+#include "cpu/separable/jobs.hpp"
+#include "plan/separable/kept_segments.hpp"
+
+namespace pyinterp::cpu {
+
+class SeparableResize {
+ public:
+  explicit SeparableResize(const ResizeProblem& problem);
+  void run(const void* source, void* target) const;
+  const plan::Schedule& schedule() const { return schedule_; }
+
+ private:
+  class Worker;
+
+  plan::Range window_of(int dim, std::int64_t index) const;
+  Lookahead look_past(const TileIndex& index, Block source) const;
+
+  const Kernels& kernels_ = current_kernels();
+  plan::Schedule schedule_;
+  Wide fill_;
+  ResizeTiles tiles_;
+  std::vector<plan::KeptSegments> kept_segments_;  // by pass
+};
+
+}  // namespace pyinterp::cpu
