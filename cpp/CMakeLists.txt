@@ -36,6 +36,7 @@ add_library(pyinterp STATIC
   cpu/convolution/plane_weights.cpp
   cpu/convolution/terms.cpp
   cpu/convolution/tiles.cpp
+  cpu/convolution/winograd_tiles.cpp
   cpu/label/dtypes.cpp
   cpu/label/resize.cpp
   cpu/label/tally.cpp

@@ -1,24 +1,19 @@
-#include "cpu/convolution/by_channels.hpp"
-
+// The method for wide layers: a matrix product for each tap, on tiles with channels innermost.
 #include <algorithm>
 #include <cstring>
 
+#include "cpu/convolution/methods.hpp"
 #include "cpu/convolution/packed_weights.hpp"
 #include "cpu/convolution/terms.hpp"
 
 namespace pyinterp::cpu::convolution {
+namespace {
 
-class ByChannels::Worker : public TileWorker {
+class Worker : public TileWorker {
  public:
-  Worker(const ByChannels& method, const Arrays& arrays, std::byte* shared_weights,
-         Scratch& scratch)
-      : shape_(method.shape_),
-        schedule_(method.schedule_),
-        arrays_(arrays),
+  Worker(const Convolver& method, const Arrays& arrays, std::byte* shared_weights, Scratch& scratch)
+      : TileWorker(method, arrays, scratch),
         shared_weights_(shared_weights),
-        scratch_(scratch),
-        transfer_(method.kernels_, shape_.compute, scratch),
-        products_(kernels_for(method.kernels_, shape_.compute)),
         packing_(shape_, schedule_, shared_weights ? schedule_.extents : schedule_.tile) {}
 
   static std::size_t sums_bytes(const Shape& shape, const Schedule& schedule) {
@@ -33,20 +28,19 @@ class ByChannels::Worker : public TileWorker {
   void start(const Box& box, std::byte* sums) override {
     if (has_one_tap_each_) return;
     if (!is_weight_ && target_is_in_place_) {
-      const TileView row{const_cast<std::byte*>(first_row(box)), {0, 0, item_size(shape_.compute)}};
+      const TileView row{const_cast<std::byte*>(first_row(box)), {0, 0, item_}};
       return transfer_.write(row, part(box, target_channel(shape_)));
     }
     const auto bytes = static_cast<std::ptrdiff_t>(sums_bytes(shape_, schedule_));
     if (!arrays_.bias) return void(std::memset(sums, 0, bytes));
-    const std::ptrdiff_t row = pitch(shape_, schedule_, kFineChannel),
-                         item = item_size(shape_.compute);
+    const std::ptrdiff_t row = pitch(shape_, schedule_, kFineChannel);
     transfer_.copies().copy_rows(
         {.source = first_row(box),
          .target = sums,
          .outer = {},
          .outer_count = 0,
          .across = {bytes / row, 0, row},
-         .along = {round_up(box[kFineChannel].size(), schedule_.lanes), item, item}});
+         .along = {round_up(box[kFineChannel].size(), schedule_.lanes), item_, item_}});
   }
 
   void add(const Box& box, const Box& next, bool is_last, std::byte* sums) override {
@@ -67,7 +61,7 @@ class ByChannels::Worker : public TileWorker {
     UpcomingLines upcoming = lines_.spread_over(terms * box[source].size() *
                                                 divide_up(box[target].size(), schedule_.lanes));
 
-    const std::ptrdiff_t panel_bytes = schedule_.panel * item_size(shape_.compute);
+    const std::ptrdiff_t panel_bytes = schedule_.panel * item_;
     ChannelJob job{.source = (is_coarse ? fine : coarse).tile.data,
                    .target = (is_coarse ? coarse : fine).tile.data,
                    .weights = weights.data,
@@ -85,7 +79,7 @@ class ByChannels::Worker : public TileWorker {
     for (std::ptrdiff_t left = job.depth; left > 0; left -= job.depth) {
       job.depth = weights_are_in_place_ ? std::min(left, kStreams) : left;
       products_.multiply_channels(job);
-      job.source += job.depth * item_size(shape_.compute);
+      job.source += job.depth * item_;
       job.weights += job.depth * job.weight_pitch;
       job.start = nullptr;
     }
@@ -108,34 +102,27 @@ class ByChannels::Worker : public TileWorker {
   }
 
   // The positions that a box covers in the array that has `channel`.
-  std::array<Range, kAxes> ranges_of(const Box& box, Loop channel) const {
-    const bool is_fine = channel == kFineChannel;
-    std::array<Range, kAxes> ranges{box[kPosition], box[kPosition + 1], box[kPosition + 2]};
-    for (int a = 0; is_fine != (shape_.result == ConvolutionResult::fine) && a < kAxes; ++a) {
-      ranges[a] = is_fine ? shape_.axes[a].fine_window(ranges[a], box[kTap + a])
-                          : shape_.axes[a].coarse_window(ranges[a], box[kTap + a]);
-      if (ranges[a].size() <= 0) ranges[a] = {0, 0};
-    }
-    return ranges;
+  Ranges ranges_of(const Box& box, Loop channel) const {
+    const bool has_positions = (channel == kFineChannel) == is_fine_;
+    return has_positions ? positions_of(box) : window_in(shape_, channel, box, positions_of(box));
   }
 
   Block part(const Box& box, Loop channel) const {
-    const std::array<Range, kAxes> ranges = ranges_of(box, channel);
-    return channel == kFineChannel ? arrays_.fine_in(box, ranges) : arrays_.coarse_in(box, ranges);
+    return arrays_.data_in(box, channel, ranges_of(box, channel));
   }
 
   void prefetch(const Box& box, Loop channel) {
-    lines_.add(part(box, channel), channel == kFineChannel ? arrays_.fine : arrays_.coarse);
+    lines_.add(part(box, channel), arrays_.with(channel));
   }
 
   // The tile of the array that has `channel`: its own memory, the sums if it is the result, or a
   // copy.
   Window hold(const Box& box, Loop channel, std::byte* sums) {
-    const std::array<Range, kAxes> ranges = ranges_of(box, channel);
+    const Ranges ranges = ranges_of(box, channel);
     const bool is_target = channel == target_channel(shape_);
     if (is_target ? target_is_in_place_ : source_is_in_place_)
       return {ranges, view_of(part(box, channel))};
-    TileView tile{sums, {0, 0, item_size(shape_.compute)}};
+    TileView tile{sums, {0, 0, item_}};
     std::ptrdiff_t stride = pitch(shape_, schedule_, channel);
     for (int a = kAxes - 1; a >= 0; --a) {
       tile.strides[kFirstAxis + a] = stride;
@@ -161,41 +148,45 @@ class ByChannels::Worker : public TileWorker {
     return own;
   }
 
-  const Shape& shape_;
-  const Schedule& schedule_;
-  const Arrays& arrays_;
   std::byte* shared_weights_;
-  Scratch& scratch_;
-  Transfer transfer_;
-  const ConvolutionKernels& products_;
   PackedWeights packing_;
   TermLists terms_;
   LineList lines_;
-  const bool is_weight_ = shape_.result == ConvolutionResult::weight;
   const bool source_is_in_place_ = is_in_place(shape_, schedule_, source_channel(shape_));
   const bool target_is_in_place_ = is_in_place(shape_, schedule_, target_channel(shape_));
   const bool weights_are_in_place_ = has_weights_in_place(shape_, schedule_);
   // Then the sums need no first value, as the product that reaches each can set it.
-  const bool has_one_tap_each_ = shape_.result == ConvolutionResult::fine &&
-                                 std::ranges::all_of(shape_.axes, &Axis::tiles_fine);
+  const bool has_one_tap_each_ = is_fine_ && std::ranges::all_of(shape_.axes, &Axis::tiles_fine);
   const std::vector<std::byte> zeros_ =
       std::vector<std::byte>(pitch(shape_, schedule_, target_channel(shape_)));
 };
 
-bool ByChannels::run(const Arrays& arrays) const {
-  SharedScratch shared;
-  if (schedule_.shares_weights) {
-    const PackedWeights packing(shape_, schedule_, schedule_.extents);
-    shared.bytes(packing.bytes());
-    packing.prepare(shared.data());
-    for_each_weight_tile([&](const Box& box, Transfer& transfer) {
-      transfer.read(arrays.weight_in(box), packing.view(shared.data(), box));
+class ByChannels : public Convolver {
+ public:
+  using Convolver::Convolver;
+
+  bool run(const Arrays& arrays) const override {
+    SharedScratch shared;
+    if (schedule_.shares_weights) {
+      const PackedWeights packing(shape_, schedule_, schedule_.extents);
+      shared.bytes(packing.bytes());
+      packing.prepare(shared.data());
+      for_each_weight_tile([&](const Box& box, Transfer& transfer) {
+        transfer.read(arrays.weight_in(box), packing.view(shared.data(), box));
+      });
+    }
+    for_each_tile(Worker::sums_bytes(shape_, schedule_), [&](Scratch& scratch) {
+      return std::make_unique<Worker>(*this, arrays, shared.data(), scratch);
     });
+    return true;
   }
-  for_each_tile(Worker::sums_bytes(shape_, schedule_), [&](Scratch& scratch) {
-    return std::make_unique<Worker>(*this, arrays, shared.data(), scratch);
-  });
-  return true;
+};
+
+}  // namespace
+
+std::unique_ptr<Convolver> by_channels(const Kernels& kernels, const Shape& shape,
+                                       const Schedule& schedule) {
+  return std::make_unique<ByChannels>(kernels, shape, schedule);
 }
 
 }  // namespace pyinterp::cpu::convolution

@@ -1,7 +1,8 @@
-#include "cpu/convolution/by_groups.hpp"
-
+// The method for depthwise layers with channels last or short rows: groups lie in the lanes.
 #include <cstring>
 #include <utility>
+
+#include "cpu/convolution/methods.hpp"
 
 namespace pyinterp::cpu::convolution {
 namespace {
@@ -57,19 +58,13 @@ class AxisTaps {
   std::ptrdiff_t listed_stride_ = 0;
 };
 
-}  // namespace
-
-class ByGroups::Worker : public TileWorker {
+class Worker : public TileWorker {
  public:
-  Worker(const ByGroups& method, const Arrays& arrays, const TapRows& layout, std::byte* weights,
+  Worker(const Convolver& method, const Arrays& arrays, const TapRows& layout, std::byte* weights,
          Scratch& scratch)
-      : shape_(method.shape_),
-        schedule_(method.schedule_),
-        arrays_(arrays),
+      : TileWorker(method, arrays, scratch),
         layout_(layout),
-        weights_(weights ? weights : scratch.bytes(Scratch::first_factor, layout.bytes())),
-        transfer_(method.kernels_, shape_.compute, scratch),
-        products_(kernels_for(method.kernels_, shape_.compute)) {}
+        weights_(weights ? weights : scratch.bytes(Scratch::first_factor, layout.bytes())) {}
 
   void start(const Box&, std::byte* sums) override {
     if (is_weight_) std::memset(sums, 0, layout_.bytes());
@@ -89,27 +84,18 @@ class ByGroups::Worker : public TileWorker {
 
  private:
   void run_rows(const Box& box) {
-    const bool is_fine = shape_.result == ConvolutionResult::fine;
-    const std::array positions{box[kPosition], box[kPosition + 1], box[kPosition + 2]};
-    std::array<Range, kAxes> window;
-    for (int a = 0; a < kAxes; ++a) {
-      const Axis& axis = shape_.axes[a];
-      window[a] = is_fine ? axis.coarse_window(positions[a], box[kTap + a])
-                          : axis.fine_window(positions[a], box[kTap + a]);
-      if (window[a].size() <= 0) window[a] = {0, 0};
-    }
-    const Block target_part =
-        is_fine ? arrays_.fine_in(box, positions) : arrays_.coarse_in(box, positions);
+    const Ranges positions = positions_of(box);
+    const Ranges window = window_in(shape_, source_channel_, box, positions);
+    const Block target_part = arrays_.data_in(box, target_channel_, positions);
     const TileView target = hold(target_part, target_channel_, is_weight_);
     const TileView source =
-        hold(is_fine ? arrays_.coarse_in(box, window) : arrays_.fine_in(box, window),
-             source_channel_, true);
+        hold(arrays_.data_in(box, source_channel_, window), source_channel_, true);
     for (int a = 0; a < kAxes; ++a) {
       const int d = kFirstAxis + a;
-      axes_[a].list(shape_.axes[a], is_fine, positions[a], window[a].begin, source.strides[d],
+      axes_[a].list(shape_.axes[a], is_fine_, positions[a], window[a].begin, source.strides[d],
                     layout_.view(nullptr).strides[d]);
     }
-    const std::ptrdiff_t first_group = box[kGroup].begin * item_size(shape_.compute);
+    const std::ptrdiff_t first_group = box[kGroup].begin * item_;
     const std::byte* const bias = arrays_.bias_in(box);
     const auto kernel = is_weight_ ? products_.correlate_groups : products_.multiply_groups;
     for (std::int64_t n = 0; n < box[kBatch].size(); ++n) {
@@ -141,12 +127,11 @@ class ByGroups::Worker : public TileWorker {
   // The part itself, or a tile with its groups innermost and padded to whole vectors.
   TileView hold(const Block& part, Loop channel, bool reads) {
     if (is_in_place(shape_, schedule_, channel)) return view_of(part);
-    const std::ptrdiff_t item = item_size(shape_.compute);
-    TileView tile{nullptr, {0, item}};
-    std::ptrdiff_t bytes = round_up(part.dims[1].size, schedule_.lanes) * item;
+    TileView tile{nullptr, {0, item_}};
+    std::ptrdiff_t bytes = round_up(part.dims[1].size, schedule_.lanes) * item_;
     for (const int d : {kFirstAxis + 2, kFirstAxis + 1, kFirstAxis, 0})
       tile.strides[d] = std::exchange(bytes, bytes * part.dims[d].size);
-    tile.data = transfer_.scratch().bytes(
+    tile.data = scratch_.bytes(
         channel == source_channel_ ? Scratch::second_factor : Scratch::untransformed, bytes);
     if (!reads || bytes == 0) return tile;
     if (part.dims[1].size % schedule_.lanes != 0) std::memset(tile.data, 0, bytes);
@@ -154,37 +139,43 @@ class ByGroups::Worker : public TileWorker {
     return tile;
   }
 
-  const Shape& shape_;
-  const bool is_weight_ = shape_.result == ConvolutionResult::weight;
   // For the weight's gradient, the rows are the coarse array's.
   const Loop target_channel_ = is_weight_ ? kCoarseChannel : target_channel(shape_);
   const Loop source_channel_ = is_weight_ ? kFineChannel : source_channel(shape_);
-  const Schedule& schedule_;
-  const Arrays& arrays_;
   const TapRows& layout_;
   std::byte* weights_;  // all of them, or the gradient of one tile
-  Transfer transfer_;
-  const ConvolutionKernels& products_;
   AxisTaps axes_[kAxes];
   std::vector<GroupTap> outer_;
 };
 
-bool ByGroups::run(const Arrays& arrays) const {
-  const bool is_weight = shape_.result == ConvolutionResult::weight;
-  const TapRows layout(shape_, is_weight ? schedule_.tile[kGroup] : shape_.groups);
-  plan::AlignedBytes packed;
-  if (!is_weight) {
-    packed = plan::AlignedBytes(layout.bytes());
-    if (shape_.groups % schedule_.lanes != 0) std::memset(packed.data(), 0, layout.bytes());
-    for_each_weight_tile([&](const Box& box, Transfer& transfer) {
-      transfer.read(arrays.weight_in(box),
-                    layout.view(packed.data() + box[kGroup].begin * item_size(shape_.compute)));
+class ByGroups : public Convolver {
+ public:
+  using Convolver::Convolver;
+
+  bool run(const Arrays& arrays) const override {
+    const bool is_weight = shape_.result == ConvolutionResult::weight;
+    const TapRows layout(shape_, is_weight ? schedule_.tile[kGroup] : shape_.groups);
+    plan::AlignedBytes packed;
+    if (!is_weight) {
+      packed = plan::AlignedBytes(layout.bytes());
+      if (shape_.groups % schedule_.lanes != 0) std::memset(packed.data(), 0, layout.bytes());
+      for_each_weight_tile([&](const Box& box, Transfer& transfer) {
+        transfer.read(arrays.weight_in(box),
+                      layout.view(packed.data() + box[kGroup].begin * item_size(shape_.compute)));
+      });
+    }
+    for_each_tile(is_weight ? layout.bytes() : 0, [&](Scratch& scratch) {
+      return std::make_unique<Worker>(*this, arrays, layout, packed.data(), scratch);
     });
+    return true;
   }
-  for_each_tile(is_weight ? layout.bytes() : 0, [&](Scratch& scratch) {
-    return std::make_unique<Worker>(*this, arrays, layout, packed.data(), scratch);
-  });
-  return true;
+};
+
+}  // namespace
+
+std::unique_ptr<Convolver> by_groups(const Kernels& kernels, const Shape& shape,
+                                     const Schedule& schedule) {
+  return std::make_unique<ByGroups>(kernels, shape, schedule);
 }
 
 }  // namespace pyinterp::cpu::convolution

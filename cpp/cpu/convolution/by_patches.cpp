@@ -1,15 +1,14 @@
-#include "cpu/convolution/by_patches.hpp"
-
+// Overlap-add: one matrix product gives each coarse position its whole patch of the fine array. The
+// weight is not rearranged, and every tap shares each load of the input.
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
+#include "cpu/convolution/methods.hpp"
 #include "plan/convolution/phases.hpp"
 
 namespace pyinterp::cpu::convolution {
 namespace {
-
-using Ranges = std::array<Range, kAxes>;
 
 // Between the planes of the input's channels, and those of the patches' items.
 std::ptrdiff_t plane_bytes(const Shape& shape, const Schedule& schedule) {
@@ -19,16 +18,10 @@ std::ptrdiff_t plane_bytes(const Shape& shape, const Schedule& schedule) {
   return odd_cache_lines(items * item_size(shape.compute));
 }
 
-}  // namespace
-
-class ByPatches::Worker : public TileWorker {
+class Worker : public TileWorker {
  public:
-  Worker(const ByPatches& method, const Arrays& arrays, Scratch& scratch)
-      : shape_(method.shape_),
-        schedule_(method.schedule_),
-        arrays_(arrays),
-        transfer_(method.kernels_, shape_.compute, scratch),
-        products_(kernels_for(method.kernels_, shape_.compute)),
+  Worker(const Convolver& method, const Arrays& arrays, Scratch& scratch)
+      : TileWorker(method, arrays, scratch),
         inputs_(scratch.bytes(Scratch::first_factor, plane_ * schedule_.tile[kCoarseChannel])),
         weights_(scratch.bytes(Scratch::second_factor, pitch_ * schedule_.tile[kCoarseChannel])) {
     for (std::int64_t c = 0; c < schedule_.tile[kCoarseChannel]; ++c)
@@ -56,7 +49,7 @@ class ByPatches::Worker : public TileWorker {
     lines_.clear();
     if (input_key(next) != held_input_) lines_.add(input_of(next), arrays_.coarse);
     if (weight_key(next) != held_weight_) lines_.add(arrays_.weight_in(next), arrays_.weight);
-    if (is_last) lines_.add(arrays_.fine_in(box, fine_ranges(box)), arrays_.fine);
+    if (is_last) lines_.add(arrays_.data_in(box, kFineChannel, fine_ranges(box)), arrays_.fine);
     UpcomingLines upcoming =
         lines_.spread_over(1.0 * weight.items() * divide_up(positions, schedule_.lanes));
     // The product has the form of a weight's gradient, with the channels as its terms.
@@ -109,7 +102,7 @@ class ByPatches::Worker : public TileWorker {
       }
     };
     add_taps(add_taps, 0, sums, phases.data);
-    transfer_.write(phases, arrays_.fine_in(box, fine_ranges(box)));
+    transfer_.write(phases, arrays_.data_in(box, kFineChannel, fine_ranges(box)));
   }
 
  private:
@@ -124,15 +117,12 @@ class ByPatches::Worker : public TileWorker {
   }
 
   Ranges coarse_ranges(const Box& box) const {
-    Ranges ranges = fine_ranges(box);
-    for (int a = 0; a < kAxes; ++a) {
-      ranges[a] = shape_.axes[a].coarse_window(ranges[a], box[kTap + a]);
-      if (ranges[a].size() <= 0) ranges[a] = {0, 0};
-    }
-    return ranges;
+    return window_in(shape_, kCoarseChannel, box, fine_ranges(box));
   }
 
-  Block input_of(const Box& box) const { return arrays_.coarse_in(box, coarse_ranges(box)); }
+  Block input_of(const Box& box) const {
+    return arrays_.data_in(box, kCoarseChannel, coarse_ranges(box));
+  }
 
   static Box input_key(Box box) {
     box[kFineChannel] = {};
@@ -175,7 +165,7 @@ class ByPatches::Worker : public TileWorker {
       if (count > 1) view.splits[view.split_count++] = {kFirstAxis + a, count, bytes};
       phase_strides_[a] = std::exchange(bytes, bytes * count);
     }
-    view.data = transfer_.scratch().bytes(Scratch::untransformed, bytes + plan::kCacheLine);
+    view.data = scratch_.bytes(Scratch::untransformed, bytes + plan::kCacheLine);
     if (!arrays_.bias) return std::memset(view.data, 0, bytes), view;
     transfer_.copies().copy_rows({.source = arrays_.bias_in(box),
                                   .target = view.data,
@@ -186,12 +176,7 @@ class ByPatches::Worker : public TileWorker {
     return view;
   }
 
-  const Shape& shape_;
-  const Schedule& schedule_;
-  const Arrays& arrays_;
-  Transfer transfer_;
-  const ConvolutionKernels& products_;
-  const std::ptrdiff_t item_ = item_size(shape_.compute), plane_ = plane_bytes(shape_, schedule_);
+  const std::ptrdiff_t plane_ = plane_bytes(shape_, schedule_);
   const std::ptrdiff_t pitch_ =
       odd_cache_lines(schedule_.tile[kFineChannel] * shape_.taps() * item_);
   std::byte *const inputs_, *const weights_;
@@ -202,11 +187,24 @@ class ByPatches::Worker : public TileWorker {
   LineList lines_;
 };
 
-bool ByPatches::run(const Arrays& arrays) const {
-  const std::size_t planes = schedule_.tile[kFineChannel] * shape_.taps();
-  for_each_tile(planes * plane_bytes(shape_, schedule_) + plan::kCacheLine,
-                [&](Scratch& scratch) { return std::make_unique<Worker>(*this, arrays, scratch); });
-  return true;
+class ByPatches : public Convolver {
+ public:
+  using Convolver::Convolver;
+
+  bool run(const Arrays& arrays) const override {
+    const std::size_t planes = schedule_.tile[kFineChannel] * shape_.taps();
+    for_each_tile(
+        planes * plane_bytes(shape_, schedule_) + plan::kCacheLine,
+        [&](Scratch& scratch) { return std::make_unique<Worker>(*this, arrays, scratch); });
+    return true;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Convolver> by_patches(const Kernels& kernels, const Shape& shape,
+                                      const Schedule& schedule) {
+  return std::make_unique<ByPatches>(kernels, shape, schedule);
 }
 
 }  // namespace pyinterp::cpu::convolution

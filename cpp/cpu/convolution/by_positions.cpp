@@ -1,10 +1,10 @@
-#include "cpu/convolution/by_positions.hpp"
-
+// The method for depthwise and few-channel layers: each phase is a plain convolution of planes.
 #include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <utility>
 
+#include "cpu/convolution/methods.hpp"
 #include "cpu/convolution/plane_spots.hpp"
 #include "cpu/convolution/plane_weights.hpp"
 
@@ -17,46 +17,38 @@ std::size_t gradient_bytes(const Shape& shape, const Schedule& schedule) {
          item_size(shape.compute);
 }
 
-}  // namespace
-
-class ByPositions::Worker : public TileWorker {
+class Worker : public TileWorker {
  public:
-  Worker(const ByPositions& method, const Arrays& arrays, const PlaneWeights* weights,
-         std::atomic<bool>& is_exact, Scratch& scratch)
-      : method_(method),
-        shape_(method.shape_),
-        layout_(method.layout_),
-        arrays_(arrays),
+  Worker(const Convolver& method, const PlaneLayout& layout, const Arrays& arrays,
+         const PlaneWeights* weights, std::atomic<bool>& is_exact, Scratch& scratch)
+      : TileWorker(method, arrays, scratch),
+        layout_(layout),
         weights_(weights),
         is_exact_(is_exact),
-        transfer_(method.kernels_, shape_.compute, scratch),
         source_{scratch.bytes(Scratch::first_factor, layout_.source.bytes)},
         coarse_{weights ? nullptr : scratch.bytes(Scratch::second_factor, layout_.target.bytes)} {}
 
   void start(const Box&, std::byte* sums) override {
-    if (is_weight_) std::memset(sums, 0, gradient_bytes(shape_, method_.schedule_));
+    if (is_weight_) std::memset(sums, 0, gradient_bytes(shape_, schedule_));
   }
 
   void add(const Box& box, const Box& next, bool is_last, std::byte* sums) override {
-    const bool is_fine = shape_.result == ConvolutionResult::fine;
-    read(box, layout_.source, !is_fine, source_);
+    read(box, layout_.source, !is_fine_, source_);
     lines_.clear();
-    prefetch(next, layout_.source, !is_fine);
+    prefetch(next, layout_.source, !is_fine_);
     if (is_weight_ || (is_last && !is_in_place_))
-      prefetch(is_weight_ ? next : box, layout_.target, is_fine);
+      prefetch(is_weight_ ? next : box, layout_.target, is_fine_);
     if (is_weight_) return correlate(box, sums);
-    multiply(box, is_in_place_ ? locate(box, layout_.target, is_fine, sums).first.data : sums);
+    multiply(box, is_in_place_ ? locate(box, layout_.target, is_fine_, sums).first.data : sums);
   }
 
   void finish(const Box& box, std::byte* sums) override {
     if (is_in_place_) return;
     if (!is_weight_) {
-      const auto [array, tile] =
-          locate(box, layout_.target, shape_.result == ConvolutionResult::fine, sums);
+      const auto [array, tile] = locate(box, layout_.target, is_fine_, sums);
       return transfer_.write(tile, array);
     }
-    if (!all_finite(shape_.compute, sums, gradient_bytes(shape_, method_.schedule_)))
-      is_exact_ = false;
+    if (!all_finite(shape_.compute, sums, gradient_bytes(shape_, schedule_))) is_exact_ = false;
     transfer_.write(gradient_view(box, sums), arrays_.weight_in(box));
   }
 
@@ -72,7 +64,7 @@ class ByPositions::Worker : public TileWorker {
                                     std::byte* data) const {
     TileView tile = layout.view;
     tile.data = data + layout.origin;
-    std::array<Range, kAxes> window;
+    Ranges window;
     for (int a = 0; a < kAxes; ++a) {
       const Axis& axis = shape_.axes[a];
       const std::int64_t step = is_fine ? axis.stride : 1,
@@ -84,7 +76,7 @@ class ByPositions::Worker : public TileWorker {
       if (window[a].size() > 0)
         tile.data += std::max<std::int64_t>(-first, 0) * tile.strides[kFirstAxis + a];
     }
-    return {is_fine ? arrays_.fine_in(box, window) : arrays_.coarse_in(box, window), tile};
+    return {arrays_.data_in(box, is_fine ? kFineChannel : kCoarseChannel, window), tile};
   }
 
   void prefetch(const Box& box, const PlaneTile& layout, bool is_fine) {
@@ -107,7 +99,7 @@ class ByPositions::Worker : public TileWorker {
     UpcomingLines upcoming =
         lines_.spread_over(1.0 * spots.size() * arrays_.weight_in(box).items());
     const Range summed = box[source_channel(shape_)];
-    const std::ptrdiff_t biases = shape_.fine_channels * item_size(shape_.compute);
+    const std::ptrdiff_t biases = shape_.fine_channels * item_;
     PlaneJob job{.source = source_.data,
                  .target = target,
                  .weights = weights_->of(box[kGroup].begin, box),
@@ -134,8 +126,7 @@ class ByPositions::Worker : public TileWorker {
   TileView gradient_view(const Box& box, std::byte* sums) const {
     const Block shape = arrays_.weight_in(box);
     TileView view{sums, {}};
-    for (int d = 0; d < kArrayRank; ++d)
-      view.strides[d] = shape.items(d + 1) * item_size(shape_.compute);
+    for (int d = 0; d < kArrayRank; ++d) view.strides[d] = shape.items(d + 1) * item_;
     return view;
   }
 
@@ -152,9 +143,8 @@ class ByPositions::Worker : public TileWorker {
     }
     const auto &from = layout_.source.view.strides, &to = layout_.target.view.strides;
     const std::ptrdiff_t length =
-        (box[kPosition + 1].size() - 1) * to[kFirstAxis + 1] / item_size(shape_.compute) +
-        box[kPosition + 2].size();
-    const std::int64_t vectors = divide_up(length, method_.schedule_.lanes);
+        (box[kPosition + 1].size() - 1) * to[kFirstAxis + 1] / item_ + box[kPosition + 2].size();
+    const std::int64_t vectors = divide_up(length, schedule_.lanes);
     const double slices = box[kBatch].size() * box[kPosition].size();
     UpcomingLines upcoming = lines_.spread_over(slices * vectors * arrays_.weight_in(box).items());
     for (std::int64_t g = 0; g < box[kGroup].size(); ++g) {
@@ -172,39 +162,48 @@ class ByPositions::Worker : public TileWorker {
     }
   }
 
-  const ByPositions& method_;
-  const Shape& shape_;
   const PlaneLayout& layout_;
-  const Arrays& arrays_;
   const PlaneWeights* weights_;
-  const bool is_weight_ = shape_.result == ConvolutionResult::weight;
-  const bool is_in_place_ = is_in_place(shape_, method_.schedule_, target_channel(shape_));
+  const bool is_in_place_ = is_in_place(shape_, schedule_, target_channel(shape_));
   std::atomic<bool>& is_exact_;
-  Transfer transfer_;
-  const ConvolutionKernels& products_ = kernels_for(method_.kernels_, shape_.compute);
   Buffer source_, coarse_;
   LineList lines_;
-  PlaneSpots spots_{shape_, method_.schedule_, layout_};
+  PlaneSpots spots_{shape_, schedule_, layout_};
   std::vector<PlaneBlock> blocks_;
 };
 
-bool ByPositions::run(const Arrays& arrays) const {
-  std::atomic<bool> is_exact = true;
-  std::optional<PlaneWeights> weights;
-  std::size_t sums_bytes = gradient_bytes(shape_, schedule_);
-  if (shape_.result != ConvolutionResult::weight) {
-    sums_bytes = layout_.target.bytes;
-    weights.emplace(shape_, schedule_, layout_);
-    for_each_weight_tile([&](const Box& box, Transfer& transfer) {
-      if (!weights->pack(transfer.converted(arrays.weight_in(box)), box)) is_exact = false;
+class ByPositions : public Convolver {
+ public:
+  using Convolver::Convolver;
+
+  bool run(const Arrays& arrays) const override {
+    std::atomic<bool> is_exact = true;
+    std::optional<PlaneWeights> weights;
+    std::size_t sums_bytes = gradient_bytes(shape_, schedule_);
+    if (shape_.result != ConvolutionResult::weight) {
+      sums_bytes = layout_.target.bytes;
+      weights.emplace(shape_, schedule_, layout_);
+      for_each_weight_tile([&](const Box& box, Transfer& transfer) {
+        if (!weights->pack(transfer.converted(arrays.weight_in(box)), box)) is_exact = false;
+      });
+      if (!is_exact) return false;
+    }
+    for_each_tile(sums_bytes, [&](Scratch& scratch) {
+      return std::make_unique<Worker>(*this, layout_, arrays, weights ? &*weights : nullptr,
+                                      is_exact, scratch);
     });
-    if (!is_exact) return false;
+    return is_exact;
   }
-  for_each_tile(sums_bytes, [&](Scratch& scratch) {
-    return std::make_unique<Worker>(*this, arrays, weights ? &*weights : nullptr, is_exact,
-                                    scratch);
-  });
-  return is_exact;
+
+ private:
+  PlaneLayout layout_{shape_, schedule_};
+};
+
+}  // namespace
+
+std::unique_ptr<Convolver> by_positions(const Kernels& kernels, const Shape& shape,
+                                        const Schedule& schedule) {
+  return std::make_unique<ByPositions>(kernels, shape, schedule);
 }
 
 }  // namespace pyinterp::cpu::convolution

@@ -25,18 +25,14 @@ PYINTERP_INLINE void multiply_terms(const ChannelJob& job, const std::byte* weig
   for (int r = 0; r < Rows; ++r) rows[r] = opaque(job.source + terms[r].source);
   Sums<Real, Rows, Vectors> sums;
   DueLines lines(Rows * Vectors * job.depth, *job.upcoming);
-  repeat_fetching < Rows<kBlockRows - 1 ? 2 : 4>(
-                        job.depth, lines,
-                        [&](Index i) PYINTERP_LAMBDA {
-                          sums.add_products(
-                              [&](int r) PYINTERP_LAMBDA {
-                                return load_broadcast<Real>(rows[r] + i * sizeof(Real));
-                              },
-                              [&](int v) PYINTERP_LAMBDA {
-                                return load<Vector<Real>>(weights + in_panels(v, panel_stride));
-                              });
-                          weights += pitch;
-                        });
+  constexpr int kUnrolled = Rows >= kBlockRows - 1 ? 4 : 2;
+  repeat_fetching<kUnrolled>(job.depth, lines, [&](Index i) PYINTERP_LAMBDA {
+    sums.add_products(
+        [&](int r) PYINTERP_LAMBDA { return load_broadcast<Real>(rows[r] + i * sizeof(Real)); },
+        [&](int v)
+            PYINTERP_LAMBDA { return load<Vector<Real>>(weights + in_panels(v, panel_stride)); });
+    weights += pitch;
+  });
   const auto row = [&](int r) PYINTERP_LAMBDA { return target + terms[r].target; };
   sums.add_to(
       row, [&](int r) PYINTERP_LAMBDA { return start ? start : row(r); },

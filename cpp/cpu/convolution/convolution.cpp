@@ -4,11 +4,7 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "cpu/convolution/by_channels.hpp"
-#include "cpu/convolution/by_groups.hpp"
-#include "cpu/convolution/by_patches.hpp"
-#include "cpu/convolution/by_positions.hpp"
-#include "cpu/convolution/by_transforms.hpp"
+#include "cpu/convolution/methods.hpp"
 
 namespace pyinterp {
 
@@ -18,9 +14,8 @@ namespace {
 
 cpu::Block block_of(const Operand& operand, const void* data) {
   cpu::Block block(operand.dtype, operand.byte_swapped, kArrayRank);
-  block.data = static_cast<std::byte*>(const_cast<void*>(data));
   for (int d = 0; d < kArrayRank; ++d) block.dims[d] = {operand.sizes[d], operand.strides[d]};
-  return block;
+  return block.at(data);
 }
 
 }  // namespace
@@ -29,11 +24,11 @@ class ConvolutionPlan::Engine {
  public:
   Engine(const ConvolutionProblem& problem, std::string_view preferred)
       : shape_(make_shape(problem)) {
-    consider<ByChannels>(Method::by_channels, preferred);
-    consider<ByGroups>(Method::by_groups, preferred);
-    consider<ByPositions>(Method::by_positions, preferred);
-    consider<ByTransforms>(Method::by_transforms, preferred);
-    consider<ByPatches>(Method::by_patches, preferred);
+    consider(Method::by_channels, by_channels, preferred);
+    consider(Method::by_groups, by_groups, preferred);
+    consider(Method::by_positions, by_positions, preferred);
+    consider(Method::by_transforms, by_transforms, preferred);
+    consider(Method::by_patches, by_patches, preferred);
   }
 
   const Schedule& schedule() const { return convolvers_.front()->schedule(); }
@@ -56,8 +51,7 @@ class ConvolutionPlan::Engine {
   }
 
  private:
-  template <class Kind>
-  void consider(Method method, std::string_view preferred) {
+  void consider(Method method, MakeConvolver& make, std::string_view preferred) {
     const auto& products = kernels_for(kernels_, shape_.compute);
     const Registers registers{kernels_.vector_bytes, products.panel_vectors,
                               products.block_vectors};
@@ -65,7 +59,7 @@ class ConvolutionPlan::Engine {
     if (!found) return;
     if (convolvers_.empty() || name_of(method) == preferred ||
         (found->cycles < schedule().cycles && name_of(schedule().method) != preferred)) {
-      convolvers_.insert(convolvers_.begin(), std::make_unique<Kind>(kernels_, shape_, *found));
+      convolvers_.insert(convolvers_.begin(), make(kernels_, shape_, *found));
     }
   }
 
@@ -92,7 +86,7 @@ class ConvolutionPlan::Engine {
 
   const cpu::Kernels& kernels_ = cpu::current_kernels();
   const Shape shape_;
-  std::vector<std::unique_ptr<const Convolver>> convolvers_;  // the fastest first
+  std::vector<std::unique_ptr<const Convolver>> convolvers_;  // each gives way to the next
 };
 
 ConvolutionPlan::ConvolutionPlan(const ConvolutionProblem& problem, std::string_view method)

@@ -1,5 +1,4 @@
-// The convolution kernels of one instruction set. Plain data only; offsets and strides are in
-// bytes.
+// The convolution kernels of one instruction set. Plain data only, with offsets in bytes.
 #pragma once
 
 #include <cstddef>
@@ -48,10 +47,10 @@ struct ChannelJob {
   std::ptrdiff_t tap_count;
   std::ptrdiff_t depth, width;  // the channels of the source and of the target
   std::ptrdiff_t panel_stride;
-  std::ptrdiff_t
-      weight_pitch;  // in a product, that of a panel if a tap has over kUnpackedRows terms
-  std::ptrdiff_t target_pitch =
-      0;  // for the gradient, if the terms' targets are evenly spread in L1
+  // In a product, it is that of a panel if a tap has over kUnpackedRows terms.
+  std::ptrdiff_t weight_pitch;
+  // For the gradient, if the terms' targets are evenly spread in L1.
+  std::ptrdiff_t target_pitch = 0;
   // If not null, each term sets its target to this row plus its product, rather than adding to it.
   const std::byte* start;
   UpcomingLines* upcoming;

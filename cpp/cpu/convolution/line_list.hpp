@@ -1,3 +1,4 @@
+// Lists the cache lines of the boxes that will be copied next.
 #pragma once
 
 #include <vector>
@@ -7,7 +8,6 @@
 
 namespace pyinterp::cpu::convolution {
 
-// Lists the cache lines of the boxes that will be copied next.
 class LineList {
  public:
   void clear() { count_ = 0; }

@@ -1,4 +1,4 @@
-// How the method by channels lays out weights: by group, panel, tap, source channel and lane.
+// How the products on channels want weights: by group, panel, tap, source channel and lane.
 #pragma once
 
 #include <cstring>

@@ -42,14 +42,9 @@ bool are_finite(const std::byte* items, std::size_t bytes) {
 
 }  // namespace
 
-Block Arrays::coarse_in(const Box& box, const std::array<Range, kAxes>& window) const {
-  return narrowed(coarse,
-                  {box[kBatch], box[kGroup], box[kCoarseChannel], window[0], window[1], window[2]});
-}
-
-Block Arrays::fine_in(const Box& box, const std::array<Range, kAxes>& window) const {
-  return narrowed(fine,
-                  {box[kBatch], box[kGroup], box[kFineChannel], window[0], window[1], window[2]});
+Block Arrays::data_in(const Box& box, Loop channel, const Ranges& window) const {
+  return narrowed(with(channel),
+                  {box[kBatch], box[kGroup], box[channel], window[0], window[1], window[2]});
 }
 
 Block Arrays::weight_in(const Box& box) const {

@@ -1,5 +1,4 @@
-// The copying kernels of one instruction set and compute type. Plain data only; strides are in
-// bytes.
+// The copying kernels of one instruction set and compute type. Plain data; strides are in bytes.
 #pragma once
 
 #include <cstddef>

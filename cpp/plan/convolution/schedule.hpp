@@ -35,8 +35,7 @@ enum class Method {
   by_groups,
   // Winograd's, for wide layers with two or three taps in each phase. It would spread a NaN.
   by_transforms,
-  // For a fine result from many planes: a matrix product with the weight as it lies, and
-  // overlap-add.
+  // For a fine result from many planes: a product with the weight as it lies, and overlap-add.
   by_patches,
 };
 
@@ -52,8 +51,7 @@ struct Schedule {
   Sizes extents;
   Sizes tile;
   int lanes, panel, block;  // items in a vector, and in a row of a panel and of a block of sums
-  // The weight's gradient sums this many runs of tiles apart, so that threads can share a small
-  // one.
+  // The weight's gradient sums this many runs of tiles apart, so threads can share a small one.
   std::int64_t parts = 1;
   // Whether the weight is packed once beforehand, rather than by each tile as it needs it.
   bool shares_weights = true;

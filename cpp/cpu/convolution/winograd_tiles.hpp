@@ -1,0 +1,93 @@
+// How the tiles of Winograd's method lie at its points, and the transforms to and from there.
+#pragma once
+
+#include "cpu/convolution/packed_weights.hpp"
+#include "plan/convolution/winograd.hpp"
+
+namespace pyinterp::cpu::convolution {
+
+inline constexpr int kY = 1, kX = 2;
+
+// Whether the array that has `channel` is cut into blocks, rather than read in windows.
+inline bool is_in_blocks(const Shape& shape, Loop channel) {
+  return (channel == kFineChannel) == (shape.result == ConvolutionResult::fine);
+}
+
+// At each point, the blocks of a tile as rows or its weights as panels.
+struct Matrices {
+  std::byte* data;
+  std::ptrdiff_t stride, point_stride;
+};
+
+class WinogradTiles {
+ public:
+  WinogradTiles(const ConvolutionKernels& kernels, const Shape& shape, const Schedule& schedule)
+      : kernels_(kernels), shape_(shape), schedule_(schedule) {}
+
+  const WinogradAxis& axis(int a) const { return a == kX ? x_ : y_; }
+  std::int64_t points() const { return y_.points * x_.points; }
+  // The point (1, 1). It holds the sum of the taps, and what is added there reaches a whole block.
+  std::int64_t point_one() const { return y_.points > 1 ? x_.points + 1 : 1; }
+  // The point at which the short phases of an axis have no weight, or their gradient no use.
+  std::int64_t idle_point() const { return shape_.result == ConvolutionResult::fine ? 0 : 3; }
+
+  std::int64_t blocks_in(const Box& box) const {
+    return box[kBatch].size() * box[kPosition + kY].size() * shape_.axes[kY].dilation *
+           box[kPosition + kX].size() * shape_.axes[kX].dilation;
+  }
+
+  std::int64_t columns(const Box& box, Loop channel) const {
+    return box[channel].size() *
+           (channel == kFineChannel ? shape_.axes[kY].stride * shape_.axes[kX].stride : 1);
+  }
+
+  Matrices rows_of(const Box& box, Loop channel, std::byte* data) const {
+    const std::ptrdiff_t row = odd_cache_lines(columns(box, channel) * item_);
+    return {data, row, odd_cache_lines(row * blocks_in(box))};
+  }
+
+  Matrices weights_of(const Box& box, std::byte* data) const {
+    const std::ptrdiff_t panel = columns(box, source_channel(shape_)) * schedule_.panel * item_;
+    return {data, panel,
+            odd_cache_lines(panel * (columns(box, target_channel(shape_)) / schedule_.panel))};
+  }
+
+  Box largest_box() const {
+    Box box;
+    for (int l = 0; l < kLoops; ++l) box[l] = {0, schedule_.tile[l]};
+    return box;
+  }
+
+  std::byte* weight_tile(const Box& box, std::byte* all) const {
+    std::int64_t number = box[kGroup].begin;
+    for (const Loop l : {kCoarseChannel, kFineChannel}) {
+      number = number * divide_up(schedule_.extents[l], schedule_.tile[l]) +
+               box[l].begin / schedule_.tile[l];
+    }
+    return all + number * points() * weights_of(largest_box(), nullptr).point_stride;
+  }
+
+  // For a tile of the weight, with the taps that the short phases lack.
+  PackedWeights packing() const;
+  // False if the weights do not suit the method.
+  bool read_weights(const Arrays& arrays, const Box& box, Transfer& transfer, std::byte* to) const;
+
+  // Each runs from the tile to the matrices, or the inverse way. False if that is inaccurate.
+  bool transform_data(const Box& box, Loop channel, const TileView& tile, const Matrices& rows,
+                      bool is_inverse) const;
+  bool transform_weights(const Box& box, const TileView& tile, const Matrices& panels,
+                         bool is_inverse) const;
+
+ private:
+  bool is_sparse(const Box& box, const Matrices& panels) const;
+  bool transform(TransformJob job, const Matrices& matrices,
+                 std::initializer_list<PlaneLoop> loops) const;
+
+  const ConvolutionKernels& kernels_;
+  const Shape& shape_;
+  const Schedule& schedule_;
+  const WinogradAxis y_{shape_.axes[kY], shape_.result}, x_{shape_.axes[kX], shape_.result};
+  const std::ptrdiff_t item_ = item_size(shape_.compute);
+};
+
+}  // namespace pyinterp::cpu::convolution
