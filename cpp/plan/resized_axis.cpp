@@ -32,7 +32,8 @@ ResizedAxis::ResizedAxis(const ResizeAxis& spec, std::int64_t source_size, std::
   const double footprint = spec.footprint > 0 ? spec.footprint : step;
   const bool widens = spec.antialias && footprint > unit;
   const bool is_spline = spline_order(spec.filter);
-  const bool is_whole_shift = step == unit && std::fmod(origin, unit) == 0 && !widens && !is_spline;
+  const bool is_whole_shift =
+      step == unit && std::fmod(origin, unit) == 0 && !widens && keeps_samples(spec.filter);
   const bool has_no_footprint = averages_footprint(spec.filter) && step < unit * 0x1p-50;
   if (is_whole_shift || has_no_footprint) spec_.filter = Filter::nearest;
   if (spec_.filter == Filter::label) spec_.filter = Filter::linear;

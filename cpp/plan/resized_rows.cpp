@@ -157,8 +157,7 @@ template <class Weigh>
 void ResizedAxis::append_inner_rows(Range outputs, WeightTable<double>& table, Weigh weigh) const {
   const AxisMap map = spec_.map;
   const std::int64_t side = side_;
-  const bool sums_to_one =
-      stretch_ == map.unit && !is_lanczos(spec_.filter) && !averages_footprint(spec_.filter);
+  const bool divides = stretch_ != map.unit || !sums_to_one(spec_.filter);
   std::size_t count = table.taps.size();
   table.taps.resize(count + outputs.size() * 2 * side);
   Tap<double>* const taps = table.taps.data();
@@ -169,7 +168,7 @@ void ResizedAxis::append_inner_rows(Range outputs, WeightTable<double>& table, W
       taps[count] = {centre + k, weigh(static_cast<double>(k) * map.unit - remainder)};
       count += taps[count].weight != 0;
     }
-    if (!sums_to_one) {
+    if (divides) {
       const double total = total_weight<double>({taps + first, taps + count});
       for (std::size_t t = first; t < count; ++t) taps[t].weight /= total;
     }

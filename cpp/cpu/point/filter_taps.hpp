@@ -59,7 +59,21 @@ PYINTERP_INLINE void weigh_lanczos(int side, Vector<Real> fraction, Jet<Real, Or
   for (int t = 0; t < 2 * side; ++t) weights[t] = weights[t] * scale;
 }
 
-// For filters of more than two taps.
+template <class Real, int Order>
+PYINTERP_INLINE void weigh_by_definition(Filter filter, int side, Vector<Real> fraction,
+                                         Real cubic_a, Jet<Real, Order>* weights) {
+  const auto below = Jet<Real, Order>::variable(fraction);
+  Jet<Real, Order> total{};
+#pragma GCC unroll 1
+  for (int t = 0; t < 2 * side; ++t) {
+    weights[t] = filter_weight(filter, t < side ? side - 1 - t : t - side,
+                               t < side ? below : Real(1) - below, cubic_a);
+    total = total + weights[t];
+  }
+  for (int t = 0; !sums_to_one(filter) && t < 2 * side; ++t) weights[t] = weights[t] / total;
+}
+
+// For filters of more than two taps. The cases are only for speed.
 template <class Real, int Order>
 [[gnu::noinline]] void weigh_filter(Filter filter, int taps, Vector<Real> fraction, Real cubic_a,
                                     Jet<Real, Order>* weights) {
@@ -69,10 +83,9 @@ template <class Real, int Order>
     if (filter == Filter::spline2) return weigh_spline(2, 2, fraction, weights);
     if (filter == Filter::spline3) return weigh_spline(3, 2, fraction, weights);
     if (filter == Filter::spline4) return weigh_spline(4, 3, fraction, weights);
-    weigh_spline(5, 3, fraction, weights);
-  } else {
-    weigh_spline(spline_order(filter), taps / 2, fraction, weights);
+    if (filter == Filter::spline5) return weigh_spline(5, 3, fraction, weights);
   }
+  weigh_by_definition(filter, taps / 2, fraction, cubic_a, weights);
 }
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

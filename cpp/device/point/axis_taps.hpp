@@ -158,7 +158,7 @@ class AxisTaps {
            (start_ + count() <= -job_.tail || start_ >= size() + job_.tail);
   }
 
-  // As if the axis had no ends, and before Lanczos is normalised.
+  // As if the axis had no ends, and before the weights are divided by their sum.
   PYINTERP_DEVICE J filter_weight_of(int tap) const {
     if (filter() == Filter::nearest) return J::constant(1);
     const bool is_flat = Order > 0 && filter() == Filter::linear && job_.follows_torch &&
@@ -184,7 +184,7 @@ class AxisTaps {
   PYINTERP_DEVICE void weigh_tap_by_tap(bool is_inside, AxisShares<Real>& shares) const {
     const bool renormalizes = axis_.boundary == Boundary::renormalize;
     const Boundary boundary = renormalizes && count() == 1 ? Boundary::edge : axis_.boundary;
-    const bool divides = is_lanczos(filter()) || (renormalizes && count() > 1 && leaves_axis());
+    const bool divides = !sums_to_one(filter()) || (renormalizes && count() > 1 && leaves_axis());
     J total = J::constant(0);
     if (divides) {
       for_each_tap([&](int t) {

@@ -40,7 +40,16 @@ PYINTERP_INLINE constexpr int spline_order(Filter filter) {
   return 2 <= order && order <= 5 ? order : 0;
 }
 
-// The filter is zero from this distance on.
+// Whether it is 1 at 0 and 0 at the other integers, so that a shift by whole samples is a copy.
+PYINTERP_INLINE constexpr bool keeps_samples(Filter filter) { return !spline_order(filter); }
+
+// Whether its weights at any position do so unaided. Those of the others are divided by their sum.
+PYINTERP_INLINE constexpr bool sums_to_one(Filter filter) {
+  return filter <= Filter::cubic || spline_order(filter) || filter == Filter::label;
+}
+
+// The filter is zero from this distance on. The point kernels take any filter of radius 1 to be
+// linear, so a new one needs a whole number from 2 to 5.
 PYINTERP_INLINE constexpr double filter_radius(Filter filter) {
   switch (filter) {
     case Filter::linear:
@@ -152,15 +161,14 @@ PYINTERP_INLINE Real cubic_weight(int whole, const Real& x, Scalar cubic_a) {
 }
 
 // At the distance whole + fraction, where whole is below the radius and fraction is from 0 to 1.
-// Linear, cubic and Lanczos weights are exactly 1 at 0 and exactly 0 at other integers, so that
+// A filter that keeps samples must be exactly 1 at 0 and exactly 0 at other integers, so that
 // identities are exact and NaN does not spread.
 template <class Scalar, class Real>
 PYINTERP_INLINE Real filter_weight(Filter filter, int whole, const Real& fraction, Scalar cubic_a) {
   const Real& x = fraction;
-  const Real rest = Scalar(1) - x;
-  if (filter == Filter::linear) return rest;
+  if (filter == Filter::linear) return Scalar(1) - x;
   if (filter == Filter::cubic) return cubic_weight(whole, x, cubic_a);
-  if (spline_order(filter)) return spline_weight<Scalar>(spline_order(filter), whole, x);
+  if (!is_lanczos(filter)) return spline_weight<Scalar>(spline_order(filter), whole, x);
   const Real distance = x + Scalar(whole);
   const Real window = unit_sinc<Scalar>(distance / Scalar(filter_radius(filter)));
   if (whole == 0) return unit_sinc<Scalar>(x) * window;
