@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cpu/threads.hpp"
+#include "plan/checks.hpp"
 
 namespace pyinterp {
 namespace {
@@ -14,6 +15,13 @@ double position_of(const AffineGrid& grid, std::int64_t axis, std::int64_t index
   const std::int64_t length = grid.lengths[axis];
   return static_cast<double>(2 * index - (length - 1)) /
          static_cast<double>(std::max<std::int64_t>(length - grid.aligns_corners, 1));
+}
+
+void check(const AffineGrid& grid) {
+  plan::require(grid.dtype == DType::float32 || grid.dtype == DType::float64,
+                "an affine grid must be float32 or float64");
+  plan::require(grid.batch >= 0 && !grid.lengths.empty() && std::ranges::min(grid.lengths) > 0,
+                "an affine grid needs at least one spatial axis, and none that is empty");
 }
 
 // One grid of the batch, as rows along its last axis.
@@ -93,11 +101,13 @@ void sum_grid(const Rows& rows, const T* grid, double* matrices) {
 }  // namespace
 
 void AffineGrid::from_matrices(const double* matrices, void* grid) const {
+  check(*this);
   dtype == DType::float32 ? fill_grid(Rows(*this), matrices, static_cast<float*>(grid))
                           : fill_grid(Rows(*this), matrices, static_cast<double*>(grid));
 }
 
 void AffineGrid::to_matrices(const void* grid, double* matrices) const {
+  check(*this);
   dtype == DType::float32 ? sum_grid(Rows(*this), static_cast<const float*>(grid), matrices)
                           : sum_grid(Rows(*this), static_cast<const double*>(grid), matrices);
 }

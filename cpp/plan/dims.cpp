@@ -1,21 +1,32 @@
 #include "plan/dims.hpp"
 
-#include <stdexcept>
-
+#include "plan/checks.hpp"
 #include "plan/limits.hpp"
 
 namespace pyinterp::plan {
+namespace {
+
+void check(const ResizeProblem& problem) {
+  check_layout(problem.source);
+  check_layout(problem.target);
+  const std::ptrdiff_t rank = std::ssize(problem.source.shape);
+  require(std::ssize(problem.target.shape) == rank, "the source and the target differ in rank");
+  for (const ResizeAxis& axis : problem.axes) {
+    require(0 <= axis.axis && axis.axis < rank, "a resized axis is not one of the array's");
+    require(std::ranges::count(problem.axes, axis.axis, &ResizeAxis::axis) == 1,
+            "an axis is resized twice");
+    require(!problem.transposed || axis.filter != Filter::label, "a vote has no transpose");
+  }
+  require(!problem.transposed || !problem.omits_nan, "a resize that omits NaN has no transpose");
+}
+
+}  // namespace
 
 bool has_targets(const ResizeProblem& problem) {
-  const std::size_t rank = problem.source.shape.size();
-  if (problem.source.strides.size() != rank || problem.target.shape.size() != rank ||
-      problem.target.strides.size() != rank) {
-    throw std::invalid_argument("shapes and strides must all have the same length");
-  }
+  check(problem);
   if (std::ranges::count(problem.target.shape, 0) > 0) return false;
-  if (std::ranges::count(problem.source.shape, 0) > 0) {
-    throw std::invalid_argument("an empty array cannot be resized to a non-empty one");
-  }
+  require(std::ranges::count(problem.source.shape, 0) == 0,
+          "an empty array cannot be resized to a non-empty one");
   return true;
 }
 
@@ -30,9 +41,8 @@ std::vector<Dim> describe_dims(const ResizeProblem& problem) {
       dim.resized.emplace(axis, dim.source_size, dim.target_size, problem.transposed);
       if (dim.resized->is_identity()) dim.resized.reset();
     }
-    if (!dim.resized && dim.source_size != dim.target_size) {
-      throw std::invalid_argument("an axis that is not resized must keep its length");
-    }
+    require(dim.resized || dim.source_size == dim.target_size,
+            "an axis that is not resized must keep its length");
     if (!dim.resized && dim.source_size == 1) continue;
     if (!dim.resized && !dims.empty() && !dims.back().resized &&
         dims.back().source_stride == dim.source_stride * dim.source_size &&
@@ -46,7 +56,7 @@ std::vector<Dim> describe_dims(const ResizeProblem& problem) {
     const ResizedAxis copy({0, {1, 0, 1}, Filter::nearest}, 1, 1, false);
     dims.insert(dims.begin(), {1, 1, 0, 0, copy, 0});
   }
-  if (dims.size() > kMaxRank) throw std::invalid_argument("at most 32 axes may be longer than 1");
+  require(dims.size() <= kMaxRank, "at most 32 axes may be longer than 1");
   for (Dim& dim : dims) dim.tile = dim.target_size;
   return dims;
 }

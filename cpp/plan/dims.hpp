@@ -29,7 +29,7 @@ struct Dim {
   }
 };
 
-// Whether there is anything to do. Throws std::invalid_argument if the layouts do not fit.
+// Whether there is anything to do. Throws std::invalid_argument for a faulty problem.
 bool has_targets(const ResizeProblem& problem);
 
 // Merged where possible, and with at least one that is resized. Both arrays must be non-empty.

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "plan/checks.hpp"
 #include "plan/spline/tables.hpp"
 #include "pyinterp/reach.hpp"
 
@@ -26,9 +27,9 @@ ResizedAxis::ResizedAxis(const ResizeAxis& spec, std::int64_t source_size, std::
       output_size_(transposed ? source_size : target_size) {
   const auto [step, origin, unit] = spec.map;
   const double extent = std::abs(origin) + step * static_cast<double>(output_size_);
-  if (!(step >= 0 && unit > 0 && extent / unit < 0x1p62)) {
-    throw std::invalid_argument("resize positions must be finite and must not decrease");
-  }
+  require(step >= 0 && unit > 0 && std::isfinite(unit) && extent / unit < 0x1p62,
+          "resize positions must be finite and must not decrease");
+  check_tail(spec.tail);
   const double footprint = spec.footprint > 0 ? spec.footprint : step;
   const bool widens = spec.antialias && footprint > unit;
   const bool is_spline = spline_order(spec.filter);
@@ -41,7 +42,7 @@ ResizedAxis::ResizedAxis(const ResizeAxis& spec, std::int64_t source_size, std::
   stretch_ = widens && spec_.filter != Filter::nearest ? footprint : unit;
   radius_ = filter_radius(spec_.filter);
   if (is_spline && widens) {
-    if (spec.tail < 1) throw std::invalid_argument("a widened spline needs a radius, in `tail`");
+    require(spec.tail > 0, "a widened spline needs a radius, in `tail`");
     cardinal_ = cardinal_coefficients(spec.filter, spec.tail + static_cast<int>(radius_) + 1);
     radius_ = spec.tail;
   } else {

@@ -1,4 +1,4 @@
-foreach(name convolution labels points prefilter primitives resize)
+foreach(name convolution labels points prefilter primitives refusals resize)
   add_executable(test_${name} test_${name}.cpp)
   target_link_libraries(test_${name} PRIVATE pyinterp pyinterp_options)
   add_test(NAME ${name} COMMAND test_${name})

@@ -81,7 +81,7 @@ void sum_matrix_gradient(const Tile<Real>& tile, const Vector<Real>* gradients) 
             add(k, gradient.parts[p]);
             continue;
           }
-          // A point on the horizon has no gradient, and must not turn that into NaN.
+          // A point whose divisor is 0 has no gradient, and must not turn that into NaN.
           const auto counts = gradient.parts[p] != 0;
           const Doubles w = indices.scaled(job.slopes[divisor], row.origin[divisor]).parts[p];
           const Doubles product = indices.scaled(job.slopes[k], row.origin[k]).parts[p];

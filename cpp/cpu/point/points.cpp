@@ -2,7 +2,6 @@
 #include "pyinterp/points.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 #include <vector>
 
 #include "cpu/conversions.hpp"
@@ -10,6 +9,7 @@
 #include "cpu/point/tile_cursor.hpp"
 #include "cpu/point/wide.hpp"
 #include "cpu/threads.hpp"
+#include "plan/checks.hpp"
 #include "plan/spline/tables.hpp"
 
 namespace pyinterp {
@@ -19,6 +19,7 @@ using cpu::IndexRange;
 using cpu::part_of;
 using cpu::TileCursor;
 using cpu::TileJob;
+using plan::require;
 
 namespace {
 
@@ -41,6 +42,8 @@ class PointPlan::Engine {
   template <class Task>
   void run(std::int64_t tasks, double cost, const void* data, PointSource points,
            const void* values, Task task) const;
+  void check_source(PointSource points) const;
+  void check_gradient(const void* coords_gradient) const;
   std::int64_t data_size() const;
   void clear(void* data) const;
   std::int64_t carried_parts(std::int64_t wanted) const;
@@ -86,6 +89,20 @@ PointPlan::Engine::Engine(const PointProblem& problem)
   }
 }
 
+void PointPlan::Engine::check_source(PointSource points) const {
+  require(points.coords || !schedule_.has_coords, "the plan's coords are missing");
+  require(points.matrix || schedule_.matrix_rows == 0, "the plan's matrix is missing");
+}
+
+void PointPlan::Engine::check_gradient(const void* coords_gradient) const {
+  const plan::PointSchedule& s = schedule_;
+  require(s.transposed, "a gradient needs a plan that is transposed");
+  require(!coords_gradient || s.has_coords, "the plan has no coords to give a gradient");
+  require(std::all_of(s.axes, s.axes + s.axis_count,
+                      [](const SampledAxis& axis) { return axis.derivative == 0; }),
+          "the positions' gradient is for a plan with no derivative");
+}
+
 // Calls task(cursor, number) for each task. `cost` is relative to sampling's.
 template <class Task>
 void PointPlan::Engine::run(std::int64_t tasks, double cost, const void* data, PointSource points,
@@ -106,6 +123,7 @@ std::int64_t PointPlan::Engine::carried_parts(std::int64_t wanted) const {
 
 void PointPlan::Engine::sample(const void* data, PointSource points, void* values,
                                bool wide) const {
+  check_source(points);
   // A few points on many channels still make enough tasks. Each part weighs its points again.
   const double cost = wide ? 100 : 1;
   const std::int64_t threads = cpu::threads_worth(cost * schedule_.cycles);
@@ -146,9 +164,11 @@ void PointPlan::Engine::clear(void* data) const {
 void PointPlan::Engine::splat(const void* values, PointSource points, void* data,
                               const void* primal, void* coords_gradient) const {
   const plan::PointSchedule& s = schedule_;
-  if ((s.data_dtype != DType::float32 && s.data_dtype != DType::float64) || s.data_swapped) {
-    throw std::invalid_argument("splat writes float32 or float64 in native byte order");
-  }
+  check_source(points);
+  require(s.transposed, "splat needs a plan that is transposed");
+  require((s.data_dtype == DType::float32 || s.data_dtype == DType::float64) && !s.data_swapped,
+          "splat writes float32 or float64 in native byte order");
+  if (primal) check_gradient(coords_gradient);
   const double cost = primal ? 5 : 3;
   const std::int64_t threads = cpu::threads_worth(cost * s.cycles);
   const bool batches_suffice = s.batches % threads == 0 || s.batches >= 4 * threads;
@@ -197,6 +217,8 @@ void PointPlan::Engine::splat(const void* values, PointSource points, void* data
 
 void PointPlan::Engine::position_gradient(const void* data, PointSource points, const void* values,
                                           void* coords_gradient, double* matrix_gradient) const {
+  check_source(points);
+  check_gradient(coords_gradient);
   const std::int64_t runs = std::min(schedule_.tiles, kMaxPartialSums);
   const int entries = matrix_gradient ? schedule_.matrix_rows * (schedule_.axis_count + 1) : 0;
   std::vector<double> partial_sums(runs * entries);

@@ -35,7 +35,7 @@ Bounds coords_bounds(const Tile<Real>& tile, const SampledAxis& axis) {
   return bounds;
 }
 
-// Along a row a product only grows or only falls, unless it passes the horizon.
+// Along a row a product only grows or only falls, unless its divisor passes 0.
 inline Bounds product_bounds(const TileJob& job, int k) {
   const int divisor = job.schedule->axis_count;
   const bool is_projective = job.schedule->matrix_rows > divisor;

@@ -9,7 +9,8 @@
 namespace pyinterp {
 
 // With d lengths, matrices are (batch, d, d + 1) and a grid is (batch, *lengths, d), both packed.
-// The matrices' first column is for the last axis. Sums are made in float64.
+// The matrices' first column is for the last axis. Sums are made in float64. Both methods throw
+// std::invalid_argument.
 struct AffineGrid {
   std::int64_t batch;
   std::vector<std::int64_t> lengths;

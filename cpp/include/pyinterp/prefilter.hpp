@@ -10,6 +10,8 @@
 
 namespace pyinterp {
 
+inline constexpr int kMaxTail = 1024;
+
 struct PrefilterAxis {
   int axis;
   Filter filter;
@@ -20,7 +22,8 @@ struct PrefilterAxis {
   int tail;
 };
 
-// After this many samples, one sample's effect on the coefficients is lost in rounding.
+// After this many samples, one sample's effect on the coefficients is lost in rounding. A tail that
+// long is as good as an endless one, and so is a halo where a line is cut.
 int spline_horizon(Filter filter, DType compute);
 
 // A longer axis is cut into segments. The narrowest tile of it would not stay in a core's L2.

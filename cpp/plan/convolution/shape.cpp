@@ -1,8 +1,9 @@
 #include "plan/convolution/shape.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 #include <utility>
+
+#include "plan/checks.hpp"
 
 namespace pyinterp::plan::convolution {
 namespace {
@@ -10,15 +11,12 @@ namespace {
 // Sums of a few such indices cannot overflow.
 constexpr double kMaxReach = 0x1p58;
 
-void require(bool is_true, const char* rule) {
-  if (!is_true) throw std::invalid_argument(rule);
-}
-
 void check(const ConvolutionProblem& problem) {
   const std::size_t rank = problem.axes.size();
   require(1 <= rank && rank <= kAxes, "a convolution has 1 to 3 spatial axes");
   for (const ArrayLayout* layout : {&problem.coarse, &problem.fine, &problem.weight}) {
-    require(layout->shape.size() == rank + 2 && layout->strides.size() == rank + 2,
+    check_layout(*layout);
+    require(layout->shape.size() == rank + 2,
             "each array of a convolution has two dims before the spatial ones");
     require(std::ranges::min(layout->shape) > 0, "no array of a convolution may be empty");
     require(!is_integer(layout->dtype), "a convolution takes floats only");

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "plan/checks.hpp"
 #include "plan/limits.hpp"
 
 namespace pyinterp::plan {
@@ -19,6 +20,49 @@ constexpr std::int64_t kTilePoints = 512;
 constexpr std::int64_t kTileWidth = 256;
 constexpr std::int64_t kDeepTileWidth = 128;
 constexpr std::int64_t kTileTaps = 64 * kTilePoints;
+
+void check_positions(const PointProblem& problem) {
+  const int axes = problem.axis_count, rows = problem.matrix_rows;
+  require(problem.has_coords || rows > 0, "points need coords or a matrix");
+  require(!problem.has_coords || problem.coords_dtype == DType::float32 ||
+              problem.coords_dtype == DType::float64,
+          "coords must be float32 or float64");
+  require(rows == 0 || rows == axes || rows == axes + 1,
+          "a matrix has a row for each sampled axis, and one more if it is projective");
+  bool has_batches_only = true;
+  for (const PointDim& dim : std::span(problem.points, problem.point_dim_count)) {
+    require(dim.size > 0, "the point engine takes no empty array");
+    if (dim.size == 1) continue;
+    require(has_batches_only || !dim.is_batch, "batch dims must come before the other point dims");
+    require(rows == 0 || (0 <= dim.column && dim.column < axes),
+            "a point dim's column is not one of the matrix's");
+    has_batches_only = dim.is_batch;
+  }
+}
+
+void check(const PointProblem& problem) {
+  const auto fits = [](int count) { return 0 <= count && count < kMaxPointDims; };
+  require(1 <= problem.axis_count && problem.axis_count <= kMaxSampledAxes &&
+              fits(problem.carried_count) && fits(problem.point_dim_count),
+          "the point engine does not take this many axes");
+  require(!averages_footprint(problem.filter), "a point has no footprint to average");
+  require(!problem.transposed || problem.filter != Filter::label, "a vote has no transpose");
+  check_dtype(problem.data_dtype);
+  check_dtype(problem.values_dtype);
+  check_tail(problem.tail);
+  const std::span axes(problem.axes, problem.axis_count);
+  for (int k = 0; k < problem.axis_count; ++k) {
+    require(axes[k].size > 0, "the point engine takes no empty array");
+    require(std::ranges::count(axes, k, &SampledAxis::component) == 1,
+            "each sampled axis needs a component of its own");
+    require(0 <= axes[k].derivative && axes[k].derivative <= kMaxDerivative,
+            "a derivative's order must be from 0 to 3");
+  }
+  for (const CarriedDim& dim : std::span(problem.carried, problem.carried_count)) {
+    require(dim.size > 0, "the point engine takes no empty array");
+  }
+  check_positions(problem);
+}
 
 void merge_carried_dims(PointSchedule& s) {
   int count = 0;
@@ -172,12 +216,9 @@ void choose_tiles(PointSchedule& s, int vector_bytes) {
 }  // namespace
 
 PointSchedule make_point_schedule(const PointProblem& problem, int vector_bytes) {
+  check(problem);
   PointSchedule s{};
   static_cast<PointProblem&>(s) = problem;
-  if (s.axis_count < 1 || s.axis_count > kMaxSampledAxes || s.carried_count >= kMaxPointDims ||
-      s.point_dim_count >= kMaxPointDims || averages_footprint(s.filter)) {
-    throw std::invalid_argument("the point engine does not take this many axes, or this filter");
-  }
   s.votes = s.filter == Filter::label;
   if (s.votes) s.filter = Filter::linear;
   s.rounds_away &= is_integer(s.values_dtype);

@@ -2,22 +2,25 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <stdexcept>
+
+#include "plan/checks.hpp"
 
 namespace pyinterp::plan {
 namespace {
 
 void check(const PrefilterProblem& problem) {
   const ArrayLayout& target = problem.target;
-  const bool has_axes =
-      !problem.axes.empty() && std::ranges::all_of(problem.axes, [&](const PrefilterAxis& axis) {
-        return 0 <= axis.axis && axis.axis < std::ssize(target.shape);
-      });
-  if (!has_axes || problem.source.shape != target.shape || target.byte_swapped ||
-      (target.dtype != DType::float32 && target.dtype != DType::float64)) {
-    throw std::invalid_argument(
-        "the prefilter needs an axis, and a native float32 or float64 target of the source's "
-        "shape");
+  check_layout(problem.source);
+  check_layout(target);
+  require(problem.source.shape == target.shape, "the prefilter's arrays must have one shape");
+  require(std::ranges::count(target.shape, 0) == 0, "the prefilter takes no empty array");
+  require(
+      !target.byte_swapped && (target.dtype == DType::float32 || target.dtype == DType::float64),
+      "the prefilter writes float32 or float64 in native byte order");
+  require(!problem.axes.empty(), "the prefilter needs an axis");
+  for (const PrefilterAxis& axis : problem.axes) {
+    require(0 <= axis.axis && axis.axis < std::ssize(target.shape),
+            "a prefiltered axis is not one of the array's");
   }
 }
 

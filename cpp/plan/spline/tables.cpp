@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <stdexcept>
 
+#include "plan/checks.hpp"
 #include "plan/resized_axis.hpp"
 
 namespace pyinterp {
@@ -12,7 +12,7 @@ namespace pyinterp {
 int spline_horizon(Filter filter, DType compute) {
   // By order: the largest pole of the prefilter, by which an effect shrinks with each sample.
   constexpr double kDecay[] = {0.1716, 0.2680, 0.3614, 0.4306};
-  if (!spline_order(filter)) throw std::invalid_argument("only splines have a prefilter");
+  plan::require(spline_order(filter), "only splines have a prefilter");
   const double bits = compute == DType::float32 ? 26 : 55;
   return static_cast<int>(std::ceil(-bits / std::log2(kDecay[spline_order(filter) - 2])));
 }
@@ -78,16 +78,18 @@ std::size_t SplineSolver::model_index(std::int64_t index) const {
   return std::max(index - (size_ - std::ssize(rows_)), kSettled);
 }
 
-// Each unit sample of a short axis is padded and filtered. Combining those lines so that their
+// Each unit sample of a short axis is given tails and filtered. Combining those lines so that their
 // coefficients inside are units leaves the weights outside.
 std::vector<TailRow<double>> spline_tail(const PrefilterAxis& axis, std::int64_t size) {
   const bool is_edge = axis.boundary == Boundary::edge;
   const int order = spline_order(axis.filter), tail = axis.tail;
-  if (!order || tail <= 0 || !(is_edge || axis.boundary == Boundary::constant)) return {};
+  check_tail(tail);
+  if (!order || tail == 0 || !(is_edge || axis.boundary == Boundary::constant)) return {};
   // One for each pole, and one more to tell the level of an edge.
   const int sources = static_cast<int>(std::min<std::int64_t>(size, order / 2 + is_edge));
-  // How the padding ends matters only if it is short. These are SciPy's choices.
-  const PrefilterAxis padded{0, axis.filter, is_edge ? Boundary::symmetric : Boundary::reflect, 0};
+  // How a tail ends matters only if it is short. These are SciPy's choices.
+  const PrefilterAxis with_tails{0, axis.filter, is_edge ? Boundary::symmetric : Boundary::reflect,
+                                 0};
 
   std::vector<std::vector<double>> lines;
   for (int j = 0; j < sources; ++j) {
@@ -95,7 +97,7 @@ std::vector<TailRow<double>> spline_tail(const PrefilterAxis& axis, std::int64_t
     for (std::int64_t i = 0; i < std::ssize(samples); ++i) {
       samples[i] = fold_index(axis.boundary, i - tail, sources) == j;
     }
-    lines.push_back(solved(padded, samples));
+    lines.push_back(solved(with_tails, samples));
   }
   for (int j = 0; j < sources; ++j) {
     const double pivot = lines[j][tail + j];

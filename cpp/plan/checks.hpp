@@ -1,0 +1,33 @@
+// What every plan asks of its problem. Each throws std::invalid_argument.
+#pragma once
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "pyinterp/array.hpp"
+#include "pyinterp/prefilter.hpp"
+
+namespace pyinterp::plan {
+
+inline void require(bool is_true, const char* rule) {
+  if (!is_true) throw std::invalid_argument(rule);
+}
+
+inline void check_dtype(DType dtype) {
+  require(DType::boolean <= dtype && dtype < DType::wide,
+          "an array's dtype must be from boolean to float64");
+}
+
+inline void check_layout(const ArrayLayout& layout) {
+  check_dtype(layout.dtype);
+  require(layout.strides.size() == layout.shape.size(), "an array needs a stride for each axis");
+  require(std::ranges::all_of(layout.shape, [](std::int64_t size) { return size >= 0; }),
+          "an axis cannot have a negative length");
+}
+
+inline void check_tail(int tail) {
+  static_assert(kMaxTail == 1024);
+  require(0 <= tail && tail <= kMaxTail, "a spline's tail must be from 0 to 1024");
+}
+
+}  // namespace pyinterp::plan
