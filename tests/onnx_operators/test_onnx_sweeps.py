@@ -1,6 +1,6 @@
 """Seeded random nodes against the onnx package's reference and ONNX Runtime.
 
-Each sweep leaves out what its oracle refuses or gets wrong, as docs/onnx.md lists.
+Each sweep leaves out what its oracle refuses or gets wrong, as docs/other-libraries.md lists.
 """
 
 import numpy as np

@@ -2,13 +2,13 @@
 
 import functools
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
+from pages import ROOT, examples_in, text_of
 from support.checks import assert_within
 
-PAGE = (Path(__file__).parents[2] / "docs" / "coming-from.md").read_text(encoding="utf-8")
+PAGE = text_of(ROOT / "docs" / "other-libraries.md")
 INTRODUCTION, *_sections = re.split(r"^## ", PAGE, flags=re.MULTILINE)
 SECTIONS = dict(section.split("\n", 1) for section in _sections)
 MODULES = {
@@ -37,7 +37,7 @@ PAIRS = [
 def names_for(library):
     pytest.importorskip(MODULES[library], reason=f"{library} is not installed")
     names = {}
-    for code in re.findall(r"```python\n(.*?)```", INTRODUCTION + SECTIONS[library], re.DOTALL):
+    for code in examples_in(INTRODUCTION + SECTIONS[library]):
         exec(code, names)
     return names
 
@@ -53,6 +53,6 @@ def test_our_call_gives_their_result(library, row):
 
 
 def test_no_pair_on_the_page_is_missed():
-    calls = [line for line in PAGE.splitlines() if re.match(r"\| `[^`]*\(", line)]
+    calls = [line for line in PAGE.splitlines() if re.match(r"\| `[^`]*\(.*\| `[^`]*\(", line)]
     assert calls == [pair.values[1] for pair in PAIRS]
     assert all(rows_of(SECTIONS[library]) for library in MODULES)

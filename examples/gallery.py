@@ -1,0 +1,79 @@
+"""Draw the README's picture: four operations, each with its input above its result.
+
+Usage: python examples/gallery.py [output.png]
+Needs: pip install pillow scikit-image scipy
+"""
+
+import argparse
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+from register import overlay, register_affine, warp_about_centre
+from skimage import color, data
+
+import pyinterp
+
+SIDE = 200
+IMAGE_AXES = (0, 1)
+LABEL_COLOURS = np.array([[38, 70, 83], [42, 157, 143], [233, 196, 106], [231, 111, 81]]) / 255
+
+Pair = tuple[np.ndarray, np.ndarray]
+
+
+def enlarged(photo: np.ndarray) -> Pair:
+    face = pyinterp.resize(photo, (32, 32), axes=IMAGE_AXES, box=[(22, 78), (60, 116)])
+    return face, pyinterp.resize(face, (SIDE, SIDE), axes=IMAGE_AXES, mode="lanczos3")
+
+
+def rippled(photo: np.ndarray) -> Pair:
+    rows, columns = np.indices((SIDE, SIDE))
+    waves = 6 * np.sin(np.stack([columns, rows], axis=-1) / 12)
+    return photo, pyinterp.warp(photo, displacement=waves, axes=IMAGE_AXES, boundary="reflect")
+
+
+def relabelled() -> Pair:
+    noise = np.random.default_rng(3).random((5, 5, len(LABEL_COLOURS)))
+    mask = pyinterp.resize(noise, (20, 20), axes=IMAGE_AXES, mode="cubic").argmax(axis=-1)
+    return LABEL_COLOURS[mask], LABEL_COLOURS[pyinterp.resize(mask, (SIDE, SIDE), mode="label")]
+
+
+def registered(photo: np.ndarray) -> Pair:
+    moving = color.rgb2gray(photo)
+    fixed = warp_about_centre(moving, [[0.9, -0.15, 4], [0.15, 0.9, -5]])
+    aligned = warp_about_centre(moving, register_affine(moving, fixed))
+    return overlay(moving, fixed), overlay(aligned, fixed)
+
+
+def gallery() -> Image.Image:
+    # NASA's portrait of Eileen Collins, in the public domain.
+    photo = pyinterp.resize(data.astronaut() / 255, (SIDE, SIDE), axes=IMAGE_AXES)
+    columns = {
+        "resize": enlarged(photo),
+        "warp": rippled(photo),
+        'resize, mode="label"': relabelled(),
+        "align with grad": registered(photo),
+    }
+    step, label_height = SIDE + 8, 32
+    sheet = Image.new("RGB", (len(columns) * step + 8, 2 * step + label_height), "white")
+    draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(18)
+    for column, (label, pair) in enumerate(columns.items()):
+        left = 8 + column * step
+        draw.text((left, 6), label, fill="black", font=font)
+        for row, image in enumerate(pair):
+            pixels = pyinterp.resize(
+                255 * image, (SIDE, SIDE), axes=IMAGE_AXES, mode="nearest", dtype=np.uint8
+            )
+            sheet.paste(Image.fromarray(pixels), (left, label_height + row * step))
+    return sheet
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("output", nargs="?", default="gallery.png", help="the picture to write")
+    output = parser.parse_args().output
+    gallery().save(output)
+    print(f"Wrote {output}")
+
+
+if __name__ == "__main__":
+    main()
