@@ -16,7 +16,7 @@ Item swap_bytes(Item item) {
 
 template <class Item, bool Swaps>
 void copy_items(LoopNest& nest) {
-  const LoopNest::Loop inner = nest.take_inner();
+  const StridedLoop inner = nest.take_inner();
   constexpr std::ptrdiff_t kItem = sizeof(Item);
   if (!Swaps && inner.source_stride == kItem && inner.target_stride == kItem) {
     return nest.run([&](const std::byte* source, std::byte* target) {
@@ -43,7 +43,7 @@ void copy_items(LoopNest& nest, bool swaps) {
 template <class Real>
 void add_to_items(const Block& block, Real value) {
   LoopNest nest(block, block, block.rank);
-  const LoopNest::Loop inner = nest.take_inner();
+  const StridedLoop inner = nest.take_inner();
   nest.run([&](const std::byte*, std::byte* target) {
     for (std::ptrdiff_t i = 0; i < inner.size; ++i, target += inner.target_stride) {
       Real item;
@@ -59,24 +59,23 @@ void add_to_items(const Block& block, Real value) {
 LoopNest::LoopNest(const Block& source, const Block& target, int last_dim, int skipped_dim)
     : source_(source.data), target_(target.data) {
   for (int d = 0; d < last_dim; ++d) {
-    Loop loop{target.dims[d].size, source.dims[d].stride, target.dims[d].stride};
+    StridedLoop loop{target.dims[d].size, source.dims[d].stride, target.dims[d].stride};
     if (d == skipped_dim || loop.size == 1) continue;
-    if (depth_ > 0 && loops_[depth_ - 1].source_stride == loop.size * loop.source_stride &&
-        loops_[depth_ - 1].target_stride == loop.size * loop.target_stride) {
+    if (depth_ > 0 && loops_[depth_ - 1].continues(loop)) {
       loop.size *= loops_[--depth_].size;
     }
     loops_[depth_++] = loop;
   }
 }
 
-LoopNest::Loop LoopNest::take_inner() {
+StridedLoop LoopNest::take_inner() {
   constexpr std::ptrdiff_t kLongEnough = 8;
   if (depth_ == 0) return {1, 0, 0};
   int chosen = depth_ - 1;
   for (int d = chosen; d >= 0 && loops_[chosen].size < kLongEnough; --d) {
     if (loops_[d].size > loops_[chosen].size) chosen = d;
   }
-  const Loop loop = loops_[chosen];
+  const StridedLoop loop = loops_[chosen];
   std::copy(loops_ + chosen + 1, loops_ + depth_--, loops_ + chosen);
   return loop;
 }

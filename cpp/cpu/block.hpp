@@ -7,9 +7,12 @@
 
 #include "cpu/kernels.hpp"
 #include "plan/limits.hpp"
+#include "plan/strided_loop.hpp"
 #include "pyinterp/wide.hpp"
 
 namespace pyinterp::cpu {
+
+using plan::StridedLoop;
 
 struct Block {
   std::byte* data;
@@ -68,17 +71,13 @@ struct Block {
 // A nest of loops over two blocks at once, with neighbouring dims merged where both allow it.
 class LoopNest {
  public:
-  struct Loop {
-    std::ptrdiff_t size, source_stride, target_stride;
-  };
-
   // Over the dims before `last_dim`, other than `skipped_dim`.
   LoopNest(const Block& source, const Block& target, int last_dim, int skipped_dim = -1);
 
   int depth() const { return depth_; }
 
   // Removes the innermost loop that is long enough to pay for a kernel call, or else the longest.
-  Loop take_inner();
+  StridedLoop take_inner();
 
   // Calls body(source, target) with the addresses of each iteration.
   template <class Body>
@@ -105,7 +104,7 @@ class LoopNest {
   const std::byte* source_;
   std::byte* target_;
   int depth_ = 0;
-  Loop loops_[plan::kMaxRank];
+  StridedLoop loops_[plan::kMaxRank];
 };
 
 // Calls body(source, target, count) for each run of items that is contiguous in both blocks.

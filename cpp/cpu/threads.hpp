@@ -8,11 +8,12 @@
 #include <span>
 
 #include "cpu/interrupts.hpp"
+#include "plan/limits.hpp"
 
 namespace pyinterp::cpu {
 
 // The tasks that are left of one thread's part, on a cache line of their own.
-struct alignas(64) TaskShare {
+struct alignas(plan::kCacheLine) TaskShare {
   std::atomic<std::int64_t> next;
   std::int64_t end;
 };

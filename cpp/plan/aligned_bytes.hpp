@@ -5,9 +5,9 @@
 #include <memory>
 #include <new>
 
-namespace pyinterp::plan {
+#include "plan/limits.hpp"
 
-inline constexpr std::size_t kCacheLine = 64;
+namespace pyinterp::plan {
 
 class AlignedBytes {
  public:

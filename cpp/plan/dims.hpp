@@ -23,7 +23,7 @@ struct Dim {
   std::optional<ResizedAxis> resized;
   std::int64_t tile;  // targets per tile
 
-  std::int64_t tile_count() const { return (target_size + tile - 1) / tile; }
+  std::int64_t tile_count() const { return divide_up(target_size, tile); }
   Range tile_range(std::int64_t index) const {
     return {index * tile, std::min((index + 1) * tile, target_size)};
   }

@@ -81,7 +81,7 @@ class Worker : public TileWorker {
                 .outer_count = 3,
                 .across = {},
                 .along = {}};
-    PlaneLoop* const loops[kAxes] = {&job.outer[2], &job.across, &job.along};
+    StridedLoop* const loops[kAxes] = {&job.outer[2], &job.across, &job.along};
     // Adds the planes of the taps of axis `a` and those after it.
     const auto add_taps = [&](const auto& self, int a, const std::byte* source, std::byte* target) {
       job.source = source, job.target = target;

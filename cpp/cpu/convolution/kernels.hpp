@@ -96,7 +96,7 @@ struct PlaneJob {
 struct PlaneGradientJob {
   const std::byte *source, *target;
   std::byte* gradient;  // by row, then channel and tap
-  PlaneLoop slices[2];
+  StridedLoop slices[2];
   std::ptrdiff_t vectors;
   const PlaneBlock* blocks;
   std::ptrdiff_t block_count;
@@ -123,11 +123,11 @@ struct GroupJob {
   const std::ptrdiff_t* inner_starts;  // by position, and one more
 };
 
-// One of Winograd's transforms on `nest.along.count` vectors. The counts of `y` and `x` are those
+// One of Winograd's transforms on `nest.along.size` vectors. The sizes of `y` and `x` are those
 // away from the points: 2 or 3 for taps or a block, 4 for a window, and 1 to leave `y` unchanged.
 struct TransformJob {
   CopyJob nest;
-  PlaneLoop y, x;
+  StridedLoop y, x;
   bool is_inverse;  // from the points
 };
 

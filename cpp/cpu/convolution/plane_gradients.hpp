@@ -8,9 +8,9 @@ namespace pyinterp::cpu::PYINTERP_ISA {
 // Calls use(source, target) for each slice.
 template <class Use>
 PYINTERP_INLINE void for_each_slice(const PlaneGradientJob& job, Use use) {
-  const PlaneLoop outer = job.slices[0], inner = job.slices[1];
-  for (Index i = 0; i < outer.count; ++i) {
-    for (Index j = 0; j < inner.count; ++j) {
+  const StridedLoop outer = job.slices[0], inner = job.slices[1];
+  for (Index i = 0; i < outer.size; ++i) {
+    for (Index j = 0; j < inner.size; ++j) {
       use(job.source + i * outer.source_stride + j * inner.source_stride,
           job.target + i * outer.target_stride + j * inner.target_stride);
     }

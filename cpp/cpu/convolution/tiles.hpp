@@ -10,8 +10,10 @@
 namespace pyinterp::cpu::convolution {
 
 using namespace plan::convolution;
+using plan::divide_down;
 using plan::divide_up;
 using plan::Range;
+using plan::round_up;
 
 static_assert(kArrayRank == kTileRank && kAxes <= kMaxSplits);
 

@@ -65,8 +65,8 @@ template <class Real, class Y, class X>
 bool transform_with(const TransformJob& job) {
   using V = Vector<Real>;
   constexpr bool kChecks = X::kOutputs < X::kInputs;
-  const PlaneLoop y = job.y, x = job.x;
-  const Index bytes = job.nest.along.count * kVectorBytes;
+  const StridedLoop y = job.y, x = job.x;
+  const Index bytes = job.nest.along.size * kVectorBytes;
   V input_squares{}, output_squares{};
   for_each_outer(job.nest, [&](const std::byte* source, std::byte* target) PYINTERP_LAMBDA {
     for (Index at = 0; at < bytes; at += kVectorBytes) {
@@ -101,12 +101,12 @@ bool transform_with(const TransformJob& job) {
 template <class Real>
 bool transform(const TransformJob& job) {
   const auto with = [&]<class X>(X) {
-    return job.y.count > 1 ? transform_with<Real, X, X>(job)
-                           : transform_with<Real, Unchanged, X>(job);
+    return job.y.size > 1 ? transform_with<Real, X, X>(job)
+                          : transform_with<Real, Unchanged, X>(job);
   };
-  const bool is_pair = job.x.count == 2;
+  const bool is_pair = job.x.size == 2;
   if (job.is_inverse) return is_pair ? with(FromPoints<2>{}) : with(FromPoints<3>{});
-  if (job.x.count == 4) return with(WindowToPoints{});
+  if (job.x.size == 4) return with(WindowToPoints{});
   return is_pair ? with(ToPoints<2>{}) : with(ToPoints<3>{});
 }
 

@@ -21,7 +21,7 @@ bool WinogradTiles::transform_data(const Box& box, Loop channel, const TileView&
                    .x = {in_blocks ? x_.block : x_.points, x * x_phases * x_woven, 0},
                    .is_inverse = is_inverse};
   job.nest.source = tile.data;
-  job.nest.along.count = box[channel].size() / schedule_.lanes;
+  job.nest.along.size = box[channel].size() / schedule_.lanes;
   return transform(job, rows,
                    {{box[kBatch].size(), tile.strides[0], y_spans * x_spans * span},
                     {y_spans, y_.span * y_phases * y, x_spans * span},
@@ -45,11 +45,11 @@ bool WinogradTiles::transform_weights(const Box& box, const TileView& tile, cons
                    .x = {x_.taps, x * x_phases, 0},
                    .is_inverse = is_inverse};
   job.nest.source = tile.data;
-  job.nest.along.count = items / schedule_.lanes;
+  job.nest.along.size = items / schedule_.lanes;
   // A later tap reads earlier in a window of the coarse array.
   if (shape_.result == ConvolutionResult::fine) {
-    for (PlaneLoop* taps : {&job.y, &job.x}) {
-      job.nest.source += (taps->count - 1) * taps->source_stride;
+    for (StridedLoop* taps : {&job.y, &job.x}) {
+      job.nest.source += (taps->size - 1) * taps->source_stride;
       taps->source_stride *= -1;
     }
   }
@@ -61,16 +61,18 @@ bool WinogradTiles::transform_weights(const Box& box, const TileView& tile, cons
 
 // The job and the loops have the tile as their source, whichever way they are to run.
 bool WinogradTiles::transform(TransformJob job, const Matrices& matrices,
-                              std::initializer_list<PlaneLoop> loops) const {
+                              std::initializer_list<StridedLoop> loops) const {
   CopyJob& nest = job.nest;
   nest.target = matrices.data;
   job.y.target_stride = x_.points * matrices.point_stride;
   job.x.target_stride = matrices.point_stride;
-  for (const PlaneLoop loop : loops) {
-    if (loop.count > 1) nest.outer[nest.outer_count++] = loop;
+  for (const StridedLoop loop : loops) {
+    if (loop.size > 1) nest.outer[nest.outer_count++] = loop;
   }
   if (job.is_inverse) {
-    const auto reverse = [](PlaneLoop& loop) { std::swap(loop.source_stride, loop.target_stride); };
+    const auto reverse = [](StridedLoop& loop) {
+      std::swap(loop.source_stride, loop.target_stride);
+    };
     nest.source = std::exchange(nest.target, const_cast<std::byte*>(nest.source));
     std::for_each_n(nest.outer, nest.outer_count, reverse);
     reverse(job.y), reverse(job.x);

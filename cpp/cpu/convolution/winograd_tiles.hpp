@@ -81,7 +81,7 @@ class WinogradTiles {
  private:
   bool is_sparse(const Box& box, const Matrices& panels) const;
   bool transform(TransformJob job, const Matrices& matrices,
-                 std::initializer_list<PlaneLoop> loops) const;
+                 std::initializer_list<StridedLoop> loops) const;
 
   const ConvolutionKernels& kernels_;
   const Shape& shape_;

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "cpu/conversions.hpp"
+#include "plan/limits.hpp"
 
 namespace pyinterp::cpu {
 namespace {
@@ -80,7 +81,7 @@ void LabelDTypes::convert(const std::byte* winners, std::byte* results,
                           std::ptrdiff_t count) const {
   if (!widen || !narrow) return (widen ? widen : narrow)(winners, results, count);
   constexpr std::ptrdiff_t kBlock = 256;
-  alignas(64) std::byte between[kBlock * sizeof(Wide)];
+  alignas(plan::kCacheLine) std::byte between[kBlock * sizeof(Wide)];
   for (std::ptrdiff_t i = 0; i < count; i += kBlock) {
     widen(winners + i * item_size(source), between, std::min(kBlock, count - i));
     narrow(between, results + i * item_size(target), std::min(kBlock, count - i));

@@ -6,8 +6,6 @@
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
-inline constexpr int kMaxPairedTaps = 8;
-
 template <int Count>
 PYINTERP_INLINE Ints is_nan(const LabelRules& rules, const Labels<Count>& labels) {
   const Ints magnitude = labels.words[0] & INT32_MAX;

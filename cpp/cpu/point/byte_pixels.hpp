@@ -4,7 +4,6 @@
 
 #include "cpu/point/items.hpp"
 #include "cpu/point/window.hpp"
-#include "plan/separable/table_views.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
@@ -28,8 +27,7 @@ PYINTERP_INLINE Floats pick_tap_pairs(Floats points) {
   PYINTERP_UNROLL
   for (int l = 0; l < kLanes<float>; ++l) {
     const unsigned tap = l / 2 % 2 * 8 + First + l % 2;
-    picks[l] =
-        tap | plan::kPickZero << 8 | (tap + Channels) << 16 | unsigned{plan::kPickZero} << 24;
+    picks[l] = tap | kPickZero << 8 | (tap + Channels) << 16 | unsigned{kPickZero} << 24;
   }
   return Floats(pick(Bytes(points), Bytes(picks)));
 }

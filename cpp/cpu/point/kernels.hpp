@@ -5,8 +5,11 @@
 
 #include "cpu/kernels.hpp"
 #include "plan/point/schedule.hpp"
+#include "plan/range.hpp"
 
 namespace pyinterp::cpu {
+
+using plan::Range;
 
 // A run of points along the last point dim. The last entry of each array is a projective divisor's.
 struct TileRow {
@@ -14,10 +17,6 @@ struct TileRow {
   double origin[kMaxSampledAxes + 1];       // by matrix row: the product at index 0 of the run
   // Set by position_gradient: the gradient of each product, summed plainly and times the index.
   double sums[kMaxSampledAxes + 1][2];
-};
-
-struct IndexRange {
-  std::int64_t begin, end;
 };
 
 struct TileJob {
@@ -38,8 +37,8 @@ struct TileJob {
   // From a point to its like in the next tile.
   std::ptrdiff_t next_coords, next_values, next_gradient;
 
-  IndexRange planes, channels;
-  IndexRange owned;  // the indices on the first sampled axis that splat may add to
+  Range planes, channels;
+  Range owned;  // the indices on the first sampled axis that splat may add to
 
   Convert read_data, read_values, write_values;  // to and from the compute type; null if the same
   // The values of points outside and of NaN points, for copying; by the parity of the channel.
@@ -56,7 +55,7 @@ struct PointKernels {
   void (*vote)(const TileJob&);
   void (*splat)(const TileJob&);
   // A range that holds the indices of the tile's taps on the first sampled axis.
-  IndexRange (*reach)(const TileJob&);
+  Range (*reach)(const TileJob&);
   void (*position_gradient)(const TileJob&);
 };
 

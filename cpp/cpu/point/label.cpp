@@ -221,11 +221,10 @@ void vote_tile(const TileJob& job) {
   weigh_tile(tile);
   const plan::PointSchedule& schedule = tile.schedule;
   const Index item = job.labels->rules.item_size;
-  const bool has_wide_pixels = schedule.data_dtype == schedule.values_dtype &&
-                               !schedule.data_swapped && !schedule.values_swapped &&
-                               tile.channels.data_stride == item &&
-                               tile.channels.values_stride == item &&
-                               job.channels.end - job.channels.begin >= kMinLabelWidth;
+  const bool has_wide_pixels =
+      schedule.data_dtype == schedule.values_dtype && !schedule.data_swapped &&
+      !schedule.values_swapped && tile.channels.data_stride == item &&
+      tile.channels.values_stride == item && job.channels.size() >= kMinLabelWidth;
   has_wide_pixels ? vote_across_channels(tile) : vote_across_points(tile);
 }
 

@@ -8,8 +8,8 @@ namespace pyinterp::cpu::PYINTERP_ISA {
 namespace {
 
 // The whole parts of positions whose taps need no care.
-IndexRange interior_of(const plan::PointSchedule& s, const SampledAxis& axis, bool has_slopes) {
-  IndexRange range{(s.taps - 1) / 2, axis.size - s.taps / 2};
+Range interior_of(const plan::PointSchedule& s, const SampledAxis& axis, bool has_slopes) {
+  Range range{(s.taps - 1) / 2, axis.size - s.taps / 2};
   // What is rounded onto an end sample may have come from beyond it.
   if (s.positions != PositionRule::kept && s.taps <= 2) range = {1, axis.size - 1};
   if (has_slopes && s.taps == 2 && is_flat_on_ends(s, axis)) range.begin = 1;
@@ -215,7 +215,7 @@ bool place_points(Tile<Real>& tile) {
   if (tile.taps == 1 && (tile.slopes || (s.follows_torch && !s.has_coords))) return false;
   for (int index = 0; index < tile.axes; ++index) {
     const SampledAxis& axis = s.axes[index];
-    const IndexRange interior = interior_of(s, axis, tile.slopes);
+    const Range interior = interior_of(s, axis, tile.slopes);
     if (axis.derivative > 0 || interior.begin >= interior.end || axis.size >= kRange / 2)
       return false;
   }

@@ -15,10 +15,11 @@
 namespace pyinterp {
 
 using cpu::bytes;
-using cpu::IndexRange;
 using cpu::part_of;
 using cpu::TileCursor;
 using cpu::TileJob;
+using plan::divide_up;
+using plan::Range;
 using plan::require;
 
 namespace {
@@ -129,7 +130,7 @@ void PointPlan::Engine::sample(const void* data, PointSource points, void* value
   const std::int64_t threads = cpu::threads_worth(cost * schedule_.cycles);
   // A vote's kernel depends on the width of its part, which must then not depend on the threads.
   const std::int64_t tasks = schedule_.votes ? 16 : threads == 1 ? 1 : 3 * threads;
-  const std::int64_t parts = carried_parts((tasks + schedule_.tiles - 1) / schedule_.tiles);
+  const std::int64_t parts = carried_parts(divide_up(tasks, schedule_.tiles));
   const auto kernel = schedule_.votes ? points_.vote
                       : wide          ? cpu::sample_wide_tile
                                       : points_.sample;
@@ -153,7 +154,7 @@ void PointPlan::Engine::clear(void* data) const {
   const std::int64_t size = data_size(), tasks = size / kTaskBytes + 1;
   cpu::share_tasks(tasks, static_cast<double>(size) / 16, [&](cpu::TaskQueue& queue) {
     queue.drain([&](std::int64_t task) {
-      const IndexRange part = part_of(size, task, tasks);
+      const Range part = part_of(size, task, tasks);
       std::fill(bytes(data) + part.begin, bytes(data) + part.end, std::byte{0});
     });
   });
@@ -182,7 +183,7 @@ void PointPlan::Engine::splat(const void* values, PointSource points, void* data
   // They cost a pass over the points, and the tiles between them are weighed twice.
   const std::int64_t most_slabs =
       std::min<std::int64_t>(cpu::threads_worth(s.cycles), s.axes[0].size);
-  const std::int64_t slabs = has_slabs ? std::min((wanted + parts - 1) / parts, most_slabs) : 1;
+  const std::int64_t slabs = has_slabs ? std::min(divide_up(wanted, parts), most_slabs) : 1;
 
   // A task that owns one block of memory clears it itself, and so finds it in its cache.
   const std::int64_t batch_size = data_size() / s.batches;
@@ -190,24 +191,24 @@ void PointPlan::Engine::splat(const void* values, PointSource points, void* data
                           s.points[0].data_stride == batch_size;
   if (!owns_block) clear(data);
 
-  std::vector<IndexRange> reaches(slabs > 1 ? s.tiles : 0);
+  std::vector<Range> reaches(slabs > 1 ? s.tiles : 0);
   run(std::ssize(reaches), 1, data, points, values, [&](TileCursor& cursor, std::int64_t tile) {
     reaches[tile] = points_.reach(cursor.at_tile(tile));
   });
   run(s.batches * parts * slabs, cost, data, points, values,
       [&](TileCursor& cursor, std::int64_t task) {
-        const IndexRange owned = cursor.job.owned = part_of(s.axes[0].size, task % slabs, slabs);
+        const Range owned = cursor.job.owned = part_of(s.axes[0].size, task % slabs, slabs);
         const std::int64_t part = task / slabs % parts;
         cursor.take_carried_part(part, parts);
         cursor.primal = primal;
         if (owns_block) std::fill_n(bytes(data) + task * batch_size, batch_size, std::byte{0});
-        const IndexRange tiles = part_of(s.tiles, task / slabs / parts, s.batches);
+        const Range tiles = part_of(s.tiles, task / slabs / parts, s.batches);
         for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
           cpu::stop_if_interrupted();
-          const IndexRange reach = slabs > 1 ? reaches[tile] : owned;
+          const Range reach = slabs > 1 ? reaches[tile] : owned;
           if (reach.end <= owned.begin || reach.begin >= owned.end) continue;
           // A large prime spreads the turns evenly, even if all tiles have the same reach.
-          const std::int64_t turn = reach.begin + tile / parts * 7919 % (reach.end - reach.begin);
+          const std::int64_t turn = reach.begin + tile / parts * 7919 % reach.size();
           const bool has_turn = tile % parts == part && owned.begin <= turn && turn < owned.end;
           cursor.job.gradient = has_turn ? bytes(coords_gradient) : nullptr;
           points_.splat(cursor.at_tile(tile));
@@ -226,7 +227,7 @@ void PointPlan::Engine::position_gradient(const void* data, PointSource points, 
     cursor.primal = data;
     cursor.job.gradient = bytes(coords_gradient);
     cursor.job.wants_sums = entries > 0;
-    const IndexRange tiles = part_of(schedule_.tiles, number, runs);
+    const Range tiles = part_of(schedule_.tiles, number, runs);
     for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
       cpu::stop_if_interrupted();
       points_.position_gradient(cursor.at_tile(tile));

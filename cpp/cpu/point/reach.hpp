@@ -56,7 +56,7 @@ inline Bounds product_bounds(const TileJob& job, int k) {
 }
 
 template <class Real>
-IndexRange tile_reach(const TileJob& job) {
+Range tile_reach(const TileJob& job) {
   const Tile<Real> tile{job};
   const plan::PointSchedule& s = tile.schedule;
   const SampledAxis& axis = s.axes[0];

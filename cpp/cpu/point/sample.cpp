@@ -230,8 +230,8 @@ template <class Real>
 bool clear_tile(const Tile<Real>& tile) {
   const TileJob& job = tile.job;
   const Index item = item_size(tile.schedule.values_dtype), stride = tile.along.values_stride;
-  const bool has_pixels = tile.channels.values_stride == item &&
-                          stride == (job.channels.end - job.channels.begin) * item;
+  const bool has_pixels =
+      tile.channels.values_stride == item && stride == job.channels.size() * item;
   if (tile.has_fill() || !(has_pixels || stride == item)) return false;
   tile.for_each_group(stride / item, [&](const std::byte*, std::byte* values, Index, Index) {
     for (int r = 0; r < job.row_count; ++r)

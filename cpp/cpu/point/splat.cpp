@@ -21,11 +21,11 @@ void keep_owned_taps(Tile<Real>& tile) {
   for (int v = tile.per_row - 1; last_points < tile.lanes && v < tile.vectors; v += tile.per_row) {
     for (int t = 0; t < tile.taps; ++t) keep(v, t, lane_numbers<V>() < Real(last_points));
   }
-  const IndexRange owned = tile.job.owned;
+  const Range owned = tile.job.owned;
   const std::int64_t stride = tile.schedule.axes[0].stride;
-  if (owned.end - owned.begin == tile.schedule.axes[0].size) return;
+  if (owned.size() == tile.schedule.axes[0].size) return;
   const auto first = static_cast<Offset>(owned.begin * stride);
-  const auto last = static_cast<Offset>((owned.end - owned.begin) * stride - 1);
+  const auto last = static_cast<Offset>(owned.size() * stride - 1);
   for (int v = 0; v < tile.vectors; ++v) {
     for (int t = 0; t < tile.taps && !(tile.flags[v] & kAllOutside); ++t) {
       auto owns = Ints(tile.windows[v] + static_cast<Offset>(t * stride - first) <= last);
@@ -123,8 +123,8 @@ void splat_tile(const TileJob& job) {
   splat_across_points(tile);
 }
 
-template IndexRange tile_reach<float>(const TileJob&);
-template IndexRange tile_reach<double>(const TileJob&);
+template Range tile_reach<float>(const TileJob&);
+template Range tile_reach<double>(const TileJob&);
 template void splat_tile<float>(const TileJob&);
 template void splat_tile<double>(const TileJob&);
 

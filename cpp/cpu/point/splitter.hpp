@@ -23,7 +23,7 @@ class Splitter<float> {
   static constexpr double kRounding = 0x1p-33;  // the most that adding kBias adds besides
 
   Splitter() = default;
-  PYINTERP_INLINE Splitter(IndexRange interior, std::int64_t stride)
+  PYINTERP_INLINE Splitter(Range interior, std::int64_t stride)
       : shift_(Words{} + static_cast<std::uint32_t>(0x80000000 - kFixedPointZero - interior.begin)),
         last_(Ints{} + static_cast<int>(INT32_MIN + (interior.end - 1 - interior.begin))),
         stride_(Words{} + static_cast<std::uint32_t>(stride)) {}
@@ -67,7 +67,7 @@ class Splitter<double> {
   static constexpr double kBias = 0, kRounding = 0;
 
   Splitter() = default;
-  PYINTERP_INLINE Splitter(IndexRange interior, std::int64_t stride)
+  PYINTERP_INLINE Splitter(Range interior, std::int64_t stride)
       : begin_(Doubles{} + double(interior.begin)),
         end_(Doubles{} + double(interior.end)),
         stride_(Doubles{} + double(stride)) {}

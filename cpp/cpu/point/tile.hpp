@@ -174,8 +174,8 @@ struct Tile {
     for_each_group_of(job.data, job.planes, job.channels, most, visit);
   }
   template <class Visit>
-  PYINTERP_INLINE void for_each_group_of(std::byte* array, IndexRange planes, IndexRange range,
-                                         Index most, Visit visit) const {
+  PYINTERP_INLINE void for_each_group_of(std::byte* array, Range planes, Range range, Index most,
+                                         Visit visit) const {
     for (Index plane = planes.begin; plane < planes.end; ++plane) {
       const plan::PlaneOffsets offsets = plan::plane_offsets(schedule, plane);
       std::byte* const data = array + schedule.lowest + offsets.data;

@@ -13,7 +13,7 @@ inline std::byte* bytes(const void* address) {
   return static_cast<std::byte*>(const_cast<void*>(address));
 }
 
-inline IndexRange part_of(std::int64_t size, std::int64_t part, std::int64_t parts) {
+inline Range part_of(std::int64_t size, std::int64_t part, std::int64_t parts) {
   const auto edge = [&](std::int64_t k) { return size / parts * k + std::min(k, size % parts); };
   return {edge(part), edge(part + 1)};
 }
@@ -72,8 +72,7 @@ class TileCursor {
       return;
     }
     const std::int64_t channels = s_.carried[s_.carried_count - 1].size;
-    const IndexRange groups =
-        part_of((channels + plan::kChannelGroup - 1) / plan::kChannelGroup, part, parts);
+    const Range groups = part_of(plan::divide_up(channels, plan::kChannelGroup), part, parts);
     job.channels = {groups.begin * plan::kChannelGroup,
                     std::min(groups.end * plan::kChannelGroup, channels)};
   }
@@ -141,7 +140,7 @@ class TileCursor {
   std::byte* data_;
   const double* matrix_;
   Scratch scratch_;
-  IndexRange box_[kMaxPointDims];
+  Range box_[kMaxPointDims];
   std::int64_t first_index_[kMaxPointDims] = {};
   double entries_[kMaxPointDims][kMaxSampledAxes + 1];  // of the matrix, by point dim
   TileRow rows_[plan::kMaxTileRows];

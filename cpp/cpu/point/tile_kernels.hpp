@@ -25,7 +25,7 @@ void vote_tile(const TileJob& job);
 template <class Real>
 void splat_tile(const TileJob& job);
 template <class Real>
-IndexRange tile_reach(const TileJob& job);
+Range tile_reach(const TileJob& job);
 template <class Real>
 void differentiate_tile(const TileJob& job) {
   Tile<Real> tile{job};

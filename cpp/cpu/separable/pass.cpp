@@ -159,10 +159,9 @@ void PassRunner::call_kernel(const Block& source, const Block& target, bool is_f
   const int row_dim = std::max({axis + 1, source.contiguous_from(), target.contiguous_from()});
   const bool is_listed = !batch.empty();
   LoopNest nest(source, is_listed ? target.slice(axis - 1, 0, 1) : target, row_dim, axis);
-  const LoopNest::Loop loop = is_listed
-                                  ? LoopNest::Loop{std::ssize(batch), source.dims[axis - 1].stride,
+  const StridedLoop loop = is_listed ? StridedLoop{std::ssize(batch), source.dims[axis - 1].stride,
                                                    target.dims[axis - 1].stride}
-                                  : nest.take_inner();
+                                     : nest.take_inner();
   PassJob job{.source = nullptr,
               .target = nullptr,
               .batch = loop.size,

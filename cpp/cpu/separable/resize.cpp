@@ -16,15 +16,14 @@ namespace {
 
 // Prefetching `block` in about `steps` steps; or nothing, if it does not lie in evenly spaced runs.
 Lookahead look_ahead_to(const Block& block, std::ptrdiff_t steps) {
-  constexpr std::ptrdiff_t kLine = plan::kCacheLine;
   const int run_dim = block.contiguous_from();
   const std::ptrdiff_t run_bytes = block.items(run_dim) * item_size(block.dtype);
   LoopNest nest(block, block, run_dim);
-  const LoopNest::Loop runs = nest.take_inner();
-  if (nest.depth() > 0 || run_bytes < kLine) return {};
-  const std::ptrdiff_t lines = runs.size * run_bytes / kLine;
+  const StridedLoop runs = nest.take_inner();
+  if (nest.depth() > 0 || run_bytes < plan::kCacheLine) return {};
+  const std::ptrdiff_t lines = runs.size * run_bytes / plan::kCacheLine;
   return {block.data, block.data + run_bytes, runs.size,
-          run_bytes,  runs.source_stride,     (lines + steps - 1) / steps};
+          run_bytes,  runs.source_stride,     plan::divide_up(lines, steps)};
 }
 
 }  // namespace

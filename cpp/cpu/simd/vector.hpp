@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "plan/limits.hpp"
 #include "pyinterp/inline.hpp"
 
 #if defined(__AVX512F__)
@@ -34,10 +35,11 @@ namespace pyinterp::cpu::PYINTERP_ISA {
 
 using Index = std::ptrdiff_t;
 
-inline constexpr Index kCacheLine = 64;
+using plan::kCacheLine;
+using plan::kPickZero;
+using plan::kPieceBytes;
+
 inline constexpr int kVectorBytes = PYINTERP_VECTOR_BYTES;
-// Shuffles stay within 16-byte pieces, which is cheap at every vector width.
-inline constexpr int kPieceBytes = 16;
 inline constexpr int kPieces = kVectorBytes / kPieceBytes;
 
 template <class T>
@@ -119,7 +121,7 @@ PYINTERP_INLINE T max(T a, T b) {
 //   stream_piece(to, piece)    stores it past the caches; `to` is piece-aligned
 //   stream_vector(to, bytes)   the same for a whole vector
 //   finish_streaming()         makes those stores visible to other threads
-//   kPicksBytes, pick(v, i)    v's bytes by index within each piece; an index of 0x80 gives zero
+//   kPicksBytes, pick(v, i)    v's bytes by index within each piece; kPickZero gives zero
 //   kPicksWords, pick_words    the same for 32-bit words across the vector; a negative gives zero
 //   zip_low, zip_high          interleave two vectors within each piece
 //   shuffle<I, J, K, L>(a, b)  a[I], a[J], b[K], b[L] within each piece

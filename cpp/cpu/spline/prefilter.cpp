@@ -17,7 +17,7 @@ using cpu::Block;
 using cpu::TileView;
 using cpu::Transfer;
 using plan::divide_up;
-using plan::LineLoop;
+using plan::StridedLoop;
 
 // Ten times the widest halo, and an odd number of cache lines, which spreads them over L1.
 constexpr std::int64_t kSegment = 33 * 16;
@@ -49,7 +49,7 @@ class TiledLines {
     source.dims[0] = {axis_.size, axis_.source_stride};
     target.dims[0] = {axis_.size, axis_.target_stride};
     for (int d = static_cast<int>(tile_.size()) - 1, dim = 2; d >= 0; --d, --dim) {
-      const LineLoop& loop = set_.loops[d];
+      const StridedLoop& loop = set_.loops[d];
       const std::int64_t count = divide_up(loop.size, tile_[d]), first = number % count * tile_[d];
       number /= count;
       source.data += first * loop.source_stride;
@@ -81,7 +81,7 @@ class TiledLines {
  private:
   void choose_tile(std::int64_t strip_bytes) {
     const std::size_t last = set_.loops.size() - 1;
-    const LineLoop inner = set_.loops[last], outer = set_.loops[last - 1];
+    const StridedLoop inner = set_.loops[last], outer = set_.loops[last - 1];
     const std::int64_t rows = set_.swept.size(), strip = strip_bytes / item_;
     const bool has_runs = inner.target_stride == item_ && inner.size >= strip / 2;
     const std::int64_t bytes =
@@ -89,7 +89,7 @@ class TiledLines {
     const std::int64_t lines = std::max<std::int64_t>(bytes / strip_bytes, 1) * strip;
     const auto even_part = [&](std::int64_t size, std::int64_t most) {
       const std::int64_t part = divide_up(size, divide_up(size, most));
-      return std::min(size, most < strip ? part : divide_up(part, strip) * strip);
+      return std::min(size, most < strip ? part : plan::round_up(part, strip));
     };
 
     tile_.assign(last + 1, 1);
@@ -113,7 +113,7 @@ class TiledLines {
     }
   }
 
-  LineLoop axis_;
+  StridedLoop axis_;
   plan::LineSet set_;
   std::int64_t item_;
   int poles_;

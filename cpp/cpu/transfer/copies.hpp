@@ -15,10 +15,10 @@ PYINTERP_INLINE void for_each_outer(const CopyJob& job, Copy copy) {
   std::byte* target = job.target;
   for (int d; true; source += job.outer[d].source_stride, target += job.outer[d].target_stride) {
     copy(source, target);
-    for (d = job.outer_count - 1; d >= 0 && ++counters[d] == job.outer[d].count; --d) {
+    for (d = job.outer_count - 1; d >= 0 && ++counters[d] == job.outer[d].size; --d) {
       counters[d] = 0;
-      source -= (job.outer[d].count - 1) * job.outer[d].source_stride;
-      target -= (job.outer[d].count - 1) * job.outer[d].target_stride;
+      source -= (job.outer[d].size - 1) * job.outer[d].source_stride;
+      target -= (job.outer[d].size - 1) * job.outer[d].target_stride;
     }
     if (d < 0) return;
   }
@@ -27,16 +27,16 @@ PYINTERP_INLINE void for_each_outer(const CopyJob& job, Copy copy) {
 template <class Real, int Lanes = kLanes<Real>>
 void copy_rows(const CopyJob& job) {
   using V = Vector<Real, Lanes>;
-  const PlaneLoop across = job.across, along = job.along;
+  const StridedLoop across = job.across, along = job.along;
   if constexpr (Lanes > 1) {
-    if (along.count < Lanes) return copy_rows<Real, Lanes / 2>(job);
+    if (along.size < Lanes) return copy_rows<Real, Lanes / 2>(job);
   }
   for_each_outer(job, [&](const std::byte* source, std::byte* target) PYINTERP_LAMBDA {
-    for (Index row = 0; row < across.count; ++row) {
+    for (Index row = 0; row < across.size; ++row) {
       const std::byte* const from = source + row * across.source_stride;
       std::byte* const to = target + row * across.target_stride;
       const V repeated = broadcast<V>(load<Real>(from));
-      for_each_block<Lanes>(along.count, [&](Index i) PYINTERP_LAMBDA {
+      for_each_block<Lanes>(along.size, [&](Index i) PYINTERP_LAMBDA {
         store(to + i * sizeof(Real),
               along.source_stride ? load<V>(from + i * sizeof(Real)) : repeated);
       });
@@ -48,18 +48,18 @@ void copy_rows(const CopyJob& job) {
 template <int Across, int Along, bool FollowsSource, class Copy>
 PYINTERP_INLINE void for_each_patch(const CopyJob& job, Copy copy) {
   constexpr int kOuter = FollowsSource ? Along : Across, kInner = FollowsSource ? Across : Along;
-  const PlaneLoop outer = FollowsSource ? job.along : job.across;
-  const PlaneLoop inner = FollowsSource ? job.across : job.along, between = job.between;
+  const StridedLoop outer = FollowsSource ? job.along : job.across;
+  const StridedLoop inner = FollowsSource ? job.across : job.along, between = job.between;
   // A patch uses part of each of the tile's cache lines, which must stay in L1 for the next ones.
   constexpr Index kMostLines = 256;
-  const Index longest = outer.count > kOuter ? kMostLines : inner.count;
+  const Index longest = outer.size > kOuter ? kMostLines : inner.size;
   for_each_outer(job, [&](const std::byte* source, std::byte* target) PYINTERP_LAMBDA {
-    for (Index first = 0, count; first < inner.count; first += count) {
-      count = inner.count - first < longest + kInner ? inner.count - first : longest;
-      for_each_block<kOuter>(outer.count, [&](Index i) PYINTERP_LAMBDA {
+    for (Index first = 0, count; first < inner.size; first += count) {
+      count = inner.size - first < longest + kInner ? inner.size - first : longest;
+      for_each_block<kOuter>(outer.size, [&](Index i) PYINTERP_LAMBDA {
         const std::byte* from = source + i * outer.source_stride + first * inner.source_stride;
         std::byte* to = target + i * outer.target_stride + first * inner.target_stride;
-        for (Index k = 0; k < between.count;
+        for (Index k = 0; k < between.size;
              ++k, from += between.source_stride, to += between.target_stride) {
           for_each_block<kInner>(count, [&](Index j) PYINTERP_LAMBDA {
             copy(from + j * inner.source_stride, to + j * inner.target_stride);
@@ -138,8 +138,8 @@ template <class Real, bool FollowsSource>
 void transpose(const CopyJob& job) {
   using V = Vector<Real>;
   constexpr int kLong = kLanes<Real>, kShort = kPieceLanes<Real>;
-  const Index lines = job.along.count, line = job.along.source_stride;
-  const Index rows = job.across.count, row = job.across.target_stride;
+  const Index lines = job.along.size, line = job.along.source_stride;
+  const Index rows = job.across.size, row = job.across.target_stride;
   if (lines >= kLong && rows >= kShort) {
     return for_each_patch<kShort, kLong, FollowsSource>(job, [&](const std::byte* from,
                                                                  std::byte* to) PYINTERP_LAMBDA {

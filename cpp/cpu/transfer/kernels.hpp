@@ -3,11 +3,11 @@
 
 #include <cstddef>
 
+#include "plan/strided_loop.hpp"
+
 namespace pyinterp::cpu {
 
-struct PlaneLoop {
-  std::ptrdiff_t count, source_stride, target_stride;
-};
+using plan::StridedLoop;
 
 // A nest of loops around a copy whose two innermost are `across` and `along`.
 struct CopyJob {
@@ -15,10 +15,10 @@ struct CopyJob {
 
   const std::byte* source;
   std::byte* target;
-  PlaneLoop outer[kMaxLoops];
+  StridedLoop outer[kMaxLoops];
   int outer_count;
-  PlaneLoop across, along;
-  PlaneLoop between{1, 0, 0};  // runs between those two in a transposition
+  StridedLoop across, along;
+  StridedLoop between{1, 0, 0};  // runs between those two in a transposition
 };
 
 struct CopyKernels {

@@ -55,9 +55,9 @@ bool have_long_common_runs(const Kernels& kernels, const Block& array, const Til
 
 // Removes the innermost of the outer loops that `matches`. If none does, returns one of one step.
 template <class Matches>
-PlaneLoop take_loop(CopyJob& job, Matches matches) {
+StridedLoop take_loop(CopyJob& job, Matches matches) {
   for (int d = job.outer_count - 1; d >= 0; --d) {
-    const PlaneLoop loop = job.outer[d];
+    const StridedLoop loop = job.outer[d];
     if (!matches(loop)) continue;
     std::copy(job.outer + d + 1, job.outer + job.outer_count--, job.outer + d);
     return loop;
@@ -157,33 +157,29 @@ void Transfer::copy(const Block& source, const Block& target, bool reads) const 
               .across = {},
               .along = {}};
   for (const int d : std::span(order).first(source.rank)) {
-    PlaneLoop loop{source.dims[d].size, source.dims[d].stride, target.dims[d].stride};
-    if (loop.count == 1) continue;
-    if (job.outer_count > 0) {
-      const PlaneLoop& last = job.outer[job.outer_count - 1];
-      if (last.source_stride == loop.count * loop.source_stride &&
-          last.target_stride == loop.count * loop.target_stride) {
-        loop.count *= job.outer[--job.outer_count].count;
-      }
+    StridedLoop loop{source.dims[d].size, source.dims[d].stride, target.dims[d].stride};
+    if (loop.size == 1) continue;
+    if (job.outer_count > 0 && job.outer[job.outer_count - 1].continues(loop)) {
+      loop.size *= job.outer[--job.outer_count].size;
     }
     job.outer[job.outer_count++] = loop;
   }
   const std::ptrdiff_t item = item_size(compute_);
-  job.along = take_loop(job, [&](PlaneLoop loop) { return loop.target_stride == item; });
-  if (job.along.count > 1 && (job.along.source_stride == item || job.along.source_stride == 0)) {
-    job.across = take_loop(job, [](PlaneLoop) { return true; });
+  job.along = take_loop(job, [&](StridedLoop loop) { return loop.target_stride == item; });
+  if (job.along.size > 1 && (job.along.source_stride == item || job.along.source_stride == 0)) {
+    job.across = take_loop(job, [](StridedLoop) { return true; });
     return copies_.copy_rows(job);
   }
-  job.across = take_loop(job, [&](PlaneLoop loop) { return loop.source_stride == item; });
-  if (job.along.count > 1 && job.across.count > 1) {
+  job.across = take_loop(job, [&](StridedLoop loop) { return loop.source_stride == item; });
+  if (job.along.size > 1 && job.across.size > 1) {
     // Each of a few planes is followed over several rows, rather than one row over every plane.
-    const auto array_step = [&](PlaneLoop loop) {
+    const auto array_step = [&](StridedLoop loop) {
       return std::abs(reads ? loop.source_stride : loop.target_stride);
     };
-    const PlaneLoop planes = reads ? job.along : job.across;
-    if (planes.count > 3)
+    const StridedLoop planes = reads ? job.along : job.across;
+    if (planes.size > 3)
       job.between =
-          take_loop(job, [&](PlaneLoop loop) { return array_step(loop) < array_step(planes); });
+          take_loop(job, [&](StridedLoop loop) { return array_step(loop) < array_step(planes); });
     return reads ? copies_.transpose_from_source(job) : copies_.transpose_to_target(job);
   }
   copy_block(permuted(source, order), permuted(target, order));

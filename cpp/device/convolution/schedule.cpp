@@ -95,7 +95,7 @@ PhasedAxis transposed_axis(const Axis& axis, std::vector<AxisPhase>& phases) {
   const std::int64_t common = std::gcd(axis.stride, axis.dilation), tap_step = axis.stride / common;
   phases.assign(period, {});
   for (std::int64_t tap = 0; tap < std::min(axis.kernel, tap_step); ++tap) {
-    const std::int64_t whole = plan::convolution::divide_down(axis.offset(tap), axis.stride);
+    const std::int64_t whole = plan::divide_down(axis.offset(tap), axis.stride);
     const std::int64_t phase = axis.offset(tap) - whole * axis.stride;
     if (phase < period) phases[phase] = {tap, divide_up(axis.kernel - tap, tap_step), -whole};
   }

@@ -66,7 +66,7 @@ Job make_job(const plan::PrefilterPass& pass, const plan::LineSet& set, DType so
   job.settled_first = std::min(kSettled, job.swept - 1);
   job.settled_last = std::max(job.settled_first, job.swept - 1 - kSettled);
   job.lines = 1;
-  for (const plan::LineLoop& loop : set.loops) {
+  for (const plan::StridedLoop& loop : set.loops) {
     job.loops[job.loop_count++] = {Divider::by(loop.size),
                                    stride_in_items(loop.source_stride, source),
                                    stride_in_items(loop.target_stride, target)};

@@ -15,10 +15,6 @@ inline constexpr int kAxes = kMaxConvolvedAxes;
 inline constexpr int kFirstAxis = 3;
 inline constexpr int kArrayRank = kFirstAxis + kAxes;
 
-// For a positive divisor.
-constexpr std::int64_t divide_down(std::int64_t a, std::int64_t b) { return a / b - (a % b < 0); }
-constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return divide_up(a, b) * b; }
-
 struct Axis {
   std::int64_t coarse = 1, fine = 1, kernel = 1;  // lengths
   std::int64_t stride = 1, dilation = 1, padding = 0;

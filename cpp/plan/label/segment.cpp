@@ -61,7 +61,7 @@ LabelSegment::LabelSegment(const LabelSchedule& schedule, int dim, Range targets
 void LabelSegment::lay_out_line(bool is_narrow, int lanes) {
   const auto size = static_cast<int>(targets_.size());
   const int count = std::max<int>(size, kMinLabelWidth);
-  line_taps_ = is_narrow ? 2 : (most_taps_ + lanes - 1) / lanes * lanes;
+  line_taps_ = is_narrow ? 2 : static_cast<int>(round_up(most_taps_, lanes));
   const auto last_start = std::max<std::int64_t>(window_size_ - line_taps_, 0);
   line_weights_.resize(std::size_t(count) * line_taps_);
   starts_.resize(count), line_fills_.resize(count), target_spans_.resize(count);

@@ -10,6 +10,7 @@
 
 #include "plan/checks.hpp"
 #include "plan/limits.hpp"
+#include "plan/range.hpp"
 
 namespace pyinterp::plan {
 namespace {
@@ -119,7 +120,7 @@ void choose_arithmetic(PointSchedule& s) {
 
 // Returns by how many bytes the loads reach past the last item.
 std::int64_t lay_columns(const PointSchedule& s, std::int64_t channels, TapColumns& columns) {
-  const std::int64_t item = item_size(s.data_dtype), width = 16 / item_size(s.compute);
+  const std::int64_t item = item_size(s.data_dtype), width = kPieceBytes / item_size(s.compute);
   std::vector<std::pair<std::int64_t, std::uint8_t*>> items;
   for (int c = 0; c < channels; ++c) {
     for (int t = 0; t < s.taps; ++t) {
@@ -194,12 +195,10 @@ void choose_tiles(PointSchedule& s, int vector_bytes) {
                                                : s.matrix_rows > 0 && scale > 1 ? kDeepTileWidth
                                                                                 : kTileWidth);
   const auto even_part = [](std::int64_t size, std::int64_t limit, std::int64_t multiple) {
-    const std::int64_t parts = (size + limit - 1) / limit;
-    return std::min(size, (size + parts * multiple - 1) / (parts * multiple) * multiple);
+    return std::min(size, round_up(divide_up(size, divide_up(size, limit)), multiple));
   };
   s.tile[last] = even_part(s.points[last].size, widest, 16);
-  std::int64_t rows =
-      std::clamp<std::int64_t>(budget / ((s.tile[last] + 7) / 8 * 8), 1, kMaxTileRows);
+  std::int64_t rows = std::clamp<std::int64_t>(budget / round_up(s.tile[last], 8), 1, kMaxTileRows);
   const auto take_rows = [&](int d) {
     s.tile[d] = s.points[d].is_batch ? 1 : even_part(s.points[d].size, rows, 1);
     rows /= s.tile[d];
@@ -208,7 +207,7 @@ void choose_tiles(PointSchedule& s, int vector_bytes) {
   s.tiles = s.batches = 1;
   for (int d = last; d >= 0; --d) {
     if (d != last && d != deep) take_rows(d);
-    s.tiles *= s.tile_counts[d] = (s.points[d].size + s.tile[d] - 1) / s.tile[d];
+    s.tiles *= s.tile_counts[d] = divide_up(s.points[d].size, s.tile[d]);
     if (s.points[d].is_batch) s.batches *= s.points[d].size;
   }
 }

@@ -7,7 +7,7 @@ KeptSegments::KeptSegments(const Schedule& schedule, const Pass& pass) {
   const Dim& dim = schedule.dims[pass.dim];
   if (pass.tables == Tables::repeated) {
     const auto [targets, sources, inside] = dim.resized->repetition();
-    const std::int64_t first = (inside.begin + dim.tile - 1) / dim.tile + 1;
+    const std::int64_t first = divide_up(inside.begin, dim.tile) + 1;
     repeats_ = {first, std::max(first, inside.end / dim.tile)};
     shift_ = dim.tile / targets * sources;
   }

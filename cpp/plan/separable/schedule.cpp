@@ -161,7 +161,7 @@ void order_passes(Schedule& schedule) {
 // lines.
 std::int64_t halved(std::int64_t tile, std::int64_t period) {
   const std::int64_t half = (tile + 1) / 2, multiple = period > 1 ? period : tile > 16 ? 16 : 1;
-  return (half + multiple - 1) / multiple * multiple;
+  return round_up(half, multiple);
 }
 
 // Starting from one tile, keeps halving the dim on which that costs least.

@@ -3,12 +3,9 @@
 
 #include <cstdint>
 
-namespace pyinterp::plan {
+#include "plan/limits.hpp"
 
-// A byte shuffle picks from a window of this many bytes. A vector is one or more such pieces.
-inline constexpr int kPieceBytes = 16;
-// The shuffle index that picks zero, on x86 and on Arm.
-inline constexpr std::uint8_t kPickZero = 0x80;
+namespace pyinterp::plan {
 
 inline constexpr int kMaxEvenSteps = 3;
 // What one unit of a weight is worth, where shuffles take pairs of bytes.

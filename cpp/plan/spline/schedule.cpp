@@ -24,14 +24,13 @@ void check(const PrefilterProblem& problem) {
   }
 }
 
-std::vector<LineLoop> merged(std::vector<LineLoop> loops) {
+std::vector<StridedLoop> merged(std::vector<StridedLoop> loops) {
   std::ranges::stable_sort(loops, std::greater{},
-                           [](const LineLoop& loop) { return std::abs(loop.target_stride); });
-  std::vector<LineLoop> result;
-  for (LineLoop loop : loops) {
+                           [](const StridedLoop& loop) { return std::abs(loop.target_stride); });
+  std::vector<StridedLoop> result;
+  for (StridedLoop loop : loops) {
     if (loop.size == 1) continue;
-    if (!result.empty() && result.back().source_stride == loop.size * loop.source_stride &&
-        result.back().target_stride == loop.size * loop.target_stride) {
+    if (!result.empty() && result.back().continues(loop)) {
       loop.size *= result.back().size;
       result.pop_back();
     }
@@ -54,11 +53,11 @@ std::vector<PrefilterPass> make_prefilter_passes(const PrefilterProblem& problem
   std::vector<PrefilterPass> passes;
   for (const PrefilterAxis& spec : axes) {
     const ArrayLayout& source = passes.empty() ? problem.source : target;
-    std::vector<LineLoop> loops;
+    std::vector<StridedLoop> loops;
     for (std::size_t d = 0; d < target.shape.size(); ++d) {
       loops.push_back({target.shape[d], source.strides[d], target.strides[d]});
     }
-    const LineLoop axis = loops[spec.axis];
+    const StridedLoop axis = loops[spec.axis];
     loops.erase(loops.begin() + spec.axis);
 
     const int halo = spline_horizon(spec.filter, target.dtype);
@@ -68,7 +67,7 @@ std::vector<PrefilterPass> make_prefilter_passes(const PrefilterProblem& problem
       if (spec.boundary != Boundary::wrap) {
         swept = {std::max<std::int64_t>(swept.begin, 0), std::min(swept.end, axis.size)};
       }
-      std::vector<LineLoop> all = loops;
+      std::vector<StridedLoop> all = loops;
       all.push_back({segments, segment * axis.source_stride, segment * axis.target_stride});
       sets.push_back({merged(all), swept, kept});
     };

@@ -7,24 +7,21 @@
 
 #include "plan/range.hpp"
 #include "plan/spline/tables.hpp"
+#include "plan/strided_loop.hpp"
 
 namespace pyinterp::plan {
 
-struct LineLoop {
-  std::int64_t size, source_stride, target_stride;
-};
-
 // Lines that are swept alike. A long axis is cut into segments, which count as lines.
 struct LineSet {
-  std::vector<LineLoop> loops;  // from line to line, the innermost in the target last
-  Range swept;                  // on an axis that wraps, it may pass the ends
-  Range kept;                   // the rest of `swept` is a halo, where the recursion settles
+  std::vector<StridedLoop> loops;  // from line to line, the innermost in the target last
+  Range swept;                     // on an axis that wraps, it may pass the ends
+  Range kept;                      // the rest of `swept` is a halo, where the recursion settles
 };
 
 struct PrefilterPass {
   SplineSolver solver;
   int poles, halo;
-  LineLoop axis;
+  StridedLoop axis;
   std::vector<LineSet> sets;
 };
 
