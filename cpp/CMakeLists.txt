@@ -76,7 +76,9 @@ function(add_instruction_set name)
     cpu/point/sample.cpp
     cpu/point/splat.cpp
     cpu/point/weights.cpp
-    cpu/point/window.cpp)
+    cpu/point/window.cpp
+    cpu/separable/kernels.cpp
+    cpu/spline/kernels.cpp)
   target_include_directories(pyinterp_${name} PRIVATE include .)
   target_compile_definitions(pyinterp_${name} PRIVATE PYINTERP_ISA=${name})
   target_compile_options(pyinterp_${name} PRIVATE ${ARGN})

@@ -25,28 +25,21 @@ struct ItemKernels {
   Convert round_away;       // in place
 };
 
+// Each is in the kernels.hpp of its engine's folder.
 struct ConvolutionKernels;
 struct LabelKernels;
-struct PassJob;
 struct PointKernels;
-struct SweepJob;
-
-using PassKernel = void (*)(const PassJob&);
+struct SeparableKernels;
+struct SplineKernels;
 
 struct Kernels {
   const char* isa;
   int vector_bytes;
   const Conversions* conversions;  // by DType
-  void (*finish_streaming)();
-  PassKernel blend_rows;
-  PassKernel blend_bytes;
-  PassKernel select_rows;
-  PassKernel shuffle_lines;  // null without a byte shuffle
-  bool shuffles_words;       // across a whole vector
-  PassKernel transpose_lines;
-  void (*sweep_lines)(const SweepJob&);
   CopyKernels float_copies, double_copies;
   ItemKernels float_items, double_items;
+  const SeparableKernels* separable;
+  const SplineKernels* splines;
   const LabelKernels* labels;
   const PointKernels* points;
   const ConvolutionKernels *float_convolutions, *double_convolutions;

@@ -1,7 +1,7 @@
 // A pass along an outer axis: each target row is a weighted sum of source rows.
 #pragma once
 
-#include "cpu/separable/jobs.hpp"
+#include "cpu/separable/kernels.hpp"
 #include "cpu/separable/prefetcher.hpp"
 #include "cpu/separable/row_taps.hpp"
 #include "cpu/simd/row_writer.hpp"

@@ -141,19 +141,20 @@ bool PassRunner::can_stream(const Block& target, int row_dim) const {
 }
 
 void PassRunner::call_kernel(const Block& source, const Block& target, bool is_final) const {
+  const SeparableKernels& passes = *kernels.separable;
   const PassKernel kernel = [&] {
     switch (segment.kernel()) {
       case Kernel::select_rows:
-        return kernels.select_rows;
+        return passes.select_rows;
       case Kernel::shuffle_lines:
       case Kernel::shuffle_bytes:
-        return kernels.shuffle_lines;
+        return passes.shuffle_lines;
       case Kernel::transpose_lines:
-        return kernels.transpose_lines;
+        return passes.transpose_lines;
       case Kernel::blend_bytes:
-        return source.dtype == DType::uint8 ? kernels.blend_bytes : kernels.blend_rows;
+        return source.dtype == DType::uint8 ? passes.blend_bytes : passes.blend_rows;
       default:
-        return schedule.compute == DType::wide ? blend_wide_rows : kernels.blend_rows;
+        return schedule.compute == DType::wide ? blend_wide_rows : passes.blend_rows;
     }
   }();
   const int row_dim = std::max({axis + 1, source.contiguous_from(), target.contiguous_from()});

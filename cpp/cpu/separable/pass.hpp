@@ -6,7 +6,7 @@
 #include "cpu/block.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/scratch.hpp"
-#include "cpu/separable/jobs.hpp"
+#include "cpu/separable/kernels.hpp"
 #include "plan/separable/schedule.hpp"
 #include "plan/separable/segment.hpp"
 

@@ -2,7 +2,7 @@
 // The hardware prefetcher alone leaves memory idle during every pass but the first.
 #pragma once
 
-#include "cpu/separable/jobs.hpp"
+#include "cpu/separable/kernels.hpp"
 #include "cpu/simd/vector.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {

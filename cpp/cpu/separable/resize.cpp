@@ -14,6 +14,11 @@ using plan::Segment;
 
 namespace {
 
+plan::Machine machine_of(const Kernels& kernels) {
+  const SeparableKernels& passes = *kernels.separable;
+  return {kernels.vector_bytes, passes.shuffle_lines != nullptr, passes.shuffles_words};
+}
+
 // Prefetching `block` in about `steps` steps; or nothing, if it does not lie in evenly spaced runs.
 Lookahead look_ahead_to(const Block& block, std::ptrdiff_t steps) {
   const int run_dim = block.contiguous_from();
@@ -156,9 +161,7 @@ class SeparableResize::Worker {
 };
 
 SeparableResize::SeparableResize(const ResizeProblem& problem)
-    : schedule_(plan::make_schedule(
-          problem,
-          {kernels_.vector_bytes, kernels_.shuffle_lines != nullptr, kernels_.shuffles_words})),
+    : schedule_(plan::make_schedule(problem, machine_of(kernels_))),
       fill_(problem.fill),
       tiles_(problem, schedule_.dims) {
   for (const plan::Pass& pass : schedule_.passes) {
@@ -196,7 +199,7 @@ void SeparableResize::run(const void* source, void* target) const {
   const auto work = [&](TaskQueue& queue) {
     Worker worker(*this, source, target);
     queue.drain([&](std::int64_t tile) { worker.run_tile(tile); });
-    kernels_.finish_streaming();
+    kernels_.separable->finish_streaming();
   };
   share_tasks(tiles_.count(), schedule_.cycles, std::cref(work));
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cpu/resize_tiles.hpp"
-#include "cpu/separable/jobs.hpp"
+#include "cpu/separable/kernels.hpp"
 #include "plan/separable/kept_segments.hpp"
 
 namespace pyinterp::cpu {

@@ -1,7 +1,7 @@
 // Walking a weight table, one target row at a time.
 #pragma once
 
-#include "cpu/separable/jobs.hpp"
+#include "cpu/separable/kernels.hpp"
 #include "cpu/simd/row_writer.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {

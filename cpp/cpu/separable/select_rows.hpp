@@ -1,7 +1,7 @@
 // A pass that copies: each target row is one source row, bit for bit.
 #pragma once
 
-#include "cpu/separable/jobs.hpp"
+#include "cpu/separable/kernels.hpp"
 #include "cpu/separable/row_taps.hpp"
 #include "cpu/simd/row_writer.hpp"
 

@@ -1,8 +1,7 @@
 // A pass along the innermost axis by byte shuffles (see plan::ShuffleView). Best for short filters.
 #pragma once
 
-#include "cpu/kernels.hpp"
-#include "cpu/separable/jobs.hpp"
+#include "cpu/separable/kernels.hpp"
 #include "cpu/separable/prefetcher.hpp"
 #include "cpu/separable/row_taps.hpp"
 

@@ -2,7 +2,7 @@
 // sum of whole vectors, whatever the table. Best when shrinking.
 #pragma once
 
-#include "cpu/separable/jobs.hpp"
+#include "cpu/separable/kernels.hpp"
 #include "cpu/separable/prefetcher.hpp"
 #include "cpu/separable/row_taps.hpp"
 #include "cpu/simd/codec.hpp"

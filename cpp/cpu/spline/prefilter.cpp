@@ -5,7 +5,7 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "cpu/spline/job.hpp"
+#include "cpu/spline/kernels.hpp"
 #include "cpu/threads.hpp"
 #include "cpu/transfer/transfer.hpp"
 #include "plan/spline/schedule.hpp"
@@ -73,7 +73,7 @@ class TiledLines {
       count = std::min(axis_.size - sample, swept.end - index);
       transfer.read(source.slice(0, sample, count), from_row(index));
     }
-    kernels.sweep_lines(
+    kernels.splines->sweep_lines(
         {tile, strides_[0], row_bytes_, rows_.data(), swept.size(), target.dtype, poles_});
     transfer.write(from_row(kept.begin), target.slice(0, kept.begin, kept.size()));
   }

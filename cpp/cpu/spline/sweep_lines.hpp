@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/simd/vector.hpp"
-#include "cpu/spline/job.hpp"
+#include "cpu/spline/kernels.hpp"
 #include "plan/spline/rows.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {

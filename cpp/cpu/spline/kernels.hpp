@@ -1,4 +1,4 @@
-// What the prefilter's kernel is given. Plain data only.
+// The prefilter's kernels of one instruction set. Plain data only.
 #pragma once
 
 #include <cstddef>
@@ -18,6 +18,10 @@ struct SweepJob {
   std::ptrdiff_t row_count;
   DType compute;
   int poles;
+};
+
+struct SplineKernels {
+  void (*sweep_lines)(const SweepJob&);
 };
 
 }  // namespace pyinterp::cpu

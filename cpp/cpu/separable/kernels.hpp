@@ -1,4 +1,4 @@
-// What the separable kernels are given. Plain data only.
+// The separable kernels of one instruction set. Plain data only.
 #pragma once
 
 #include <cstddef>
@@ -32,6 +32,18 @@ struct PassJob {
   Lookahead* lookahead;
   std::byte* scratch;
   plan::TableView table;
+};
+
+using PassKernel = void (*)(const PassJob&);
+
+struct SeparableKernels {
+  PassKernel blend_rows;
+  PassKernel blend_bytes;
+  PassKernel select_rows;
+  PassKernel shuffle_lines;  // null without a byte shuffle
+  bool shuffles_words;       // across a whole vector
+  PassKernel transpose_lines;
+  void (*finish_streaming)();  // after a thread's last pass
 };
 
 }  // namespace pyinterp::cpu

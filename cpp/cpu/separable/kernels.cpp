@@ -1,0 +1,22 @@
+// Compiled once per instruction set, with PYINTERP_ISA naming it.
+#include "cpu/separable/kernels.hpp"
+
+#include "cpu/separable/blend_rows.hpp"
+#include "cpu/separable/select_rows.hpp"
+#include "cpu/separable/shuffle_lines.hpp"
+#include "cpu/separable/transpose_lines.hpp"
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+
+extern const SeparableKernels separable_kernels;
+constinit const SeparableKernels separable_kernels{
+    .blend_rows = blend_rows,
+    .blend_bytes = blend_bytes,
+    .select_rows = select_rows,
+    .shuffle_lines = shuffle_lines_if_supported(),
+    .shuffles_words = kPicksWords,
+    .transpose_lines = transpose_lines,
+    .finish_streaming = [] { finish_streaming(); },
+};
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA
