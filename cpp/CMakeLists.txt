@@ -6,6 +6,7 @@ add_library(pyinterp STATIC
   plan/convolution/phases.cpp
   plan/convolution/schedule.cpp
   plan/convolution/shape.cpp
+  plan/convolution/tile_grid.cpp
   plan/label/schedule.cpp
   plan/label/segment.cpp
   plan/point/schedule.cpp
@@ -73,6 +74,7 @@ function(add_instruction_set name)
     cpu/point/kernels.cpp
     cpu/point/label.cpp
     cpu/point/place.cpp
+    cpu/point/prefetch.cpp
     cpu/point/sample.cpp
     cpu/point/splat.cpp
     cpu/point/weights.cpp

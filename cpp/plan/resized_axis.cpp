@@ -46,6 +46,7 @@ ResizedAxis::ResizedAxis(const ResizeAxis& spec, std::int64_t source_size, std::
     cardinal_ = cardinal_coefficients(spec.filter, spec.tail + static_cast<int>(radius_) + 1);
     radius_ = spec.tail;
   } else {
+    // That builds a ResizedAxis in turn, but one that has no tail.
     tail_ = spline_tail({0, spec.filter, spec.boundary, spec.tail}, input_size_);
   }
   reach_ =

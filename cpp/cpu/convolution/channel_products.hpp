@@ -2,6 +2,7 @@
 // terms, so that strides, dilation and padding cost nothing and need no zeros.
 #pragma once
 
+#include "cpu/convolution/prefetching.hpp"
 #include "cpu/convolution/registers.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {

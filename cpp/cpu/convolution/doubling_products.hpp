@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cpu/convolution/plane_stores.hpp"
+#include "cpu/convolution/prefetching.hpp"
 #include "cpu/convolution/registers.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {

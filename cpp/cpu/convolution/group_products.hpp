@@ -1,7 +1,7 @@
 // Depthwise layers with their groups in the lanes, a row of positions at a time.
 #pragma once
 
-#include "cpu/convolution/plane_stores.hpp"
+#include "cpu/convolution/prefetching.hpp"
 #include "cpu/convolution/registers.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {

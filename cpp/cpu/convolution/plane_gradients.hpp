@@ -1,6 +1,7 @@
 // The weight's gradient between planes, with positions in the lanes.
 #pragma once
 
+#include "cpu/convolution/prefetching.hpp"
 #include "cpu/convolution/registers.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "cpu/convolution/doubling_products.hpp"
+#include "cpu/convolution/plane_stores.hpp"
+#include "cpu/convolution/prefetching.hpp"
+#include "cpu/convolution/registers.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 

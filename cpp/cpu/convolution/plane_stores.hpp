@@ -2,15 +2,10 @@
 #pragma once
 
 #include "cpu/convolution/kernels.hpp"
+#include "cpu/convolution/prefetching.hpp"
 #include "cpu/simd/weave.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
-
-// Stores that wait for their lines would hold up the arithmetic behind them.
-PYINTERP_INLINE void prefetch_ahead_of(std::byte* address, Index bytes) {
-  constexpr Index kAhead = 2048;
-  for (Index at = 0; at < bytes; at += kCacheLine) __builtin_prefetch(address + kAhead + at, 1);
-}
 
 // Stores the first `bytes` of the items of `phases`, taken in turn.
 template <int Phases, class V>

@@ -5,7 +5,7 @@
 
 #include "cpu/convolution/line_list.hpp"
 #include "cpu/transfer/transfer.hpp"
-#include "plan/convolution/schedule.hpp"
+#include "plan/convolution/tile_grid.hpp"
 
 namespace pyinterp::cpu::convolution {
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "cpu/convolution/kernels.hpp"
-#include "cpu/convolution/registers.hpp"
 #include "cpu/transfer/copies.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {

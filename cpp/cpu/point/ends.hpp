@@ -26,7 +26,7 @@ class Ends {
       if (tile.job.tails[index]) before = after = Real(s.taps + s.tail + 1);
       if (s.positions == PositionRule::cut) before = after = 1;
       if (!drops_far_points(s, axis) || s.positions == PositionRule::cycled)
-        before = after = kRange;
+        before = after = kFarthest;
       limits_[index] = {V{} - before, V{} + (Real(axis.size - 1) + after),
                         V{} + Real(axis.size - s.taps)};
       finishes_ &= axis.boundary != Boundary::renormalize;
@@ -46,7 +46,7 @@ class Ends {
       is_gone |= Ints(wholes[k] < limits_[k].lowest) | Ints(wholes[k] > limits_[k].highest);
       squares = multiply_add(wholes[k], wholes[k], squares);
     }
-    if (lane_bits(squares < Real(kRange) * Real(kRange)) != T::all_lanes) return false;
+    if (lane_bits(squares < Real(kFarthest) * Real(kFarthest)) != T::all_lanes) return false;
     if (lane_bits(is_gone) == (1 << kLanes<float>)-1) return drop(v), true;
     if (!finishes_) return false;
     return tile_.taps == 1 ? finish_nearest(v, wholes, is_gone) : finish_linear(v, wholes);

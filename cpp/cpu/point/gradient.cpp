@@ -3,6 +3,7 @@
 #include "cpu/point/gradient_outputs.hpp"
 #include "cpu/point/items.hpp"
 #include "cpu/point/positions.hpp"
+#include "cpu/point/prefetch.hpp"
 #include "cpu/point/tile_kernels.hpp"
 #include "cpu/point/window.hpp"
 

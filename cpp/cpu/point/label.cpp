@@ -4,6 +4,7 @@
 #include "cpu/label/kernels.hpp"
 #include "cpu/label/vote.hpp"
 #include "cpu/point/items.hpp"
+#include "cpu/point/prefetch.hpp"
 #include "cpu/point/tile_kernels.hpp"
 #include "cpu/point/window.hpp"
 

@@ -216,7 +216,7 @@ bool place_points(Tile<Real>& tile) {
   for (int index = 0; index < tile.axes; ++index) {
     const SampledAxis& axis = s.axes[index];
     const Range interior = interior_of(s, axis, tile.slopes);
-    if (axis.derivative > 0 || interior.begin >= interior.end || axis.size >= kRange / 2)
+    if (axis.derivative > 0 || interior.begin >= interior.end || axis.size >= kFarthest / 2)
       return false;
   }
   (tile.axes == 2 ? place_all<Real, 2> : place_all<Real, 3>)(tile);

@@ -1,6 +1,7 @@
 // Sampling a tile of points.
 #include "cpu/point/byte_pixels.hpp"
 #include "cpu/point/items.hpp"
+#include "cpu/point/prefetch.hpp"
 #include "cpu/point/select.hpp"
 #include "cpu/point/tile_kernels.hpp"
 #include "cpu/point/window.hpp"

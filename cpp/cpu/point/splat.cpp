@@ -2,6 +2,7 @@
 // points alone, so the result has the same bits however the data is shared among threads.
 #include "cpu/point/items.hpp"
 #include "cpu/point/positions.hpp"
+#include "cpu/point/prefetch.hpp"
 #include "cpu/point/reach.hpp"
 #include "cpu/point/splat_runs.hpp"
 #include "cpu/point/tile_kernels.hpp"

@@ -5,11 +5,11 @@
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
-// Adding this to a position within kRange of zero leaves its whole part in the high word of the
+// Adding this to a position within kFarthest of zero leaves its whole part in the high word of the
 // double and 32 bits of fraction in the low one, which is cheaper than rounding and converting.
 inline constexpr double kFixedPoint = 0x1.8p20;
 inline constexpr std::uint32_t kFixedPointZero = 0x41380000;
-inline constexpr int kRange = 1 << 19;
+inline constexpr int kFarthest = 1 << 19;
 
 // Splits positions, with kBias added, into a code for the whole part and a fraction.
 template <class Real>
@@ -43,7 +43,7 @@ class Splitter<float> {
     const auto code = Words(multiply_add(whole, Floats{} + 0x1p-20f, Floats{} + 11.5f));
     return IsNearest ? (fraction >= 0.5f ? code + 1 : code) : code;
   }
-  // Read as a float, a code is 11.5 + whole / 2^20. Beyond kRange it keeps its side, or is NaN.
+  // Read as a float, a code is 11.5 + whole / 2^20. Beyond kFarthest it keeps its side, or is NaN.
   PYINTERP_INLINE static Floats whole(Code code) { return (Floats(code) - 11.5f) * 0x1p20f; }
   PYINTERP_INLINE Ints is_near_end(Code code) const { return Ints(code + shift_) > last_; }
 

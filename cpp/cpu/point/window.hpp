@@ -9,11 +9,6 @@ namespace pyinterp::cpu::PYINTERP_ISA {
 // Wide loads pass over these vectors, and give zero.
 inline constexpr int kUnread = kIrregular | kAllOutside;
 
-// From a window to memory that later tiles will read, if the positions are smooth: two tiles on
-// under a matrix, and else some rows on in the direction of travel. Prefetching only there covers
-// it all, whatever the speed.
-Index prefetch_distance(const TileJob& job);
-
 template <class Real>
 PYINTERP_INLINE void find_row_shifts(const Tile<Real>& tile) {
   Index* const shifts = tile.row_shifts;

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <stdexcept>
 
 #include "cpu/spline/kernels.hpp"
 #include "cpu/threads.hpp"
@@ -130,10 +129,6 @@ class PrefilterPlan::Engine {
   explicit Engine(const PrefilterProblem& problem)
       : source_(problem.source.dtype, problem.source.byte_swapped, 3),
         target_(problem.target.dtype, false, 3) {
-    if (target_.dtype == DType::float32 && !fits_float32(source_.dtype) &&
-        source_.dtype != DType::float64) {
-      throw std::invalid_argument("the prefilter of 32- and 64-bit integers must be in float64");
-    }
     for (const auto& pass : plan::make_prefilter_passes(problem, kSegment)) {
       std::vector<TiledLines>& sets = passes_.emplace_back();
       for (const plan::LineSet& set : pass.sets) {

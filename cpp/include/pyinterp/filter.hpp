@@ -8,6 +8,7 @@
 
 namespace pyinterp {
 
+// The functions below, and FILTERS in Python, rely on this order. A new filter goes last.
 enum class Filter {
   nearest,
   linear,
@@ -68,9 +69,12 @@ PYINTERP_INLINE constexpr double filter_radius(Filter filter) {
       return 4;
     case Filter::lanczos5:
       return 5;
-    default:
-      return 0.5;
+    case Filter::nearest:
+    case Filter::area:
+    case Filter::pool:
+      break;
   }
+  return 0.5;
 }
 
 // The power series of sinc(x) / (1 - x^2) in x^2. Its terms are the tails of sinc's own series.

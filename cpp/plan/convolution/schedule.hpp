@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "plan/convolution/limits.hpp"
 #include "plan/convolution/shape.hpp"
@@ -25,7 +24,7 @@ enum Loop {
 using Sizes = std::array<std::int64_t, kLoops>;
 using Box = std::array<Range, kLoops>;
 
-// What the lanes of a vector hold.
+// Each has a file of its name in cpu/convolution.
 enum class Method {
   // For wide layers. It takes any shape, and computes no term that is outside the arrays.
   by_channels,
@@ -94,23 +93,5 @@ bool has_weights_in_place(const Shape& shape, const Schedule& schedule);
 
 std::string_view name_of(Method method);
 std::string describe(const Schedule& schedule);
-
-// The tiles along some of the loops, numbered with the last of them changing fastest.
-class TileGrid {
- public:
-  TileGrid(const Schedule& schedule, const std::vector<int>& loops);
-
-  std::int64_t count() const { return count_; }
-  // Sets the ranges of those loops.
-  void place(std::int64_t number, Box& box) const;
-
- private:
-  struct Cut {
-    int loop;
-    std::int64_t extent, tile, count;
-  };
-  std::vector<Cut> cuts_;
-  std::int64_t count_ = 1;
-};
 
 }  // namespace pyinterp::plan::convolution

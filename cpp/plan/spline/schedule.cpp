@@ -17,6 +17,9 @@ void check(const PrefilterProblem& problem) {
   require(
       !target.byte_swapped && (target.dtype == DType::float32 || target.dtype == DType::float64),
       "the prefilter writes float32 or float64 in native byte order");
+  const DType source = problem.source.dtype;
+  require(target.dtype == DType::float64 || fits_float32(source) || !is_integer(source),
+          "the prefilter of 32- and 64-bit integers must be in float64");
   require(!problem.axes.empty(), "the prefilter needs an axis");
   for (const PrefilterAxis& axis : problem.axes) {
     require(0 <= axis.axis && axis.axis < std::ssize(target.shape),
