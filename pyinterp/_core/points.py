@@ -152,7 +152,7 @@ def _lands_on_samples(job: Sampling, matrix: MatrixOutline) -> bool:
     rows, is_whole = matrix
     if not is_whole or len(rows) > len(job.axes) or any(axis.derivative for axis in job.axes):
         return False
-    return job.prefilters or job.filter not in SPLINES
+    return job.prefilters if job.filter in SPLINES else native.keeps_samples(job.filter)
 
 
 @caches.memoized

@@ -4,6 +4,7 @@ cdef extern from "pyinterp/reach.hpp":
     double c_resize_reach "pyinterp::resize_reach"(library.ResizeAxis& axis, int64_t inputs,
                                                    int64_t outputs) except +
     double c_filter_radius "pyinterp::filter_radius"(library.Filter filter)
+    bint c_keeps_samples "pyinterp::keeps_samples"(library.Filter filter)
     double c_rounding_slack "pyinterp::rounding_slack"(int64_t size)
     int64_t c_boundary_period "pyinterp::boundary_period"(library.Boundary boundary, int64_t size)
     int64_t c_fold_index "pyinterp::fold_index"(library.Boundary boundary, int64_t index,
@@ -19,6 +20,10 @@ def resize_reach(axis, inputs, outputs):
 
 def filter_radius(filter):
     return c_filter_radius(<library.Filter><int>FILTERS.index(filter))
+
+
+def keeps_samples(filter):
+    return c_keeps_samples(<library.Filter><int>FILTERS.index(filter))
 
 
 def rounding_slack(size):
