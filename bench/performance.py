@@ -1,7 +1,7 @@
-"""Measure everything on the performance page, and rewrite its tables and its chart.
+"""Measure everything on the performance pages, and rewrite their tables and the chart.
 
 It takes about ten minutes, on a machine that is doing nothing else. Measurements are saved beside
-the chart after each part, so one part can be repeated, or the page rewritten, without the rest.
+the chart after each part, so one part can be repeated, or the pages rewritten, without the rest.
 """
 
 import argparse
@@ -36,7 +36,7 @@ def parse_arguments() -> argparse.Namespace:
         choices=PARTS,
         default=PARTS,
         metavar="PART",
-        help=f"any of {', '.join(PARTS)} (default: all); with none, only rewrite the page",
+        help=f"any of {', '.join(PARTS)} (default: all); with none, only rewrite the pages",
     )
     parser.add_argument("--seed", type=int, default=0, help="of the sweep (default: 0)")
     parser.add_argument(
@@ -46,7 +46,7 @@ def parse_arguments() -> argparse.Namespace:
         "--docs",
         type=Path,
         default=Path(__file__).parents[1] / "docs",
-        help="the folder that holds performance.md and figures/",
+        help="the folder that holds the pages and figures/",
     )
     return parser.parse_args()
 
@@ -71,15 +71,15 @@ def run(
 
 def main() -> None:
     arguments = parse_arguments()
-    page_path = arguments.docs / "performance.md"
     saved = arguments.docs / "figures" / "performance.json"
     measurements = Measurements.load(saved) if saved.exists() else Measurements()
 
     def write() -> None:
         measurements.save(saved)
         saved.with_suffix(".svg").write_text(chart(measurements))
-        text = page.rewrite(page_path.read_text(encoding="utf-8"), measurements)
-        page_path.write_text(text, encoding="utf-8")
+        for path in (arguments.docs / name for name in page.NAMES):
+            text = page.rewrite(path.read_text(encoding="utf-8"), measurements)
+            path.write_text(text, encoding="utf-8")
 
     write()
     for part in arguments.measure:

@@ -1,4 +1,4 @@
-"""The generated parts of the performance page."""
+"""The generated parts of the performance pages."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -9,6 +9,7 @@ from .report import mean_ratio, milliseconds, times_as_fast
 from .standings import Standing
 from .tables import markdown_table
 
+NAMES = ("performance.md", "benchmarks.md")
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -72,16 +73,17 @@ def _race_table(standings: Sequence[Standing], measurements: Measurements) -> st
 
 
 def sweep(measurements: Measurements) -> str:
+    rows = measurements.standings("sweep")
+    return report.sweep_summary(rows) if rows else ""
+
+
+def losses(measurements: Measurements) -> str:
     if not (rows := measurements.standings("sweep")):
         return ""
-    blocks = [report.sweep_summary(rows)]
-    seed = measurements.parts["sweep"].seed
+    problems = f"the sweep's problems (seed {measurements.parts['sweep'].seed})"
     if listed := [row for row in rows if row.ratio is None or row.ratio < 1]:
-        lead = f"These are all the problems of seed {seed} on which we are not ahead of a peer:"
-        blocks += [lead, report.worst_first(listed)]
-    else:
-        blocks.append(f"No peer is faster on any problem of seed {seed}.")
-    return "\n\n".join(blocks)
+        return f"Of {problems}, we are ahead on all but these:\n\n{report.worst_first(listed)}"
+    return f"No peer is faster on any of {problems}."
 
 
 def tiny(measurements: Measurements) -> str:
@@ -108,5 +110,5 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 
 BLOCKS: dict[str, Callable[[Measurements], str]] = {
-    block.__name__: block for block in (summary, machine, race, others, sweep, tiny, faults)
+    block.__name__: block for block in (summary, machine, race, others, sweep, losses, tiny, faults)
 }

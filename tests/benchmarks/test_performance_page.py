@@ -1,4 +1,4 @@
-"""The performance page shows the measurements that are saved beside it."""
+"""The performance pages show the measurements that are saved beside them."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -9,12 +9,12 @@ from harness.measurements import Measurements
 
 DOCS = Path(__file__).parents[2] / "docs"
 SAVED = DOCS / "figures" / "performance.json"
-PAGE = (DOCS / "performance.md").read_text(encoding="utf-8")
+PAGES = "".join((DOCS / name).read_text(encoding="utf-8") for name in page.NAMES)
 
 
-def test_the_page_and_the_chart_are_current():
+def test_the_pages_and_the_chart_are_current():
     measurements, advice = Measurements.load(SAVED), "run bench/performance.py --measure"
-    assert page.rewrite(PAGE, measurements) == PAGE, advice
+    assert page.rewrite(PAGES, measurements) == PAGES, advice
     assert chart(measurements) == SAVED.with_suffix(".svg").read_text(), advice
 
 
@@ -24,9 +24,9 @@ def test_the_saved_measurements_are_not_those_of_a_trial():
 
 
 def test_rewriting_keeps_the_prose_and_none_of_the_old_figures():
-    blank = page.rewrite(PAGE, Measurements())
+    blank = page.rewrite(PAGES, Measurements())
     assert "| resize-decoder " not in blank
-    assert page.rewrite(blank, Measurements.load(SAVED)) == PAGE
+    assert page.rewrite(blank, Measurements.load(SAVED)) == PAGES
 
 
 def test_every_loss_of_the_sweep_is_listed():
@@ -35,5 +35,5 @@ def test_every_loss_of_the_sweep_is_listed():
     rows[:] = [
         replace(row, ours=1, theirs=0.99 if index % 2 else 1.01) for index, row in enumerate(rows)
     ]
-    text = page.sweep(measurements)
+    text = page.losses(measurements)
     assert [row for row in rows if f"| {row.name} " in text] == rows[1::2]
