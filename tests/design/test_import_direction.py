@@ -1,0 +1,72 @@
+"""Imports within the package point one way, as the architecture page says."""
+
+import ast
+import graphlib
+import importlib.util
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[2] / "pyinterp"
+# A part may import only itself and those of earlier layers.
+LAYERS = [
+    ["_core"],
+    ["autograd"],
+    ["ops"],
+    ["_bridge", "_control", "dask", "ndimage", "nn", "onnx"],
+    ["jax", "torch"],
+    ["__init__"],
+    ["__main__"],
+]
+# NumPy's functions for a DeviceArray load on first use, which spares a user of the CPU their time.
+LOADS_LAZILY = {"pyinterp._core.device.array"}
+FILES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path
+    for path in PACKAGE.rglob("*.py")
+}
+
+
+def modules_named(importer, node):
+    """Return those of ours that an import statement names. A package counts as its `__init__`."""
+    if isinstance(node, ast.Import):
+        candidates = [[alias.name, f"{alias.name}.__init__"] for alias in node.names]
+    else:
+        relative = "." * node.level + (node.module or "")
+        base = importlib.util.resolve_name(relative, importer.rpartition(".")[0])
+        candidates = [
+            [f"{base}.{alias.name}", f"{base}.{alias.name}.__init__", base, f"{base}.__init__"]
+            for alias in node.names
+            if alias.name != "native"  # It is compiled, and imports nothing of ours.
+        ]
+    return {next((name for name in names if name in FILES), None) for names in candidates} - {None}
+
+
+def imports_of(module):
+    """Return the modules that it imports anywhere, as it loads, and inside functions."""
+    tree = ast.parse(FILES[module].read_text(encoding="utf-8"))
+
+    def among(nodes):
+        statements = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+        return {name for node in statements for name in modules_named(module, node)}
+
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+    in_functions = among(node for function in functions for node in ast.walk(function))
+    return among(ast.walk(tree)), among(tree.body), in_functions
+
+
+ANYWHERE, ON_LOADING, IN_FUNCTIONS = (
+    dict(zip(FILES, found, strict=True)) for found in zip(*map(imports_of, FILES), strict=True)
+)
+
+
+def test_each_part_imports_only_the_layers_below_it():
+    height = {part: index for index, layer in enumerate(LAYERS) for part in layer}
+    pairs = {(a.split(".")[1], b.split(".")[1]) for a in FILES for b in ANYWHERE[a]}
+    assert {("ops", "autograd"), ("torch", "_bridge")} <= pairs
+    assert [(a, b) for a, b in pairs if a != b and height[b] >= height[a]] == []
+
+
+def test_modules_can_load_one_after_another():
+    assert len(list(graphlib.TopologicalSorter(ON_LOADING).static_order())) == len(FILES)
+
+
+def test_no_cycle_hides_inside_a_function():
+    assert {module for module, imported in IN_FUNCTIONS.items() if imported} <= LOADS_LAZILY
