@@ -46,6 +46,11 @@ def get_num_threads() -> int:
     Until `set_num_threads` is called, that is `OMP_NUM_THREADS`, or else the number of CPUs that
     the process may run on. threadpoolctl, in the calling thread, can lower either.
 
+    Returns
+    -------
+    int
+        At least 1. A small call uses fewer.
+
     Examples
     --------
     >>> get_num_threads() >= 1
@@ -60,6 +65,11 @@ def devices() -> list[str]:
     "cpu" comes first, then "cuda:N" and "sycl:N". This loads the backends that were built. One
     with no driver or no device is left out: `to_device` with its name says why.
 
+    Returns
+    -------
+    list of str
+        Names for `to_device`.
+
     Examples
     --------
     >>> devices()[0]
@@ -70,6 +80,11 @@ def devices() -> list[str]:
 
 def synchronize(name: str) -> None:
     """Wait until a device has done all the work that was queued, as a timing must.
+
+    Parameters
+    ----------
+    name
+        One of `devices`. Calls on "cpu" are never queued, so there it does nothing.
 
     Examples
     --------
@@ -82,6 +97,12 @@ def synchronize(name: str) -> None:
 
 def release_memory(name: str) -> None:
     """Free the memory that is kept on a device, or on "cpu", for later calls.
+
+    Parameters
+    ----------
+    name
+        One of `devices`. On "cpu" this frees dropped results and scratch memory. On another device
+        it waits for queued work, and frees the cached tables and the pool.
 
     Examples
     --------
@@ -96,7 +117,13 @@ def release_memory(name: str) -> None:
 
 
 def info() -> Info:
-    """Return the version, instruction sets, threads and devices, as a dict.
+    """Return the version, instruction sets, threads and devices.
+
+    Returns
+    -------
+    dict
+        "version"; "isa", the instruction set in use, and "available_isas"; "threads", as
+        `get_num_threads` gives it; "openmp", whether the build has threads at all; and "devices".
 
     Examples
     --------

@@ -51,7 +51,7 @@ class Tensor:
 
     Examples
     --------
-    >>> from pyinterp.autograd import Tape
+    >>> from pyinterp import Tape
     >>> with Tape() as tape:
     ...     y = np.square(tape.watch([1.0, 2.0])) + 1
     >>> y.numpy()
@@ -105,9 +105,14 @@ class Tensor:
     def numpy(self) -> Array:
         """Return a copy of the values on the host, through which no gradient flows.
 
+        Returns
+        -------
+        ndarray
+            In the same memory order.
+
         Examples
         --------
-        >>> from pyinterp.autograd import Tape
+        >>> from pyinterp import Tape
         >>> with Tape() as tape:
         ...     tape.watch([1.0, 2.0]).numpy()
         array([1., 2.])
@@ -118,9 +123,14 @@ class Tensor:
     def detach(self) -> Value:
         """Return a copy of the values on their own device, through which no gradient flows.
 
+        Returns
+        -------
+        ndarray or DeviceArray
+            In the same memory order.
+
         Examples
         --------
-        >>> from pyinterp.autograd import grad
+        >>> from pyinterp import grad
         >>> grad(lambda x: x * x.detach())(3.0)
         array(3.)
         """
@@ -129,9 +139,19 @@ class Tensor:
     def item(self, *index: Any) -> Any:
         """Return one value as a Python number, through which no gradient flows.
 
+        Parameters
+        ----------
+        *index
+            As for `numpy.ndarray.item`. A Tensor of one value needs none.
+
+        Returns
+        -------
+        float or complex
+            The value.
+
         Examples
         --------
-        >>> from pyinterp.autograd import Tape
+        >>> from pyinterp import Tape
         >>> with Tape() as tape:
         ...     tape.watch([1.0, 2.0]).sum().item()
         3.0
@@ -238,10 +258,11 @@ class Tensor:
     conj = conjugate = _method(np.conjugate)
     copy = _method(np.copy)
     dot = _method(np.dot)
-    flatten = ravel = _method(np.ravel)
+    flatten = _method(np.ndarray.flatten)
     max = _method(np.max)
     mean = _method(np.mean)
     min = _method(np.min)
+    ravel = _method(np.ravel)
     squeeze = _method(np.squeeze)
     sum = _method(np.sum)
     swapaxes = _method(np.swapaxes)

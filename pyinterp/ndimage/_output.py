@@ -51,7 +51,8 @@ def checked_output(output: Any, source: np.dtype[Any], shape: Shape) -> Output:
     if output is None:
         return Output(shape, source if source.isnative else source.newbyteorder())
     array = None if is_dtype(output) else _checked_array(output, shape)
-    dtype = supported_dtype("output", _as_dtype(output) if array is None else array.dtype)
+    dtype = arrays.as_dtype("output", output) if array is None else array.dtype
+    supported_dtype("output", dtype)
     if isinstance(output, str) and dtype.kind == "b":
         raise RuntimeError(f"output={output!r} must name a numeric dtype; pass bool itself")
     if source.kind == "c" and dtype.kind != "c":
@@ -61,14 +62,6 @@ def checked_output(output: Any, source: np.dtype[Any], shape: Shape) -> Output:
         # Filters for SciPy's warning match these words.
         warnings.warn("promoting specified output dtype to complex", stacklevel=3)
     return Output(shape, dtype, array)
-
-
-def _as_dtype(output: Any) -> np.dtype[Any]:
-    try:
-        dtype: np.dtype[Any] = np.dtype(output)
-    except TypeError:
-        raise TypeError(f"output must be a NumPy dtype or an array, not {output!r}") from None
-    return dtype
 
 
 def _checked_array(output: Any, shape: Shape) -> Array:

@@ -57,7 +57,7 @@ class _ConvTranspose(Module):
         has_bias = arguments.flag("bias", bias)
         if bias_init is not None and not has_bias:
             raise ValueError("bias_init was given, but bias=False leaves nothing to initialise")
-        dtype = np.dtype(dtype)
+        dtype = arrays.as_dtype("dtype", dtype)
         conv_arguments.check_floats("dtype", dtype)
         shape = arguments.possible_shape(
             f"kernel_size={kernel_size} with {in_channels} and {out_channels} channels",
@@ -142,7 +142,14 @@ class _ConvTranspose(Module):
 
 
 class ConvTranspose1d(_ConvTranspose):
-    """Learned upsampling of ``(N, C, L)``. It takes the arguments of `ConvTranspose2d`.
+    """Learned upsampling of ``(N, C, L)``, as `torch.nn.ConvTranspose1d` does it.
+
+    Parameters
+    ----------
+    in_channels, out_channels, kernel_size, stride, padding, output_padding, groups, bias, dilation
+        As for `ConvTranspose2d`, with one spatial axis.
+    weight_init, bias_init, rng, dtype
+        As for `ConvTranspose2d`.
 
     Examples
     --------
@@ -195,7 +202,14 @@ class ConvTranspose2d(_ConvTranspose):
 
 
 class ConvTranspose3d(_ConvTranspose):
-    """Learned upsampling of ``(N, C, D, H, W)``. It takes the arguments of `ConvTranspose2d`.
+    """Learned upsampling of ``(N, C, D, H, W)``, as `torch.nn.ConvTranspose3d` does it.
+
+    Parameters
+    ----------
+    in_channels, out_channels, kernel_size, stride, padding, output_padding, groups, bias, dilation
+        As for `ConvTranspose2d`, with three spatial axes.
+    weight_init, bias_init, rng, dtype
+        As for `ConvTranspose2d`.
 
     Examples
     --------

@@ -33,7 +33,26 @@ class Module:
     """
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
-        """Compute the result of calling this module. A subclass defines it."""
+        """Compute the result of calling this module. A subclass defines it.
+
+        Parameters
+        ----------
+        *args, **kwargs
+            The arguments of the call.
+
+        Returns
+        -------
+        object
+            What the call returns.
+
+        Examples
+        --------
+        >>> class Negate(Module):
+        ...     def forward(self, x):
+        ...         return -x
+        >>> Negate()(2)
+        -2
+        """
         raise NotImplementedError(f"{type(self).__name__} must define forward")
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -51,6 +70,11 @@ class Module:
     def named_parameters(self) -> list[tuple[str, Parameter]]:
         """Return each Parameter once, with its name, in the order of `state_dict`.
 
+        Returns
+        -------
+        list of (str, Parameter)
+            One that is held in several places has the first of its names.
+
         Examples
         --------
         >>> from pyinterp import nn
@@ -65,6 +89,11 @@ class Module:
     def parameters(self) -> list[Parameter]:
         """Return each Parameter once, in the order of `state_dict`.
 
+        Returns
+        -------
+        list of Parameter
+            What an optimiser takes.
+
         Examples
         --------
         >>> from pyinterp import nn
@@ -74,12 +103,17 @@ class Module:
         return [parameter for _, parameter in self.named_parameters()]
 
     def to(self: _Module, device: str) -> _Module:
-        """Move every Parameter to a device, and return this module. If this raises, none has moved.
+        """Move every Parameter to a device. If this raises, none has moved.
 
         Parameters
         ----------
         device
             One of `pyinterp.devices`. Inputs must then be there too.
+
+        Returns
+        -------
+        Module
+            This one.
 
         Examples
         --------
@@ -92,7 +126,12 @@ class Module:
         return self
 
     def state_dict(self) -> dict[str, Array]:
-        """Return a C-ordered copy on the host of each Parameter, under PyTorch's name for it.
+        """Return the values of all Parameters, under PyTorch's names for them.
+
+        Returns
+        -------
+        dict of ndarray
+            C-ordered copies on the host, which `numpy.savez` or safetensors can store.
 
         Examples
         --------

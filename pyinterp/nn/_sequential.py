@@ -46,7 +46,23 @@ class Sequential(Module):
             setattr(self, name, layer)
 
     def forward(self, input: Any) -> Any:
-        """Run the layers in order."""
+        """Run the layers in order.
+
+        Parameters
+        ----------
+        input
+            What the first layer takes.
+
+        Returns
+        -------
+        object
+            What the last layer gives.
+
+        Examples
+        --------
+        >>> Sequential(abs, float).forward(-2)
+        2.0
+        """
         for layer in self:
             input = layer(input)
         return input

@@ -35,7 +35,23 @@ class Upsample(Module):
     recompute_scale_factor: bool | None = None
 
     def forward(self, input: ArrayLike | Tensor) -> ArrayOrTensor:
-        """Resize `input`."""
+        """Resize `input`.
+
+        Parameters
+        ----------
+        input
+            An array or Tensor of the shape ``(N, C, *spatial)``.
+
+        Returns
+        -------
+        ndarray or Tensor
+            What `pyinterp.interpolate` gives.
+
+        Examples
+        --------
+        >>> Upsample(4).forward([[[1, 2]]])
+        array([[[1, 1, 2, 2]]])
+        """
         return interpolate(
             input,
             self.size,

@@ -26,6 +26,16 @@ Initializer: TypeAlias = "Callable[[tuple[int, ...], np.random.Generator], Array
 def constant(value: float) -> Initializer:
     """Start every entry at `value`.
 
+    Parameters
+    ----------
+    value
+        A finite number.
+
+    Returns
+    -------
+    callable
+        An initialiser of any shape.
+
     Examples
     --------
     >>> constant(0.5)((2,), np.random.default_rng(0))
@@ -38,6 +48,16 @@ def constant(value: float) -> Initializer:
 def uniform(low: float = 0.0, high: float = 1.0) -> Initializer:
     """Draw each entry uniformly from `low` to `high`.
 
+    Parameters
+    ----------
+    low, high
+        Finite bounds, in that order.
+
+    Returns
+    -------
+    callable
+        An initialiser of any shape.
+
     Examples
     --------
     >>> uniform(2, 4)((10_000,), np.random.default_rng(0)).mean().round(1).item()
@@ -46,11 +66,22 @@ def uniform(low: float = 0.0, high: float = 1.0) -> Initializer:
     low, high = arguments.finite("low", low), arguments.finite("high", high)
     if low > high:
         raise ValueError(f"low={low} must not be above high={high}")
+    arguments.finite("high - low", high - low)
     return lambda shape, rng: rng.uniform(low, high, shape)
 
 
 def normal(mean: float = 0.0, std: float = 1.0) -> Initializer:
-    """Draw each entry from a normal distribution with this mean and standard deviation.
+    """Draw each entry from a normal distribution.
+
+    Parameters
+    ----------
+    mean, std
+        Its mean and its standard deviation.
+
+    Returns
+    -------
+    callable
+        An initialiser of any shape.
 
     Examples
     --------
@@ -72,6 +103,11 @@ def kaiming_uniform(negative_slope: float = 0.0) -> Initializer:
     negative_slope
         The slope of the following activation below zero: 0 for ReLU, and 1 if there is none.
 
+    Returns
+    -------
+    callable
+        An initialiser of weights.
+
     Examples
     --------
     >>> kaiming_uniform()((1000, 2, 3), np.random.default_rng(0)).max().round(2).item()
@@ -88,6 +124,16 @@ def kaiming_uniform(negative_slope: float = 0.0) -> Initializer:
 
 def kaiming_normal(negative_slope: float = 0.0) -> Initializer:
     """Draw a weight from a normal distribution, with the variance of `kaiming_uniform`.
+
+    Parameters
+    ----------
+    negative_slope
+        As for `kaiming_uniform`.
+
+    Returns
+    -------
+    callable
+        An initialiser of weights.
 
     Examples
     --------
@@ -110,6 +156,11 @@ def bilinear(stride: int | Sequence[int] | None = None) -> Initializer:
     stride
         The layer's stride, for all axes or for each. By default, half of the kernel, rounded up.
 
+    Returns
+    -------
+    callable
+        An initialiser of weights.
+
     Examples
     --------
     >>> bilinear()((1, 1, 4), np.random.default_rng(0))
@@ -118,7 +169,7 @@ def bilinear(stride: int | Sequence[int] | None = None) -> Initializer:
     given = arguments.integers("stride", stride)
 
     def initialize(shape: tuple[int, ...], rng: np.random.Generator) -> Array:
-        if len(shape) < 3:
+        if len(shape) < 3 or 0 in shape:
             raise ValueError(f"bilinear needs a weight's shape, (in, out, *kernel), not {shape}")
         inputs, outputs, *kernel = shape
         wanted = [(length + 1) // 2 for length in kernel] if given is None else given

@@ -34,10 +34,7 @@ class Attributes:
         return arguments.flag(name, self.get(name, False))
 
     def real(self, name: str, default: float) -> float:
-        value = arguments.number(name, self.get(name, default))
-        if isinstance(value, complex):
-            raise TypeError(f"{name} must be a real number, not {value!r}")
-        return value + 0  # Caches cannot tell -0.0 from 0.0, so both become 0.0.
+        return arguments.real(name, self.get(name, default))
 
     def integers(self, name: str) -> tuple[int, ...] | None:
         value = self.get(name, ())

@@ -54,9 +54,9 @@ def number(name: str, value: Any) -> complex:
         return value
     if isinstance(value, (np.generic, np.ndarray)) and value.ndim == 0:
         value = value.item()
+    if isinstance(value, numbers.Rational) and abs(int(value)) > sys.float_info.max:
+        raise ValueError(f"{name} must be within the range of float64")
     if isinstance(value, numbers.Integral):
-        if abs(int(value)) > sys.float_info.max:
-            raise ValueError(f"{name} must be within the range of float64")
         return int(value)
     if isinstance(value, numbers.Real):
         return float(value)

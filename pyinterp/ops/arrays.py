@@ -58,12 +58,16 @@ def on_host(setting: ArrayOrTensor, data_device: str) -> ArrayOrTensor:
     return move(setting, HOST)
 
 
+def as_dtype(name: str, dtype: DTypeLike) -> np.dtype[Any]:
+    try:
+        return np.dtype(dtype)
+    except (TypeError, ValueError, SyntaxError):  # NumPy parses a string with commas as Python.
+        raise TypeError(f"{name} must be a NumPy dtype, not {dtype!r}") from None
+
+
 @memoized
 def checked_dtype(name: str, dtype: DTypeLike) -> np.dtype[Any]:
-    try:
-        result = np.dtype(dtype)
-    except TypeError:
-        raise TypeError(f"{name} must be a NumPy dtype, not {dtype!r}") from None
+    result = as_dtype(name, dtype)
     if result.name not in DTYPES:
         raise TypeError(f"{name} must be one of {', '.join(DTYPES)}, not {result}")
     return result

@@ -30,7 +30,15 @@ def conv_transpose1d(
 ) -> ArrayOrTensor:
     """Run a transposed convolution over ``(N, C, L)`` or ``(C, L)``.
 
-    The arguments are those of `conv_transpose2d`, with one spatial axis.
+    Parameters
+    ----------
+    input, weight, bias, stride, padding, output_padding, groups, dilation
+        As for `conv_transpose2d`, with one spatial axis. `padding` may be one ``(before, after)``.
+
+    Returns
+    -------
+    ndarray or Tensor
+        ``(N, out_channels, *output)``, as from `conv_transpose2d`.
 
     Examples
     --------
@@ -75,8 +83,8 @@ def conv_transpose2d(
     Returns
     -------
     ndarray or Tensor
-        ``(N, out_channels, *output)``, with the dtype and memory order of `input`. A Tensor if any
-        input is.
+        ``(N, out_channels, *output)``, with the dtype and memory order of `input`, and with no
+        ``N`` if that has none. A Tensor if any input is.
 
     Examples
     --------
@@ -99,7 +107,15 @@ def conv_transpose3d(
 ) -> ArrayOrTensor:
     """Run a transposed convolution over ``(N, C, D, H, W)`` or ``(C, D, H, W)``.
 
-    The arguments are those of `conv_transpose2d`, with three spatial axes.
+    Parameters
+    ----------
+    input, weight, bias, stride, padding, output_padding, groups, dilation
+        As for `conv_transpose2d`, with three spatial axes.
+
+    Returns
+    -------
+    ndarray or Tensor
+        ``(N, out_channels, *output)``, as from `conv_transpose2d`.
 
     Examples
     --------

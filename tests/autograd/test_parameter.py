@@ -239,3 +239,10 @@ def test_a_duplicate_is_a_separate_parameter(duplicate, dtype):
     assert_array_equal(tape.gradient(loss, [original, twin]), [[0, 0], [1, 1]])
     original.assign([0, 0])
     assert_array_equal(twin.numpy(), np.array([2, 3], dtype), strict=True)
+
+
+def test_flatten_gives_an_array_of_ones_own():
+    parameter = Parameter([[1.0, 2.0]])
+    flat = parameter.flatten()
+    flat[0] = 5
+    assert (flat.tolist(), parameter.numpy().tolist()) == ([5, 2], [[1, 2]])

@@ -146,3 +146,15 @@ def test_pickling_is_a_type_error_that_shows_the_way(x, protocol):
 @pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
 def test_a_copy_keeps_its_gradient(duplicate):
     assert grad(lambda x: duplicate(x) * x)(3.0) == 6
+
+
+@pytest.mark.parametrize(("order", "expected"), [("C", [0, 1, 2, 3]), ("F", [0, 2, 1, 3])])
+@pytest.mark.parametrize("memory_order", "CF")
+def test_flatten_copies_as_an_arrays_does(memory_order, order, expected):
+    array = np.array([[0.0, 1.0], [2.0, 3.0]], order=memory_order)
+    with Tape() as tape:
+        watched = tape.watch(array)
+        flat = watched.flatten(order)
+    array[...] = 9
+    assert flat.numpy().tolist() == expected
+    assert tape.gradient(flat, watched, np.array(expected)).tolist() == [[0, 1], [2, 3]]

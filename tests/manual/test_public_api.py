@@ -1,10 +1,11 @@
-"""The public names and signatures are those on record, and each name has an example.
+"""The public names and signatures are those on record, and each is documented in full.
 
 A released line of the record may only gain optional arguments. Run this file to rewrite it.
 """
 
 import importlib
 import inspect
+import re
 from pathlib import Path
 
 import pytest
@@ -36,23 +37,71 @@ def own_members(cls):
     return sorted({name for base in ours for name in vars(base) if not name.startswith("_")})
 
 
-def lines_of(module_name):
+def names_and_values(module_name):
     for name, value in public_values(module_name).items():
-        yield described(f"{module_name}:{name}", value)
+        yield f"{module_name}:{name}", value
         for member in own_members(value) if inspect.isclass(value) else []:
-            yield described(f"{module_name}:{name}.{member}", getattr(value, member))
+            yield f"{module_name}:{name}.{member}", getattr(value, member)
+
+
+def lines_of(module_name):
+    return [described(name, value) for name, value in names_and_values(module_name)]
+
+
+def faults_in_docstring(value, is_privately_made=False):
+    summary, *parts = re.split(r"^(\w+)\n-+\n", inspect.cleandoc(value.__doc__ or ""), flags=re.M)
+    if summary.startswith("The same as `"):  # An array's method, which NumPy documents.
+        return []
+    sections = dict(zip(parts[::2], parts[1::2], strict=True))
+    entries = re.findall(r"^(\S.*)\n +\S", sections.get("Parameters", ""), re.M)
+    documented = {name.lstrip("*") for entry in entries for name in entry.split(", ")}
+    signature = inspect.signature(value)
+    parameters = set() if is_privately_made else signature.parameters.keys() - {"self"}
+    returns = not inspect.isclass(value) and signature.return_annotation not in (None, "None")
+    return [
+        *["no summary"] * (not summary.strip()),
+        *(f"{name} is not documented" for name in sorted(parameters - documented)),
+        *(f"{name} is not a parameter" for name in sorted(documented - parameters)),
+        *["no Returns"] * (returns and "Returns" not in sections),
+        *["no example"] * (">>>" not in sections.get("Examples", "")),
+    ]
 
 
 @pytest.mark.parametrize("module", MODULES)
 def test_the_signatures_are_those_on_record(module):
     recorded = [line for line in RECORD.read_text().splitlines() if line.startswith(f"{module}:")]
-    assert list(lines_of(module)) == recorded
+    assert lines_of(module) == recorded
 
 
 @pytest.mark.parametrize("module", MODULES)
-def test_every_function_and_class_has_an_example(module):
-    callables = {name: value for name, value in public_values(module).items() if callable(value)}
-    assert [name for name, value in callables.items() if ">>>" not in value.__doc__] == []
+def test_every_function_class_and_method_has_a_full_docstring(module):
+    faults = [
+        f"{name}: {fault}"
+        for name, value in names_and_values(module)
+        if callable(value)
+        for fault in faults_in_docstring(value, name in PRIVATELY_MADE)
+    ]
+    assert faults == []
+
+
+def test_a_docstring_that_has_fallen_behind_is_noticed():
+    def function(x, axes, size):
+        """Do something along `size`.
+
+        Parameters
+        ----------
+        x, axis
+            An array and its axis.
+        size
+        """
+
+    assert faults_in_docstring(function) == [
+        "axes is not documented",
+        "size is not documented",
+        "axis is not a parameter",
+        "no Returns",
+        "no example",
+    ]
 
 
 if __name__ == "__main__":

@@ -105,6 +105,7 @@ def test_a_bad_output_size_is_named(shape, output_size, error, message):
             TypeError,
             "dtype must be one of float16, .*float64, not complex64",
         ),
+        ({"dtype": "floot"}, TypeError, "dtype must be a NumPy dtype, not 'floot'"),
         ({"rng": "seed"}, TypeError, "rng must be .* not 'seed'"),
         ({"rng": -1}, ValueError, "rng must be .* not -1"),
         ({"weight_init": 0.0}, TypeError, "weight_init must be a function"),

@@ -93,6 +93,8 @@ def test_bilinear_pads_a_longer_kernel_with_zeros_when_given_the_stride(rng):
         (lambda: init.constant(np.nan), ValueError, "value must be finite"),
         (lambda: init.constant("1"), TypeError, "value must be a number"),
         (lambda: init.uniform(2, 1), ValueError, "low=2.0 must not be above high=1.0"),
+        (lambda: init.uniform(-1e308, 1e308), ValueError, "high - low must be finite"),
+        (lambda: init.bilinear()((1, 0, 2), None), ValueError, r"weight's shape.*\(1, 0, 2\)"),
         (lambda: init.normal(std=-1), ValueError, "std must not be negative"),
         (lambda: init.bilinear(1.5), TypeError, "stride must be an integer"),
         (lambda: weight_from(init.bilinear((2, 2, 2))), ValueError, "stride=.* has 3 entries"),

@@ -193,3 +193,19 @@ def test_printing_a_model_shows_its_layers():
         "  (1): <ufunc 'tanh'>",
         ")",
     ]
+
+
+@pytest.mark.parametrize(
+    ("module", "names"),
+    [
+        ("autograd.parameter", "Parameter"),
+        ("nn._conv_transpose", "ConvTranspose1d ConvTranspose2d ConvTranspose3d"),
+        ("nn._module", "Module"),
+        ("nn._optimizers", "Adam SGD"),
+        ("nn._sequential", "Sequential"),
+        ("nn._upsample", "Upsample"),
+    ],
+)
+def test_classes_are_where_stored_pickles_look_for_them(module, names):
+    for name in names.split():
+        assert pickle.loads(f"cpyinterp.{module}\n{name}\n.".encode()) is getattr(nn, name)

@@ -141,6 +141,12 @@ def test_the_extrapolation_value_is_stored_like_any_result(dtype, value, stored,
     np.testing.assert_array_equal(y, np.array([[stored, 0, 0, stored]] * 2, dtype), strict=True)
 
 
+def test_an_extrapolation_value_of_zero_keeps_its_sign():
+    for zero in (0.0, -0.0):
+        y = onnx.resize([1.0, 2.0], [-1, 1], sizes=[3], extrapolation_value=zero, **CROP)
+        assert_same_bits(y, np.array([zero, 1, 2]))
+
+
 @pytest.mark.parametrize(
     ("roi", "expected"), [([2, 3], [9, 9, 9]), ([-1e300, 1e300], [9, 1, 9]), ([1, 3e38], [2, 9, 9])]
 )

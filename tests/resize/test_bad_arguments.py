@@ -1,5 +1,7 @@
 """A bad argument is refused before any work, with a message that helps."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from support.refusals import EITHER, assert_mentions, refusals
@@ -58,6 +60,9 @@ import pyinterp
     ({"box": [(1, 1.5), None], "align": "corners"}, ValueError, "box", "corners"),
     ({"nan": "ignore"}, ValueError, "nan", "ignore", "propagate"),
     ({"dtype": "text"}, EITHER, "text"),
+    ({"dtype": "f4,,"}, TypeError, "dtype", "f4,,"),
+    ({"dtype": ("f4", -1)}, TypeError, "dtype", "-1"),
+    ({"fill": Fraction(2**1024)}, ValueError, "fill", "float64"),
     ({"dtype": "object"}, TypeError, "dtype", "object"),
 )
 def test_resize_refuses_and_leaves_out_untouched(options, error, words):

@@ -132,6 +132,11 @@ class DeviceArray(NDArrayOperatorsMixin):
     def numpy(self) -> NDArray[Any]:
         """Wait for the values, and return a copy of them on the host, in the same memory order.
 
+        Returns
+        -------
+        ndarray
+            A dense array.
+
         Examples
         --------
         >>> import pyinterp

@@ -38,6 +38,12 @@ def _ravel(a: Value, order: str = "C") -> Value:
     return _reshape(a, a.size, order)
 
 
+@implements(np.ndarray.flatten)
+def _flatten(a: Value, order: str = "C") -> Value:
+    # A copy in that order has a flat view, on a device too.
+    return _reshaped(lambda value: value.copy(order).reshape(value.size, order=order), a, order)
+
+
 @implements(np.expand_dims)
 def _expand_dims(a: Value, axis: Any) -> Value:
     return _reshaped(lambda value: np.expand_dims(value, axis), a)
