@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from .._core.overrides import Function, registering
+from .._core.overrides import Function, Table, registering
 
-RULES: dict[object, Callable[..., Any]] = {}
+RULES: Table = {}
 
 
 def implements(*functions: Callable[..., Any]) -> Callable[[Function], Function]:

@@ -105,9 +105,6 @@ class Parameter(Tensor):
     def __copy__(self) -> Parameter:
         return type(self)(self._value)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Parameter:
-        return self.__copy__()
-
 
 def move_parameters(parameters: Sequence[Parameter], device: str) -> None:
     """Keep their values on `device` from now on. All of them move, or none."""

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from .._core.device import HOST, DeviceArray, as_array, moved
-from .._core.overrides import UnsupportedMethodError
+from .._core.overrides import ArrayMethods, method_for
 from .dispatch import RULES, unsupported
 from .dtypes import DType, Value
 from .masks import has_mask
@@ -20,29 +20,15 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 
-def _method(function: Callable[..., Any]) -> Callable[..., Tensor]:
-    def method(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        result: Tensor = RULES[function](self, *args, **kwargs)
-        return result
-
-    method.__doc__ = f"The same as ``{function.__name__}(self, ...)``."
-    return method
-
-
 def _operators(ufunc: np.ufunc) -> tuple[Callable[..., Tensor], Callable[..., Tensor]]:
     def reflected(self: Tensor, other: Value) -> Tensor:
         result: Tensor = RULES[ufunc](other, self)
         return result
 
-    return _method(ufunc), reflected
+    return method_for(ufunc), reflected
 
 
-def _comparison(ufunc: np.ufunc) -> Callable[..., Any]:
-    """A `_method` whose result is an array, and not a Tensor."""
-    return _method(ufunc)
-
-
-class Tensor:
+class Tensor(ArrayMethods["Tensor"]):
     """An array whose history a `Tape` records.
 
     Get one from `Tape.watch`, and use it with NumPy's operators and functions. A function that
@@ -59,6 +45,9 @@ class Tensor:
     """
 
     __slots__ = ("__weakref__", "_links", "_memory", "_value")
+
+    _table = staticmethod(lambda: RULES)
+    _unsupported = staticmethod(unsupported)
 
     def __init__(self, value: Array, links: Links, memory: Memory) -> None:
         self._value = value
@@ -185,9 +174,6 @@ class Tensor:
     def __bool__(self) -> bool:
         return bool(self._value)
 
-    def __format__(self, spec: str) -> str:
-        return format(self.item(), spec) if spec else str(self)
-
     def __repr__(self) -> str:
         prefix = f"{type(self).__name__}("
         on_host = moved(self._value, HOST)
@@ -232,67 +218,24 @@ class Tensor:
     __truediv__, __rtruediv__ = _operators(np.divide)
     __pow__, __rpow__ = _operators(np.power)
     __matmul__, __rmatmul__ = _operators(np.matmul)
-    __neg__ = _method(np.negative)
-    __pos__ = _method(np.positive)
-    __abs__ = _method(np.absolute)
-    __getitem__ = _method(operator.getitem)
+    __neg__: Callable[..., Tensor] = method_for(np.negative)
+    __pos__: Callable[..., Tensor] = method_for(np.positive)
+    __abs__: Callable[..., Tensor] = method_for(np.absolute)
+    __getitem__: Callable[..., Tensor] = method_for(operator.getitem)
 
-    __lt__ = _comparison(np.less)
-    __le__ = _comparison(np.less_equal)
-    __gt__ = _comparison(np.greater)
-    __ge__ = _comparison(np.greater_equal)
-    __eq__ = _comparison(np.equal)
-    __ne__ = _comparison(np.not_equal)
+    __lt__ = method_for(np.less)
+    __le__ = method_for(np.less_equal)
+    __gt__ = method_for(np.greater)
+    __ge__ = method_for(np.greater_equal)
+    __eq__ = method_for(np.equal)
+    __ne__ = method_for(np.not_equal)
     __hash__ = object.__hash__
 
     def __setitem__(self, key: Any, value: Any) -> NoReturn:
         raise TypeError("a Tensor can't be assigned to; build a new one with np.where")
 
-    def __iter__(self) -> Iterator[Tensor]:
-        return (self[index] for index in range(len(self)))
-
-    # Methods, as on an ndarray.
-
-    astype = _method(np.ndarray.astype)
-    clip = _method(np.clip)
-    conj = conjugate = _method(np.conjugate)
-    copy = _method(np.copy)
-    dot = _method(np.dot)
-    flatten = _method(np.ndarray.flatten)
-    max = _method(np.max)
-    mean = _method(np.mean)
-    min = _method(np.min)
-    ravel = _method(np.ravel)
-    squeeze = _method(np.squeeze)
-    sum = _method(np.sum)
-    swapaxes = _method(np.swapaxes)
-
-    T = property(_method(np.transpose))
-    real = property(_method(np.real))
-    imag = property(_method(np.imag))
-
-    def reshape(self, *shape: Any, order: str = "C") -> Tensor:
-        """The same as `numpy.ndarray.reshape`."""
-        result: Tensor = RULES[np.reshape](self, shape[0] if len(shape) == 1 else shape, order)
-        return result
-
-    def transpose(self, *axes: Any) -> Tensor:
-        """The same as `numpy.ndarray.transpose`."""
-        result: Tensor = RULES[np.transpose](self, axes[0] if len(axes) == 1 else axes or None)
-        return result
-
-    def __copy__(self) -> Tensor:
-        return self.copy()
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
-        return self.copy()
-
-    if not TYPE_CHECKING:  # A type checker would take every misspelt attribute as valid.
-
-        def __getattr__(self, name: str) -> NoReturn:
-            if not name.startswith("_") and callable(getattr(np.ndarray, name, None)):
-                raise UnsupportedMethodError(*unsupported(f"the method {name}").args)
-            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+    copy: Callable[..., Tensor] = method_for(np.copy)
+    flatten: Callable[..., Tensor] = method_for(np.ndarray.flatten)
 
 
 def values_of(x: Value) -> Value:

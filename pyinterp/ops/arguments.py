@@ -54,7 +54,7 @@ def number(name: str, value: Any) -> complex:
         return value
     if isinstance(value, (np.generic, np.ndarray)) and value.ndim == 0:
         value = value.item()
-    if isinstance(value, numbers.Rational) and abs(int(value)) > sys.float_info.max:
+    if isinstance(value, numbers.Rational) and abs(math.trunc(value)) > sys.float_info.max:
         raise ValueError(f"{name} must be within the range of float64")
     if isinstance(value, numbers.Integral):
         return int(value)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import functools
 import math
 import operator
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from collections.abc import Callable
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -14,14 +14,14 @@ from numpy.typing import NDArray
 
 from .. import native
 from ..layout import Layout, Shape
-from ..overrides import Function, UnsupportedMethodError, registering
+from ..overrides import ArrayMethods, Function, Table, method_for, registering
 from . import dlpack, views
 
-_FUNCTIONS: dict[object, Callable[..., Any]] = {}
+_FUNCTIONS: Table = {}
 
 
 @functools.cache
-def functions() -> dict[object, Callable[..., Any]]:
+def functions() -> Table:
     """Return the table from NumPy's functions to ours, which a user of the CPU never loads."""
     from . import elementwise, reductions, shapes  # noqa: F401
 
@@ -45,16 +45,7 @@ class Flags(NamedTuple):
     f_contiguous: bool
 
 
-def _method(function: Callable[..., Any]) -> Callable[..., DeviceArray]:
-    def method(self: DeviceArray, *args: Any, **kwargs: Any) -> DeviceArray:
-        result: DeviceArray = functions()[function](self, *args, **kwargs)
-        return result
-
-    method.__doc__ = f"The same as ``{function.__name__}(self, ...)``."
-    return method
-
-
-class DeviceArray(NDArrayOperatorsMixin):
+class DeviceArray(ArrayMethods["DeviceArray"], NDArrayOperatorsMixin):
     """An array in the memory of a SYCL or CUDA device.
 
     Get one from `to_device` or `from_dlpack`. Every operation takes it, and so do NumPy's
@@ -71,6 +62,9 @@ class DeviceArray(NDArrayOperatorsMixin):
     """
 
     __slots__ = ("__weakref__", "_address", "_layout", "_storage", "_writable")
+
+    _table = staticmethod(functions)
+    _unsupported = staticmethod(unsupported)
 
     def __init__(
         self, storage: native.Storage, address: int, layout: Layout, writable: bool = True
@@ -167,9 +161,6 @@ class DeviceArray(NDArrayOperatorsMixin):
     def __bool__(self) -> bool:
         return bool(self.item())
 
-    def __format__(self, spec: str) -> str:
-        return format(self.item(), spec) if spec else str(self)
-
     def __repr__(self) -> str:
         values = np.array2string(self.numpy(), separator=", ", prefix="DeviceArray(")
         return f"DeviceArray({values}, dtype={self.dtype}, device={self.device!r})"
@@ -236,26 +227,8 @@ class DeviceArray(NDArrayOperatorsMixin):
     def __setitem__(self, key: Any, value: Any) -> None:
         functions()[operator.setitem](self[key], value)
 
-    def __iter__(self) -> Iterator[DeviceArray]:
-        return (self[index] for index in range(len(self)))
-
-    all = _method(np.all)
-    any = _method(np.any)
-    astype = _method(np.ndarray.astype)
-    clip = _method(np.clip)
-    conj = conjugate = _method(np.conjugate)
-    dot = _method(np.dot)
-    max = _method(np.max)
-    mean = _method(np.mean)
-    min = _method(np.min)
-    ravel = _method(np.ravel)
-    squeeze = _method(np.squeeze)
-    sum = _method(np.sum)
-    swapaxes = _method(np.swapaxes)
-
-    T = property(_method(np.transpose))
-    real = property(_method(np.real))
-    imag = property(_method(np.imag))
+    all = method_for(np.all)
+    any = method_for(np.any)
 
     def copy(self, order: str = "C") -> DeviceArray:
         """The same as `numpy.ndarray.copy`."""
@@ -264,33 +237,6 @@ class DeviceArray(NDArrayOperatorsMixin):
     def flatten(self) -> DeviceArray:
         """The same as `numpy.ndarray.flatten`."""
         return self.copy().ravel()
-
-    def reshape(self, *shape: Any, order: str = "C") -> DeviceArray:
-        """The same as `numpy.ndarray.reshape`."""
-        result: DeviceArray = functions()[np.reshape](
-            self, shape[0] if len(shape) == 1 else shape, order
-        )
-        return result
-
-    def transpose(self, *axes: Any) -> DeviceArray:
-        """The same as `numpy.ndarray.transpose`."""
-        result: DeviceArray = functions()[np.transpose](
-            self, axes[0] if len(axes) == 1 else axes or None
-        )
-        return result
-
-    def __copy__(self) -> DeviceArray:
-        return self.copy("K")
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> DeviceArray:
-        return self.copy("K")
-
-    if not TYPE_CHECKING:  # A type checker would take every misspelt attribute as valid.
-
-        def __getattr__(self, name: str) -> NoReturn:
-            if not name.startswith("_") and callable(getattr(np.ndarray, name, None)):
-                raise UnsupportedMethodError(*unsupported(f"the method {name}").args)
-            raise AttributeError(f"'DeviceArray' object has no attribute {name!r}")
 
 
 def _takes_over(kind: type) -> bool:
