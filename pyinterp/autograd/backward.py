@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from .._core.device import as_array, full, mixed_devices, zeros
-from .dtypes import DType, Value, accumulator, cast, is_differentiable, widen
+from .._core.device import as_array, zeros
+from .dtypes import DType, Value, accumulator, cast, widen
 from .linear import LinearBackward
 from .memory import Array, Memory, owner
-from .tensor import Tensor, as_array_or_tensor, device_of, values_of
+from .tensor import Tensor, values_of
 from .trace import Links, Node, Trace, is_recording
-from .transfer import move
 
 
 class BackwardPass:
@@ -182,34 +181,3 @@ def _linked(gradient: Value, links: Links) -> Tensor:
             trace.check_thread()
             result._links[key] = trace.add(Node(result.shape, result.dtype))
     return result
-
-
-def as_cotangent(x: Value, shape: tuple[int, ...], dtype: DType, device: str, name: str) -> Value:
-    """Check a cotangent or tangent that the user gave for a value with these properties."""
-    x = as_array_or_tensor(x)
-    if x.shape != shape:
-        raise ValueError(f"{name} has shape {x.shape}, but must have shape {shape}")
-    if device_of(x) != device:
-        if shape:
-            raise mixed_devices(device, device_of(x))
-        x = move(x, device)
-    if x.dtype == dtype:
-        return x
-    is_float = is_differentiable(x.dtype)
-    if is_float and (x.dtype.kind == "c") == (dtype.kind == "c"):
-        return x  # Rules take any precision, so a cast would be a needless copy.
-    if x.dtype.kind == "c" or not (is_float or x.dtype.kind in "biu"):
-        raise TypeError(f"{name} has dtype {x.dtype}, which can't be converted to {dtype}")
-    return x.astype(accumulator(dtype))
-
-
-def unit_cotangent(loss: Value, name: str) -> Value:
-    """Return the cotangent that starts the backward pass of a loss."""
-    if loss.size != 1:
-        raise ValueError(
-            f"{name} must be a scalar, but has shape {loss.shape}; reduce it with sum or mean, "
-            "or use vjp"
-        )
-    if loss.dtype.kind == "c":
-        raise TypeError(f"{name} must be real, but has dtype {loss.dtype}; take its abs or real")
-    return full(loss.shape, 1, accumulator(loss.dtype), device_of(loss))

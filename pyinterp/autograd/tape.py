@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from .backward import BackwardPass, as_cotangent, unit_cotangent
+from .backward import BackwardPass
+from .cotangents import as_cotangent, unit_cotangent
 from .dtypes import Value, is_differentiable
 from .memory import Memory
 from .operation import apply_unary, identity

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from .._core.device import zeros
-from .backward import BackwardPass, as_cotangent, unit_cotangent
+from .backward import BackwardPass
+from .cotangents import as_cotangent, unit_cotangent
 from .dtypes import Value, is_differentiable
 from .tape import Tape
 from .tensor import Tensor, as_array_or_tensor, device_of

@@ -142,10 +142,7 @@ def _checked_limits(max_displacement: Any, displacement: Any) -> Array | None:
     if displacement is None:
         raise ValueError(f"max_displacement={max_displacement!r} needs a displacement")
     given = arguments.per_axis("max_displacement", max_displacement, displacement.shape[-1])
-    limits = np.array([arguments.finite("max_displacement", limit) for limit in given])
-    if (limits < 0).any():
-        raise ValueError(f"max_displacement must be 0 or more, not {max_displacement!r}")
-    return limits
+    return np.array([arguments.not_negative("max_displacement", limit) for limit in given])
 
 
 def _as_positions(name: str, value: Any) -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 from .._core.device import common_device
 from .._core.layout import Shape
 from ..autograd import Tensor, has_tensor
-from ..ops import arrays
+from ..ops import arrays, outputs
 from ..ops.arrays import Array, ArrayOrTensor
 from ._inputs import as_numbers, supported_dtype
 
@@ -35,7 +35,7 @@ class Output:
         if out is None:
             return run(None)
         common_device(inputs[0], out)
-        if arrays.may_overlap(out, inputs):
+        if outputs.may_overlap(out, inputs):
             out[...] = run(None)
         else:
             run(out)
@@ -72,5 +72,5 @@ def _checked_array(output: Any, shape: Shape) -> Array:
         raise RuntimeError(f"output has the shape {array.shape}, but the result has {shape}")
     if not array.flags.writeable:
         raise ValueError("output is read-only; pass a writable array")
-    arrays.check_out(array, shape)
+    outputs.check_out(array, shape)
     return array

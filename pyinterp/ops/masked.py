@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import arrays
+from . import arrays, outputs
 from .arrays import Array
 
 Masked: TypeAlias = "np.ma.MaskedArray[Any, Any]"
@@ -38,7 +38,7 @@ def check_out(out: Masked, x: Masked) -> None:
         return
     if not mask.flags.writeable:
         raise ValueError("the mask of out is read-only; pass a writable one")
-    arrays.check_apart(mask, x, np.ma.getmask(x))
+    outputs.check_apart(mask, x, np.ma.getmask(x))
 
 
 def result(values: Array, holes: Array, x: Masked, out: Masked | None) -> Masked:

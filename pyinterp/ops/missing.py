@@ -12,7 +12,7 @@ from .._core.points import Sampling
 from .._core.separable import Separable, conversion
 from .._core.splines import SPLINES, compute_dtype
 from ..autograd import Tensor, apply_linear, device_of, has_tensor
-from . import arrays, labels, masked
+from . import arrays, labels, masked, outputs
 from .arrays import Array, ArrayOrTensor
 from .point_rules import apply_sampling
 
@@ -85,7 +85,7 @@ def resample(
     """Run a job that omits NaN, or any job on a masked array."""
     call = _Call(job, coords, matrix)
     if out is not None:
-        arrays.check_out(out, job.target_shape, x, coords, matrix)
+        outputs.check_out(out, job.target_shape, x, coords, matrix)
         common_device(x, out)
     if arrays.is_masked(x):
         return _resample_masked(call, x, out)

@@ -16,7 +16,7 @@ from .._core.points import Sampling
 from .._core.splines import check_within_one_level
 from ..autograd import Outline, Tensor, apply_linear, apply_operation, device_of, has_tensor, move
 from ..autograd.dtypes import accumulator
-from . import arrays, labels
+from . import arrays, labels, outputs
 from .arrays import Array, ArrayOrTensor
 
 # The gradient of the array reads the positions, and theirs reads everything.
@@ -27,7 +27,7 @@ def apply_sampling(
     job: Sampling, data: Any, coords: Any, matrix: Any, out: Array | None = None
 ) -> ArrayOrTensor:
     if out is not None:
-        arrays.check_out(out, job.values_shape, data, coords, matrix)
+        outputs.check_out(out, job.values_shape, data, coords, matrix)
     if is_recorded := has_tensor(data, coords, matrix):
         if job.filter == "label":
             labels.refuse_gradient()

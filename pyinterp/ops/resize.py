@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from .._core import native
 from .._core.separable import AxisMap, ResizeAxis, Separable
 from ..autograd import Tensor, apply_linear
-from . import arguments, arrays, labels, missing
+from . import arguments, arrays, labels, missing, outputs
 from .arrays import Array, ArrayOrTensor
 from .box import checked_regions
 
@@ -93,7 +93,7 @@ def resize(
     """
     x, is_masked = arrays.as_data(x)
     if out is not None:
-        dtype = arrays.dtype_with_out(dtype, out, is_masked)
+        dtype = outputs.dtype_with_out(dtype, out, is_masked)
     job = describe(
         x.shape, x.dtype, size, scale, axes, mode, antialias, align, boundary, fill, cubic_a, box,
         nan, dtype, is_masked,
@@ -103,7 +103,7 @@ def resize(
     if is_masked or job.omits_nan:
         return missing.resample(job, x, out)
     if out is not None:
-        arrays.check_out(out, job.target_shape, x)
+        outputs.check_out(out, job.target_shape, x)
     if isinstance(x, Tensor):
         arrays.check_carries_gradient(job.target_dtype)
         return apply_linear(job, x)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from .._core.layout import Shape
 from .._core.points import Sampling
 from ..autograd import Tensor
-from . import arguments, arrays, missing, point_arguments
+from . import arguments, arrays, missing, outputs, point_arguments
 from .arrays import Array, ArrayOrTensor
 from .point_rules import apply_sampling
 
@@ -74,7 +74,7 @@ def sample(
     x, is_masked = arrays.as_data(x)
     coords = arrays.as_positions("coords", coords)
     if out is not None:
-        dtype = arrays.dtype_with_out(dtype, out, is_masked)
+        dtype = outputs.dtype_with_out(dtype, out, is_masked)
     job = describe(
         x.shape, x.dtype, coords.shape, axes, mode, boundary, fill, cubic_a, nan, dtype, is_masked
     )

@@ -12,7 +12,7 @@ from .._core import native
 from .._core.layout import Shape
 from .._core.points import Sampling
 from ..autograd import Tensor, device_of
-from . import arguments, arrays, missing, point_arguments
+from . import arguments, arrays, missing, outputs, point_arguments
 from .arrays import Array, ArrayOrTensor
 from .point_rules import apply_sampling
 
@@ -65,7 +65,7 @@ def warp(
     if displacement is not None:
         displacement = arrays.as_positions("displacement", displacement)
     if out is not None:
-        dtype = arrays.dtype_with_out(dtype, out, is_masked)
+        dtype = outputs.dtype_with_out(dtype, out, is_masked)
     job = describe(
         x.shape,
         x.dtype,
@@ -77,7 +77,7 @@ def warp(
     )
     if matrix is not None:
         if out is not None and not isinstance(matrix, Tensor):
-            arrays.check_apart(out, matrix)  # Later checks may see only a copy of it.
+            outputs.check_apart(out, matrix)  # Later checks may see only a copy of it.
         if type(matrix) is not np.ndarray:
             matrix = arrays.on_host(matrix, device_of(x))
     matrix = index_matrix(matrix, centered, job)

@@ -50,7 +50,7 @@ def test_an_offset_beyond_the_limit_raises(x, wrap, offset):
 
 
 @refusals(
-    ({"max_displacement": -1}, ValueError, "max_displacement", "-1", "0 or more"),
+    ({"max_displacement": -1}, ValueError, "max_displacement", "-1", "negative"),
     ({"max_displacement": np.inf}, ValueError, "max_displacement", "finite"),
     ({"max_displacement": (1, 2, 3)}, ValueError, "max_displacement", "3 entries"),
     ({"max_displacement": "far"}, TypeError, "max_displacement", "'far'"),
