@@ -1,5 +1,3 @@
-import subprocess
-import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -228,9 +226,3 @@ def test_a_tensor_carried_through_many_tapes_remembers_only_the_living_ones():
             loss = (x * x).sum()
         x = x - 0.1 * tape.gradient(loss, x)
     assert len(x._links) == 1
-
-
-def test_importing_loads_no_heavy_module():
-    heavy = {"scipy", "torch", "jax", "ml_dtypes"}
-    code = f"import sys, pyinterp.autograd; assert not {heavy} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)

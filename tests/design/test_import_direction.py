@@ -3,6 +3,7 @@
 import ast
 import graphlib
 import importlib.util
+import sys
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[2] / "pyinterp"
@@ -22,6 +23,7 @@ FILES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path
     for path in PACKAGE.rglob("*.py")
 }
+TREES = {module: ast.parse(path.read_text(encoding="utf-8")) for module, path in FILES.items()}
 
 
 def modules_named(importer, node):
@@ -41,7 +43,7 @@ def modules_named(importer, node):
 
 def imports_of(module):
     """Return the modules that it imports anywhere, as it loads, and inside functions."""
-    tree = ast.parse(FILES[module].read_text(encoding="utf-8"))
+    tree = TREES[module]
 
     def among(nodes):
         statements = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
@@ -70,3 +72,15 @@ def test_modules_can_load_one_after_another():
 
 def test_no_cycle_hides_inside_a_function():
     assert {module for module, imported in IN_FUNCTIONS.items() if imported} <= LOADS_LAZILY
+
+
+def test_only_a_bridge_imports_another_library_and_only_its_own():
+    pairs = set()
+    for module, tree in TREES.items():
+        for node in ast.walk(tree):
+            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            if isinstance(node, ast.ImportFrom) and not node.level:
+                names = [node.module]
+            pairs |= {(module.split(".")[1], name.partition(".")[0]) for name in names}
+    foreign = {pair for pair in pairs if pair[1] not in {"numpy", *sys.stdlib_module_names}}
+    assert foreign == {("dask", "dask"), ("jax", "jax"), ("torch", "torch")}
