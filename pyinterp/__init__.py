@@ -1,4 +1,18 @@
-"""Fast, differentiable resampling for NumPy arrays."""
+"""Fast, differentiable resampling for NumPy arrays.
+
+`resize`, `sample`, `warp` and `splat` work on any axes, in pixel units. `interpolate`,
+`grid_sample`, `affine_grid` and `conv_transpose1d` to `3d` have PyTorch's signatures. `grad`, `vjp`
+and `Tape` differentiate them all. `nn` has layers, `ndimage` and `onnx` have SciPy's and ONNX's
+signatures, and `pyinterp.torch`, `pyinterp.jax` and `pyinterp.dask` take those libraries' arrays.
+
+Examples
+--------
+>>> import pyinterp
+>>> pyinterp.resize([0.0, 4.0], 4)
+array([0., 1., 3., 4.])
+>>> pyinterp.grad(lambda x: pyinterp.resize(x, 4)[1])([0.0, 4.0])
+array([0.75, 0.25])
+"""
 
 # In a checkout, this folder shadows the installed one, which holds the compiled module.
 __path__ = __import__("pkgutil").extend_path(__path__, __name__)

@@ -25,7 +25,7 @@ def upscale2d(
     input
         An array or Tensor.
     size
-        The new ``(H, W)``, no smaller than the old.
+        The new ``(H, W)``, or one length for both. It must be no smaller than the old.
     method
         "nearest", which rounds positions down, or "bilinear", which aligns the corners.
 

@@ -3,6 +3,9 @@
 A released line of the record may only gain optional arguments. Run this file to rewrite it.
 """
 
+import ast
+import builtins
+import doctest
 import importlib
 import inspect
 import re
@@ -84,6 +87,29 @@ def test_every_function_class_and_method_has_a_full_docstring(module):
     assert faults == []
 
 
+def unbound_names(docstring):
+    source = "".join(example.source for example in doctest.DocTestParser().get_examples(docstring))
+    nodes = list(ast.walk(ast.parse(source)))
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    bound = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    bound |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    bound |= {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
+    bound |= {node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    return {name.id for name in names} - bound - vars(builtins).keys()
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_examples_need_only_np_and_the_public_names(module):
+    """doctest lends an example all that its file imports, which a reader does not have."""
+    given = {"np", *public_values(module)}
+    unbound = {
+        name: unbound_names(value.__doc__) - given
+        for name, value in names_and_values(module)
+        if callable(value)
+    }
+    assert {name: missing for name, missing in unbound.items() if missing} == {}
+
+
 def test_a_docstring_that_has_fallen_behind_is_noticed():
     def function(x, axes, size):
         """Do something along `size`.
@@ -102,6 +128,7 @@ def test_a_docstring_that_has_fallen_behind_is_noticed():
         "no Returns",
         "no example",
     ]
+    assert unbound_names(">>> import a as b\n>>> c = abs(b + d)\n>>> c + a") == {"a", "d"}
 
 
 if __name__ == "__main__":
