@@ -1,6 +1,7 @@
 """Checks of derivatives against central differences, along seeded random directions."""
 
 import numpy as np
+from support.checks import central_difference
 
 from pyinterp.autograd import jvp, vjp
 
@@ -13,13 +14,6 @@ def random_like(rng, array):
     if np.iscomplexobj(array):
         values = values + 1j * rng.standard_normal(np.shape(array))
     return np.asarray(values)
-
-
-def central_difference(f, arrays, directions):
-    def shifted(step):
-        return f(*(np.asarray(x + step * v) for x, v in zip(arrays, directions, strict=True)))
-
-    return (shifted(STEP) - shifted(-STEP)) / (2 * STEP)
 
 
 def assert_close(actual, expected):
@@ -38,7 +32,7 @@ def check_reverse(f, arrays):
         assert (gradient.shape, gradient.dtype) == (x.shape, x.dtype)
         directions = [np.zeros_like(array) for array in arrays]
         directions[index] = random_like(rng, x)
-        expected = np.vdot(dy, central_difference(f, arrays, directions)).real
+        expected = np.vdot(dy, central_difference(f, arrays, directions, STEP)).real
         assert_close(np.vdot(gradient, directions[index]).real, expected)
 
 
@@ -47,7 +41,7 @@ def check_forward(f, arrays):
     tangents = [random_like(rng, x) for x in arrays]
     y, dy = jvp(f, arrays, tangents)
     assert (dy.shape, dy.dtype) == (y.shape, y.dtype)
-    assert_close(dy, central_difference(f, arrays, tangents))
+    assert_close(dy, central_difference(f, arrays, tangents, STEP))
 
 
 def check_second_order(f, arrays):

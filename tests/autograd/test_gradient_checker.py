@@ -1,3 +1,5 @@
+"""The checker that judges the rules rejects a gradient that is slightly wrong."""
+
 import numpy as np
 import pytest
 from gradient_checker import check_forward, check_reverse, check_second_order

@@ -1,3 +1,5 @@
+"""A linear operation is differentiated by its transpose, with no copy and no lost precision."""
+
 import tracemalloc
 import weakref
 from dataclasses import dataclass, field

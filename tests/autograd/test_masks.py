@@ -1,9 +1,10 @@
-import subprocess
-import sys
+"""A masked array is found wherever a conversion would drop its mask."""
+
 from collections import UserList, UserString, deque
 
 import numpy as np
 import pytest
+from support.processes import in_fresh_process
 
 from pyinterp.autograd import grad, has_mask, vjp
 
@@ -45,10 +46,17 @@ def test_a_list_that_contains_itself_is_searched_to_an_end():
     assert not has_mask(endless)
 
 
+def modules_loaded_by_a_search():
+    import sys
+
+    import numpy as np
+
+    before = set(sys.modules)
+    from pyinterp.autograd import has_mask
+
+    has_mask([np.ones(2), [1.0]])
+    return sorted(set(sys.modules) - before)
+
+
 def test_plain_input_does_not_import_masked_arrays():
-    code = (
-        "import sys, numpy; before = 'numpy.ma' in sys.modules;"
-        "from pyinterp.autograd import has_mask; has_mask([numpy.ones(2), [1.0]]);"
-        "assert ('numpy.ma' in sys.modules) == before"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)
+    assert "numpy.ma" not in in_fresh_process(modules_loaded_by_a_search)

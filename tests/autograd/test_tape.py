@@ -1,3 +1,5 @@
+"""What a tape records, how tapes nest, and the misuses that are errors and never zeros."""
+
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 

@@ -1,3 +1,5 @@
+"""A Tensor acts as an array does, and refuses whatever would drop its gradient."""
+
 import copy
 import math
 import operator

@@ -1,3 +1,5 @@
+"""`grad`, `value_and_grad`, `vjp` and `jvp`, alone and nested."""
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal

@@ -5,6 +5,7 @@ import weakref
 import numpy as np
 import pytest
 from support.bridge_cases import CASES, KERNELS, ONE_FOR_EACH, each, watch_kernels, with_holes
+from support.torch_gradients import leaves
 
 import pyinterp
 
@@ -13,12 +14,6 @@ ours = pytest.importorskip("pyinterp.torch")
 
 # PyTorch's forward mode loads decompositions that are written with its own deprecated torch.jit.
 pytestmark = pytest.mark.filterwarnings("ignore:`torch.jit.script` is:DeprecationWarning")
-
-
-def leaves(arrays, chosen=None):
-    return [
-        torch.tensor(x, requires_grad=chosen is None or k in chosen) for k, x in enumerate(arrays)
-    ]
 
 
 @each(CASES)

@@ -6,6 +6,7 @@ import logging
 import numpy as np
 import pytest
 from support.bridge_cases import CASES, ONE_FOR_EACH, each, with_holes
+from support.torch_gradients import leaves
 
 torch = pytest.importorskip("torch", reason="no PyTorch")
 ours = pytest.importorskip("pyinterp.torch")
@@ -32,10 +33,6 @@ class OperatorCalls(TorchDispatchMode):
         if operator.namespace == "pyinterp":
             self.calls.append((operator, args))
         return operator(*args, **kwargs or {})
-
-
-def leaves(arrays):
-    return [torch.tensor(x, requires_grad=True) for x in arrays]
 
 
 def value_and_gradients(function, inputs):

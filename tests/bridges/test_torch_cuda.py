@@ -2,6 +2,7 @@
 
 import pytest
 from support.bridge_cases import CASES, ONE_FOR_EACH, each, watch_kernels, with_holes
+from support.torch_gradients import leaves
 
 import pyinterp
 
@@ -21,10 +22,6 @@ SHAPE = (8, 4, 512, 512)
 STEPS = 200
 
 
-def leaves(arrays, device):
-    return [torch.tensor(x, device=device, requires_grad=True) for x in arrays]
-
-
 def derivatives(function, inputs, order=2):
     results = [function(*inputs)]
     last = results
@@ -36,9 +33,9 @@ def derivatives(function, inputs, order=2):
 
 
 def assert_as_on_the_cpu(function, arrays, on_gpu=None, order=2):
-    results = derivatives(on_gpu or function, leaves(arrays, "cuda"), order)
+    results = derivatives(on_gpu or function, leaves(arrays, device="cuda"), order)
     assert all(y.is_cuda for y in results)
-    expected = derivatives(function, leaves(arrays, "cpu"), order)
+    expected = derivatives(function, leaves(arrays, device="cpu"), order)
     torch.testing.assert_close(results, expected, check_device=False, equal_nan=True)
 
 

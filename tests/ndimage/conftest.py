@@ -1,3 +1,5 @@
+"""Sends the calls of `ndimage` to each device, as the suite does those of the operations."""
+
 import functools
 import inspect
 

@@ -5,6 +5,7 @@ import pytest
 from support import reference
 from support.checks import assert_matches, assert_within
 from support.dtypes import random_array
+from support.torch_gradients import from_torch
 
 import pyinterp
 
@@ -38,18 +39,14 @@ def label(value):
     return "-".join(map(str, value.values())) if isinstance(value, dict) else None
 
 
-def from_torch(x, options, rng):
-    """PyTorch's output, a random gradient for it, and the gradient that PyTorch sends back."""
-    tensor = torch.tensor(x, requires_grad=True)
+def interpolated_by_torch(x, options, rng):
     try:
-        y = torch.nn.functional.interpolate(tensor, **options)
+        y, dy, (dx,) = from_torch(lambda x: torch.nn.functional.interpolate(x, **options), [x], rng)
     except NotImplementedError:
         if options["mode"] != "lanczos":
             raise
         pytest.skip("this PyTorch has no Lanczos")
-    dy = random_array(rng, tuple(y.shape), x.dtype)
-    y.backward(torch.tensor(dy))
-    return y.detach().numpy(), dy, tensor.grad.numpy()
+    return y, dy, dx
 
 
 @pytest.fixture(params=TARGETS, ids=label)
@@ -60,7 +57,7 @@ def target(request, rank):
 @pytest.mark.parametrize(("rank", "mode"), MODES, ids=label)
 def test_the_reference_has_pytorchs_values_and_gradients(rank, mode, target, rng):
     x, options = random_array(rng, SHAPE[: rank + 2]), mode | target
-    y, dy, dx = from_torch(x, options, rng)
+    y, dy, dx = interpolated_by_torch(x, options, rng)
     exact = reference.interpolate_map(x.shape, **options)
     assert_matches(exact.forward(x), y)
     assert_matches(exact.transpose(dy), dx)
@@ -70,7 +67,7 @@ def test_the_reference_has_pytorchs_values_and_gradients(rank, mode, target, rng
 @pytest.mark.usefixtures("on_every_device")
 def test_interpolate_has_pytorchs_values_and_gradients(rank, mode, target, rng):
     x, options = random_array(rng, SHAPE[: rank + 2]), mode | target
-    y, dy, dx = from_torch(x, options, rng)
+    y, dy, dx = interpolated_by_torch(x, options, rng)
     actual, pullback = pyinterp.vjp(lambda x: pyinterp.interpolate(x, **options), x)
     assert_matches(actual, y)
     assert_matches(pullback(dy)[0], dx)
@@ -87,7 +84,9 @@ def test_a_scale_factor_gives_pytorchs_shape_even_where_the_product_rounds_down(
 @pytest.mark.usefixtures("on_every_device")
 def test_upscale2d_is_pytorchs_floor_nearest_or_corner_aligned_bilinear(method, corners, rng):
     x = random_array(rng, (2, 3, 5, 7))
-    y, dy, dx = from_torch(x, {"size": (13, 16), "mode": method, "align_corners": corners}, rng)
+    y, dy, dx = interpolated_by_torch(
+        x, {"size": (13, 16), "mode": method, "align_corners": corners}, rng
+    )
     actual, pullback = pyinterp.vjp(lambda x: pyinterp.upscale2d(x, (13, 16), method), x)
     assert_matches(actual, y)
     assert_matches(pullback(dy)[0], dx)

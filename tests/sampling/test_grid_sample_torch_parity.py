@@ -5,6 +5,7 @@ import pytest
 from support import geometry, point_reference
 from support.checks import assert_matches
 from support.dtypes import random_array
+from support.torch_gradients import from_torch
 
 import pyinterp
 
@@ -18,15 +19,6 @@ PROBLEMS = [
 
 pytestmark = pytest.mark.parametrize("corners", [False, True])
 for_each_padding = pytest.mark.parametrize("padding", ["zeros", "border", "reflection"])
-
-
-def from_torch(function, arrays, rng):
-    """PyTorch's output, a random gradient for it, and the gradients that PyTorch sends back."""
-    tensors = [torch.tensor(array, requires_grad=True) for array in arrays]
-    y = function(*tensors)
-    dy = random_array(rng, tuple(y.shape), arrays[0].dtype)
-    y.backward(torch.tensor(dy))
-    return y.detach().numpy(), dy, [tensor.grad.numpy() for tensor in tensors]
 
 
 def assert_parity(ours, theirs, arrays, rng, slack=1):
