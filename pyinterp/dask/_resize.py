@@ -64,6 +64,7 @@ def resize(
 
     Examples
     --------
+    >>> import dask.array as da
     >>> image = da.ones((10_000, 20_000), dtype="uint16", chunks=1000)
     >>> small = resize(image, scale=0.5, mode="area")
     >>> small.shape, small[0, :3].compute().tolist()

@@ -54,6 +54,7 @@ def sample(
 
     Examples
     --------
+    >>> import dask.array as da
     >>> ramp = da.arange(10**8, dtype=float, chunks=10**6)
     >>> sample(ramp, [[0.25], [12_345_678.5]]).compute().tolist()
     [0.25, 12345678.5]
@@ -111,6 +112,7 @@ def warp(
 
     Examples
     --------
+    >>> import dask.array as da
     >>> image = da.arange(6.0).reshape(2, 3)
     >>> warp(image, [[0, 1, 0], [-1, 0, 0]], (3, 2), centered=True, chunks=2).compute()
     array([[2., 5.],

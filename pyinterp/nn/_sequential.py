@@ -60,8 +60,8 @@ class Sequential(Module):
 
         Examples
         --------
-        >>> Sequential(abs, float).forward(-2)
-        2.0
+        >>> Sequential(abs, lambda x: x + 1).forward(-2)
+        3
         """
         for layer in self:
             input = layer(input)
