@@ -13,6 +13,8 @@ from .._core.points import SampledAxis, Sampling
 from . import arguments, arrays, labels
 
 _MODES = tuple(name for name in native.FILTERS if name not in ("area", "pool"))
+_MAX_TAPS = 100_000  # The engine's limit for one point.
+_FEW_AXES = 5  # No filter passes it on so few.
 
 
 def sampled_axes(axes: int | Shape | None, shape: Shape) -> Shape:
@@ -29,6 +31,22 @@ def check_has_samples(shape: Shape, axes: Shape, values_shape: Shape) -> None:
     if math.prod(values_shape) and 0 in shape:
         axis = next(axis for axis in axes if shape[axis] == 0)
         raise ValueError(f"axis {axis} of the shape {shape} is empty, so it cannot be sampled")
+
+
+def check_taps(job: Sampling, matrix: Any = None) -> None:
+    """Refuse too wide a filter now: the engine would, but after a spline's or a mask's copy.
+
+    `matrix` is given if it alone places the points, since it may then only copy samples.
+    """
+    rank = len(job.axes)
+    if rank <= _FEW_AXES or 0 in job.values_shape:
+        return
+    taps = round(2 * native.filter_radius(job.filter))
+    if taps**rank > _MAX_TAPS and not (type(matrix) is np.ndarray and job.lands_on_samples(matrix)):
+        raise ValueError(
+            f"mode={job.filter!r} has {taps} taps on each of {rank} axes, which is over"
+            f" {_MAX_TAPS:,} a point; use a narrower filter"
+        )
 
 
 def placed_points(shape: Shape, axes: Shape, coords_shape: Shape) -> tuple[Shape, Shape]:

@@ -10,12 +10,14 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .._core import native
 from .._core.separable import AxisMap, ResizeAxis, Separable
+from .._core.splines import SPLINES, tail_length
 from ..autograd import Tensor, apply_linear
 from . import arguments, arrays, labels, missing, outputs
 from .arrays import Array, ArrayOrTensor
 from .box import checked_regions
 
 _MODES = tuple(name for name in native.FILTERS if name != "pool")
+_STEEP_SHRINK = 2**20  # No filter has too many taps below this factor.
 
 
 def resize(
@@ -140,6 +142,8 @@ def describe(
     for k, axis in enumerate(axes):
         axis_map = AxisMap.aligned(align, starts[k], lengths[k], sizes[k])
         resized.append(ResizeAxis(axis, axis_map, modes[k], boundaries[k], antialias, cubic_a))
+        if lengths[k] > _STEEP_SHRINK * sizes[k] and 0 not in shape:
+            _check_taps(resized[k], shape[axis], sizes[k])
     return Separable(
         tuple(resized), shape, source_dtype, target_shape, target_dtype, fill, omits_nan=omits_nan
     )
@@ -176,6 +180,13 @@ def _settings(
     if "label" in modes:
         labels.check_fill(fill, target_dtype)
     return axes, modes, antialias, align, boundaries, fill, cubic_a, omits_nan, target_dtype
+
+
+def _check_taps(axis: ResizeAxis, inputs: int, outputs: int) -> None:
+    """Have the engine refuse too wide a filter now, before a spline's or a mask's copy."""
+    if axis.filter in SPLINES:
+        axis = axis._replace(tail=tail_length(axis.filter, None, np.dtype(np.float32)))
+    native.resize_reach(axis, inputs, outputs)
 
 
 def _sizes(

@@ -93,4 +93,6 @@ def describe(
 ) -> Sampling:
     axes = point_arguments.sampled_axes(arguments.integers("axes", axes), shape)
     values_shape, point_axes = point_arguments.placed_points(shape, axes, coords_shape)
-    return point_arguments.describe(shape, dtype, axes, values_shape, point_axes, *settings)
+    job = point_arguments.describe(shape, dtype, axes, values_shape, point_axes, *settings)
+    point_arguments.check_taps(job)
+    return job

@@ -81,6 +81,7 @@ def warp(
         if type(matrix) is not np.ndarray:
             matrix = arrays.on_host(matrix, device_of(x))
     matrix = index_matrix(matrix, centered, job)
+    point_arguments.check_taps(job, matrix if displacement is None else None)
     if is_masked or job.omits_nan:
         return missing.resample(job, x, out, displacement, matrix)
     return apply_sampling(job, x, displacement, matrix, out)

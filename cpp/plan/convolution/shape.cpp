@@ -32,7 +32,7 @@ void check(const ConvolutionProblem& problem) {
     require((coarse[a + 2] - 1.0) * stride + (weight[a + 2] - 1.0) * dilation +
                     std::abs(static_cast<double>(padding)) <
                 kMaxReach,
-            "a convolution reaches too far");
+            "stride, dilation and padding make the convolution reach over 2**58 samples");
   }
 }
 

@@ -1,0 +1,221 @@
+"""Each row of the manual's table of limits: a call at the limit works, and one past it is refused.
+
+The inputs past a limit are broadcast to sizes that no memory holds, where the limit allows that. A
+call that worked on one before it refused would raise MemoryError, so no test needs a clock.
+"""
+
+import numpy as np
+import pytest
+from pages import ROOT, text_of
+
+import pyinterp
+from pyinterp import conv_transpose1d, grad, ndimage, onnx, resize, sample, splat, warp
+
+TESTED_ROWS = set()
+
+# The ways on which a call copies its data before an engine sees it.
+COPYING = [{"mode": "spline3"}, {"mode": "cubic", "nan": "omit", "dtype": np.complex64}]
+
+
+def row(name):
+    TESTED_ROWS.add(name)
+    return lambda test: test
+
+
+def ones(*shape):
+    return np.broadcast_to(np.float32(1), shape)
+
+
+def refused(message):
+    return pytest.raises(ValueError, match=message.replace("*", r"\*"))
+
+
+def test_every_row_of_the_table_has_a_test():
+    table = text_of(ROOT / "docs" / "usage.md").split("| What | Limit |\n|---|---|\n")[1]
+    assert {line.split(" | ")[0][2:] for line in table.splitlines()} == TESTED_ROWS
+
+
+@row("Axes longer than 1")
+def test_the_rank():
+    if np.lib.NumpyVersion(np.__version__) < "2.0.0":
+        pytest.skip("this NumPy has no arrays of over 32 axes")
+    assert resize(ones(*[2] * 32), scale=0.5, mode="nearest", dtype=complex).item() == 1
+    assert resize(ones(*[1] * 63, 2), 3, axes=-1).ravel().tolist() == [1, 1, 1]
+    for mode in ("nearest", "linear", "label"):
+        with refused("at most 32 axes"):
+            resize(ones(*[2] * 35), scale=0.5, mode=mode)
+        with refused("at most 32 axes"):
+            sample(ones(*[2] * 35), [[0.5]], axes=0, mode=mode)
+
+
+@row("Sampled axes")
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda d: sample(ones(*[2] * d), [0.5] * d),
+        lambda d: warp(ones(*[2] * d), np.eye(d, d + 1) / 2, (1,) * d),
+        lambda d: splat(1.0, [0.5] * d, (2,) * d).sum(),
+        lambda d: pyinterp.grid_sample(ones(1, 1, *[2] * d), np.zeros((1, *[1] * d, d))),
+        lambda d: pyinterp.affine_grid(ones(1, d, d + 1), (1, 1, *[1] * d)).mean(),
+        lambda d: ndimage.map_coordinates(ones(*[2] * d), [[0.5]] * d, order=1),
+    ],
+    ids=["sample", "warp", "splat", "grid_sample", "affine_grid", "map_coordinates"],
+)
+def test_the_sampled_axes(call):
+    assert call(12).item() == 1
+    with refused("(1 to|at most) 12 "):
+        call(13)
+
+
+@row("Convolved axes")
+def test_the_convolved_axes():
+    assert onnx.conv_transpose(ones(*[1] * 5), ones(*[1] * 5)).item() == 1
+    with refused("1 to 3 spatial axes"):
+        onnx.conv_transpose(ones(*[1] * 6), ones(*[1] * 6))
+
+
+@row("Items in a result")
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda n: resize(ones(2), n),
+        lambda n: warp(ones(2), shape=n),
+        lambda n: splat([1.0], [[0]], n),
+        lambda n: pyinterp.interpolate(ones(1, 1, 2), n),
+        lambda n: conv_transpose1d(ones(1, 2), ones(1, 1, 1), stride=n - 1),
+    ],
+    ids=["resize", "warp", "splat", "interpolate", "conv_transpose1d"],
+)
+def test_the_size_of_a_result(call):
+    with pytest.raises(MemoryError):
+        call(2**50)
+    with refused("over 2**50 items"):
+        call(2**50 + 1)
+
+
+@row("Taps of a sampled point")
+@pytest.mark.parametrize(
+    ("mode", "rank"),
+    [("cubic", 8), ("spline3", 8), ("lanczos3", 6), ("spline5", 6), ("lanczos5", 5)],
+)
+def test_the_taps_of_a_point(mode, rank):
+    inside = sample(np.ones([2] * rank), [0.5] * rank, mode=mode, boundary="wrap")
+    assert inside == pytest.approx(1, abs=1e-12)
+    with refused(f"on each of {rank + 1} axes, which is over 100,000"):
+        sample(ones(*[2] * (rank + 1)), [0.5] * (rank + 1), mode=mode)
+
+
+def test_the_engine_has_the_same_limit_on_taps():
+    with refused("on each of 9 axes, which is over 100,000"):
+        pyinterp.grid_sample(ones(1, 1, *[2] * 9), ones(*[1] * 10, 9), mode="cubic")
+
+
+@pytest.mark.parametrize("options", COPYING, ids=["spline", "omit"])
+def test_too_many_taps_are_refused_before_the_data_is_copied(options):
+    x, one_point = ones(*[50] * 9), (1,) * 9
+    with refused("over 100,000"):
+        sample(x, [0.5] * 9, **options)
+    with refused("over 100,000"):
+        warp(x, np.eye(9, 10) / 2, one_point, **options)
+    with refused("over 100,000"):
+        warp(x, displacement=ones(*one_point, 9), **options)
+    with refused("over 2**28 taps"):
+        resize(ones(2**49, 2), (1, 3), **options)
+
+
+def test_too_many_taps_are_refused_when_a_graph_is_built():
+    pytest.importorskip("dask", reason="dask is not installed")
+    from pyinterp import dask as lazy
+
+    x = np.ones([2] * 9)
+    with refused("over 100,000"):
+        lazy.sample(x, [[0.5] * 9], mode="cubic")
+    with refused("over 100,000"):
+        lazy.warp(x, np.eye(9, 10) / 2, mode="cubic")
+
+
+def test_a_call_that_weighs_no_taps_has_no_limit_on_them(rng):
+    x = rng.random([2] * 9)
+    np.testing.assert_array_equal(warp(x, mode="spline5"), x)
+    assert sample(x, np.zeros((0, 9)), mode="spline5").shape == (0,)
+    assert resize(ones(0, 2**40), 1, axes=1).shape == (0, 1)
+    assert resize(ones(2**40), 1, antialias=False).item() == 1
+
+
+@row("Taps of a resized sample")
+@pytest.mark.parametrize(("mode", "factor"), [("linear", 2**27), ("cubic", 2**26)])
+def test_the_taps_of_a_resized_sample(mode, factor):
+    # The table at the limit takes gigabytes, so this only plans it, as `out` is then refused.
+    with refused("out "):
+        resize(ones(factor), 1, mode=mode, out=np.empty(2, np.float32))
+    with refused("over 2**28 taps per sample; resize in two steps"):
+        resize(ones(factor + 1), 1, mode=mode)
+
+
+@row("`box`")
+@pytest.mark.parametrize(("length", "margin"), [(2, 65536), (5000, 80000)])
+def test_the_box(length, margin):
+    x = np.ones(length)
+    assert resize(x, 1, box=(-margin, length + margin), boundary="wrap") == pytest.approx(1)
+    for box in [(-margin - 1, length), (0, length + margin + 1)]:
+        with refused(f"must lie within .{-margin}, {length + margin}"):
+            resize(x, 1, box=box, boundary="wrap")
+
+
+@row("`cubic_a`")
+@pytest.mark.parametrize(("limit", "past"), [(-3, -3.001), (0, 0.001)])
+def test_the_cubics_parameter(limit, past):
+    # Halfway between samples, Keys's outer taps weigh a / 8.
+    assert sample([1.0, 0, 0, 0], [1.5], mode="cubic", cubic_a=limit) == pytest.approx(limit / 8)
+    with refused("cubic_a must be from -3 to 0"):
+        sample([1.0, 0, 0, 0], [1.5], mode="cubic", cubic_a=past)
+
+
+@row("Stride, dilation and padding")
+def test_the_reach_of_a_convolution():
+    one, three = ones(1, 1, 1), np.array([[[1.0, 2.0, 3.0]]])
+    assert conv_transpose1d(three, one, stride=2**50, padding=2**50).item() == 2
+    assert conv_transpose1d(one, three, dilation=2**50, padding=2**50).item() == 2
+    for name in ("stride", "dilation", "padding"):
+        with refused(f"{name} must be from . to 2**50"):
+            conv_transpose1d(one, one, **{name: 2**50 + 1})
+    # A kernel of k taps reaches k - 1 dilations, and "same" crops half of that.
+    assert conv_transpose1d(one, ones(1, 1, 171), dilation=2**50, padding="same").item() == 1
+    with refused("stride, dilation and padding .+ over 2**58"):
+        conv_transpose1d(one, ones(1, 1, 172), dilation=2**50, padding="same")
+
+
+@row("Integers in a spline, a `splat` or a masked array")
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    ("bits", "call"),
+    [
+        (40, lambda n: resize([n, n], 3, mode="spline3")),
+        (40, lambda n: splat([n], [[0]], 1)),
+        (40, lambda n: resize(np.ma.masked_equal([n, 0], 0), 4)),
+        (53, lambda n: resize(np.ma.masked_equal([n, 0], 0), 4, mode="label")),
+    ],
+    ids=["spline", "splat", "masked", "masked labels"],
+)
+def test_large_integers(bits, call, sign):
+    assert call(sign * 2**bits)[0] == sign * 2**bits
+    with refused(f"beyond 2**{bits}"):
+        call(sign * (2**bits + 1))
+
+
+@row("Derivatives of positions")
+def test_the_order_of_derivatives():
+    cubes = np.arange(8.0) ** 3
+    third = grad(grad(grad(lambda at: sample(cubes, at.reshape(1), mode="cubic"))))
+    # The third derivatives of Keys's four weights.
+    assert third(3.25) == pytest.approx(np.dot([-3, 9, -9, 3], cubes[2:6]))
+    with refused("derivatives up to order 3"):
+        grad(third)(3.25)
+
+
+@row("Threads")
+def test_the_threads(set_threads):
+    with refused("from 1 to 1024 threads"):
+        set_threads(1025)
+    set_threads(1024)
+    assert pyinterp.get_num_threads() == (1024 if pyinterp.info()["openmp"] else 1)
