@@ -25,15 +25,14 @@ def enlarged(photo: np.ndarray) -> Pair:
     return face, pyinterp.resize(face, (SIDE, SIDE), axes=IMAGE_AXES, mode="lanczos3")
 
 
-def rippled(photo: np.ndarray) -> Pair:
-    rows, columns = np.indices((SIDE, SIDE))
-    waves = 6 * np.sin(np.stack([columns, rows], axis=-1) / 12)
-    return photo, pyinterp.warp(photo, displacement=waves, axes=IMAGE_AXES, boundary="reflect")
+def tilted(photo: np.ndarray) -> Pair:
+    matrix = [[1.3, 0.25, 0], [-0.25, 1.3, 0], [0, 0.003, 1]]
+    return photo, pyinterp.warp(photo, matrix, centered=True, axes=IMAGE_AXES, fill=0.85)
 
 
 def relabelled() -> Pair:
-    noise = np.random.default_rng(3).random((5, 5, len(LABEL_COLOURS)))
-    mask = pyinterp.resize(noise, (20, 20), axes=IMAGE_AXES, mode="cubic").argmax(axis=-1)
+    noise = np.random.default_rng(1).random((4, 4, len(LABEL_COLOURS)))
+    mask = pyinterp.resize(noise, (14, 14), axes=IMAGE_AXES, mode="cubic").argmax(axis=-1)
     return LABEL_COLOURS[mask], LABEL_COLOURS[pyinterp.resize(mask, (SIDE, SIDE), mode="label")]
 
 
@@ -49,7 +48,7 @@ def gallery() -> Image.Image:
     photo = pyinterp.resize(data.astronaut() / 255, (SIDE, SIDE), axes=IMAGE_AXES)
     columns = {
         "resize": enlarged(photo),
-        "warp": rippled(photo),
+        "warp": tilted(photo),
         'resize, mode="label"': relabelled(),
         "align with grad": registered(photo),
     }

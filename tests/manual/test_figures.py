@@ -1,11 +1,28 @@
-"""The manual's figure is what its script draws today."""
+"""The manual's figures are what their scripts draw today."""
 
 import runpy
-from pathlib import Path
 
-SCRIPT = Path(__file__).parents[2] / "docs" / "figures" / "conventions.py"
+import numpy as np
+import pytest
+from pages import ROOT, text_of
+from PIL import Image
+
+FIGURES = ROOT / "docs" / "figures"
 
 
 def test_the_figure_of_conventions_is_current():
-    stored = SCRIPT.with_suffix(".svg").read_text(encoding="utf-8").splitlines()
-    assert list(runpy.run_path(str(SCRIPT))["figure"]()) == stored, f"run {SCRIPT}"
+    script = FIGURES / "conventions.py"
+    stored = text_of(script.with_suffix(".svg")).splitlines()
+    assert list(runpy.run_path(str(script))["figure"]()) == stored, f"run {script}"
+
+
+def test_the_readmes_picture_is_current(monkeypatch):
+    pytest.importorskip("skimage", reason="scikit-image is not installed")
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    drawn = runpy.run_path(str(ROOT / "examples" / "gallery.py"))["gallery"]()
+    with Image.open(FIGURES / "gallery.jpg") as stored:
+        # Means of JPEG's 16 by 16 blocks, in which its loss cancels.
+        ours, theirs = (np.asarray(image.reduce(16), int) for image in (drawn, stored))
+    below_the_labels = np.s_[2:]  # Their font is Pillow's.
+    error = np.abs(ours - theirs)[below_the_labels].max()
+    assert error <= 8, "run examples/gallery.py docs/figures/gallery.jpg"
