@@ -15,7 +15,6 @@ from .._core.caches import memoized as memoized
 
 # Positions are exact while sizes are whole numbers in float64.
 MAX_LENGTH = 2**50
-_LARGEST = int(sys.float_info.max)
 # Within these the cubic falls steadily from its centre. Outside, the taps that "renormalize" keeps
 # can sum to nothing.
 _CUBIC_A_RANGE = (-3, 0)
@@ -55,8 +54,10 @@ def number(name: str, value: Any) -> complex:
         return value
     if isinstance(value, (np.generic, np.ndarray)) and value.ndim == 0:
         value = value.item()
-    if isinstance(value, numbers.Rational) and abs(value.numerator) > _LARGEST * value.denominator:
-        raise ValueError(f"{name} must be within the range of float64")
+    if isinstance(value, numbers.Rational):
+        whole = abs(int(value.numerator)) // int(value.denominator)
+        if whole > sys.float_info.max:
+            raise ValueError(f"{name} must be within the range of float64")
     if isinstance(value, numbers.Integral):
         return int(value)
     if isinstance(value, numbers.Real):
