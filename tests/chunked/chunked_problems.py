@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pytest
+from support.draws import pick
 
 da = pytest.importorskip("dask.array", reason="no Dask")
 
@@ -47,10 +48,6 @@ class Problem(NamedTuple):
     lazy_x: Any
     lazy_options: dict[str, Any]
     budget: int
-
-
-def pick(rng, choices):
-    return choices[rng.integers(len(choices))]
 
 
 def uneven_chunks(rng, length, most):

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from support import layouts
 from support.convolution_checks import assert_results_are_exact, our_results
-from support.convolution_layers import SMALL_LAYERS, pick, random_layer
+from support.convolution_layers import SMALL_LAYERS, random_layer
+from support.draws import pick
 
 import pyinterp
 

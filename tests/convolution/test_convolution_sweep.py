@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from support import dtypes, layouts
 from support.convolution_checks import assert_results_are_exact
-from support.convolution_layers import LARGE_LAYERS, SMALL_LAYERS, pick, random_layer
+from support.convolution_layers import LARGE_LAYERS, SMALL_LAYERS, random_layer
+from support.draws import pick
 
 pytestmark = pytest.mark.usefixtures("on_every_device")
 

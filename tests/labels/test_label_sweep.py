@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from support import devices, dtypes, layouts, reference
+from support.draws import pick
 from support.label_reference import assert_resized, assert_sampled, assert_warped, random_mask
 
 import pyinterp
@@ -14,10 +15,6 @@ pytestmark = pytest.mark.usefixtures("on_every_device", "isa")
 PROBLEMS = 40
 DTYPES = ["uint8", "int64", *dtypes.INTEGERS, *dtypes.FLOATS, "bool"]
 LONGEST = {1: 300, 2: 70, 3: 20, 4: 7}
-
-
-def pick(rng, choices):
-    return choices[rng.integers(len(choices))]
 
 
 def draw_labels(rng, dtype):

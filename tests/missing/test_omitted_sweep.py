@@ -4,16 +4,13 @@ import numpy as np
 import pytest
 from support import dtypes, geometry, layouts, point_reference, reference
 from support.checks import assert_matches_with_nans, assert_same_bits
+from support.draws import pick
 from support.missing_reference import with_holes
 
 import pyinterp
 
 # By the number of axes.
 LONGEST = {1: 200, 2: 60, 3: 14}
-
-
-def pick(rng, choices):
-    return choices[rng.integers(len(choices))]
 
 
 def draw_problem(rng):

@@ -5,6 +5,7 @@ Each sweep leaves out what its oracle refuses or gets wrong, as docs/other-libra
 
 import numpy as np
 import pytest
+from support.draws import pick
 from support.onnx_nodes import by_pyinterp, by_reference, by_runtime
 
 COORDINATE_MODES = [
@@ -12,10 +13,6 @@ COORDINATE_MODES = [
     *("align_corners", "asymmetric", "tf_crop_and_resize"),
 ]
 NEAREST_MODES = ["round_prefer_floor", "round_prefer_ceil", "floor", "ceil"]
-
-
-def pick(rng, options):
-    return options[rng.integers(len(options))]
 
 
 def assert_agrees(oracle, operator, inputs, attributes, device, error):

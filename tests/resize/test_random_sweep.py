@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from support import dtypes, layouts, reference
 from support.checks import assert_matches
+from support.draws import pick
 
 import pyinterp
 
@@ -16,10 +17,6 @@ MOST_ELEMENTS = 400_000
 CHANNELS = [1, 2, 3, 4, 5, 8, 17, 129]
 LENGTH_RANGES = [(1, 4), (4, 40), (4, 40), (40, 200), (200, 700)]
 DTYPES = ["uint8", "uint8", "uint16", "float16", "float32", "float32", "float32", "float64"]
-
-
-def pick(rng, choices):
-    return choices[rng.integers(len(choices))]
 
 
 def draw_length(rng):

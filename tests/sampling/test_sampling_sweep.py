@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from support import dtypes, geometry, layouts, point_reference, reference
 from support.checks import assert_matches
+from support.draws import pick
 
 import pyinterp
 
@@ -20,10 +21,6 @@ POINT_COUNTS = [1, 7, 60, 511, 512, 513, 1100, 1700]
 MODES = [*point_reference.MODES, "nearest", "linear", "linear", "linear", "cubic", "cubic"]
 DTYPES = ["uint8", "uint8", "uint16", "int16", "float16", *["float32"] * 4, "float64", "float64"]
 LAYOUTS = [*[np.copy] * 8, layouts.fortran, layouts.cropped, layouts.reversed_all]
-
-
-def pick(rng, choices):
-    return choices[rng.integers(len(choices))]
 
 
 def factors(rng, count, rank):

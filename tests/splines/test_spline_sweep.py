@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from support import dtypes, geometry, layouts, point_reference, reference, spline_reference
 from support.checks import assert_matches
+from support.draws import pick
 
 import pyinterp
 
@@ -13,10 +14,6 @@ pytestmark = pytest.mark.usefixtures("isa", "on_every_device")
 LONGEST = {1: 150, 2: 40, 3: 12}
 DTYPES = ["uint8", "int16", "int32", "float16", *["float32"] * 4, *["float64"] * 4]
 LAYOUTS = [*[np.copy] * 4, layouts.fortran, layouts.cropped, layouts.reversed_all]
-
-
-def pick(rng, choices):
-    return choices[rng.integers(len(choices))]
 
 
 def draw_data(rng):

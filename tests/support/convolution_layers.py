@@ -7,6 +7,7 @@ import numpy as np
 
 from . import dtypes
 from .convolution_reference import Geometry
+from .draws import pick
 
 
 @dataclass(frozen=True)
@@ -61,10 +62,6 @@ LARGE_LAYERS = {
     "overlap_add": Layer((1, 258, 200), (258, 1, 256), {"stride": 64}),
     "volume": Layer((1, 24, 14, 15, 16), (24, 16, 2, 2, 2), {"stride": 2}),
 }
-
-
-def pick(rng, choices):
-    return choices[rng.integers(len(choices))]
 
 
 def random_layer(rng, most_products, plain_padding=False):
