@@ -70,7 +70,5 @@ def _checked_array(output: Any, shape: Shape) -> Array:
     array: Array = as_numbers("output", output)
     if array.shape != shape:
         raise RuntimeError(f"output has the shape {array.shape}, but the result has {shape}")
-    if not array.flags.writeable:
-        raise ValueError("output is read-only; pass a writable array")
-    outputs.check_out(array, shape)
+    outputs.check_writable("output", array)
     return array

@@ -32,11 +32,15 @@ def check_out(out: Array, shape: tuple[int, ...], *inputs: Array | Tensor | None
         raise TypeError("out cannot be used with a Tensor: the gradient would be lost")
     if out.shape != shape:
         raise ValueError(f"out has the shape {out.shape}, but the result has {shape}")
-    if not out.flags.writeable:
-        raise ValueError("out is read-only; pass a writable array")
-    if _may_overlap_itself(out.shape, out.strides, out.itemsize):
-        raise ValueError(f"out has the strides {out.strides}, with which its items may overlap")
+    check_writable("out", out)
     check_apart(out, *inputs)
+
+
+def check_writable(name: str, out: Array) -> None:
+    if not out.flags.writeable:
+        raise ValueError(f"{name} is read-only; pass a writable array")
+    if _may_overlap_itself(out.shape, out.strides, out.itemsize):
+        raise ValueError(f"{name} has the strides {out.strides}, with which its items may overlap")
 
 
 def check_apart(out: Array, *inputs: Any) -> None:

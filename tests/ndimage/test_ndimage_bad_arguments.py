@@ -9,6 +9,7 @@ import pyinterp
 from pyinterp import ndimage
 
 X = np.ones((3, 4))
+OVERLAPPING = np.lib.stride_tricks.as_strided(np.zeros(6), X.shape, (8, 8))
 GOOD = {
     "zoom": {"zoom": 1.1},
     "shift": {"shift": 0.5},
@@ -105,6 +106,7 @@ def test_each_functions_own_arguments_are_refused_as_in_scipy(options, error, wo
     ({"name": "affine_transform", "offset": np.nan}, ValueError, "offset", "finite"),
     ({"name": "shift", "output": int, "cval": np.nan}, ValueError, "cval", "nan", "int64"),
     ({"name": "shift", "input": np.ma.masked_equal(X, 1)}, TypeError, "input", "mask"),
+    ({"name": "shift", "output": OVERLAPPING}, ValueError, "output has the strides", "(8, 8)"),
     ({"name": "shift", "output": "f4,,"}, TypeError, "output", "f4,,"),
     ({"name": "shift", "output": np.ma.masked_equal(X, 1)}, TypeError, "output", "mask"),
     ({"name": "map_coordinates", "input": X[:0], "mode": "wrap"}, ValueError, "(0, 4)", "empty"),
