@@ -56,7 +56,7 @@ std::vector<Dim> describe_dims(const ResizeProblem& problem) {
     const ResizedAxis copy({0, {1, 0, 1}, Filter::nearest}, 1, 1, false);
     dims.insert(dims.begin(), {1, 1, 0, 0, copy, 0});
   }
-  require(dims.size() <= kMaxRank, "at most 32 axes may be longer than 1");
+  require(dims.size() <= kMaxRank, "at most 32 axes may be resized or longer than 1");
   for (Dim& dim : dims) dim.tile = dim.target_size;
   return dims;
 }

@@ -24,6 +24,8 @@ ChunksLike = Any
 _USEFUL_CUT = 0.8
 # Outputs that are this many halos or stored chunks apart are read one by one.
 _SPARSE_STEP = 3
+# A task takes over a kilobyte of the graph, so this many already take tens of gigabytes.
+_MOST_CHUNKS = 2**24
 
 
 def budget_for(chunks: ChunksLike) -> int:
@@ -137,6 +139,7 @@ class Grid(NamedTuple):
             _split(chunks, 1) if footprint.is_sparse(axis, sum(chunks)) else chunks
             for axis, chunks in enumerate(fitting)
         )
+        _check_count(math.prod(map(len, made)))
         return cls(made, tuple(given or own for given, own in zip(asked, fitting, strict=True)))
 
     def runs(self, axis: int) -> list[range]:
@@ -150,9 +153,19 @@ class Grid(NamedTuple):
 
 
 def _split(chunks: Sequence[int], length: int) -> tuple[int, ...]:
-    return tuple(
-        min(length, chunk - start) for chunk in chunks for start in range(0, chunk, length)
-    )
+    _check_count(sum(chunks) // length)
+    pieces: list[int] = []
+    for whole, rest in (divmod(chunk, length) for chunk in chunks):
+        pieces += [length] * whole + [rest] * (rest > 0)
+    return tuple(pieces)
+
+
+def _check_count(count: int) -> None:
+    if count > _MOST_CHUNKS:
+        raise ValueError(
+            f"the result would take {count:,} chunks or more, which is over 2**24; ask for larger"
+            " ones, as chunks='1GiB' does, or make it in parts"
+        )
 
 
 def _split_evenly(chunks: Sequence[int], length: int) -> tuple[int, ...]:

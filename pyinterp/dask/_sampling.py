@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ..ops import arguments, arrays
 from ..ops.arrays import Array
-from ..ops.point_arguments import check_taps
 from ..ops.sample import describe as describe_sampling
 from ..ops.warp import describe as describe_warp
 from ..ops.warp import index_matrix
@@ -135,7 +134,6 @@ def warp(
         *(mode, boundary, fill, cubic_a, nan, dtype, source.is_masked),
     )
     matrix = index_matrix(matrix, centered, job)
-    check_taps(job, matrix if displacement is None else None)
     limits = _checked_limits(max_displacement, displacement)
     return lazy_sampling("warp", source, job, displacement, matrix, chunks, limits)
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from .._core import native
 from .._core.device import empty_with, full
 from .._core.layout import Layout, Shape
 from .._core.points import SampledAxis, Sampling
@@ -14,15 +13,13 @@ from .._core.separable import AxisMap, ResizeAxis, Separable, conversion
 from ..autograd import Tensor, apply_linear, apply_operation, device_of
 from ..ops.arguments import memoized
 from ..ops.arrays import Array, ArrayOrTensor
+from ..ops.point_arguments import MOST_AXES
 from ..ops.point_rules import apply_sampling
 from ._output import Output
 from ._spline import FILTERS, Spline
 
 # Each axis that is resampled, with its map.
 Maps = tuple[tuple[int, AxisMap], ...]
-
-# By order. The point engine takes up to 100,000 taps for each point.
-_MOST_AXES = (native.MAX_SAMPLED_AXES, native.MAX_SAMPLED_AXES, 8, 8, 6, 6)
 
 
 def run_separable(x: ArrayOrTensor, maps: Maps, spline: Spline, output: Output) -> ArrayOrTensor:
@@ -142,11 +139,10 @@ def _sampling(
         SampledAxis(axis, component, spline.boundary if axis < input_rank else "reflect")
         for component, axis in enumerate(sampled)
     ]
-    order = FILTERS.index(spline.filter)
-    if len(axes) > _MOST_AXES[order]:
+    if len(axes) > (most := MOST_AXES[spline.filter]):
         raise ValueError(
             f"from input of the shape {data_shape} to the shape {shape}, {len(axes)} axes would be"
-            f" sampled, but at most {_MOST_AXES[order]} can be at order={order}"
+            f" sampled, but at most {most} can be at order={FILTERS.index(spline.filter)}"
         )
     return Sampling(
         data_shape,

@@ -14,7 +14,17 @@ from . import arguments, arrays, labels
 
 _MODES = tuple(name for name in native.FILTERS if name not in ("area", "pool"))
 _MAX_TAPS = 100_000  # The engine's limit for one point.
-_FEW_AXES = 5  # No filter passes it on so few.
+
+
+def _taps(mode: str) -> int:
+    return round(2 * native.filter_radius(mode))
+
+
+# How many axes each filter can sample.
+MOST_AXES = {
+    mode: sum(_taps(mode) ** rank <= _MAX_TAPS for rank in range(1, native.MAX_SAMPLED_AXES + 1))
+    for mode in _MODES
+}
 
 
 def sampled_axes(axes: int | Shape | None, shape: Shape) -> Shape:
@@ -24,6 +34,7 @@ def sampled_axes(axes: int | Shape | None, shape: Shape) -> Shape:
             f"axes={axes} names {len(result)} axes of the shape {shape},"
             f" but from 1 to {native.MAX_SAMPLED_AXES} can be sampled"
         )
+    arguments.check_rank(shape)
     return result
 
 
@@ -39,13 +50,12 @@ def check_taps(job: Sampling, matrix: Any = None) -> None:
     `matrix` is given if it alone places the points, since it may then only copy samples.
     """
     rank = len(job.axes)
-    if rank <= _FEW_AXES or 0 in job.values_shape:
+    if rank <= MOST_AXES[job.filter] or 0 in job.values_shape:
         return
-    taps = round(2 * native.filter_radius(job.filter))
-    if taps**rank > _MAX_TAPS and not (type(matrix) is np.ndarray and job.lands_on_samples(matrix)):
+    if not (type(matrix) is np.ndarray and job.lands_on_samples(matrix)):
         raise ValueError(
-            f"mode={job.filter!r} has {taps} taps on each of {rank} axes, which is over"
-            f" {_MAX_TAPS:,} a point; use a narrower filter"
+            f"mode={job.filter!r} has {_taps(job.filter)} taps on each of {rank} axes, which is"
+            f" over {_MAX_TAPS:,} a point; use a narrower filter"
         )
 
 

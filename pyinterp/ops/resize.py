@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .._core import native
 from .._core.separable import AxisMap, ResizeAxis, Separable
-from .._core.splines import SPLINES, tail_length
+from .._core.splines import SPLINES, compute_dtype, tail_length
 from ..autograd import Tensor, apply_linear
 from . import arguments, arrays, labels, missing, outputs
 from .arrays import Array, ArrayOrTensor
@@ -143,7 +143,7 @@ def describe(
         axis_map = AxisMap.aligned(align, starts[k], lengths[k], sizes[k])
         resized.append(ResizeAxis(axis, axis_map, modes[k], boundaries[k], antialias, cubic_a))
         if lengths[k] > _STEEP_SHRINK * sizes[k] and 0 not in shape:
-            _check_taps(resized[k], shape[axis], sizes[k])
+            _check_taps(resized[k], shape[axis], sizes[k], source_dtype, target_dtype)
     return Separable(
         tuple(resized), shape, source_dtype, target_shape, target_dtype, fill, omits_nan=omits_nan
     )
@@ -182,11 +182,13 @@ def _settings(
     return axes, modes, antialias, align, boundaries, fill, cubic_a, omits_nan, target_dtype
 
 
-def _check_taps(axis: ResizeAxis, inputs: int, outputs: int) -> None:
+def _check_taps(
+    axis: ResizeAxis, length: int, size: int, source: np.dtype[Any], target: np.dtype[Any]
+) -> None:
     """Have the engine refuse too wide a filter now, before a spline's or a mask's copy."""
     if axis.filter in SPLINES:
-        axis = axis._replace(tail=tail_length(axis.filter, None, np.dtype(np.float32)))
-    native.resize_reach(axis, inputs, outputs)
+        axis = axis._replace(tail=tail_length(axis.filter, None, compute_dtype(source, target, ())))
+    native.resize_reach(axis, length, size)
 
 
 def _sizes(

@@ -4,17 +4,24 @@ The inputs past a limit are broadcast to sizes that no memory holds, where the l
 call that worked on one before it refused would raise MemoryError, so no test needs a clock.
 """
 
+import importlib
+
 import numpy as np
 import pytest
 from pages import ROOT, text_of
 
 import pyinterp
 from pyinterp import conv_transpose1d, grad, ndimage, onnx, resize, sample, splat, warp
+from pyinterp.ops.resize import describe
 
 TESTED_ROWS = set()
 
 # The ways on which a call copies its data before an engine sees it.
 COPYING = [{"mode": "spline3"}, {"mode": "cubic", "nan": "omit", "dtype": np.complex64}]
+
+needs_many_axes = pytest.mark.skipif(
+    np.lib.NumpyVersion(np.__version__) < "2.0.0", reason="this NumPy has no arrays of over 32 axes"
+)
 
 
 def row(name):
@@ -30,22 +37,58 @@ def refused(message):
     return pytest.raises(ValueError, match=message.replace("*", r"\*"))
 
 
+@pytest.fixture
+def lazy():
+    pytest.importorskip("dask", reason="dask is not installed")
+    return importlib.import_module("pyinterp.dask")
+
+
 def test_every_row_of_the_table_has_a_test():
     table = text_of(ROOT / "docs" / "usage.md").split("| What | Limit |\n|---|---|\n")[1]
     assert {line.split(" | ")[0][2:] for line in table.splitlines()} == TESTED_ROWS
 
 
 @row("Axes longer than 1")
+@needs_many_axes
 def test_the_rank():
-    if np.lib.NumpyVersion(np.__version__) < "2.0.0":
-        pytest.skip("this NumPy has no arrays of over 32 axes")
     assert resize(ones(*[2] * 32), scale=0.5, mode="nearest", dtype=complex).item() == 1
+    assert sample(ones(*[2] * 32), np.zeros((0, 1)), axes=0).size == 0
     assert resize(ones(*[1] * 63, 2), 3, axes=-1).ravel().tolist() == [1, 1, 1]
-    for mode in ("nearest", "linear", "label"):
-        with refused("at most 32 axes"):
-            resize(ones(*[2] * 35), scale=0.5, mode=mode)
-        with refused("at most 32 axes"):
-            sample(ones(*[2] * 35), [[0.5]], axes=0, mode=mode)
+
+
+@needs_many_axes
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: resize(x, scale=0.5, mode="nearest"),
+        lambda x: resize(x, 3, axes=0, mode="spline3"),
+        lambda x: resize(x, scale=0.5, nan="omit", dtype=complex),
+        lambda x: resize(ones(*[1] * x.ndim), x.shape),
+        lambda x: sample(x, [0.5], axes=0, mode="spline3"),
+        lambda x: sample(ones(2), x[..., None]),
+        lambda x: warp(x, shape=1, axes=0, mode="spline3"),
+        lambda x: splat(x[0], [0.5], x.shape, axes=0),
+        lambda x: pyinterp.interpolate(x, 1),
+        lambda x: onnx.resize(x, sizes=[1] * x.ndim),
+        lambda x: ndimage.rotate(x, 5),
+        lambda x: ndimage.spline_filter(x),
+    ],
+)
+def test_too_many_axes_are_refused_before_the_data_is_copied(call):
+    with refused("at most 32 axes may be longer than 1, unlike in the shape"):
+        call(ones(*[2] * 32, 2**10))
+
+
+@row("Resized axes")
+@needs_many_axes
+def test_the_resized_axes():
+    def quarter_outside(rank):
+        box = [(0.25, 1.25)] * rank
+        return resize(np.ones([1] * rank), [1] * rank, box=box, boundary="constant").item()
+
+    assert quarter_outside(32) == pytest.approx(0.75**32)
+    with refused("at most 32 axes may be resized"):
+        quarter_outside(35)
 
 
 @row("Sampled axes")
@@ -96,7 +139,11 @@ def test_the_size_of_a_result(call):
 @row("Taps of a sampled point")
 @pytest.mark.parametrize(
     ("mode", "rank"),
-    [("cubic", 8), ("spline3", 8), ("lanczos3", 6), ("spline5", 6), ("lanczos5", 5)],
+    [
+        *((mode, 8) for mode in ("cubic", "lanczos2", "spline2", "spline3")),
+        *((mode, 6) for mode in ("lanczos3", "spline4", "spline5")),
+        *((mode, 5) for mode in ("lanczos4", "lanczos5")),
+    ],
 )
 def test_the_taps_of_a_point(mode, rank):
     inside = sample(np.ones([2] * rank), [0.5] * rank, mode=mode, boundary="wrap")
@@ -123,10 +170,7 @@ def test_too_many_taps_are_refused_before_the_data_is_copied(options):
         resize(ones(2**49, 2), (1, 3), **options)
 
 
-def test_too_many_taps_are_refused_when_a_graph_is_built():
-    pytest.importorskip("dask", reason="dask is not installed")
-    from pyinterp import dask as lazy
-
+def test_too_many_taps_are_refused_when_a_graph_is_built(lazy):
     x = np.ones([2] * 9)
     with refused("over 100,000"):
         lazy.sample(x, [[0.5] * 9], mode="cubic")
@@ -150,6 +194,29 @@ def test_the_taps_of_a_resized_sample(mode, factor):
         resize(ones(factor), 1, mode=mode, out=np.empty(2, np.float32))
     with refused("over 2**28 taps per sample; resize in two steps"):
         resize(ones(factor + 1), 1, mode=mode)
+
+
+def test_the_widest_filter_shrinks_by_the_stated_factor():
+    def plan(factor, dtype):
+        resize(ones(factor), 1, mode="spline5", out=np.empty(2, dtype))
+
+    with refused("out "):
+        plan(2**21, np.float64)
+    # A spline is cut off sooner in float32.
+    with refused("out "):
+        plan(2**22, np.float32)
+    with refused("over 2**28 taps"):
+        plan(2**22, np.float64)
+
+
+def test_the_taps_of_a_gradient():
+    # This is what the pullback runs. The forward pass before it would fill gigabytes.
+    job = describe(
+        (1,), np.dtype(np.float32), 2**29, None, None, "linear", True, "half_pixel", "edge", 0,
+        -0.5, None, "propagate", None, False,
+    )  # fmt: skip
+    with refused("over 2**28 taps"):
+        job.transposed(np.dtype(np.float32))(ones(2**29))
 
 
 @row("`box`")
@@ -211,6 +278,18 @@ def test_the_order_of_derivatives():
     assert third(3.25) == pytest.approx(np.dot([-3, 9, -9, 3], cubes[2:6]))
     with refused("derivatives up to order 3"):
         grad(third)(3.25)
+
+
+@row("Chunks of a Dask result")
+def test_the_chunks(lazy, monkeypatch):
+    for chunks in ("auto", 1, 2**12, "1KiB"):
+        with refused("chunks or more, which is over 2**24"):
+            lazy.resize(ones(2), 2**50, chunks=chunks)
+    with refused("16,781,312 chunks or more, which is over 2**24"):
+        lazy.warp(ones(2, 2), shape=(2**12, 2**12 + 1), chunks=1)
+    # A graph at the limit takes tens of gigabytes, so this one has no tasks.
+    monkeypatch.setattr("pyinterp.dask._chunks.Grid.boxes", lambda grid: [])
+    assert lazy.warp(ones(2, 2), shape=(2**12, 2**12), chunks=1).npartitions == 2**24
 
 
 @row("Threads")
