@@ -41,6 +41,7 @@ cdef extern from "pyinterp/device.hpp" namespace "pyinterp::device" nogil:
         size_t live_bytes, pooled_bytes
 
     cppclass Buffer:
+        Buffer() except +
         void* data()
 
     cppclass Device:

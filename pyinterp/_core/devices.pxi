@@ -108,23 +108,24 @@ def load_devices(bytes library_path):
     return devices
 
 
-# A base of its own, since C++ promises no offsetof in a class that holds a Buffer.
-cdef class WeaklyReferable:
+cdef class Storage:
     cdef object __weakref__
-
-
-cdef class Storage(WeaklyReferable):
-    cdef device_library.Buffer buffer
+    # A pointer, since __weakref__ needs offsetof, which C++ does not promise beside a Buffer.
+    cdef device_library.Buffer* buffer
     cdef readonly Device device
     cdef readonly bint is_borrowed
 
     def __cinit__(self, Device device not None, size):
         cdef size_t bytes_needed
         self.device, self.is_borrowed = device, size is None
+        self.buffer = new device_library.Buffer()
         if size is not None:
             bytes_needed = min(size, SIZE_MAX)
             with nogil:
-                self.buffer = device.handle.allocate(bytes_needed)
+                self.buffer[0] = move(device.handle.allocate(bytes_needed))
+
+    def __dealloc__(self):
+        del self.buffer
 
     @property
     def address(self):

@@ -19,6 +19,7 @@ from libc.stdint cimport (INT32_MAX, SIZE_MAX, int32_t, int64_t, uint8_t, uint16
 from libc.string cimport memcmp, memcpy, memmove, memset, strcpy
 from libcpp.memory cimport unique_ptr
 from libcpp.string cimport string
+from libcpp.utility cimport move
 from libcpp.vector cimport vector
 
 from . cimport device_library, library
