@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, TypeVar
 
@@ -41,7 +42,7 @@ def method_for(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class ArrayMethods(Generic[_Result]):
-    """The methods of an ndarray that need only a type's versions of NumPy's functions."""
+    """The methods of an ndarray that need only a shape and a type's table of NumPy's functions."""
 
     __slots__ = ()
 
@@ -65,6 +66,15 @@ class ArrayMethods(Generic[_Result]):
     T = property(method_for(np.transpose))
     real = property(method_for(np.real))
     imag = property(method_for(np.imag))
+
+    @property
+    def ndim(self: Any) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self: Any) -> int:
+        size: int = math.prod(self.shape)
+        return size
 
     def reshape(self, *shape: Any, order: str = "C") -> _Result:
         """The same as `numpy.ndarray.reshape`."""

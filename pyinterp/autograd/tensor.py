@@ -63,14 +63,6 @@ class Tensor(ArrayMethods["Tensor"]):
         return self._value.dtype
 
     @property
-    def ndim(self) -> int:
-        return self._value.ndim
-
-    @property
-    def size(self) -> int:
-        return self._value.size
-
-    @property
     def device(self) -> str:
         """Where the values are, as `devices` names it."""
         return device_of(self._value)

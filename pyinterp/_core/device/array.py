@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
@@ -95,14 +94,6 @@ class DeviceArray(ArrayMethods["DeviceArray"], NDArrayOperatorsMixin):
     @property
     def dtype(self) -> np.dtype[Any]:
         return self._layout.dtype
-
-    @property
-    def ndim(self) -> int:
-        return len(self.shape)
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
 
     @property
     def itemsize(self) -> int:
