@@ -1,3 +1,5 @@
+"""Options and fixtures that run a test on each instruction set and on each device."""
+
 import os
 import platform
 

@@ -41,6 +41,18 @@ def test_the_scripts_that_a_page_names_exist(page):
     assert [script for script in scripts if not (ROOT / script).exists()] == []
 
 
+def test_the_pages_that_the_source_names_exist():
+    sources = [
+        path
+        for folder in ("bench", "cpp", "examples", "pyinterp", "tests")
+        for path in (ROOT / folder).rglob("*")
+        if path.suffix in (".py", ".pyx", ".pxi", ".cpp", ".hpp")
+    ]
+    named = {name for path in sources for name in re.findall(r"[\w-]+\.md\b", text_of(path))}
+    assert "usage.md" in named
+    assert named - {page.name for page in PAGES} == set()
+
+
 def test_every_page_can_be_reached_from_the_readme():
     reached = [(ROOT / "README.md").resolve()]
     for page in reached:
