@@ -88,9 +88,10 @@ def test_a_small_cotangent_between_two_resizes_of_halves_keeps_its_precision():
 
 def test_a_large_cotangent_or_tangent_between_operations_on_halves_does_not_overflow():
     x = np.ones((1, 1), "f2")
-    gradient = grad(lambda x: resize(x / 1000, (512, 512)).astype("f4").sum())(x)
+    # With integers this large, NumPy 1 would promote the halves.
+    gradient = grad(lambda x: resize(x / 1000.0, (512, 512)).astype("f4").sum())(x)
     assert gradient == np.float16(512 * 512 / 1000)
-    _, dy = jvp(lambda x: resize(x * 1024, (2, 2)) / 1024, [x], [x * 1024])
+    _, dy = jvp(lambda x: resize(x * 1024.0, (2, 2)) / 1024.0, [x], [x * 1024.0])
     np.testing.assert_array_equal(dy, np.full((2, 2), 1024, "f2"), strict=True)
 
 

@@ -4,9 +4,10 @@ import warnings
 
 import numpy as np
 import pytest
+import scipy
 from scipy import ndimage as scipy_ndimage
 from support import layouts
-from support.checks import assert_matches, assert_same_bits
+from support.checks import assert_close, assert_matches, assert_same_bits
 
 from pyinterp import ndimage
 
@@ -106,7 +107,7 @@ def test_a_real_dtype_is_promoted_for_complex_input_with_a_warning(call, x):
 
 @pytest.mark.cpu_only
 def test_real_input_may_have_a_complex_output(call, x):
-    np.testing.assert_allclose(call(x, output=complex), call(x) + 0j, atol=1e-12, strict=True)
+    assert_close(call(x, output=complex), call(x) + 0j, atol=1e-12)
 
 
 def test_halves_work(call, x):
@@ -183,6 +184,9 @@ def test_zoom_rounds_lengths_as_scipy_does(factor):
 @pytest.mark.parametrize("mode", ["constant", "wrap", "grid-wrap"])
 @pytest.mark.parametrize("factor", [1, 2])
 def test_grid_mode_warns_where_scipy_does(x, mode, factor):
+    if factor == 1 and np.lib.NumpyVersion(scipy.__version__) < "1.17.0":
+        pytest.skip("the silence of a zoom by 1 is SciPy 1.17's")
+
     def warned(module):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")

@@ -7,6 +7,7 @@ import pytest
 import scipy_problems
 from scipy import ndimage as scipy_ndimage
 from scipy_problems import KINDS, LONG_AXIS, MODES, TOLERANCE, assert_agrees, random_problem
+from support.checks import assert_close
 
 from pyinterp import ndimage
 
@@ -75,4 +76,4 @@ def test_coefficients_agree_with_scipy(rng, mode):
             if is_short and mode in ("reflect", "grid-mirror", "nearest"):
                 expected = scipy_problems.reflect_coefficients(x, order, axes)
             actual = getattr(ndimage, name)(x, order, mode=mode, **options)
-            np.testing.assert_allclose(actual, expected, rtol=0, atol=TOLERANCE, strict=True)
+            assert_close(actual, expected, rtol=0, atol=TOLERANCE)

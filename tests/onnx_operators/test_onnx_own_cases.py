@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 import pytest
-from support.checks import assert_within
+from support.checks import assert_close, assert_within
 from support.onnx_nodes import by_pyinterp, import_onnx
 
 # As of onnx 1.24. A later release may add some.
@@ -38,8 +38,6 @@ def test_every_case_of_the_onnx_package_passes(operator, device):
         inputs = [next(present) if name else None for name in node.input]
         attributes = {each.name: helper.get_attribute_value(each) for each in node.attribute}
         y = by_pyinterp(operator, inputs, attributes, device)
-        np.testing.assert_allclose(
-            y, expected, case.rtol, case.atol, err_msg=case.name, strict=True
-        )
+        assert_close(y, expected, case.rtol, case.atol, err_msg=case.name)
         allowed = TYPED_ERROR.get(operator, FLOAT32_ERROR * np.abs(expected).max())
         assert_within(y, expected, allowed)

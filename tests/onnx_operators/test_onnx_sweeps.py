@@ -5,6 +5,7 @@ Each sweep leaves out what its oracle refuses or gets wrong, as docs/other-libra
 
 import numpy as np
 import pytest
+from support.checks import assert_close
 from support.draws import pick
 from support.onnx_nodes import by_pyinterp, by_reference, by_runtime
 
@@ -22,7 +23,7 @@ def assert_agrees(oracle, operator, inputs, attributes, device, error):
     )
     shapes = [x.shape if x is not None and x.ndim > 1 else x for x in inputs]
     message = f"{operator} of {shapes} with {attributes}"
-    np.testing.assert_allclose(y, expected, 0, error, err_msg=message, strict=True)
+    assert_close(y, expected, 0, error, err_msg=message)
 
 
 def random_resize(rng, shape, axes, coordinate_mode, mode):

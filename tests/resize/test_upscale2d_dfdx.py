@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.checks import assert_close
 from support.devices import fetched
 
 import pyinterp
@@ -27,7 +28,7 @@ def field(case, name, dtype):
 def test_the_output_is_that_of_dfdx(case, dtype, device):
     x = pyinterp.to_device(field(case, "input", dtype), device)
     y = fetched(pyinterp.upscale2d(x, case["size"], case["method"]), device)
-    np.testing.assert_allclose(y, field(case, "output", dtype), rtol=5e-7, strict=True)
+    assert_close(y, field(case, "output", dtype), rtol=5e-7)
 
 
 def test_the_gradient_of_the_mean_exponential_is_that_of_dfdx(case, dtype, device):
@@ -35,4 +36,4 @@ def test_the_gradient_of_the_mean_exponential_is_that_of_dfdx(case, dtype, devic
         x = tape.watch(pyinterp.to_device(field(case, "input", dtype), device))
         loss = np.exp(pyinterp.upscale2d(x, case["size"], case["method"])).mean()
     dx = fetched(tape.gradient(loss, x), device)
-    np.testing.assert_allclose(dx, field(case, "gradient", dtype), rtol=1e-6, strict=True)
+    assert_close(dx, field(case, "gradient", dtype), rtol=1e-6)

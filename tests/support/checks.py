@@ -44,6 +44,12 @@ def assert_matches(actual, exact, *, magnitude=1, slack=1, computed_in=None):
     assert_within(actual, exact, eps / 2 * np.abs(exact) + slack * tolerance * magnitude)
 
 
+def assert_close(actual, expected, rtol=1e-7, atol=0, err_msg=""):
+    """`assert_allclose` with `strict=True`, which NumPy 1 lacks."""
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype), err_msg
+    np.testing.assert_allclose(actual, expected, rtol, atol, err_msg=err_msg)
+
+
 def assert_same_bits(actual, expected):
     assert actual.dtype == expected.dtype, f"dtype {actual.dtype}, expected {expected.dtype}"
     assert actual.shape == expected.shape, f"shape {actual.shape}, expected {expected.shape}"

@@ -1,5 +1,7 @@
 """One ONNX node, run by pyinterp, by the onnx package's reference, or by ONNX Runtime."""
 
+import importlib
+
 import numpy as np
 import pytest
 
@@ -18,7 +20,9 @@ OPERATORS = {
 
 
 def import_onnx(module="onnx"):
-    return pytest.importorskip(module, reason="the onnx package is not installed")
+    # Older releases have another reference for Resize and AffineGrid.
+    pytest.importorskip("onnx", minversion="1.24", reason="the onnx package is not installed")
+    return importlib.import_module(module)
 
 
 def by_pyinterp(operator, inputs, attributes, device="cpu"):
