@@ -63,8 +63,14 @@ else()
   message(WARNING "OpenMP was not found, so pyinterp will run on one thread")
 endif()
 
+set(PYINTERP_INSTRUCTION_SETS "" CACHE STRING
+  "Compile only these, such as avx2, for a quicker build that runs on fewer CPUs")
+
 # Compiles the kernels for one instruction set. cpu/dispatch.cpp lists the same names.
 function(add_instruction_set name)
+  if(PYINTERP_INSTRUCTION_SETS AND NOT name IN_LIST PYINTERP_INSTRUCTION_SETS)
+    return()
+  endif()
   add_library(pyinterp_${name} OBJECT
     cpu/kernels.cpp
     cpu/convolution/kernels.cpp
@@ -87,6 +93,7 @@ function(add_instruction_set name)
   target_precompile_headers(pyinterp_${name} PRIVATE cpu/simd/vector.hpp)
   target_link_libraries(pyinterp_${name} PRIVATE pyinterp_options)
   target_sources(pyinterp PRIVATE $<TARGET_OBJECTS:pyinterp_${name}>)
+  set_property(SOURCE cpu/dispatch.cpp APPEND PROPERTY COMPILE_DEFINITIONS PYINTERP_WITH_${name})
   set_property(TARGET pyinterp APPEND PROPERTY INSTRUCTION_SETS ${name})
 endfunction()
 
@@ -99,6 +106,13 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|amd64|AMD64")
 else()
   add_instruction_set(neon)
 endif()
+get_target_property(built_sets pyinterp INSTRUCTION_SETS)
+foreach(name ${PYINTERP_INSTRUCTION_SETS})
+  if(NOT name IN_LIST built_sets)
+    message(FATAL_ERROR "PYINTERP_INSTRUCTION_SETS has '${name}', but x86-64 takes baseline, avx2 "
+      "and avx512, and ARM takes neon")
+  endif()
+endforeach()
 
 add_subdirectory(device)
 

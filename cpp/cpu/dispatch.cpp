@@ -8,7 +8,6 @@
 
 namespace pyinterp::cpu {
 
-#if defined(__x86_64__)
 namespace baseline {
 extern const Kernels kernels;
 }
@@ -18,28 +17,38 @@ extern const Kernels kernels;
 namespace avx512 {
 extern const Kernels kernels;
 }
-#else
 namespace neon {
 extern const Kernels kernels;
 }
-#endif
 
 namespace {
 
+// The fastest comes last.
 std::vector<const Kernels*> runnable_kernels() {
-#if defined(__x86_64__)
-  // Every CPU with these two has F16C.
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
-    return {&baseline::kernels};
-  }
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
-    return {&baseline::kernels, &avx2::kernels, &avx512::kernels};
-  }
-  return {&baseline::kernels, &avx2::kernels};
-#else
-  return {&neon::kernels};
+  std::vector<const Kernels*> runnable;
+#ifdef PYINTERP_WITH_baseline
+  runnable.push_back(&baseline::kernels);
 #endif
+#ifdef PYINTERP_WITH_avx2
+  // Every CPU with these two has F16C.
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    runnable.push_back(&avx2::kernels);
+  }
+#endif
+#ifdef PYINTERP_WITH_avx512
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+      __builtin_cpu_supports("fma")) {
+    runnable.push_back(&avx512::kernels);
+  }
+#endif
+#ifdef PYINTERP_WITH_neon
+  runnable.push_back(&neon::kernels);
+#endif
+  if (runnable.empty()) {
+    throw std::runtime_error("this CPU runs none of the build's PYINTERP_INSTRUCTION_SETS");
+  }
+  return runnable;
 }
 
 const Kernels* kernels_named(const std::string& name) {

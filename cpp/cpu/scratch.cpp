@@ -10,6 +10,17 @@ namespace {
 constexpr std::size_t kKeptBytes = 1 << 20;  // per slot
 constexpr std::size_t kKeptSharedBytes = 64 << 20;
 
+// AddressSanitizer sees an overrun only at the end of an allocation, so under it none has room.
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool kFitsExactly = true;
+#else
+constexpr bool kFitsExactly = false;
+#endif
+
+bool serves(const plan::AlignedBytes& buffer, std::size_t size) {
+  return kFitsExactly ? buffer.size() == size : buffer.size() >= size;
+}
+
 thread_local std::array<plan::AlignedBytes, Scratch::kSlots> thread_buffers;
 // It has no lock, which a forked child could inherit while held.
 std::atomic<plan::AlignedBytes*> kept_shared_block{nullptr};
@@ -36,9 +47,9 @@ Scratch::~Scratch() {
 
 std::byte* Scratch::bytes(Slot slot, std::size_t size) {
   plan::AlignedBytes& buffer = buffers_[slot];
-  if (buffer.size() < size) {
+  if (!serves(buffer, size)) {
     buffer = {};
-    buffer = plan::AlignedBytes(size + size / 8);
+    buffer = plan::AlignedBytes(kFitsExactly ? size : size + size / 8);
   }
   return buffer.data();
 }
@@ -64,7 +75,7 @@ SharedScratch::~SharedScratch() {
 
 std::byte* SharedScratch::bytes(std::size_t size) {
   if (!block_) block_.reset(kept_shared_block.exchange(nullptr));
-  if (!block_ || block_->size() < size) {
+  if (!block_ || !serves(*block_, size)) {
     block_.reset();
     block_ = std::make_unique<plan::AlignedBytes>(size);
   }

@@ -12,6 +12,7 @@ foreach(name ${sets})
       $<TARGET_PROPERTY:pyinterp_${name},${property}>)
   endforeach()
   target_link_libraries(test_primitives PRIVATE primitives_${name})
+  target_compile_definitions(test_primitives PRIVATE PYINTERP_WITH_${name})
 endforeach()
 
 if(NOT CMAKE_CROSSCOMPILING)

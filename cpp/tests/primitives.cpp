@@ -100,7 +100,8 @@ void check_shuffles() {
   const Floats a = random_vector<float>(), b = random_vector<float>();
   check_each(kFloats, "shuffle", [&](int l) {
     constexpr int kFrom[] = {3, 0, 2, 1};
-    return shuffle<3, 0, 2, 1>(a, b)[l] == (l % 4 < 2 ? a : b)[l / 4 * 4 + kFrom[l % 4]];
+    const Floats source = l % 4 < 2 ? a : b;
+    return shuffle<3, 0, 2, 1>(a, b)[l] == source[l / 4 * 4 + kFrom[l % 4]];
   });
   check_each(kFloats, "words_of", [&](int l) {
     const Floats source = l < kFloats / 2 ? a : b;

@@ -1,5 +1,6 @@
 // Runs primitives.cpp for each instruction set of this CPU.
 #include <cstdlib>
+#include <stdexcept>
 
 #include "checks.hpp"
 
@@ -25,13 +26,19 @@ namespace {
 using namespace checks;
 
 CheckPrimitives* checks_of_current_isa() {
-#if defined(__x86_64__)
-  return current_isa() == "avx512" ? cpu::avx512::check_primitives
-         : current_isa() == "avx2" ? cpu::avx2::check_primitives
-                                   : cpu::baseline::check_primitives;
-#else
-  return cpu::neon::check_primitives;
+#ifdef PYINTERP_WITH_baseline
+  if (current_isa() == "baseline") return cpu::baseline::check_primitives;
 #endif
+#ifdef PYINTERP_WITH_avx2
+  if (current_isa() == "avx2") return cpu::avx2::check_primitives;
+#endif
+#ifdef PYINTERP_WITH_avx512
+  if (current_isa() == "avx512") return cpu::avx512::check_primitives;
+#endif
+#ifdef PYINTERP_WITH_neon
+  if (current_isa() == "neon") return cpu::neon::check_primitives;
+#endif
+  throw std::logic_error("there are no checks for " + current_isa());
 }
 
 }  // namespace

@@ -12,8 +12,16 @@ cdef extern from *:
       madvise(start, size, MADV_FREE);
     #endif
     }
+    #ifdef __SANITIZE_ADDRESS__
+    #include <sanitizer/asan_interface.h>
+    #else
+    #define ASAN_POISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
+    #define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
+    #endif
     """
     void let_system_reclaim(void* start, size_t size)
+    void ASAN_POISON_MEMORY_REGION(void* start, size_t size)
+    void ASAN_UNPOISON_MEMORY_REGION(void* start, size_t size)
 
     ctypedef struct PyDataMemAllocator:
         void* ctx
@@ -71,11 +79,19 @@ cdef void keep_at_most(size_t blocks, size_t size) noexcept:
         free_block(take_kept(0))
 
 
+cdef void* items_of(Block* block, size_t size) noexcept:
+    """Tells AddressSanitizer, which knows only the allocation, where the items end."""
+    cdef char* end = <char*>block.allocation + block.capacity + BLOCK_MARGIN
+    ASAN_POISON_MEMORY_REGION(block + 1, end - <char*>(block + 1))
+    ASAN_UNPOISON_MEMORY_REGION(block + 1, size)
+    return block + 1
+
+
 cdef void* allocate_items(void* context, size_t size) noexcept:
     cdef size_t slot
     for slot in reversed(range(kept_count)):
         if size <= kept_blocks[slot].capacity <= size + size // 8:
-            return take_kept(slot) + 1
+            return items_of(take_kept(slot), size)
     # As much is freed as is taken, so that what is kept never adds to the peak of our results.
     keep_at_most(MOST_KEPT_BLOCKS, kept_bytes - min(size, kept_bytes))
     cdef void* allocation = numpy_allocator.malloc(numpy_allocator.ctx, size + BLOCK_MARGIN)
@@ -84,7 +100,7 @@ cdef void* allocate_items(void* context, size_t size) noexcept:
     cdef uintptr_t items = (<uintptr_t>allocation + BLOCK_MARGIN) // CACHE_LINE * CACHE_LINE
     cdef Block* block = <Block*>items - 1
     block.allocation, block.capacity = allocation, size
-    return block + 1
+    return items_of(block, size)
 
 
 cdef void release_items(void* context, void* items, size_t size) noexcept:
@@ -112,8 +128,10 @@ cdef void* allocate_zeros(void* context, size_t count, size_t size) noexcept:
 
 cdef void* reallocate_items(void* context, void* items, size_t size) noexcept:
     cdef void* moved = allocate_items(context, size)
+    cdef size_t capacity
     if moved != NULL and items != NULL:
-        memcpy(moved, items, min(size, (<Block*>items - 1).capacity))
+        capacity = (<Block*>items - 1).capacity
+        memcpy(moved, items_of(<Block*>items - 1, capacity), min(size, capacity))
         release_items(context, items, 0)
     return moved
 
