@@ -7,7 +7,7 @@ from support.refusals import assert_mentions, refusals
 da = pytest.importorskip("dask.array", reason="no Dask")
 
 import dask  # noqa: E402
-from chunked_problems import Store  # noqa: E402
+from support.chunked_problems import Store  # noqa: E402
 
 import pyinterp  # noqa: E402
 import pyinterp.dask  # noqa: E402

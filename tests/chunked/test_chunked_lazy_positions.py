@@ -6,7 +6,7 @@ from support.refusals import assert_mentions, refusals
 
 da = pytest.importorskip("dask.array", reason="no Dask")
 
-from chunked_problems import Store, assert_same_to_rounding, check, random_warp  # noqa: E402
+from support.chunked_problems import Store, assert_same_to_rounding, check, random_warp  # noqa: E402
 
 import pyinterp  # noqa: E402
 import pyinterp.dask  # noqa: E402

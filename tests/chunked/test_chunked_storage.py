@@ -7,7 +7,7 @@ from support.processes import in_fresh_process
 da = pytest.importorskip("dask.array", reason="no Dask")
 
 import dask  # noqa: E402
-from chunked_problems import assert_same_to_rounding  # noqa: E402
+from support.chunked_problems import assert_same_to_rounding  # noqa: E402
 
 import pyinterp  # noqa: E402
 import pyinterp.dask  # noqa: E402

@@ -6,7 +6,7 @@ import pytest
 da = pytest.importorskip("dask.array", reason="no Dask")
 
 import dask  # noqa: E402
-from chunked_problems import BOUNDARIES, MAKERS, assert_same_to_rounding, check  # noqa: E402
+from support.chunked_problems import BOUNDARIES, MAKERS, assert_same_to_rounding, check  # noqa: E402
 
 import pyinterp  # noqa: E402
 import pyinterp.dask  # noqa: E402

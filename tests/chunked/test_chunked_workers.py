@@ -7,8 +7,8 @@ import pytest
 
 da = pytest.importorskip("dask.array", reason="no Dask")
 
-from chunked_problems import assert_same_to_rounding  # noqa: E402
 from dask.callbacks import Callback  # noqa: E402
+from support.chunked_problems import assert_same_to_rounding  # noqa: E402
 
 import pyinterp  # noqa: E402
 import pyinterp.dask  # noqa: E402

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from scipy_problems import MODES
 from support.checks import assert_is_derivative, central_difference
+from support.scipy_problems import MODES
 
 import pyinterp
 from pyinterp import ndimage

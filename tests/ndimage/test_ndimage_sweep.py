@@ -4,10 +4,9 @@ import itertools
 
 import numpy as np
 import pytest
-import scipy_problems
-from scipy import ndimage as scipy_ndimage
-from scipy_problems import KINDS, LONG_AXIS, MODES, TOLERANCE, assert_agrees, random_problem
+from support import scipy_problems
 from support.checks import assert_close
+from support.scipy_problems import KINDS, MODES, TOLERANCE, assert_agrees, random_problem
 
 from pyinterp import ndimage
 
@@ -71,9 +70,6 @@ def test_coefficients_agree_with_scipy(rng, mode):
             ("spline_filter", range(rank), {}),
             ("spline_filter1d", [axis % rank], {"axis": axis}),
         ]:
-            expected = getattr(scipy_ndimage, name)(x, order, mode=mode, **options)
-            is_short = any(x.shape[each] < LONG_AXIS for each in axes)
-            if is_short and mode in ("reflect", "grid-mirror", "nearest"):
-                expected = scipy_problems.reflect_coefficients(x, order, axes)
+            expected = scipy_problems.coefficients(x, order, mode, axes)
             actual = getattr(ndimage, name)(x, order, mode=mode, **options)
             assert_close(actual, expected, rtol=0, atol=TOLERANCE)

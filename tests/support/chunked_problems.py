@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pytest
-from support.draws import pick
+
+from .draws import pick
 
 da = pytest.importorskip("dask.array", reason="no Dask")
 

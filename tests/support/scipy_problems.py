@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from scipy import ndimage as scipy_ndimage
 from scipy import special
-from support.checks import SINGLE_TOLERANCE
+
+from .checks import SINGLE_TOLERANCE
 
 MODES = (
     *("constant", "grid-constant", "nearest", "mirror"),
@@ -177,6 +178,15 @@ def reflect_coefficients(x, order, axes):
         widths = [(2 * LONG_AXIS,) * 2 if each == axis else (0, 0) for each in range(x.ndim)]
         long = scipy_ndimage.spline_filter1d(np.pad(x, widths, "symmetric"), order, axis, x.dtype)
         x = long.take(2 * LONG_AXIS + np.arange(x.shape[axis]), axis)
+    return x
+
+
+def coefficients(x, order, mode, axes):
+    is_short = any(x.shape[axis] < LONG_AXIS for axis in axes)
+    if is_short and mode in ("reflect", "grid-mirror", "nearest"):
+        return reflect_coefficients(x, order, axes)
+    for axis in axes:
+        x = scipy_ndimage.spline_filter1d(x, order, axis, mode=mode)
     return x
 
 
