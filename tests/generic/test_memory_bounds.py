@@ -8,32 +8,16 @@ from support.processes import in_fresh_process
 
 
 def run_between_guard_pages(isa):
-    import ctypes
-    import mmap
-
     import numpy as np
     from support import dtypes
     from support.checks import assert_same_bits
+    from support.layouts import after_a_guard_page, before_a_guard_page
     from support.operations import CASES
 
     import pyinterp
     import pyinterp.autograd.memory
 
     pyinterp.autograd.memory.COPY_LIMIT = 0  # Or the gradients would read a tape's copies.
-    page = mmap.PAGESIZE
-    mprotect = ctypes.CDLL(None).mprotect
-    mprotect.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
-
-    def guarded(x, at_end):
-        length = -(-x.nbytes // page) * page
-        memory = np.frombuffer(mmap.mmap(-1, length + 2 * page), np.uint8)
-        for offset in (0, page + length):
-            assert mprotect(memory.ctypes.data + offset, page, 0) == 0
-        start = page + (length - x.nbytes if at_end else 0)
-        view = memory[start : start + x.nbytes].view(x.dtype).reshape(x.shape)
-        view[...] = x
-        return view
-
     pyinterp._core.set_isa(isa)
     rng = np.random.default_rng(0)
     finished = []
@@ -42,12 +26,12 @@ def run_between_guard_pages(isa):
             print(case, dtype, flush=True)  # The last line names the case that crashed.
             arrays = case.arrays(rng, dtype)
             y = case.call(*arrays)
-            for at_end in (False, True):
-                extra = {"out": guarded(y, at_end)} if "out" in case.operation.keywords else {}
-                stored = [guarded(array, at_end) for array in arrays]
+            for guarded in (after_a_guard_page, before_a_guard_page):
+                extra = {"out": guarded(y)} if "out" in case.operation.keywords else {}
+                stored = [guarded(array) for array in arrays]
                 assert_same_bits(case.call(*stored, **extra), y)
                 if not dtypes.is_integer(dtype):
-                    gradients = case.vjp(stored)[1](guarded(y, at_end))
+                    gradients = case.vjp(stored)[1](guarded(y))
                     for actual, expected in zip(gradients, case.vjp(arrays)[1](y), strict=True):
                         assert_same_bits(actual, expected)
         finished.append(str(case))
@@ -57,7 +41,7 @@ def run_between_guard_pages(isa):
         return pyinterp.sample(windows, coords, axes=(0, 1), dtype="float32").sum()
 
     gradient = pyinterp.grad(sample_overlapping_channels, 1)
-    x = guarded(np.tile(np.arange(20, dtype=np.uint16), (8, 1)), True)
+    x = before_a_guard_page(np.tile(np.arange(20, dtype=np.uint16), (8, 1)))
     for column in range(16):
         assert gradient(x, np.float32([[6.5, column + 0.5]])).tolist() == [[0, 2]]
     return finished

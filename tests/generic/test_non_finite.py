@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support import dtypes
-from support.checks import assert_matches
+from support.checks import assert_reaches_only_its_weights
 from support.operations import CASES, for_each
 
 import pyinterp
@@ -15,23 +15,8 @@ pytestmark = [
 
 
 def assert_stays_local(case, function, exact, x, value, rng):
-    """Put `value` at several places of `x` in turn. `exact` is the affine map in float64."""
-    offset = exact(np.zeros(x.shape))
     for place in [0, x.size - 1, *rng.integers(0, x.size, 4)]:
-        spike = np.zeros(x.shape)
-        spike.flat[place] = 1e30
-        weights = (exact(spike) - offset) / 1e30
-        tainted = x.copy()
-        tainted.flat[place] = value
-        y = function(tainted)
-        # Taps that fold onto one sample may cancel to nearly zero: then either answer is right.
-        reached, spared = np.abs(weights) > 1e-14, weights == 0
-        if case.is_prefiltered:
-            # A recursive filter turns an infinity into NaN, and leaves only the other channels.
-            assert not np.isfinite(y[reached]).any()
-        else:
-            np.testing.assert_array_equal(y[reached].astype(np.float64), weights[reached] * value)
-        assert_matches(y[spared], exact(x.astype(np.float64))[spared])
+        assert_reaches_only_its_weights(function, exact, x, place, value, case.is_prefiltered)
 
 
 @for_each(CASES, ["float16", "float32", "float64"])

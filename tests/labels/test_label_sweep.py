@@ -6,7 +6,13 @@ import numpy as np
 import pytest
 from support import devices, dtypes, layouts, reference
 from support.draws import pick
-from support.label_reference import assert_resized, assert_sampled, assert_warped, random_mask
+from support.label_reference import (
+    assert_resized,
+    assert_sampled,
+    assert_warped,
+    random_labels,
+    random_mask,
+)
 
 import pyinterp
 
@@ -17,18 +23,6 @@ DTYPES = ["uint8", "int64", *dtypes.INTEGERS, *dtypes.FLOATS, "bool"]
 LONGEST = {1: 300, 2: 70, 3: 20, 4: 7}
 
 
-def draw_labels(rng, dtype):
-    count = pick(rng, [2, 3, 5, 12])
-    if dtype.kind == "b":
-        return np.array([False, True])
-    if dtype.kind not in "iu":
-        return rng.choice([-np.inf, -2.5, -1, 0, 1, 1.5, 2, 3, 7, np.inf], count).astype(dtype)
-    low, high = dtypes.limits(dtype)
-    # Among these are labels that differ only in their high or their low bits.
-    halves = [value + step for value in (0, high // 2 + 1, high // 4 + 1) for step in (0, 1)]
-    return rng.choice(np.array([low, low + 1, high, high - 1, 2, 3, *halves], dtype), count, False)
-
-
 def draw_problem(rng):
     """A mask, its axes to resample, and the options that all the operations take."""
     rank = pick(rng, [1, 2, 2, 2, 3, 3, 4])
@@ -37,7 +31,7 @@ def draw_problem(rng):
     shape = [n // 3 + 1 for n in shape] if channels == [37] else shape
     last = rng.random() < 0.7
     axes = [axis + (0 if last else len(channels)) for axis in range(rank)]
-    labels = draw_labels(rng, dtypes.resolve(pick(rng, DTYPES)))
+    labels = random_labels(rng, dtypes.resolve(pick(rng, DTYPES)))
     shape = [*shape, *channels] if last else [*channels, *shape]
     x = random_mask(rng, shape, labels, pick(rng, [1, 3, 8, 30]))
     usable = [

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from support import dtypes, geometry, layouts, point_reference, reference
-from support.checks import assert_matches_with_nans, assert_same_bits
+from support.checks import assert_same_bits
 from support.draws import pick
-from support.missing_reference import with_holes
+from support.missing_reference import assert_omits, with_holes
 
 import pyinterp
 
@@ -25,15 +25,6 @@ def draw_problem(rng):
         "boundary": [pick(rng, [*reference.BOUNDARIES, "constant"]) for _ in lengths],
     }
     return layout(with_holes(rng, shape, dtype, share)), lengths, options
-
-
-def assert_omits(y, linear, x, fill):
-    """`linear(x, fill)` is the reference's result."""
-    sums = linear(np.where(np.isnan(x), 0, x), np.nan_to_num(fill))
-    weights = linear(~np.isnan(x), ~np.isnan(fill))
-    exact = np.where(weights > 0.5 - 1e-14, sums / np.maximum(weights, 0.25), np.nan)
-    is_decided = (abs(weights - 0.5) > 1e-5) | (abs(weights - 0.5) < 1e-14)
-    assert_matches_with_nans(y[is_decided], exact[is_decided])
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -1,13 +1,14 @@
 """Whatever an argument is, a call gives an array or a clear refusal."""
 
 import inspect
+from functools import partial
 
 import numpy as np
 import pytest
-from support.strategies import for_many_cases
+from support.strategies import CASES, for_many_cases
 
 import pyinterp
-from pyinterp import ndimage, onnx
+from pyinterp import ndimage, nn, onnx
 
 # ndimage warns where SciPy does.
 pytestmark = pytest.mark.filterwarnings("ignore:promoting|It is recommended:UserWarning")
@@ -44,6 +45,31 @@ CALLS = [
     (onnx.grid_sample, BATCH, GRID),
     (onnx.resize, IMAGE, None, (2.0, 0.5)),
 ]
+CALLS += [
+    (partial(function, **{keyword: value}), *arguments)
+    for function, *arguments in CALLS
+    if function in (pyinterp.resize, pyinterp.sample, pyinterp.warp)
+    for keyword, value in [
+        *(("mode", mode) for mode in ("nearest", "cubic", "lanczos3", "spline3", "label")),
+        *(("boundary", boundary) for boundary in ("reflect", "wrap")),
+        ("nan", "omit"),
+    ]
+]
+CALLS += [(nn.ConvTranspose2d, 2, 3, 2), (nn.Upsample, (3, 9))]
+# These take their settings as keywords of any name.
+ATTRIBUTES = {
+    onnx.affine_grid: ["align_corners"],
+    onnx.conv_transpose: [
+        "dilations",
+        "group",
+        "output_padding",
+        "output_shape",
+        "pads",
+        "strides",
+    ],
+    onnx.grid_sample: ["align_corners", "mode", "padding_mode"],
+    onnx.resize: ["antialias", "axes", "cubic_coeff_a", "exclude_outside", "extrapolation_value"],
+}
 
 
 def draw_extreme(draws, usual):
@@ -57,19 +83,24 @@ def draw_extreme(draws, usual):
     return {"pair": pair, "pairs": [pair, pair], "other": draws.pick(OTHERS)}.get(kind, number)
 
 
-@for_many_cases
-def test_a_call_gives_an_array_or_refuses(draws):
+def assert_gives_an_array_or_refuses(draws):
     function, *usual = draws.pick(CALLS)
     parameters = inspect.signature(function).parameters.values()
     names = [p.name for p in parameters if p.kind is not p.VAR_KEYWORD]
     arguments = dict(zip(names, usual, strict=False))
-    for name in {draws.pick(names) for _ in range(draws.pick([1, 1, 2]))}:
+    names += ATTRIBUTES.get(function, [])
+    for name in [draws.pick(names) for _ in range(draws.pick([1, 1, 2]))]:
         arguments[name] = draw_extreme(draws, arguments.get(name))
     # Where SciPy raises a RuntimeError, so does ndimage.
     as_in_scipy = [RuntimeError] if "ndimage" in function.__module__ else []
     try:
         result = function(**arguments)
+        if isinstance(result, nn.Module):
+            result = result(BATCH)
     except (ValueError, TypeError, MemoryError, *as_in_scipy) as refusal:
         assert len(str(refusal).split()) > 2
     else:
         assert isinstance(result, np.ndarray | np.generic)
+
+
+test_a_call_gives_an_array_or_refuses = for_many_cases(assert_gives_an_array_or_refuses, 4 * CASES)

@@ -5,6 +5,7 @@ import pytest
 from support import dtypes, geometry, layouts, point_reference, reference, spline_reference
 from support.checks import assert_matches
 from support.draws import pick
+from support.reference import largest_coefficient
 
 import pyinterp
 
@@ -29,16 +30,6 @@ def draw_data(rng):
 def draw_options(rng, axes):
     boundaries = [pick(rng, reference.BOUNDARIES) for _ in axes]
     return {"axes": axes, "boundary": boundaries, "fill": pick(rng, [0, 1, 0.25])}
-
-
-def largest_coefficient(x, mode, axes):
-    """About the size of the numbers that are summed, which is what rounding errors scale with."""
-    coefficients = reference.widen(x)
-    for axis in axes:
-        n = x.shape[axis]
-        rows = spline_reference.padded_coefficients(mode, n, "reflect")[spline_reference.REACH :]
-        coefficients = reference.along(axis, rows[:n, :n], coefficients)
-    return max(1, np.abs(coefficients).max())
 
 
 @pytest.mark.parametrize("seed", range(40))

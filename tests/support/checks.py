@@ -70,6 +70,24 @@ def assert_matches_with_nans(actual, exact, **tolerances):
     assert_matches(actual[~missing], exact[~missing], **tolerances)
 
 
+def assert_reaches_only_its_weights(
+    function, exact, x, place, value, is_prefiltered=False, least_weight=1e-14, **tolerances
+):
+    """Put NaN or an infinity at a flat `place` of `x`. `exact` is the affine map in float64."""
+    spike, tainted = np.zeros(x.shape), x.copy(order="K")
+    spike.flat[place], tainted.flat[place] = 1e30, value
+    weights = (exact(spike) - exact(np.zeros(x.shape))) / 1e30
+    y = function(tainted)
+    # Taps that fold onto one sample may cancel to nearly zero: then either answer is right.
+    reached, spared = np.abs(weights) > least_weight, weights == 0
+    if is_prefiltered:
+        # A recursive filter turns an infinity into NaN, and leaves only the other channels.
+        assert not np.isfinite(y[reached]).any()
+    else:
+        np.testing.assert_array_equal(widen(y[reached]), weights[reached] * value)
+    assert_matches(y[spared], exact(widen(x))[spared], **tolerances)
+
+
 def central_difference(function, arrays, directions, step=1e-5):
     """The derivative of `function(*arrays)` along `directions`, to about 1e-9."""
     ahead, behind = (

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from . import point_reference, reference
+from . import dtypes, point_reference, reference
 
 # Weights this near are equal but for float64's rounding. The library may see a tie up to ROUNDED.
 EXACT, ROUNDED = 1e-12, 4e-6
@@ -71,3 +71,15 @@ def assert_sampled(y, x, coords, *, fill=0, dtype=None, nan="propagate", **optio
 def assert_warped(y, x, *args, fill=0, dtype=None, nan="propagate", **options):
     points = point_reference.warp_points(x.shape, *args, **options)
     assert_at_points(y, points, x, fill, dtype, nan)
+
+
+def random_labels(rng, dtype):
+    count = [2, 3, 5, 12][rng.integers(4)]
+    if dtype.kind == "b":
+        return np.array([False, True])
+    if dtype.kind not in "iu":
+        return rng.choice([-np.inf, -2.5, -1, 0, 1, 1.5, 2, 3, 7, np.inf], count).astype(dtype)
+    low, high = dtypes.limits(dtype)
+    # Among these are labels that differ only in their high or their low bits.
+    halves = [value + step for value in (0, high // 2 + 1, high // 4 + 1) for step in (0, 1)]
+    return rng.choice(np.array([low, low + 1, high, high - 1, 2, 3, *halves], dtype), count, False)

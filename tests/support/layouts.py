@@ -1,10 +1,14 @@
 """The same values, stored in every way that NumPy allows."""
 
+import ctypes
+import mmap
 import tempfile
 
 import numpy as np
 
 from .dtypes import is_integer, limits
+
+LIBC = ctypes.CDLL(None)
 
 
 def poisoned(shape, dtype):
@@ -77,6 +81,23 @@ def memory_mapped(x):
 
 def read_only(x):
     return np.frombuffer(x.tobytes(), x.dtype).reshape(x.shape)
+
+
+def between_guard_pages(size):
+    """At least `size` bytes. Touching the byte before or after them ends the process."""
+    page = mmap.PAGESIZE
+    memory = np.frombuffer(mmap.mmap(-1, (-(-size // page) + 2) * page), np.uint8)
+    for guard in (memory[:page], memory[-page:]):
+        assert LIBC.mprotect(guard.ctypes, ctypes.c_size_t(page), 0) == 0
+    return memory[page:-page]
+
+
+def after_a_guard_page(x):
+    return filled(between_guard_pages(x.nbytes)[: x.nbytes].view(x.dtype).reshape(x.shape), x)
+
+
+def before_a_guard_page(x):
+    return filled(between_guard_pages(x.nbytes)[-x.nbytes :].view(x.dtype).reshape(x.shape), x)
 
 
 WRITABLE = [

@@ -5,6 +5,7 @@ The matrix comes from the other references, one impulse at a time, so the arrays
 
 import numpy as np
 
+from .checks import assert_matches_with_nans
 from .dtypes import random_array
 from .reference import widen
 
@@ -50,3 +51,12 @@ class Weights:
         """Of `omitting`. A missing output passes nothing on, whatever its cotangent."""
         rows, is_missing = self.rescaled(x, fill)
         return (np.where(is_missing, 0, widen(dy).ravel()) @ rows[:, :-1]).reshape(x.shape)
+
+
+def assert_omits(y, linear, x, fill):
+    """`linear(x, fill)` is the reference's result."""
+    sums = linear(np.where(np.isnan(x), 0, x), np.nan_to_num(fill))
+    weights = linear(~np.isnan(x), ~np.isnan(fill))
+    exact = np.where(weights > 0.5 - 1e-14, sums / np.maximum(weights, 0.25), np.nan)
+    is_decided = (abs(weights - 0.5) > 1e-5) | (abs(weights - 0.5) < 1e-14)
+    assert_matches_with_nans(y[is_decided], exact[is_decided])

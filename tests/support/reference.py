@@ -251,3 +251,13 @@ def upscale2d(x, size, method="nearest"):
     batch = np.reshape(x, (math.prod(np.shape(x)[:-3]), *np.shape(x)[-3:]))
     y = interpolate(batch, size, mode=method, align_corners=method == "bilinear")
     return y.reshape(*np.shape(x)[:-2], *size)
+
+
+def largest_coefficient(x, mode, axes):
+    """About the size of the numbers that are summed, which is what rounding errors scale with."""
+    coefficients = widen(x)
+    for axis in axes:
+        n = x.shape[axis]
+        rows = spline_reference.padded_coefficients(mode, n, "reflect")[spline_reference.REACH :]
+        coefficients = along(axis, rows[:n, :n], coefficients)
+    return np.abs(coefficients).max(initial=1)
