@@ -5,10 +5,10 @@
 
 namespace pyinterp::device {
 
-template <class Kind>
-struct SamplePoints {
+// Calls Action::visit(kind, point) for each point.
+template <class Kind, class Action>
+struct VisitPoints {
   using Points = GroupPoints<Kind>;
-  using Real = Kind::Real;
   using Shared = Points::Shared;
   static constexpr int kThreads = kPointThreads, kResidentGroups = Points::kResidentGroups;
 
@@ -18,81 +18,71 @@ struct SamplePoints {
     const Kind kind{job};
     Points(job, thread, shared).for_each_point([&](const auto& point) {
       if (!point.exists) return;
-      const auto sum_taps = [&](auto at) {
-        Real total = kind.stand_in(point.fill_weight, at.channel);
-        repeat<Kind::kAxes != 0>(kind.rows(), [&](int r) {
-          const auto row = kind.row(point, r);
-          Real sum = 0;
-          repeat<Kind::kTaps != 0>(kind.taps(), [&](int t) {
-            const auto tap = point.tap(kind.axes() - 1, t);
-            sum = add_product(tap.weight, kind.load_data(at.data, row.offset + tap.offset), sum);
-          });
-          total = add_product(row.weight, sum, total);
-        });
-        return total;
-      };
-      point.for_each_channel(sum_taps,
-                             [&](auto at, Real total) { kind.store_value(at.values, total); });
+      Action::visit(kind, point);
     });
   }
 };
 
-template <class Kind>
-struct CopyPoints {
-  using Points = GroupPoints<Kind>;
-  using Shared = Points::Shared;
-  static constexpr int kThreads = kPointThreads, kResidentGroups = Points::kResidentGroups;
-
-  Kind::Job job;
-
-  PYINTERP_DEVICE void operator()(const Thread& thread, Shared& shared) const {
-    const Kind kind{job};
-    Points(job, thread, shared).for_each_point([&](const auto& point) {
-      if (!point.exists) return;
-      const auto tap = kind.row(point, 0).offset + point.tap(kind.axes() - 1, 0).offset;
-      const auto* const stand_ins =
-          point.fill_weight == point.fill_weight ? job.fill_bits : job.nan_bits;
-      with_item_bits(job.data_dtype, [&](auto bits) {
-        using Bits = decltype(bits);
-        point.for_each_channel(
-            [&](auto at) { return static_cast<const Bits*>(job.data)[at.data + tap]; },
-            [&](auto at, Bits sample) {
-              static_cast<Bits*>(job.values)[at.values] =
-                  point.fill_weight == 0 ? sample : static_cast<Bits>(stand_ins[at.channel & 1]);
-            });
+struct Sample {
+  template <class Kind, class Point>
+  PYINTERP_DEVICE static void visit(const Kind& kind, const Point& point) {
+    using Real = Kind::Real;
+    const auto sum_taps = [&](auto at) {
+      Real total = kind.stand_in(point.fill_weight, at.channel);
+      repeat<Kind::kAxes != 0>(kind.rows(), [&](int r) {
+        const auto row = kind.row(point, r);
+        Real sum = 0;
+        repeat<Kind::kTaps != 0>(kind.taps(), [&](int t) {
+          const auto tap = point.tap(kind.axes() - 1, t);
+          sum = add_product(tap.weight, kind.load_data(at.data, row.offset + tap.offset), sum);
+        });
+        total = add_product(row.weight, sum, total);
       });
+      return total;
+    };
+    point.for_each_channel(sum_taps,
+                           [&](auto at, Real total) { kind.store_value(at.values, total); });
+  }
+};
+
+struct Copy {
+  template <class Kind, class Point>
+  PYINTERP_DEVICE static void visit(const Kind& kind, const Point& point) {
+    const auto& job = kind.job;
+    const auto tap = kind.row(point, 0).offset + point.tap(kind.axes() - 1, 0).offset;
+    const auto* const stand_ins =
+        point.fill_weight == point.fill_weight ? job.fill_bits : job.nan_bits;
+    with_item_bits(job.data_dtype, [&](auto bits) {
+      using Bits = decltype(bits);
+      point.for_each_channel(
+          [&](auto at) { return static_cast<const Bits*>(job.data)[at.data + tap]; },
+          [&](auto at, Bits sample) {
+            static_cast<Bits*>(job.values)[at.values] =
+                point.fill_weight == 0 ? sample : static_cast<Bits>(stand_ins[at.channel & 1]);
+          });
     });
   }
 };
 
-template <class Kind>
-struct SplatPoints {
-  using Points = GroupPoints<Kind>;
-  using Real = Kind::Real;
-  using Shared = Points::Shared;
-  static constexpr int kThreads = kPointThreads, kResidentGroups = Points::kResidentGroups;
-
-  Kind::Job job;
-
-  PYINTERP_DEVICE void operator()(const Thread& thread, Shared& shared) const {
-    const Kind kind{job};
-    Points(job, thread, shared).for_each_point([&](const auto& point) {
-      if (!point.exists) return;
-      const auto spread = [&](auto at, Real value) {
-        repeat<Kind::kAxes != 0>(kind.rows(), [&](int r) {
-          const auto row = kind.row(point, r);
-          repeat<Kind::kTaps != 0>(kind.taps(), [&](int t) {
-            const auto tap = point.tap(kind.axes() - 1, t);
-            const Real weight = row.weight * tap.weight;
-            if (weight != 0) add(at.data + row.offset + tap.offset, weight * value);
-          });
+struct Splat {
+  template <class Kind, class Point>
+  PYINTERP_DEVICE static void visit(const Kind& kind, const Point& point) {
+    using Real = Kind::Real;
+    const auto spread = [&](auto at, Real value) {
+      repeat<Kind::kAxes != 0>(kind.rows(), [&](int r) {
+        const auto row = kind.row(point, r);
+        repeat<Kind::kTaps != 0>(kind.taps(), [&](int t) {
+          const auto tap = point.tap(kind.axes() - 1, t);
+          const Real weight = row.weight * tap.weight;
+          if (weight != 0) add(kind.job, at.data + row.offset + tap.offset, weight * value);
         });
-      };
-      point.for_each_channel([&](auto at) { return kind.load_value(at.values); }, spread);
-    });
+      });
+    };
+    point.for_each_channel([&](auto at) { return kind.load_value(at.values); }, spread);
   }
 
-  PYINTERP_DEVICE void add(typename Kind::Index offset, Real addend) const {
+  template <class Index, class Real>
+  PYINTERP_DEVICE static void add(const PointWork& job, Index offset, Real addend) {
     if (sizeof(Real) == 8 && job.data_dtype == DType::float32) {
       atomic_add(static_cast<float*>(job.data) + offset, static_cast<float>(addend));
     } else {
@@ -100,5 +90,12 @@ struct SplatPoints {
     }
   }
 };
+
+template <class Kind>
+using SamplePoints = VisitPoints<Kind, Sample>;
+template <class Kind>
+using CopyPoints = VisitPoints<Kind, Copy>;
+template <class Kind>
+using SplatPoints = VisitPoints<Kind, Splat>;
 
 }  // namespace pyinterp::device
