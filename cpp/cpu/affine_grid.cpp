@@ -4,6 +4,7 @@
 
 #include "cpu/threads.hpp"
 #include "plan/checks.hpp"
+#include "plan/range.hpp"
 
 namespace pyinterp {
 namespace {
@@ -24,12 +25,14 @@ void check(const AffineGrid& grid) {
                 "an affine grid needs at least one spatial axis, and none that is empty");
 }
 
+// A longer row is cut, which bounds both the table of its positions and the wait of an interrupt.
+constexpr std::int64_t kPieceWidth = 1 << 16;
+
 // One grid of the batch, as rows along its last axis.
 struct Rows {
   explicit Rows(const AffineGrid& whole)
-      : grid(whole), rank(std::ssize(grid.lengths)), width(grid.lengths.back()), along(width) {
+      : grid(whole), rank(std::ssize(grid.lengths)), width(grid.lengths.back()) {
     for (std::int64_t axis = 0; axis + 1 < rank; ++axis) count *= grid.lengths[axis];
-    for (std::int64_t x = 0; x < width; ++x) along[x] = position_of(grid, rank - 1, x);
   }
 
   // Calls visit(column of the matrix, position) for the other axes, the outermost first.
@@ -44,16 +47,31 @@ struct Rows {
   double items() const { return static_cast<double>(grid.batch * count * width * rank); }
 
   const AffineGrid& grid;
-  const std::int64_t rank, width;
+  const std::int64_t rank, width, pieces = plan::divide_up(width, kPieceWidth);
   std::int64_t count = 1;
+};
+
+// The positions of some columns.
+struct Piece {
+  void move_to(const Rows& rows, std::int64_t number) {
+    if (first == number * kPieceWidth) return;
+    first = number * kPieceWidth;
+    along.resize(std::min(kPieceWidth, rows.width - first));
+    for (std::int64_t x = 0; x < std::ssize(along); ++x) {
+      along[x] = position_of(rows.grid, rows.rank - 1, first + x);
+    }
+  }
+
+  std::int64_t first = -1;
   std::vector<double> along;
 };
 
 template <class T>
 void fill_grid(const Rows& rows, const double* matrices, T* grid) {
-  const std::int64_t rank = rows.rank;
-  const auto fill_row = [&](std::int64_t row) {
-    T* const items = grid + row * rows.width * rank;
+  const std::int64_t rank = rows.rank, all_rows = rows.grid.batch * rows.count;
+  const auto fill_row = [&](std::int64_t row, const Piece& piece) {
+    T* const items = grid + (row * rows.width + piece.first) * rank;
+    const std::int64_t width = std::ssize(piece.along), middle = rows.width / 2 - piece.first;
     for (std::int64_t k = 0; k < rank; ++k) {
       const double* const entries = matrices + (row / rows.count * rank + k) * (rank + 1);
       const double slope = entries[0];
@@ -61,30 +79,37 @@ void fill_grid(const Rows& rows, const double* matrices, T* grid) {
       rows.for_outer_axes(row % rows.count, [&](std::int64_t column, double position) {
         origin += times(entries[column], position);
       });
-      for (std::int64_t x = 0; x < rows.width; ++x) {
-        items[x * rank + k] = static_cast<T>(origin + slope * rows.along[x]);
+      for (std::int64_t x = 0; x < width; ++x) {
+        items[x * rank + k] = static_cast<T>(origin + slope * piece.along[x]);
       }
-      const std::int64_t middle = rows.width / 2;
-      items[middle * rank + k] = static_cast<T>(origin + times(slope, rows.along[middle]));
+      if (0 <= middle && middle < width) {
+        items[middle * rank + k] = static_cast<T>(origin + times(slope, piece.along[middle]));
+      }
     }
   };
-  cpu::share_tasks(rows.grid.batch * rows.count, 2 * rows.items(),
-                   [&](cpu::TaskQueue& queue) { queue.drain(fill_row); });
+  cpu::share_tasks(rows.pieces * all_rows, 2 * rows.items(), [&](cpu::TaskQueue& queue) {
+    Piece piece;
+    queue.drain([&](std::int64_t task) {
+      piece.move_to(rows, task / all_rows);
+      fill_row(task % all_rows, piece);
+    });
+  });
 }
 
 // A task sums one row of one matrix, so the bits do not depend on the threads.
 template <class T>
 void sum_grid(const Rows& rows, const T* grid, double* matrices) {
   const std::int64_t rank = rows.rank;
-  const auto sum_component = [&](std::int64_t task) {
-    std::vector<double> entries(rank + 1);
-    const T* items = grid + task / rank * rows.count * rows.width * rank + task % rank;
+  const auto add_piece = [&](std::int64_t task, const Piece& piece, std::vector<double>& entries) {
+    const T* items =
+        grid + (task / rank * rows.count * rows.width + piece.first) * rank + task % rank;
     for (std::int64_t row = 0; row < rows.count; ++row) {
+      if (row % 64 == 0) stop_if_interrupted();
       double sum = 0, moment = 0;
-      for (std::int64_t x = 0; x < rows.width; ++x) {
+      for (std::int64_t x = 0; x < std::ssize(piece.along); ++x) {
         const double item = items[(row * rows.width + x) * rank];
         sum += item;
-        moment += times(item, rows.along[x]);
+        moment += times(item, piece.along[x]);
       }
       entries[0] += moment;
       entries[rank] += sum;
@@ -92,10 +117,18 @@ void sum_grid(const Rows& rows, const T* grid, double* matrices) {
         entries[column] += times(sum, position);
       });
     }
-    std::copy(entries.begin(), entries.end(), matrices + task * (rank + 1));
   };
-  cpu::share_tasks(rows.grid.batch * rank, 3 * rows.items(),
-                   [&](cpu::TaskQueue& queue) { queue.drain(sum_component); });
+  cpu::share_tasks(rows.grid.batch * rank, 3 * rows.items(), [&](cpu::TaskQueue& queue) {
+    Piece piece;
+    queue.drain([&](std::int64_t task) {
+      std::vector<double> entries(rank + 1);
+      for (std::int64_t number = 0; number < rows.pieces; ++number) {
+        piece.move_to(rows, number);
+        add_piece(task, piece, entries);
+      }
+      std::copy(entries.begin(), entries.end(), matrices + task * (rank + 1));
+    });
+  });
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ struct Stopped {};
 
 void set_interrupt_check(void (*check)()) { interrupt_check = check; }
 
-void cpu::stop_if_interrupted() {
+void stop_if_interrupted() {
   const auto [team, is_caller] = membership;
   if (!team) return;
   if (team->is_stopped_) throw Stopped{};

@@ -6,10 +6,9 @@
 #include <functional>
 #include <mutex>
 
-namespace pyinterp::cpu {
+#include "plan/interrupt_point.hpp"
 
-// Throws if the call that this thread works for is to stop. A long task calls it now and then.
-void stop_if_interrupted();
+namespace pyinterp::cpu {
 
 // The threads of one call. The one that made the call also checks for interrupts.
 class WatchedTeam {
@@ -19,7 +18,7 @@ class WatchedTeam {
   void stop() { is_stopped_ = true; }
 
  private:
-  friend void stop_if_interrupted();
+  friend void pyinterp::stop_if_interrupted();
   void wait_for(int others);
   void leave();
 

@@ -5,16 +5,21 @@
 #include <span>
 #include <utility>
 
+#include "plan/interrupt_point.hpp"
 #include "plan/resized_axis.hpp"
 
 namespace pyinterp::plan {
 namespace {
 
+// Making a weight costs much more than using one.
+constexpr std::int64_t kUninterruptedWeights = kUninterruptedTaps / 16;
+
 template <class Real>
 void merge_equal_indices(std::vector<Tap<Real>>& taps, std::size_t first) {
   const auto begin = taps.begin() + static_cast<std::ptrdiff_t>(first);
   if (begin == taps.end()) return;
-  std::stable_sort(begin, taps.end(), [](auto& a, auto& b) { return a.index < b.index; });
+  const auto by_index = [](auto& a, auto& b) { return a.index < b.index; };
+  if (!std::is_sorted(begin, taps.end(), by_index)) std::stable_sort(begin, taps.end(), by_index);
   auto last = begin;
   for (auto tap = begin + 1; tap != taps.end(); ++tap) {
     if (tap->index == last->index) {
@@ -103,8 +108,10 @@ Real ResizedAxis::append_row(std::int64_t output, std::vector<Tap<Real>>& taps) 
   Real fill = 0;
   // A filter that is wider than the axis meets each sample many times, so each gets one tap.
   const bool is_dense = reach_ > static_cast<double>(input_size_);
-  for (std::int64_t sample = 0; is_dense && sample < input_size_; ++sample)
+  for (std::int64_t sample = 0; is_dense && sample < input_size_; ++sample) {
+    if (sample % kUninterruptedWeights == 0) stop_if_interrupted();
     taps.push_back({sample, 0});
+  }
   bool folded = is_dense;
   const auto keep = [&](std::int64_t sample, Real value) {
     Tap<Real>& tap = is_dense ? taps[first + sample] : taps.emplace_back();
@@ -136,6 +143,7 @@ Real ResizedAxis::append_row(std::int64_t output, std::vector<Tap<Real>>& taps) 
     add(nearest_sample({centre, remainder}), 1);
   } else {
     for (std::int64_t k = 1 - side_; k <= side_; ++k) {
+      if ((k + side_) % kUninterruptedWeights == 0) stop_if_interrupted();
       add(centre + k, weight<Real>(spec_.filter, static_cast<double>(k) * unit - remainder));
     }
   }
@@ -206,7 +214,7 @@ WeightTable<Real> ResizedAxis::forward_table(Range outputs) const {
   result.begin.push_back(0);
   for (std::int64_t output = outputs.begin; output < outputs.end;) {
     if constexpr (std::is_same_v<Real, double>) {
-      if (inner_.begin <= output && output < inner_.end) {
+      if (inner_.begin <= output && output < inner_.end && side_ < kUninterruptedWeights) {
         const std::int64_t end = std::min(inner_.end, outputs.end);
         append_inner_rows({std::exchange(output, end), end}, result);
         continue;
@@ -233,6 +241,7 @@ WeightTable<Real> ResizedAxis::transposed_table(Range inputs) const {
   const std::int64_t batch = 1024 / side_ + 1;
   for (const Range outputs : outputs_touching(inputs)) {
     for (std::int64_t first = outputs.begin; first < outputs.end; first += batch) {
+      stop_if_interrupted();
       const auto rows = forward_table<Real>({first, std::min(first + batch, outputs.end)});
       for (std::int64_t row = 0; row + 1 < std::ssize(rows.begin); ++row) {
         for (std::int32_t k = rows.begin[row]; k < rows.begin[row + 1]; ++k) {

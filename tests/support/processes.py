@@ -3,6 +3,7 @@
 import inspect
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -16,7 +17,8 @@ HANG_SECONDS = 120
 def run_python(*arguments, **variables):
     """Run Python outside the checkout, with no threading or ISA variables but those given."""
     env = {name: value for name, value in os.environ.items() if not name.startswith(CONTROLS)}
-    env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(TESTS), env.get("PYTHONPATH")]))
+    folders = [str(TESTS), str(TESTS.parent / "bench"), env.get("PYTHONPATH")]
+    env["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
     with tempfile.TemporaryDirectory() as directory:
         return subprocess.run(
             [sys.executable, "-X", "faulthandler", *arguments],
@@ -40,6 +42,18 @@ def in_fresh_process(function, *arguments, **variables):
         f"exit status {result.returncode}\n{result.stdout[-300:]}\n{result.stderr[-3000:]}"
     )
     return json.loads(result.stdout.splitlines()[-1])
+
+
+def exit_code_of_child(succeeds):
+    """Fork, and return 0 if `succeeds()` is true in the child."""
+    if pid := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    code = 1
+    try:
+        signal.alarm(20)  # A deadlocked child dies instead of outliving the test.
+        code = 0 if succeeds() else 1
+    finally:
+        os._exit(code)
 
 
 def peak_megabytes():

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "plan/interrupt_point.hpp"
+
 namespace pyinterp::cpu {
 namespace {
 
@@ -111,13 +113,20 @@ void TileVote::vote_along_line(const LabelRows& job) {
 void TileVote::find_last_taps() {
   last_taps_.clear();
   if (!tile_->segments[last_]) return last_taps_.push_back({0, 1});
-  for (const auto [index, weight] : tile_->segments[last_]->taps(0, false)) {
+  const auto taps = tile_->segments[last_]->taps(0, false);
+  last_taps_.reserve(taps.size());
+  for (const auto [index, weight] : taps) {
+    if (last_taps_.size() % kUninterruptedTaps == 0) stop_if_interrupted();
     last_taps_.push_back({index * tile_->source.dims[last_].stride, weight});
   }
 }
 
 void TileVote::tally_window(int dim, const std::byte* source, double weight) {
   if (dim == last_) {
+    if ((unchecked_taps_ += std::ssize(last_taps_)) > kUninterruptedTaps) {
+      unchecked_taps_ = 0;
+      stop_if_interrupted();
+    }
     return tally_->add_taps(source, last_taps_.data(), std::ssize(last_taps_), weight,
                             tile_->source.byte_swapped);
   }

@@ -40,6 +40,7 @@ class TileVote {
   const int last_ = schedule_.rank() - 1;
   std::vector<std::vector<LabelTap>> rows_;  // by dim: the product of the taps up to it
   std::vector<LabelTap> last_taps_;
+  std::int64_t unchecked_taps_ = 0;  // tallied since the last look for an interrupt
 
   const LabelTile* tile_;
   const plan::LabelRules* rules_;

@@ -38,7 +38,8 @@ struct TileJob {
   std::ptrdiff_t next_coords, next_values, next_gradient;
 
   Range planes, channels;
-  Range owned;  // the indices on the first sampled axis that splat may add to
+  bool is_long;  // so that it must look for interrupts between its channels
+  Range owned;   // the indices on the first sampled axis that splat may add to
 
   Convert read_data, read_values, write_values;  // to and from the compute type; null if the same
   // The values of points outside and of NaN points, for copying; by the parity of the channel.

@@ -66,6 +66,7 @@ PointPlan::Engine::Engine(const PointProblem& problem)
   blank_job_.schedule = &s;
   blank_job_.planes = {0, s.planes};
   blank_job_.channels = {0, s.carried[s.carried_count - 1].size};
+  blank_job_.is_long = s.cycles / static_cast<double>(s.tiles) > kUninterruptedTaps;
   blank_job_.read_data = conversion(s.data_dtype, s.compute);
   blank_job_.read_values = conversion(s.values_dtype, s.compute);
   blank_job_.write_values = conversion(s.compute, s.values_dtype);
@@ -204,7 +205,7 @@ void PointPlan::Engine::splat(const void* values, PointSource points, void* data
         if (owns_block) std::fill_n(bytes(data) + task * batch_size, batch_size, std::byte{0});
         const Range tiles = part_of(s.tiles, task / slabs / parts, s.batches);
         for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
-          cpu::stop_if_interrupted();
+          stop_if_interrupted();
           const Range reach = slabs > 1 ? reaches[tile] : owned;
           if (reach.end <= owned.begin || reach.begin >= owned.end) continue;
           // A large prime spreads the turns evenly, even if all tiles have the same reach.
@@ -229,7 +230,7 @@ void PointPlan::Engine::position_gradient(const void* data, PointSource points, 
     cursor.job.wants_sums = entries > 0;
     const Range tiles = part_of(schedule_.tiles, number, runs);
     for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
-      cpu::stop_if_interrupted();
+      stop_if_interrupted();
       points_.position_gradient(cursor.at_tile(tile));
       if (entries > 0) cursor.add_row_sums(&partial_sums[number * entries]);
     }

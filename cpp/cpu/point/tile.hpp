@@ -7,6 +7,7 @@
 #include "cpu/point/kernels.hpp"
 #include "cpu/point/stencil.hpp"
 #include "cpu/simd/codec.hpp"
+#include "plan/interrupt_point.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
@@ -148,6 +149,8 @@ struct Tile {
       std::byte* const data = array + schedule.lowest + offsets.data;
       std::byte* const values = job.values + offsets.values;
       for (Index c = range.begin; c < range.end; c += most) {
+        if (job.is_long) [[unlikely]]
+          stop_if_interrupted();
         visit(data + c * channels.data_stride, values + c * channels.values_stride, c,
               min<Index>(most, range.end - c));
       }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cpu/conversions.hpp"
+#include "plan/interrupt_point.hpp"
 
 namespace pyinterp::cpu {
 namespace {
@@ -116,6 +117,7 @@ void sample_wide_tile(const TileJob& job) {
       for (std::int64_t index = job.planes.begin; index < job.planes.end; ++index) {
         const plan::PlaneOffsets plane = plan::plane_offsets(s, index);
         for (std::int64_t c = job.channels.begin; c < job.channels.end; ++c) {
+          if (job.is_long) stop_if_interrupted();
           sample(taps, job.data + plane.data + c * channels.data_stride,
                  values + plane.values + c * channels.values_stride);
         }

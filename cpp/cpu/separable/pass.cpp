@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "cpu/conversions.hpp"
+#include "plan/interrupt_point.hpp"
 
 namespace pyinterp::cpu {
 
@@ -63,8 +64,13 @@ void PassRunner::run(const Block& source, const Block& target) const {
       input.dtype != compute && (replacement || !(kernel_converts(input) || kernel_widens()));
   const bool stages = gathers || converts || replacement;
   if (stages && !batch.empty()) return run_batch_singly(source, target);
-  if (stages && run_in_halves(source, target, input.items())) return;
+  // A strong shrink has a window far larger than its tile. Staging it whole would take too much
+  // memory, and even reading it in place would keep an interrupt waiting.
+  const bool is_too_large = stages ? input.items() * item_size(compute) > plan::kStagingBytes
+                                   : batch.empty() && input.items() > 16 * kUninterruptedTaps;
+  if (is_too_large && run_in_halves(source, target)) return;
   if (gathers) input = gather_window(source, input);
+  if (is_too_large) stop_if_interrupted();
   if (converts) input = converted(schedule, kernels, scratch, input, compute);
   if (replacement) input = replace_nan(input);
 
@@ -96,10 +102,8 @@ void PassRunner::run_batch_singly(const Block& source, const Block& target) cons
   }
 }
 
-// A strong shrink has a window far larger than its tile, which must not be staged whole.
-bool PassRunner::run_in_halves(const Block& source, const Block& target,
-                               std::ptrdiff_t staged_items) const {
-  if (staged_items * item_size(schedule.compute) <= plan::kStagingBytes) return false;
+bool PassRunner::run_in_halves(const Block& source, const Block& target) const {
+  stop_if_interrupted();
   for (int d = 0; d <= schedule.line_dim; ++d) {
     const std::ptrdiff_t size = target.dims[d].size, half = size / 2;
     if (d == axis || half == 0) continue;

@@ -44,7 +44,7 @@ struct PassRunner {
   bool kernel_converts(const Block& block) const;
   bool kernel_widens() const;
   void run_batch_singly(const Block& source, const Block& target) const;
-  bool run_in_halves(const Block& source, const Block& target, std::ptrdiff_t staged_items) const;
+  bool run_in_halves(const Block& source, const Block& target) const;
   Block gather_window(const Block& source, const Block& shape) const;
   Block replace_nan(const Block& block) const;
   bool can_stream(const Block& target, int row_dim) const;

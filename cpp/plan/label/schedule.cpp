@@ -73,8 +73,9 @@ LabelSchedule make_label_schedule(const ResizeProblem& problem) {
   for (const Dim& dim : dims) taps *= most_taps(dim), targets *= static_cast<double>(dim.tile);
   const double line_taps = most_taps(dims.back());
   schedule.is_narrow = line_taps <= 2 && taps <= 4 * line_taps;
-  schedule.cycles = targets * (1 + taps / 8);
   const bool is_vast = taps > kMaxSweptTaps || line_taps > kMaxSweptColumns;
+  // A tally takes its taps one by one, and makes a row of weights for each target.
+  schedule.cycles = targets * (is_vast ? 2 * taps + 10 * line_taps : 1 + taps / 8);
   schedule.method = is_vast               ? LabelMethod::by_tally
                     : dims.back().resized ? LabelMethod::along_lines
                                           : LabelMethod::by_columns;

@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "plan/interrupt_point.hpp"
 #include "plan/window.hpp"
 
 namespace pyinterp::plan {
@@ -75,10 +76,12 @@ void Segment::load(WeightTable<Real> table, const Schedule& schedule, const Pass
         std::max(range.end, std::min(range.begin + pass.shuffle.fewest_sources(), dim.source_size));
     range.begin = std::min(range.begin, range.end - pass.shuffle.fewest_sources());
   }
+  stop_if_interrupted();
   sources_.resize(table.taps.size());
   window_size_ = place_in_window(window_, table.taps, [&](std::size_t tap, std::int64_t place) {
     sources_[tap] = static_cast<std::int32_t>(place);
   });
+  stop_if_interrupted();
   if (!schedule.copies) {
     weights_ = schedule.compute == DType::float32 ? store_weights<float>(table.taps)
                                                   : store_weights<Real>(table.taps);
