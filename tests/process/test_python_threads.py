@@ -5,8 +5,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 from support.checks import assert_same_bits
 from support.dtypes import random_array
+from support.engine_calls import checksum, engine_calls
 
 import pyinterp
 
@@ -26,6 +28,22 @@ def test_concurrent_calls_give_the_bits_of_serial_ones(rng):
     for job, result in zip(jobs, results, strict=True):
         for actual, expected in zip(result, forward_and_backward(job), strict=True):
             assert_same_bits(actual, expected)
+
+
+@pytest.mark.parametrize("rounds", [1, pytest.param(20, marks=pytest.mark.full_size)])
+def test_sixteen_threads_may_be_in_any_engines_at_once(rounds, set_threads, rng):
+    set_threads(2)
+    calls = [call for length in (150, 200) for call in engine_calls(length).values()]
+    start = threading.Barrier(16)
+
+    def run(order):
+        start.wait()
+        return {(index, checksum(calls[index]())) for index in order}
+
+    orders = [rng.integers(len(calls), size=6 * rounds) for _ in range(16)]
+    with ThreadPoolExecutor(16) as pool:
+        results = set().union(*pool.map(run, orders))
+    assert results == {(index, checksum(call())) for index, call in enumerate(calls)}
 
 
 def test_another_thread_runs_during_a_call(set_threads):
