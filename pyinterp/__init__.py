@@ -19,6 +19,7 @@ __path__ = __import__("pkgutil").extend_path(__path__, __name__)
 
 import _thread
 import importlib as _importlib
+import os as _os
 import typing as _typing
 
 from . import _core
@@ -104,6 +105,10 @@ else:
     _HOMES = {name: home for home, names in _NAMES_BY_MODULE.items() for name in names.split()}
     # Threads that enter a package by different modules can fail with a deadlock error.
     _loading = _thread.RLock()
+    # A child that is forked meanwhile would inherit half a module, and a lock that nobody releases.
+    _os.register_at_fork(
+        before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release
+    )
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES and name not in _PACKAGES:
