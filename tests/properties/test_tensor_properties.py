@@ -14,6 +14,7 @@ STEPS = [
     lambda x, s: np.log(np.sqrt(1 + x * x)) - np.tanh(s),
     lambda x, s: np.where(np.arange(x.shape[-1]) % 2 == 0, x, s),
     lambda x, s: x @ np.swapaxes(x[None], -1, -2) / (1 + x.size),
+    lambda x, s: np.maximum(x, s) * np.abs(x - s) ** 3,  # The factor smooths the kink.
     lambda x, s: x[..., ::-2],
     lambda x, s: x[[0, -1, 0]] if len(x) else x,
     lambda x, s: x.T,
@@ -44,5 +45,6 @@ def test_a_chain_of_functions(draws):
     dy = draws.rng.uniform(-1, 1, y.shape) / (1 + y.size)
     difference = np.vdot(dy, central_difference(chain, arrays, tangents))
     assert_is_derivative(np.vdot(dy, slope), difference)
-    gradients = pyinterp.grad(lambda *arrays: (chain(*arrays) * dy).sum(), (0, 1))(*arrays)
+    loss, gradients = pyinterp.value_and_grad(lambda *a: (chain(*a) * dy).sum(), (0, 1))(*arrays)
+    assert_matches(np.asarray(loss), (y * dy).sum())
     assert_is_derivative(sum(map(np.vdot, gradients, tangents)), difference)

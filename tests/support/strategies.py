@@ -59,7 +59,17 @@ class Draws:
         return tuple(shape), axes[:: self.pick([1, 1, 1, -1])]
 
     def array(self, shape, dtype):
+        if 0 not in shape and self.pick([False] * 7 + [True]):
+            return self.overlapping(shape, dtype)
         return self.laid_out(dtypes.random_array(self.rng, shape, dtype))
+
+    def overlapping(self, shape, dtype):
+        """Broadcast axes and sliding windows, which end at a guard page."""
+        steps = [self.pick([1, 0, 1, 2, 3, 17]) for _ in shape]
+        count = 1 + sum(step * (n - 1) for step, n in zip(steps, shape, strict=True))
+        items = self.pick(GUARDED)(dtypes.random_array(self.rng, count, dtype))
+        strides = [step * items.itemsize for step in steps]
+        return np.ndarray(shape, items.dtype, items.view(np.uint8), strides=strides)
 
     def laid_out(self, x, choices=(*STORED, layouts.read_only)):
         layout = self.pick(choices)
