@@ -72,10 +72,14 @@ ATTRIBUTES = {
 }
 
 
+def is_numbers(value):
+    return np.ndim(value) and np.size(value) and np.asarray(value).dtype.kind in "iuf"
+
+
 def draw_extreme(draws, usual):
     number = draws.pick(NUMBERS)
     kind = draws.pick(["number", "number", "pair", "pairs", "other", "entry"])
-    if kind == "entry" and np.ndim(usual) and isinstance(number, float):
+    if kind == "entry" and is_numbers(usual) and isinstance(number, float):
         changed = np.array(usual, np.float64)
         changed.flat[draws.rng.integers(changed.size)] = number
         return changed

@@ -14,7 +14,7 @@ STEPS = [
     lambda x, s: np.log(np.sqrt(1 + x * x)) - np.tanh(s),
     lambda x, s: np.where(np.arange(x.shape[-1]) % 2 == 0, x, s),
     lambda x, s: x @ np.swapaxes(x[None], -1, -2) / (1 + x.size),
-    lambda x, s: np.maximum(x, s) * np.abs(x - s) ** 3,  # The factor smooths the kink.
+    lambda x, s: np.maximum(x, s) * np.abs(np.tanh(x - s)) ** 3,  # The factor smooths the kink.
     lambda x, s: x[..., ::-2],
     lambda x, s: x[[0, -1, 0]] if len(x) else x,
     lambda x, s: x.T,
