@@ -24,8 +24,8 @@ ChunksLike = Any
 _USEFUL_CUT = 0.8
 # Outputs that are this many halos or stored chunks apart are read one by one.
 _SPARSE_STEP = 3
-# A task takes over a kilobyte of the graph, so this many already take tens of gigabytes.
-_MOST_CHUNKS = 2**24
+# Less than any task takes of the graph, which is 0.8 to 1.4 KB.
+_TASK_BYTES = 512
 
 
 def budget_for(chunks: ChunksLike) -> int:
@@ -161,11 +161,14 @@ def _split(chunks: Sequence[int], length: int) -> tuple[int, ...]:
 
 
 def _check_count(count: int) -> None:
-    if count > _MOST_CHUNKS:
-        raise ValueError(
-            f"the result would take {count:,} chunks or more, which is over 2**24; ask for larger"
-            " ones, as chunks='1GiB' does, or make it in parts"
-        )
+    """Ask for the graph's memory at once, and leave it untouched. Task by task it never fails."""
+    try:
+        np.empty((count, _TASK_BYTES), np.uint8)
+    except MemoryError:
+        raise MemoryError(
+            f"the result would take {count:,} chunks or more, whose graph does not fit in memory;"
+            " ask for larger ones, as chunks='1GiB' does, or make it in parts"
+        ) from None
 
 
 def _split_evenly(chunks: Sequence[int], length: int) -> tuple[int, ...]:
@@ -185,12 +188,11 @@ def asked_chunks(chunks: ChunksLike, shape: Shape) -> list[Shape | None]:
         entries = [chunks.get(axis, chunks.get(axis - len(shape))) for axis in range(len(shape))]
     else:
         entries = list(arguments.per_axis("chunks", chunks, len(shape)))
-    return [
-        _axis_chunks(chunks, entry, length) for entry, length in zip(entries, shape, strict=True)
-    ]
+    pairs = zip(entries, shape, strict=True)
+    return [_axis_chunks(chunks, entry, length, 0 in shape) for entry, length in pairs]
 
 
-def _axis_chunks(chunks: ChunksLike, entry: Any, length: int) -> Shape | None:
+def _axis_chunks(chunks: ChunksLike, entry: Any, length: int, is_empty: bool) -> Shape | None:
     if entry is None or (isinstance(entry, str) and entry == "auto"):
         return None
     lengths = arguments.integers("chunks", entry)
@@ -198,7 +200,7 @@ def _axis_chunks(chunks: ChunksLike, entry: Any, length: int) -> Shape | None:
         if sum(lengths) == length and (length == 0 or min(lengths) > 0):
             return lengths
     elif lengths is not None and (lengths > 0 or lengths == -1):
-        return _split((length,), max(length, 1) if lengths == -1 else lengths)
+        return (length,) if is_empty or lengths == -1 else _split((length,), lengths)
     raise ValueError(
         f"chunks={chunks!r} has {entry!r} for an output axis of {length}; give a positive length,"
         " -1 for the whole axis, 'auto', or positive lengths that add up to it"

@@ -38,8 +38,6 @@ def as_numbers(name: str, value: Any) -> ArrayOrTensor:
     """Return an array, or a Tensor. A Parameter is one only under a tape."""
     array = value if type(value) is np.ndarray else as_array_or_tensor(arrays.as_input(name, value))
     supported_dtype(name, array.dtype)
-    if array.ndim > arguments.MAX_RANK:
-        arguments.check_rank(array.shape)
     return array
 
 

@@ -169,7 +169,7 @@ def bilinear(stride: int | Sequence[int] | None = None) -> Initializer:
     given = arguments.integers("stride", stride)
 
     def initialize(shape: tuple[int, ...], rng: np.random.Generator) -> Array:
-        if len(shape) < 3 or 0 in shape:
+        if len(shape) < 3 or 0 in shape[1:]:
             raise ValueError(f"bilinear needs a weight's shape, (in, out, *kernel), not {shape}")
         inputs, outputs, *kernel = shape
         wanted = [(length + 1) // 2 for length in kernel] if given is None else given

@@ -120,7 +120,6 @@ def _describe(
     settings: _Settings,
 ) -> Separable | WindowedResize:
     arrays.checked_dtype("the dtype of X", dtype)
-    arguments.check_rank(shape)
     axes = arguments.checked_axes(settings.axes, len(shape))
     lengths = [shape[axis] for axis in axes]
     mode = settings.coordinate_transformation_mode

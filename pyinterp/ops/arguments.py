@@ -15,7 +15,6 @@ from .._core.caches import memoized as memoized
 
 # Positions are exact while sizes are whole numbers in float64.
 MAX_LENGTH = 2**50
-MAX_RANK = 32  # Axes of length 1 do not count.
 # Within these the cubic falls steadily from its centre. Outside, the taps that "renormalize" keeps
 # can sum to nothing.
 _CUBIC_A_RANGE = (-3, 0)
@@ -177,7 +176,6 @@ def resized_shape(
     described: str, shape: tuple[int, ...], axes: Sequence[int], sizes: Sequence[int]
 ) -> tuple[int, ...]:
     """Return `shape` with `sizes` on `axes`. `described` is the argument that gave them."""
-    check_rank(shape)
     result = list(shape)
     for axis, size in zip(axes, sizes, strict=True):
         if shape[axis] == 0:
@@ -193,13 +191,4 @@ def possible_shape(described: str, shape: Sequence[int]) -> tuple[int, ...]:
         raise ValueError(f"{described} has a negative length")
     if math.prod(filter(None, shape)) > MAX_LENGTH:
         raise ValueError(f"{described} gives the shape {tuple(shape)}, which is over 2**50 items")
-    check_rank(shape)
     return tuple(shape)
-
-
-def check_rank(shape: Sequence[int]) -> None:
-    """The engines would refuse too many axes, but after a spline's or a mask's copy."""
-    if len(shape) > MAX_RANK and 0 not in shape and sum(n > 1 for n in shape) > MAX_RANK:
-        raise ValueError(
-            f"at most {MAX_RANK} axes may be longer than 1, unlike in the shape {tuple(shape)}"
-        )

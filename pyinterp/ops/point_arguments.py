@@ -34,7 +34,6 @@ def sampled_axes(axes: int | Shape | None, shape: Shape) -> Shape:
             f"axes={axes} names {len(result)} axes of the shape {shape},"
             f" but from 1 to {native.MAX_SAMPLED_AXES} can be sampled"
         )
-    arguments.check_rank(shape)
     return result
 
 
@@ -47,12 +46,13 @@ def check_has_samples(shape: Shape, axes: Shape, values_shape: Shape) -> None:
 def check_taps(job: Sampling, matrix: Any = None) -> None:
     """Refuse too wide a filter now: the engine would, but after a spline's or a mask's copy.
 
-    `matrix` is given if it alone places the points, since it may then only copy samples.
+    `matrix` is given if it alone places the points, since it may then only copy samples. If it is
+    a Tensor, its values may not be at hand, and the engine decides.
     """
     rank = len(job.axes)
     if rank <= MOST_AXES[job.filter] or 0 in job.values_shape:
         return
-    if not (type(matrix) is np.ndarray and job.lands_on_samples(matrix)):
+    if matrix is None or (type(matrix) is np.ndarray and not job.lands_on_samples(matrix)):
         raise ValueError(
             f"mode={job.filter!r} has {_taps(job.filter)} taps on each of {rank} axes, which is"
             f" over {_MAX_TAPS:,} a point; use a narrower filter"

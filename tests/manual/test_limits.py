@@ -61,22 +61,31 @@ def test_the_rank():
     "call",
     [
         lambda x: resize(x, scale=0.5, mode="nearest"),
-        lambda x: resize(x, 3, axes=0, mode="spline3"),
-        lambda x: resize(x, scale=0.5, nan="omit", dtype=complex),
+        lambda x: resize(x, scale=0.5, mode="label"),
+        lambda x: resize(x, scale=0.5, mode="spline3"),
         lambda x: resize(ones(*[1] * x.ndim), x.shape),
-        lambda x: sample(x, [0.5], axes=0, mode="spline3"),
         lambda x: sample(ones(2), x[..., None]),
         lambda x: warp(x, shape=1, axes=0, mode="spline3"),
         lambda x: splat(x[0], [0.5], x.shape, axes=0),
         lambda x: pyinterp.interpolate(x, 1),
         lambda x: onnx.resize(x, sizes=[1] * x.ndim),
-        lambda x: ndimage.rotate(x, 5),
-        lambda x: ndimage.spline_filter(x),
     ],
 )
-def test_too_many_axes_are_refused_before_the_data_is_copied(call):
-    with refused("at most 32 axes may be longer than 1, unlike in the shape"):
-        call(ones(*[2] * 32, 2**10))
+def test_too_many_axes_are_refused(call):
+    with refused("at most 32 axes may be"):
+        call(ones(*[2] * 48))
+
+
+@needs_many_axes
+def test_more_axes_work_where_an_engine_has_room_for_them():
+    values = np.arange(8.0).reshape(2, 2, 2)
+    x = np.broadcast_to(values, [2] * 33)
+    assert resize(x, scale=0.5, mode="nearest").item() == 7
+    assert pyinterp.interpolate(x, 1).ravel().tolist() == [0] * 4
+    assert onnx.resize(x, sizes=[1] * 33, nearest_mode="ceil").item() == 7
+    assert ndimage.zoom(x, 0.5, order=0).item() == 0
+    assert sample(x, [1] * 12, axes=range(21, 33), mode="nearest").min() == 7
+    assert warp(x, shape=[1] * 12, axes=range(21, 33), mode="nearest").max() == 0
 
 
 @row("Resized axes")
@@ -181,6 +190,7 @@ def test_too_many_taps_are_refused_when_a_graph_is_built(lazy):
 def test_a_call_that_weighs_no_taps_has_no_limit_on_them(rng):
     x = rng.random([2] * 9)
     np.testing.assert_array_equal(warp(x, mode="spline5"), x)
+    np.testing.assert_array_equal(warp(x, pyinterp.nn.Parameter(np.eye(9, 10)), mode="cubic"), x)
     assert sample(x, np.zeros((0, 9)), mode="spline5").shape == (0,)
     assert resize(ones(0, 2**40), 1, axes=1).shape == (0, 1)
     assert resize(ones(2**40), 1, antialias=False).item() == 1
@@ -280,16 +290,20 @@ def test_the_order_of_derivatives():
         grad(third)(3.25)
 
 
-@row("Chunks of a Dask result")
-def test_the_chunks(lazy, monkeypatch):
-    for chunks in ("auto", 1, 2**12, "1KiB"):
-        with refused("chunks or more, which is over 2**24"):
+def test_a_graph_that_no_memory_holds_is_refused_at_once(lazy):
+    for chunks in (1, 2**8, "1KiB"):
+        with pytest.raises(MemoryError, match="chunks or more, whose graph does not fit"):
             lazy.resize(ones(2), 2**50, chunks=chunks)
-    with refused("16,781,312 chunks or more, which is over 2**24"):
-        lazy.warp(ones(2, 2), shape=(2**12, 2**12 + 1), chunks=1)
-    # A graph at the limit takes tens of gigabytes, so this one has no tasks.
+    with pytest.raises(MemoryError, match="1,099,511,627,776 chunks or more"):
+        lazy.warp(ones(2, 2), shape=(2**20, 2**20), chunks=1)
+    assert lazy.resize(ones(0, 2), 2**40, axes=1, chunks=1).shape == (0, 2**40)
+
+
+def test_only_memory_limits_the_chunks(lazy, monkeypatch):
+    # Such a graph takes tens of gigabytes, so this one has no tasks.
     monkeypatch.setattr("pyinterp.dask._chunks.Grid.boxes", lambda grid: [])
-    assert lazy.warp(ones(2, 2), shape=(2**12, 2**12), chunks=1).npartitions == 2**24
+    monkeypatch.setattr("pyinterp.dask._chunks._TASK_BYTES", 1)
+    assert lazy.warp(ones(2, 2), shape=(2**13, 2**13), chunks=1).npartitions == 2**26
 
 
 @row("Threads")

@@ -83,6 +83,10 @@ def test_bilinear_weights_interpolate_away_from_the_border(stride, groups, rng):
     assert_allclose(layer(x)[inside], expected[inside], atol=1e-14)
 
 
+def test_bilinear_weights_for_no_inputs_are_empty(rng):
+    assert init.bilinear()((0, 1, 4), rng).shape == (0, 1, 4)
+
+
 def test_bilinear_pads_a_longer_kernel_with_zeros_when_given_the_stride(rng):
     assert_array_equal(init.bilinear(2)((1, 1, 6), rng), [[[0, 0.25, 0.75, 0.75, 0.25, 0]]])
 
