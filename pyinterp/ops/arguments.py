@@ -164,11 +164,21 @@ def axes_hint(count: int, shape: tuple[int, ...]) -> str:
     )
 
 
-def check_covers_axes(described: str, count: int, axes: int, shape: tuple[int, ...]) -> None:
+def components_hint(name: str, shape: tuple[int, ...], count: int) -> str:
+    """Show how to pass positions whose components come first, as SciPy's and meshgrid's do."""
+    if len(shape) < 2 or shape[0] != count or shape[-1] == count:
+        return ""
+    return f"; if its components come first, pass np.stack({name}, axis=-1)"
+
+
+def check_covers_axes(
+    described: str, count: int, axes: int, shape: tuple[int, ...], other_hint: str = ""
+) -> None:
     if count != axes:
         raise ValueError(
             f"{described} covers {count} axes, but {axes} of the shape {shape} are resampled"
             + axes_hint(count, shape)
+            + other_hint
         )
 
 

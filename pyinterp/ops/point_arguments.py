@@ -64,7 +64,8 @@ def placed_points(shape: Shape, axes: Shape, coords_shape: Shape) -> tuple[Shape
     if not coords_shape:
         raise ValueError(f"coords must have the shape (..., {len(axes)}), not ()")
     described = f"coords of the shape {coords_shape}, which should be (..., {len(axes)}),"
-    arguments.check_covers_axes(described, coords_shape[-1], len(axes), shape)
+    hint = arguments.components_hint("coords", coords_shape, len(axes))
+    arguments.check_covers_axes(described, coords_shape[-1], len(axes), shape, hint)
     first, points = min(axes), coords_shape[:-1]
     after = tuple(n for axis, n in enumerate(shape) if axis > first and axis not in axes)
     values_shape = arguments.possible_shape("coords", (*shape[:first], *points, *after))

@@ -132,6 +132,8 @@ def describe(
     rank = len(axes)
     if matrix_shape is not None and matrix_shape not in ((rank, rank + 1), (rank + 1, rank + 1)):
         hint = arguments.axes_hint(matrix_shape[-1] - 1, data_shape) if matrix_shape else ""
+        if matrix_shape == (rank, rank):
+            hint += "; if it is only a linear map, append a column of offsets"
         raise ValueError(
             f"matrix must have the shape {(rank, rank + 1)} or {(rank + 1, rank + 1)} to warp"
             f" {rank} axes of the shape {data_shape}, not {matrix_shape}{hint}"
@@ -145,9 +147,10 @@ def describe(
         sizes = tuple(data_shape[axis] for axis in axes)
     if displacement_shape is not None and displacement_shape != (*sizes, rank):
         hint = arguments.axes_hint(len(displacement_shape) - 1, data_shape)
+        if len(displacement_shape) > rank:
+            hint = arguments.components_hint("displacement", displacement_shape, rank)
         raise ValueError(
-            f"displacement must have the shape {(*sizes, rank)}, not {displacement_shape}"
-            + (hint if len(displacement_shape) <= rank else "")
+            f"displacement must have the shape {(*sizes, rank)}, not {displacement_shape}{hint}"
         )
     lengths = dict(enumerate(data_shape)) | dict(zip(axes, sizes, strict=True))
     values_shape = arguments.possible_shape(f"shape={sizes}", list(lengths.values()))

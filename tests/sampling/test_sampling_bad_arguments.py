@@ -178,3 +178,16 @@ def test_an_impossible_size_is_refused(size):
         pyinterp.splat(np.ones(3), np.ones((3, 2)), size)
     with pytest.raises((ValueError, MemoryError)):
         pyinterp.affine_grid(np.ones((1, 2, 3)), (1, 1, *size))
+
+
+def test_positions_with_their_components_first_are_shown_the_fix():
+    x, positions = np.ones((8, 9)), np.indices((8, 9))
+    with pytest.raises(ValueError, match=r"pass np\.stack\(coords, axis=-1\)"):
+        pyinterp.sample(x, positions)
+    with pytest.raises(ValueError, match=r"pass np\.stack\(displacement, axis=-1\)"):
+        pyinterp.warp(x, displacement=positions)
+
+
+def test_a_matrix_without_offsets_is_shown_the_fix():
+    with pytest.raises(ValueError, match="append a column of offsets"):
+        pyinterp.warp(np.ones((8, 9)), np.eye(2))
