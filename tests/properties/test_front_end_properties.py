@@ -46,6 +46,9 @@ def test_onnx_resize(draws):
     shape = [draws.pick(lengths) for _ in range(draws.pick([1, 2, 3]))]
     axes = draws.rng.permutation(len(shape))[: draws.pick([1, 2])].tolist()
     settings, attributes = onnx_problems.random_resize(draws.rng, shape, axes, positions, mode)
+    # With another axis's inexact scale, it takes the sample before a position such as 7 + 1e-15.
+    if (sizes := settings[2]) is not None and np.any(8 * sizes % np.take(shape, axes)):
+        attributes["keep_aspect_ratio_policy"] = "stretch"
     # The reference works out the cubic's weights in float32.
     error = 1e-5 if mode == "cubic" else 1e-13
     assert_is_the_references("Resize", [draws.rng.random(shape), *settings], attributes, error)
