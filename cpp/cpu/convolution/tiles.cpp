@@ -1,5 +1,7 @@
 #include "cpu/convolution/tiles.hpp"
 
+#include <utility>
+
 #include "cpu/threads.hpp"
 
 namespace pyinterp::cpu::convolution {
@@ -30,6 +32,29 @@ void add_reals(const std::byte* source, std::byte* target, std::size_t bytes) {
     reinterpret_cast<Real*>(target)[i] += reinterpret_cast<const Real*>(source)[i];
   }
 }
+
+// The weight's gradient has a term for each position, however many. So that its rounding error does
+// not grow with them, its float32 sums are now and then moved into these.
+class LongSums {
+ public:
+  static constexpr std::int64_t kSteps = 32;
+
+  LongSums(std::byte* sums, std::size_t bytes)
+      : sums_(reinterpret_cast<float*>(sums), bytes / sizeof(float)) {}
+
+  void take() {
+    totals_.resize(sums_.size());
+    for (std::size_t i = 0; i < totals_.size(); ++i) totals_[i] += std::exchange(sums_[i], 0.0f);
+  }
+
+  void give_back() const {
+    for (std::size_t i = 0; i < totals_.size(); ++i) sums_[i] = float(totals_[i] + sums_[i]);
+  }
+
+ private:
+  std::span<float> sums_;
+  std::vector<double> totals_;
+};
 
 template <class Real>
 bool are_finite(const std::byte* items, std::size_t bytes) {
@@ -86,6 +111,8 @@ void Convolver::for_each_tile(
   const std::int64_t split_tasks = parts > 1 ? tasks_.count() : 0;
   const plan::AlignedBytes partial_sums(split_tasks * parts * sums_bytes);
   std::vector<std::atomic<std::int64_t>> parts_done(split_tasks);
+  const bool may_drift =
+      shape_.result == ConvolutionResult::weight && shape_.compute == DType::float32;
 
   const auto work = [&](TaskQueue& queue) {
     Scratch scratch;
@@ -101,13 +128,16 @@ void Convolver::for_each_tile(
       const std::int64_t last = steps_.count() * (part + 1) / parts;
       steps_.place(first, box);
       Box next = box;
+      LongSums long_sums(sums, sums_bytes);
       for (std::int64_t step = first + 1; step <= last; ++step) {
         stop_if_interrupted();
         box = next;
         steps_.place(step % steps_.count(), next);
         if (step == steps_.count()) tasks_.place((task + 1) % tasks_.count(), next);
         worker->add(box, next, step == last, sums);
+        if (may_drift && (step - first) % LongSums::kSteps == 0 && step < last) long_sums.take();
       }
+      long_sums.give_back();
       if (split_tasks) {
         // Whichever thread ends the last part adds them all, always in the same order.
         if (++parts_done[task] < parts) return;
