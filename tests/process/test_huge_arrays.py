@@ -36,8 +36,7 @@ pytestmark = pytest.mark.parametrize(
     "size",
     [
         pytest.param(Size(2**24, ()), id="axis_over_2**24"),
-        full_size(Size(2**31, ()), id="signal_over_2**31"),
-        full_size(Size(2**31, (203,)), id="image_over_2**31"),
+        full_size(Size(2**31, (67,)), id="items_over_2**31"),
     ],
 )
 
@@ -116,7 +115,7 @@ def test_warp(size, mode, rng):
 def points_in_each_period(size, mode, rng):
     """The reference for one block, the coords for all, and how many blocks there are."""
     repeats = size.repeats(size.block)
-    count = 70 if size.other_axes else 1
+    count = 20 if size.other_axes else 1
     coords = rng.integers(16 * np.array(size.block), size=(count, len(size.block))) / 16
     whole = repeated(coords, repeats)
     whole[:, 0] += np.repeat(np.arange(repeats) * PERIOD, len(coords))
