@@ -1,5 +1,6 @@
 """Options and fixtures that run a test on each instruction set and on each device."""
 
+import gc
 import os
 import platform
 
@@ -67,6 +68,17 @@ def pytest_collection_modifyitems(config, items):
         return chosen in (None, device) or is_about_devices
 
     items[:] = filter(is_wanted, items)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The tests' own objects are so many that each search of them for garbage takes a second."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.hookimpl(wrapper=True)

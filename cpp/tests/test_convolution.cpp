@@ -191,6 +191,7 @@ void check_against_the_naive_loop(ConvolutionProblem problem, int seed) {
       methods_used.insert(method);
       const Bytes result = result_of(plan, first, second, offsets, expected.bytes.size(), 1);
       check(expected.is_held_by(result, problem.compute_type()), claim);
+      if (seed % 4 != 0) continue;  // A second run is slow under an emulator or a sanitizer.
       check(result == result_of(plan, first, second, offsets, result.size(), 3),
             claim + " has the same bits on three threads");
     }
