@@ -106,7 +106,7 @@ def megabytes_gained_over(calls):
             return pullback(y)
         return operation(draw(1, c, h, w))
 
-    for number in range(1500):  # This fills every cache.
+    for number in range(5000):  # This fills every cache.
         call(number)
     before = peak_megabytes()
     for number in range(calls):
