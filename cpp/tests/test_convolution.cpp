@@ -1,4 +1,5 @@
 // Checks the convolution engine without Python, so that it also runs under an emulator.
+#include <cstdlib>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -14,6 +15,8 @@ using reference::Shape;
 
 // Keeps the naive loop quick under an emulator.
 constexpr std::int64_t kMostProducts = 100'000;
+// Set under an emulator or a sanitizer, where a second run of every problem takes a minute.
+const bool kRepeatsFew = std::getenv("PYINTERP_FEW_REPEATS") != nullptr;
 
 std::int64_t product(const Shape& shape, int first = 0) {
   return std::accumulate(shape.begin() + first, shape.end(), std::int64_t{1}, std::multiplies());
@@ -191,7 +194,7 @@ void check_against_the_naive_loop(ConvolutionProblem problem, int seed) {
       methods_used.insert(method);
       const Bytes result = result_of(plan, first, second, offsets, expected.bytes.size(), 1);
       check(expected.is_held_by(result, problem.compute_type()), claim);
-      if (seed % 4 != 0) continue;  // A second run is slow under an emulator or a sanitizer.
+      if (kRepeatsFew && seed % 4 != 0) continue;
       check(result == result_of(plan, first, second, offsets, result.size(), 3),
             claim + " has the same bits on three threads");
     }
