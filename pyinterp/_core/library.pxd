@@ -86,7 +86,7 @@ cdef extern from "pyinterp/prefilter.hpp" namespace "pyinterp" nogil:
 
 
 cdef extern from "pyinterp/points.hpp" namespace "pyinterp" nogil:
-    const int kMaxSampledAxes, kMaxPointDims, kMaxDerivative
+    const int kMaxSampledAxes, kMaxTapsPerPoint, kMaxPointDims, kMaxDerivative
 
     struct SampledAxis:
         int64_t size, stride

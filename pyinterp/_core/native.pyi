@@ -12,6 +12,7 @@ from .splines import PrefilterAxis
 VERSION: str
 MAX_THREADS: int
 MAX_SAMPLED_AXES: int
+MAX_TAPS: int
 MAX_DERIVATIVE: int
 LONGEST_WHOLE_LINE: int
 DTYPES: tuple[str, ...]

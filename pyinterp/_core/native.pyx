@@ -35,6 +35,7 @@ cdef extern from *:
 VERSION = PYINTERP_VERSION
 MAX_THREADS = library.kMaxThreads
 MAX_SAMPLED_AXES = library.kMaxSampledAxes
+MAX_TAPS = library.kMaxTapsPerPoint
 MAX_DERIVATIVE = library.kMaxDerivative
 
 # Each list is in the order of its C++ enum.

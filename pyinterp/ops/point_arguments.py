@@ -13,7 +13,6 @@ from .._core.points import SampledAxis, Sampling
 from . import arguments, arrays, labels
 
 _MODES = tuple(name for name in native.FILTERS if name not in ("area", "pool"))
-_MAX_TAPS = 100_000  # The engine's limit for one point.
 
 
 def _taps(mode: str) -> int:
@@ -22,7 +21,9 @@ def _taps(mode: str) -> int:
 
 # How many axes each filter can sample.
 MOST_AXES = {
-    mode: sum(_taps(mode) ** rank <= _MAX_TAPS for rank in range(1, native.MAX_SAMPLED_AXES + 1))
+    mode: sum(
+        _taps(mode) ** rank <= native.MAX_TAPS for rank in range(1, native.MAX_SAMPLED_AXES + 1)
+    )
     for mode in _MODES
 }
 
@@ -55,7 +56,7 @@ def check_taps(job: Sampling, matrix: Any = None) -> None:
     if matrix is None or (type(matrix) is np.ndarray and not job.lands_on_samples(matrix)):
         raise ValueError(
             f"mode={job.filter!r} has {_taps(job.filter)} taps on each of {rank} axes, which is"
-            f" over {_MAX_TAPS:,} a point; use a narrower filter"
+            f" over {native.MAX_TAPS:,} a point; use a narrower filter"
         )
 
 

@@ -12,6 +12,7 @@
 namespace pyinterp {
 
 inline constexpr int kMaxSampledAxes = 12;
+inline constexpr int kMaxTapsPerPoint = 100'000;
 inline constexpr int kMaxPointDims = 34;
 inline constexpr int kMaxDerivative = 3;
 

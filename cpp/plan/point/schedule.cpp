@@ -15,7 +15,6 @@
 namespace pyinterp::plan {
 namespace {
 
-constexpr double kMaxTapsPerPoint = 100000;
 // A tile's weights, offsets and results then fit in L1 beside the data.
 constexpr std::int64_t kTilePoints = 512;
 constexpr std::int64_t kTileWidth = 256;
