@@ -22,6 +22,7 @@ add_library(pyinterp STATIC
   cpu/conversions.cpp
   cpu/dispatch.cpp
   cpu/interrupts.cpp
+  cpu/magnitude.cpp
   cpu/resize.cpp
   cpu/scratch.cpp
   cpu/threads.cpp
@@ -46,6 +47,7 @@ add_library(pyinterp STATIC
   cpu/point/wide.cpp
   cpu/separable/pass.cpp
   cpu/separable/resize.cpp
+  cpu/separable/source_steps.cpp
   cpu/spline/prefilter.cpp
   cpu/transfer/transfer.cpp)
 target_include_directories(pyinterp
@@ -75,6 +77,7 @@ function(add_instruction_set name)
     cpu/kernels.cpp
     cpu/convolution/kernels.cpp
     cpu/label/kernels.cpp
+    cpu/point/alpha.cpp
     cpu/point/coords.cpp
     cpu/point/gradient.cpp
     cpu/point/kernels.cpp

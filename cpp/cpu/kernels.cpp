@@ -24,6 +24,7 @@ constinit const Kernels kernels{
     .double_copies = kCopyKernels<double>,
     .float_items = kItemKernels<float>,
     .double_items = kItemKernels<double>,
+    .largest_bits = largest_bits,
     .separable = &separable_kernels,
     .splines = &spline_kernels,
     .labels = &label_kernels,

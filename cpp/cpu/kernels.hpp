@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "cpu/transfer/kernels.hpp"
 #include "pyinterp/dtype.hpp"
+#include "pyinterp/missing.hpp"
 
 namespace pyinterp::cpu {
 
@@ -16,13 +18,34 @@ struct Conversions {
   Convert to_double, from_double;
 };
 
-// On contiguous items of one compute type.
+// What a run of the passes sums when NaN is omitted: the other values, the weight of the NaNs, or
+// the weight of the others.
+enum class Weighed { values, missing, present };
+
+struct AlphaKernels {
+  Convert plane;  // from the alphas, into one colour's items
+  // On packed pixels, whose last channel is alpha.
+  void (*pixels)(const std::byte* source, std::byte* target, std::ptrdiff_t count,
+                 std::ptrdiff_t channels);
+};
+
+// On contiguous items of one compute type. A source may be its own target.
 struct ItemKernels {
-  // To the values with 0 for NaN, and to 1 for NaN and 0 for the rest. Whether there was a NaN.
-  bool (*clear_nan)(const std::byte* source, std::byte* target, std::ptrdiff_t count);
-  bool (*mark_nan)(const std::byte* source, std::byte* target, std::ptrdiff_t count);
-  Convert rescale_present;  // from the missing weights, into the sums
-  Convert round_away;       // in place
+  Convert mask;  // from a mask's bytes: sets the items under it to NaN
+  void (*mask_no_data)(const std::byte* source, std::byte* target, std::ptrdiff_t count,
+                       double no_data);
+  // Returns whether there was a NaN.
+  bool (*replace_nan)(const std::byte* source, std::byte* target, std::ptrdiff_t count, Weighed);
+  // Turns missing weights into present ones. The source has those as summed, or is null.
+  Convert derive_present;
+  void (*rescale_present)(const std::byte* present, std::byte* sums, std::ptrdiff_t count,
+                          double min_weight);
+  Convert find_nans;  // to a mask's bytes
+  void (*blank)(std::byte* items, std::ptrdiff_t count, const Marks&);
+  AlphaKernels times_alpha, over_alpha;
+  Convert scale_down;
+  Convert scale_back;  // from sums of scaled terms, into those that overflowed
+  Convert round_away;
 };
 
 // Each is in the kernels.hpp of its engine's folder.
@@ -38,6 +61,8 @@ struct Kernels {
   const Conversions* conversions;  // by DType
   CopyKernels float_copies, double_copies;
   ItemKernels float_items, double_items;
+  // Of contiguous items, each without its highest bit.
+  std::uint64_t (*largest_bits)(const std::byte* items, std::ptrdiff_t count, int item_bytes);
   const SeparableKernels* separable;
   const SplineKernels* splines;
   const LabelKernels* labels;

@@ -29,8 +29,8 @@ ResizePlan::ResizePlan(const ResizeProblem& problem)
 
 ResizePlan::~ResizePlan() = default;
 
-void ResizePlan::run(const void* source, void* target) const {
-  if (engine_->sums) engine_->sums->run(source, target);
+void ResizePlan::run(const void* source, void* target, Masks masks) const {
+  if (engine_->sums) engine_->sums->run(source, target, masks);
   if (engine_->votes) engine_->votes->run(source, target);
 }
 

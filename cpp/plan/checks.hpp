@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "pyinterp/array.hpp"
+#include "pyinterp/missing.hpp"
 #include "pyinterp/prefilter.hpp"
 
 namespace pyinterp::plan {
@@ -23,6 +24,11 @@ inline void check_layout(const ArrayLayout& layout) {
   require(layout.strides.size() == layout.shape.size(), "an array needs a stride for each axis");
   require(std::ranges::all_of(layout.shape, [](std::int64_t size) { return size >= 0; }),
           "an axis cannot have a negative length");
+}
+
+inline void check_masks(const Marks& marks, Masks masks) {
+  require(marks.has_source_mask == (masks.source != nullptr) && (marks.has_blank || !masks.target),
+          "the masks are not those that the plan was made for");
 }
 
 inline void check_tail(int tail) {

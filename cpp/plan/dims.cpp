@@ -18,6 +18,30 @@ void check(const ResizeProblem& problem) {
     require(!problem.transposed || axis.filter != Filter::label, "a vote has no transpose");
   }
   require(!problem.transposed || !problem.omits_nan, "a resize that omits NaN has no transpose");
+  require(0 <= problem.min_weight && problem.min_weight <= 1, "min_weight must be from 0 to 1");
+
+  const bool has_fills = !problem.fills.empty(), has_alpha = problem.alpha_axis >= 0;
+  const bool votes = std::ranges::count(problem.axes, Filter::label, &ResizeAxis::filter) > 0;
+  require(!(has_fills || has_alpha || problem.marks.any()) ||
+              !(problem.transposed || problem.wide || votes),
+          "fills, alpha and marks are not for a transpose, wide sums or a vote");
+  require(!(has_fills || has_alpha) || !(problem.omits_nan || problem.marks.any()),
+          "fills and alpha are not for missing samples");
+  const auto is_carried = [&](int axis) {
+    return axis < rank && std::ranges::count(problem.axes, axis, &ResizeAxis::axis) == 0;
+  };
+  require(!has_alpha ||
+              (is_carried(problem.alpha_axis) && problem.source.shape[problem.alpha_axis] > 1),
+          "alpha needs an axis of several channels that is carried along");
+  if (!has_fills) return;
+  require(std::ssize(problem.fill_strides) == rank, "fills need a stride for each axis");
+  std::int64_t last = 0;
+  for (int d = 0; d < rank; ++d) {
+    const std::int64_t stride = problem.fill_strides[d];
+    require(stride == 0 || (stride > 0 && is_carried(d)), "fills vary only along carried axes");
+    last += stride * std::max<std::int64_t>(problem.source.shape[d] - 1, 0);
+  }
+  require(last < std::ssize(problem.fills), "there are fewer fills than their strides reach");
 }
 
 }  // namespace
@@ -36,6 +60,8 @@ std::vector<Dim> describe_dims(const ResizeProblem& problem) {
   std::vector<Dim> dims;
   for (std::size_t d = 0; d < source.shape.size(); ++d) {
     Dim dim{source.shape[d], target.shape[d], source.strides[d], target.strides[d], {}, 0};
+    if (!problem.fills.empty()) dim.fill_stride = problem.fill_strides[d];
+    dim.has_alpha = problem.alpha_axis == static_cast<int>(d);
     for (const ResizeAxis& axis : problem.axes) {
       if (axis.axis != static_cast<int>(d)) continue;
       dim.resized.emplace(axis, dim.source_size, dim.target_size, problem.transposed);
@@ -44,7 +70,8 @@ std::vector<Dim> describe_dims(const ResizeProblem& problem) {
     require(dim.resized || dim.source_size == dim.target_size,
             "an axis that is not resized must keep its length");
     if (!dim.resized && dim.source_size == 1) continue;
-    if (!dim.resized && !dims.empty() && !dims.back().resized &&
+    if (!dim.resized && !dims.empty() && !dims.back().resized && !dim.has_alpha &&
+        !dims.back().has_alpha && dims.back().fill_stride == dim.fill_stride * dim.source_size &&
         dims.back().source_stride == dim.source_stride * dim.source_size &&
         dims.back().target_stride == dim.target_stride * dim.target_size) {
       dim.source_size = dim.target_size = dim.source_size * dims.back().source_size;

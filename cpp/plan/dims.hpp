@@ -22,6 +22,8 @@ struct Dim {
   std::int64_t source_stride, target_stride;
   std::optional<ResizedAxis> resized;
   std::int64_t tile;  // targets per tile
+  std::int64_t fill_stride = 0;
+  bool has_alpha = false;
 
   std::int64_t tile_count() const { return divide_up(target_size, tile); }
   Range tile_range(std::int64_t index) const {

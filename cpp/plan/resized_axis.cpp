@@ -30,6 +30,8 @@ ResizedAxis::ResizedAxis(const ResizeAxis& spec, std::int64_t source_size, std::
   require(step >= 0 && unit > 0 && std::isfinite(unit) && extent / unit < 0x1p62,
           "resize positions must be finite and must not decrease");
   check_tail(spec.tail);
+  const bool is_exact = step == std::floor(step) && origin == std::floor(origin);
+  slack_ = is_exact ? 0 : sample_slack(std::max(input_size_, spec.whole_size)) * unit;
   const double footprint = spec.footprint > 0 ? spec.footprint : step;
   const bool widens = spec.antialias && footprint > unit;
   const bool is_spline = spline_order(spec.filter);

@@ -60,6 +60,7 @@ class ResizedAxis {
   template <class Real>
   Real weight(Filter filter, double offset) const;
   double cardinal_weight(int whole, double fraction) const;
+  Position locate(std::int64_t output) const;
   Position place(std::int64_t output) const;
   std::int64_t nearest_sample(Position position) const;
   template <class Real>
@@ -79,6 +80,7 @@ class ResizedAxis {
   bool transposed_;
   std::int64_t input_size_;  // of the forward resize, as is output_size_
   std::int64_t output_size_;
+  double slack_;       // what rounding may have moved a position by, in the map's units
   double stretch_;     // the filter's unit of distance, in the map's units
   double radius_;      // in that unit
   double reach_;       // taps lie nearer than this to the position, in samples

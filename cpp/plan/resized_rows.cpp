@@ -51,10 +51,10 @@ PYINTERP_INLINE Real ResizedAxis::weight(Filter filter, double offset) const {
   if (averages_footprint(filter)) {
     const auto [step, origin, unit] = spec_.map;
     const double overlap = std::min({(unit / 2 - distance) + step / 2, step, unit});
-    if (overlap <= 0) return 0;
+    if (overlap <= std::min(slack_, step / 4)) return 0;
     return filter == Filter::area ? overlap : 1;
   }
-  if (distance >= radius_ * stretch_) return 0;
+  if (distance >= radius_ * stretch_ - slack_) return 0;
   const Real x = Real(distance) / stretch_;
   const int whole = static_cast<int>(static_cast<double>(x));
   if (spline_order(filter) && !cardinal_.empty())
@@ -72,8 +72,14 @@ double ResizedAxis::cardinal_weight(int whole, double fraction) const {
   return sum;
 }
 
+PYINTERP_INLINE Position ResizedAxis::locate(std::int64_t output) const {
+  const auto [index, remainder] = spec_.map.locate(output);
+  if (remainder <= slack_) return {index, 0};
+  return spec_.map.unit - remainder <= slack_ ? Position{index + 1, 0} : Position{index, remainder};
+}
+
 Position ResizedAxis::place(std::int64_t output) const {
-  Position position = spec_.map.locate(output);
+  Position position = locate(output);
   const std::int64_t last = input_size_ - 1;
   if (spec_.positions == PositionRule::cycled && last > 0) {
     // In half samples, which is enough to tell a position on a sample from one between two.
@@ -170,7 +176,7 @@ void ResizedAxis::append_inner_rows(Range outputs, WeightTable<double>& table, W
   table.taps.resize(count + outputs.size() * 2 * side);
   Tap<double>* const taps = table.taps.data();
   for (std::int64_t output = outputs.begin; output < outputs.end; ++output) {
-    const auto [centre, remainder] = map.locate(output);
+    const auto [centre, remainder] = locate(output);
     const std::size_t first = count;
     for (std::int64_t k = 1 - side; k <= side; ++k) {
       taps[count] = {centre + k, weigh(static_cast<double>(k) * map.unit - remainder)};

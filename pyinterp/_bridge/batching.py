@@ -66,6 +66,8 @@ def _ways(call: Call, shapes: Sequence[Shape], size: int) -> Iterator[_Way]:
         whole = as_tuple(keywords["shape"]) if call.name == "splat" else first
         axes = arguments.checked_axes(arguments.integers("axes", keywords["axes"]), len(whole))
         carrying = call.changed(axes=tuple(axis + 1 for axis in axes))
+        if type(alpha := keywords.get("alpha")) is int and alpha >= 0:
+            carrying = carrying.changed(alpha=alpha + 1)
         if call.name == "splat":
             carrying = carrying.changed(shape=(size, *whole))
         yield _Way(carrying, with_data)

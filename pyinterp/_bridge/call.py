@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
+from .._core.splines import SPLINES
 from ..autograd import RESULT
 from . import settings
 from .operations import OPERATIONS, Operation
-from .splines import ON_COEFFICIENTS
+from .shapes import as_tuple
 
 _T = TypeVar("_T")
 
@@ -57,13 +58,20 @@ class Call:
 
     @property
     def function(self) -> Callable[..., Any]:
-        is_prefiltered = "prefiltered" in settings.decode(self.settings)
-        function: Callable[..., Any] = self.operation.function
-        return ON_COEFFICIENTS[self.name] if is_prefiltered else function
+        return self.operation.function
 
     @property
     def slots(self) -> Slots:
         return _slots(self.name, self.settings, self.pullbacks)
+
+    @property
+    def weighs_by_values(self) -> bool:
+        """Whether its weights depend on the data: on their alpha, or on where they have holes."""
+        given = settings.decode(self.settings)
+        has_spline = any(
+            mode in SPLINES for mode in as_tuple(given.get("mode")) if type(mode) is str
+        )
+        return has_spline or given.get("nan") == "omit" or given.get("alpha") is not None
 
     def is_matrix(self, slot: int) -> bool:
         """Tell whether an input is a warp's matrix, or the cotangent of its gradient."""
@@ -81,7 +89,6 @@ class Call:
         """Return all the arguments of `function`, given the call's first inputs."""
         operation = self.operation
         keywords = operation.defaults | self.constants()
-        keywords.pop("prefiltered", None)
         roles = _slots(self.name, self.settings, ()).input_roles
         for role, operand in zip(roles, operands, strict=False):
             keywords[operation.operands[role]] = operand
@@ -109,7 +116,7 @@ class Call:
         if self.pullbacks:
             is_linear = not any(needed[:first_cotangent])
             return [slot < first_cotangent or not is_linear for slot in range(len(roles))]
-        if settings.decode(self.settings).get("nan") == "omit":
+        if self.weighs_by_values:
             return [True] * len(roles)
         reads = self.operation.reads
         read = {r for role, need in zip(roles, needed, strict=True) if need for r in reads[role]}

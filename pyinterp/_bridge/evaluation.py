@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -82,12 +82,15 @@ def _checked_shape(call: Call, inputs: Sequence[Outline]) -> Shape:
     """Call the operation on Deferred inputs, with the nearest settings that Tensors allow."""
     keywords = call.keywords([_deferred(x.shape, x.dtype) for x in inputs])
     data, dtype = inputs[0], result_dtype(call, inputs[0])
-    if is_vote(call) or (arrays.is_integer(dtype) and "dtype" in keywords):
-        # Tensors are refused last, so errors speak of the settings that the user gave.
-        with contextlib.suppress(arrays.NoGradientError):
-            call.function(**keywords)
-    if keywords.get("nan") == "omit":
-        keywords["nan"] = "propagate"
+    has_stages = call.weighs_by_values or isinstance(keywords.get("fill"), tuple)
+    if has_stages or is_vote(call) or (arrays.is_integer(dtype) and "dtype" in keywords):
+        # Values are read and Tensors refused last, so errors speak of the user's own settings.
+        unreadable = Deferred(Outline(data.shape, data.dtype), _stop_at_values, {})
+        with contextlib.suppress(arrays.NoGradientError, _ValuesNeededError):
+            call.function(**keywords | {call.operation.operands[0]: unreadable})
+    if has_stages:
+        plain = {"nan": "propagate", "alpha": None, "fill": 0}
+        keywords |= {name: value for name, value in plain.items() if name in keywords}
     if is_vote(call):
         keywords["mode"] = "nearest"
     if arrays.is_integer(dtype) and "dtype" in keywords:
@@ -98,10 +101,18 @@ def _checked_shape(call: Call, inputs: Sequence[Outline]) -> Shape:
     return shape
 
 
+class _ValuesNeededError(Exception):
+    """A call has checked its arguments, and would go on to compute."""
+
+
+def _stop_at_values() -> NoReturn:
+    raise _ValuesNeededError
+
+
 def _deferred(shape: Shape, dtype: np.dtype[Any]) -> Deferred:
     return Deferred.holding(Outline(shape, dtype).stand_in(), {})
 
 
 def is_vote(call: Call) -> bool:
     modes = as_tuple(settings.decode(call.settings).get("mode"))
-    return "nan" in call.operation.defaults and "label" in modes
+    return "fill" in call.operation.defaults and "label" in modes

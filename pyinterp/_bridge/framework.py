@@ -10,21 +10,25 @@ from typing import Any, ParamSpec, TypeAlias
 import numpy as np
 
 from ..autograd import Outline
-from ..ops import arguments, arrays, labels
+from ..ops import arguments, arrays, labels, point_arguments
 from . import evaluation
 from .call import Call
 from .docstrings import Wording, docstring_of
 from .operations import OPERATIONS
+from .shapes import as_tuple
 
 _Parameters = ParamSpec("_Parameters")
 
 # An array of the framework.
 Array: TypeAlias = Any
 
+# The other operands place samples, and so have no physical unit.
+_DATA = ("x", "input", "values", "weight", "bias")
+
 
 def as_numpy(name: str, value: Any) -> arrays.Array:
     """Convert an operand that is not the framework's own to an array that it will take."""
-    array = np.asarray(arrays.as_input(name, value))
+    array = np.asarray((arrays.as_input if name in _DATA else arrays.as_numbers)(name, value))
     dtype = arrays.checked_dtype(f"the dtype of {name}", array.dtype)
     return np.asarray(array, np.dtype(dtype.name), order="C")
 
@@ -47,9 +51,6 @@ class Framework(abc.ABC):
 
     @abc.abstractmethod
     def outline(self, x: Array) -> Outline: ...
-
-    @abc.abstractmethod
-    def cast(self, x: Array, dtype: np.dtype[Any]) -> Array: ...
 
     @abc.abstractmethod
     def check(self, call: Call, inputs: Sequence[Array]) -> None:
@@ -117,7 +118,12 @@ class Framework(abc.ABC):
                 given[key] = self.as_dtype(value)
             else:
                 given[key] = self.constant(value)
+        for points in operands.keys() & ("coords", "displacement"):
+            point_arguments.refuse_ambiguous(points, operands[points])
         call, inputs = Call.of(name, given), self.as_arrays(operands)
+        if "coords" in operands:
+            rank = len(as_tuple(given["shape"])) if name == "splat" else inputs[0].ndim
+            inputs[1] = point_arguments.with_components(inputs[1], given.get("axes"), rank)
         return self.apply(call, inputs)[0] if out is None else self.apply_into(call, inputs, out)
 
     def entry(self) -> Callable[..., Array]:

@@ -19,7 +19,7 @@ from ..ops.sample import sample
 from ..ops.splat import splat
 from ..ops.upscale2d import upscale2d
 from ..ops.warp import warp
-from . import shapes, splines
+from . import shapes
 
 
 @dataclass(frozen=True)
@@ -71,5 +71,4 @@ OPERATIONS = {
     "conv_transpose1d": Operation(conv_transpose1d, *_CONVOLUTION),
     "conv_transpose2d": Operation(conv_transpose2d, *_CONVOLUTION),
     "conv_transpose3d": Operation(conv_transpose3d, *_CONVOLUTION),
-    "prefilter": Operation(splines.prefilter, ("x",), _LINEAR, shapes.unchanged),
 }

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..autograd import has_mask
+from .._intake import PLAIN, read
 
 
 def _plain(value: Any) -> Any:
@@ -20,7 +20,7 @@ def _plain(value: Any) -> Any:
         return float(value)
     if isinstance(value, complex | np.complexfloating):
         return {"of": "complex", "parts": (value.real, value.imag)}
-    if isinstance(value, np.ndarray | np.generic) and not has_mask(value):
+    if isinstance(value, np.ndarray | np.generic) and read("a setting", value)[1] is PLAIN:
         return value.tolist()
     if isinstance(value, Sequence):
         return list(value)

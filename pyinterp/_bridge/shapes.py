@@ -23,10 +23,6 @@ def _replaced(shape: Shape, axes: Shape, lengths: Iterable[int]) -> Shape:
     return tuple((dict(enumerate(shape)) | dict(zip(axes, lengths, strict=True))).values())
 
 
-def unchanged(x: Shape, **_: Any) -> Shape:
-    return x
-
-
 def resize(x: Shape, size: Any, scale: Any, axes: Any, box: Any, **_: Any) -> Shape:
     axes = arguments.checked_axes(axes, len(x))
     if size is not None:

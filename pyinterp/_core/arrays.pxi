@@ -73,3 +73,29 @@ cdef Span read_layout(layout, library.ArrayLayout& into) except *:
     into.shape = layout.shape
     into.strides = layout.strides
     return span_of(into, layout.dtype.itemsize)
+
+
+def largest_magnitude(cnp.ndarray array not None):
+    cdef library.ArrayLayout layout
+    cdef const void* items = readable(array, read_layout(array, layout))
+    cdef double result
+    with nogil:
+        result = library.largest_magnitude(layout, items)
+    return result
+
+
+cdef void read_marks(marks, library.Marks& into) except *:
+    if marks is None:
+        return
+    into.has_source_mask, into.has_no_data = marks.has_source_mask, marks.no_data is not None
+    into.no_data = marks.no_data or 0
+    into.has_blank, into.blank = True, marks.blank
+    into.lowest_blank, into.highest_blank, into.below_blank, into.above_blank = marks.avoided
+
+
+cdef library.Masks masks_of(cnp.ndarray source, cnp.ndarray target) except *:
+    """Each is None, or lies as its array does."""
+    cdef library.Masks masks
+    masks.source = <const uint8_t*>(NULL if source is None else cnp.PyArray_DATA(source))
+    masks.target = <uint8_t*>(NULL if target is None else cnp.PyArray_DATA(target))
+    return masks

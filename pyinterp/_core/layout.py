@@ -65,6 +65,10 @@ class Layout(NamedTuple):
         return [next(by_stride) if self.strides[axis] else axis for axis in axes]
 
 
+def replaced(shape: Shape, axis: int, length: int) -> Shape:
+    return (*shape[:axis], length, *shape[axis + 1 :])
+
+
 def packed_strides(shape: Shape, item_size: int, order: Sequence[int]) -> Shape:
     strides = [0] * len(shape)
     for axis in reversed(order):

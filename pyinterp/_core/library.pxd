@@ -1,5 +1,5 @@
 # The C++ library's public headers.
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint8_t
 from libcpp cimport bool
 from libcpp.string cimport string
 from libcpp.vector cimport vector
@@ -51,17 +51,35 @@ cdef extern from "pyinterp/resize.hpp" namespace "pyinterp" nogil:
         double cubic_a, footprint
         PositionRule positions
         int tail
+        int64_t whole_size
+
+    cppclass Marks:
+        bool has_source_mask, has_no_data, has_blank
+        double no_data, blank, lowest_blank, highest_blank, below_blank, above_blank
+
+    cppclass Masks:
+        const uint8_t* source
+        uint8_t* target
 
     cppclass ResizeProblem:
         ArrayLayout source, target
         vector[ResizeAxis] axes
         bool transposed
         Wide fill
-        bool wide, omits_nan, rounds_away
+        bool wide, omits_nan, rounds_away, is_precise
+        double min_weight
+        Marks marks
+        vector[Wide] fills
+        vector[int64_t] fill_strides
+        int alpha_axis
 
     cppclass ResizePlan:
         ResizePlan(const ResizeProblem& problem) except +
-        void run(const void* source, void* target) except +
+        void run(const void* source, void* target, Masks masks) except +
+
+
+cdef extern from "pyinterp/magnitude.hpp" namespace "pyinterp" nogil:
+    double largest_magnitude(const ArrayLayout& layout, const void* items) except +
 
 
 cdef extern from "pyinterp/prefilter.hpp" namespace "pyinterp" nogil:
@@ -117,8 +135,12 @@ cdef extern from "pyinterp/points.hpp" namespace "pyinterp" nogil:
         double cubic_a
         PositionRule positions
         int tail
-        bool omits_nan, rounds_away
+        bool omits_nan, rounds_away, is_precise, has_alpha
         Wide* fill
+        double min_weight
+        int64_t whole_size
+        Marks marks
+        const Wide* fills
 
     struct PointSource:
         const void* coords
@@ -127,7 +149,8 @@ cdef extern from "pyinterp/points.hpp" namespace "pyinterp" nogil:
 
     cppclass PointPlan:
         PointPlan(const PointProblem& problem) except +
-        void sample(const void* data, PointSource points, void* values, bool wide) except +
+        void sample(const void* data, PointSource points, void* values, bool wide,
+                    Masks masks) except +
         void splat(const void* values, PointSource points, void* data) except +
         void position_gradient(const void* data, PointSource points, const void* values,
                                void* coords_gradient, double* matrix_gradient) except +

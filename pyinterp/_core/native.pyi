@@ -44,6 +44,9 @@ class Allocator:
 def is_finite(array: NDArray[Any]) -> bool:
     """`np.isfinite(array).all()` for a few reals, in a twentieth of the time."""
 
+def largest_magnitude(array: NDArray[Any]) -> float:
+    """Of real floats, of which there is at least one. It is not finite if any is not."""
+
 def kept_result_bytes() -> int: ...
 def free_kept_memory() -> None: ...
 
@@ -120,6 +123,9 @@ def keeps_samples(filter: str) -> bool: ...
 def rounding_slack(size: int) -> float:
     """How near to a tie of nearest a position from a matrix alone counts as on it."""
 
+def sample_slack(size: int) -> float:
+    """How near to a sample any position counts as on it."""
+
 def boundary_period(boundary: str, size: int) -> int:
     """After how many samples the extended axis repeats; 0 if it does not."""
 
@@ -161,7 +167,13 @@ class ResizePlan:
         result: Layout,
         device: Device | None,
     ) -> None: ...
-    def run(self, source: NDArray[Any], target: NDArray[Any] | None) -> NDArray[Any]:
+    def run(
+        self,
+        source: NDArray[Any],
+        target: NDArray[Any] | None,
+        mask: NDArray[Any] | None = None,
+        holes: NDArray[Any] | None = None,
+    ) -> NDArray[Any]:
         """Resize between non-empty arrays with the plan's layouts. None makes a new `result`."""
     def queue(self, source: DeviceArray, target: DeviceArray) -> None:
         """The same, for a plan on a device."""
@@ -188,6 +200,7 @@ class PointPlan:
         carried: Sequence[tuple[int, int, int]],
         points: Sequence[dict[str, int]],
         fill: tuple[float, float],
+        fills: Sequence[float],
         matrix: tuple[int, ...],
         transposed: bool,
         result: Layout | None,
@@ -199,6 +212,8 @@ class PointPlan:
         coords: _Array | None,
         matrix: _Array | None,
         values: _Array | None,
+        mask: _Array | None = None,
+        holes: _Array | None = None,
         wide: bool = False,
     ) -> _Array: ...
     def splat(

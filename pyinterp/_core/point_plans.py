@@ -90,11 +90,12 @@ def new_plan(
         )
         if values.shape[axis] > 1
     ]
-    carried = [
-        (data.shape[data_axis], data.strides[data_axis], values.strides[axis])
-        for data_axis, axis in sorted(job.carried, key=lambda pair: data_place(pair[0]))
-        if axis not in job.point_axes and data.shape[data_axis] > 1
+    # The kernels find alpha as the last channel of the last one.
+    pairs = sorted(job.carried, key=lambda pair: (pair[0] == job.alpha, data_place(pair[0])))
+    pairs = [
+        (own, axis) for own, axis in pairs if axis not in job.point_axes and data.shape[own] > 1
     ]
+    carried = [(data.shape[own], data.strides[own], values.strides[axis]) for own, axis in pairs]
     if job.rounds_away and job.filter == "nearest":
         job = job._replace(fill=rounded_away(job.fill, values.dtype))
     fill = (job.fill.real, job.fill.real)
@@ -111,8 +112,17 @@ def new_plan(
         carried,
         points,
         fill,
+        _fills_in_order(job, [own for own, _ in pairs]),
         matrix[0],
         transposed,
         result,
         registry.planning_target(device),
     )
+
+
+def _fills_in_order(job: Sampling, carried: list[int]) -> list[float]:
+    if job.fills is None:
+        return []
+    fills = np.moveaxis(job.fills.array(), carried, range(len(carried)))
+    shape = [job.data_shape[axis] for axis in carried] + [1] * (fills.ndim - len(carried))
+    return list(np.broadcast_to(fills, shape).flat)

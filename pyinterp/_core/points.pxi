@@ -34,11 +34,12 @@ cdef class PointPlan:
     cdef vector[int64_t] first_index
     cdef Allocator allocator
 
-    def __cinit__(self, job, data, values, coords, gradient, axes, carried, points, fill,
+    def __cinit__(self, job, data, values, coords, gradient, axes, carried, points, fill, fills,
                   matrix, bint transposed, result, Device device):
         cdef library.PointProblem problem = library.PointProblem()
         cdef library.ArrayLayout layout
         cdef library.SampledAxis* sampled
+        cdef vector[library.Wide] channel_fills
         cdef int k
         if len(axes) > MAX_SAMPLED_AXES or max(len(carried), len(points)) >= library.kMaxPointDims:
             raise ValueError("at most 32 axes may be longer than 1")
@@ -79,7 +80,14 @@ cdef class PointPlan:
         problem.positions = <library.PositionRule><int>POSITION_RULES.index(job.positions)
         problem.tail = job.tail
         problem.omits_nan, problem.rounds_away = job.omits_nan, job.rounds_away
-        problem.transposed = transposed
+        problem.transposed, problem.is_precise = transposed, job.is_precise and not transposed
+        problem.min_weight, problem.whole_size = job.min_weight, job.whole_size
+        problem.has_alpha = job.alpha is not None
+        read_marks(job.marks, problem.marks)
+        for each in fills:
+            channel_fills.push_back(wide_of(each))
+        if fills:
+            problem.fills = channel_fills.data()
         if device is None:
             self.plan.reset(new library.PointPlan(problem))
         else:
@@ -99,18 +107,19 @@ cdef class PointPlan:
             points.first_index = self.first_index.data()
         return points
 
-    def sample(self, data, coords, matrix, values, bint wide=False):
+    def sample(self, data, coords, matrix, values, mask=None, holes=None, bint wide=False):
         if values is None:
             values = self.allocator.empty()
         matrix = copy_of_matrix(matrix)
         cdef library.PointSource points = self.source(coords, matrix)
         cdef const void* data_items = self.readable(data, self.data_span)
         cdef void* values_items = self.writable(values, self.values_span)
+        cdef library.Masks masks = masks_of(mask, holes)
         with nogil:
             if self.device_plan:
                 self.device_plan.get().sample(data_items, points, values_items)
             else:
-                self.plan.get().sample(data_items, points, values_items, wide)
+                self.plan.get().sample(data_items, points, values_items, wide, masks)
         return values
 
     def splat(self, values, coords, matrix, data=None):

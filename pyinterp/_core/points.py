@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from . import caches, native
 from .device import HOST, common_device, device_of, empty, empty_with, moved, zeros
-from .layout import Layout, Shape
+from .extras import Fills, Marks
+from .layout import Layout, Shape, replaced
 from .point_plans import MatrixOutline, new_plan, sums_layout, values_layout
 from .precision import is_beyond_float64, may_be_beyond_float64
 from .prefilter import Prefilter
@@ -62,8 +63,20 @@ class Sampling(NamedTuple):
     # For a part of a larger warp on the host, where it starts on each point axis. Forward only, and
     # the part must be longer than 1 on each axis on which the whole is.
     first_index: Shape = ()
+    # If the data are a window of a larger array, the length of that one's longest sampled axis.
+    whole_size: int = 0
+    # These are as in `Separable` too.
+    min_weight: float = 0.5
+    is_precise: bool = False
+    marks: Marks | None = None
+    fills: Fills | None = None
+    alpha: int | None = None
 
-    # These four answer as a `Separable` does, for code that takes the job of either engine.
+    # Up to `with_prefilter`, it answers as a `Separable` does, for code that takes either job.
+
+    @property
+    def source_shape(self) -> Shape:
+        return self.data_shape
 
     @property
     def source_dtype(self) -> np.dtype[Any]:
@@ -87,19 +100,50 @@ class Sampling(NamedTuple):
         return self.prefilters and self.filter in SPLINES
 
     @property
+    def resampled_axes(self) -> list[int]:
+        return [axis.axis for axis in self.axes]
+
+    @property
+    def has_constant_boundary(self) -> bool:
+        return any(axis.boundary == "constant" for axis in self.axes)
+
+    @property
+    def reads_fill(self) -> bool:
+        return any(axis.boundary in ("constant", "renormalize") for axis in self.axes)
+
+    @property
     def spline_fill(self) -> complex:
-        """The fill value, if the prefilter reads it."""
-        return self.fill if any(axis.boundary == "constant" for axis in self.axes) else 0
+        return self.fill if self.has_constant_boundary else 0
+
+    def result_axis(self, carried: int) -> int:
+        return dict(self.carried)[carried]
+
+    def result_layout(self, data: Array) -> Layout:
+        return values_layout(self, Layout.of(data))
+
+    def with_length(self, carried: int, length: int) -> Sampling:
+        return self._replace(
+            data_shape=replaced(self.data_shape, carried, length),
+            values_shape=replaced(self.values_shape, self.result_axis(carried), length),
+        )
+
+    def support(self) -> Sampling:
+        return self._replace(prefilters=False, tail=0, rounds_away=False)
 
     def with_prefilter(self) -> tuple[Prefilter, Sampling]:
         """Return the prefilter, and the sampling of its coefficients."""
         return _with_prefilter(self)
 
     def sample(
-        self, data: Array, coords: Array | None, matrix: Array | None, out: Array | None = None
+        self,
+        data: Array,
+        coords: Array | None,
+        matrix: Array | None,
+        out: Array | None = None,
+        *masks: Any,
     ) -> Array:
         run = _sampler(self, data, coords, native.outline_matrix(matrix), out)
-        return run(data, coords, matrix, out)
+        return run(data, coords, matrix, out, *masks)
 
     def splat(self, values: Array, coords: Array | None, matrix: Array | None) -> Array:
         run = _splatter(self, values, coords, native.outline_matrix(matrix))
@@ -143,21 +187,30 @@ class Sampling(NamedTuple):
         """Return the memory order of what `sample` or `splat` makes from `source`."""
         return (sums_layout if is_splat else values_layout)(self, source).memory_order()
 
-    def lands_on_samples(self, matrix: Array | None) -> bool:
-        """Whether a warp only moves samples, so that it can copy them bit for bit."""
-        return _lands_on_samples(self, native.outline_matrix(matrix))
+    def lands_on_samples(self, matrix: Array) -> bool:
+        """Whether a warp only moves samples, to rounding, so that it can copy them bit for bit."""
+        if len(matrix) > len(self.axes) or not _keeps_samples(self):
+            return False
+        farthest = [*(self.values_shape[axis] for axis in self.point_axes), 1]
+        slack = native.sample_slack(max(self.data_shape[axis.axis] for axis in self.axes))
+        return all(
+            sum(abs(entry - round(entry)) * n for entry, n in zip(row, farthest, strict=True))
+            <= slack
+            for row in matrix.tolist()
+        )
 
 
-def _lands_on_samples(job: Sampling, matrix: MatrixOutline) -> bool:
-    rows, is_whole = matrix
-    if not is_whole or len(rows) > len(job.axes) or any(axis.derivative for axis in job.axes):
+def _keeps_samples(job: Sampling) -> bool:
+    if any(axis.derivative for axis in job.axes):
         return False
     return job.prefilters if job.filter in SPLINES else native.keeps_samples(job.filter)
 
 
 @caches.memoized
 def _with_prefilter(job: Sampling) -> tuple[Prefilter, Sampling]:
-    dtype = compute_dtype(job.data_dtype, job.values_dtype, job.filters, job.spline_fill)
+    dtype = compute_dtype(
+        job.data_dtype, job.values_dtype, job.filters, job.spline_fill, job.is_precise
+    )
     tail = tail_length(job.filter, job.padding, dtype)
     axes = tuple(PrefilterAxis(a.axis, job.filter, a.boundary, tail) for a in job.axes)
     prefilter = Prefilter(
@@ -180,7 +233,8 @@ def _sampler(
         )
     if dtype.kind == "c" and data.dtype.kind != "c":
         return lambda data, *others: job.sample(data.astype(dtype), *others)
-    if coords is None and _lands_on_samples(job, matrix):
+    rows, is_whole = matrix
+    if coords is None and is_whole and len(rows) == len(job.axes) and _keeps_samples(job):
         job = job._replace(filter="nearest")
     source = Layout.of(data)
     target = values_layout(job, source) if out is None else Layout.of(out)
@@ -197,11 +251,12 @@ def _sampler(
     if (
         not may_be_beyond_float64(source.dtype, target.dtype, job.fill)
         or job.filter == "label"
+        or job.marks
         or (job.filter == "nearest" and source.dtype.name == target.dtype.name)
     ):
         return plan().sample
     return lambda data, coords, matrix, out: plan().sample(
-        data, coords, matrix, out, is_beyond_float64(data, job.fill)
+        data, coords, matrix, out, wide=is_beyond_float64(data, job.fill)
     )
 
 

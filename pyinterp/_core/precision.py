@@ -1,4 +1,4 @@
-"""Integer results: when float64 cannot keep them within one level, and how they round."""
+"""The size of values: when a type cannot hold their sums, and how integers round."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import native
 from .layout import unbroadcast
 
 _FLOAT64_INTEGER_LIMIT = 2**40
@@ -22,6 +23,21 @@ def may_be_beyond_float64(source: np.dtype[Any], target: np.dtype[Any], fill: co
 def is_beyond_float64(x: NDArray[Any], fill: complex) -> bool:
     x = unbroadcast(x)
     return max(abs(fill), int(x.max()), -int(x.min())) > _FLOAT64_INTEGER_LIMIT
+
+
+def largest_magnitude(x: Any) -> float:
+    """Of the parts of float items: not finite if one is not. For integers it is 0, unread."""
+    if x.dtype.kind in "iub" or x.size == 0:
+        return 0
+    if x.dtype.kind == "c":
+        return float(np.max([largest_magnitude(x.real), largest_magnitude(x.imag)]))
+    if isinstance(x, np.ndarray):
+        return native.largest_magnitude(x)
+    return float(np.maximum(x.max(), -x.min()))
+
+
+def has_holes(x: Any) -> bool:
+    return not math.isfinite(largest_magnitude(x))
 
 
 def rounded_away(fill: complex, dtype: np.dtype[Any]) -> complex:

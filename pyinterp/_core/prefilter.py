@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from . import caches
 from .layout import Shape
+from .precision import has_holes
 from .separable import converted, transposed_prefilter
-from .splines import PrefilterAxis, coefficients, compute_dtype
+from .splines import PrefilterAxis, coefficients, compute_dtype, spoilt, without_holes
 
 
 class Prefilter(NamedTuple):
@@ -24,6 +25,7 @@ class Prefilter(NamedTuple):
     is_transposed: bool = False
     # Nobody else sees the coefficients or their gradient, so the transpose may overwrite that.
     is_private: bool = False
+    is_precise: bool = False
 
     @property
     def target_shape(self) -> Shape:
@@ -37,11 +39,17 @@ class Prefilter(NamedTuple):
             is_transposed=not self.is_transposed,
         )
 
+    def unrounded(self) -> Prefilter:
+        return self._replace(target_dtype=_compute_dtype(self, self.source_dtype))
+
     def __call__(self, x: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
         if x.shape != self.shape:
             raise ValueError(f"expected an array of shape {self.shape}, not {x.shape}")
         if self.is_transposed and self.is_private and x.size:
             return transposed_prefilter(x, self.axes, self.target_dtype, out)
+        if self.is_transposed and self.axes and has_holes(x):
+            present, holes = without_holes(x)
+            return converted(spoilt(self(present), holes), self.target_dtype, out)
         if self.axes and x.size:
             dtype = _compute_dtype(self, x.dtype)
             if dtype == self.target_dtype:
@@ -52,4 +60,6 @@ class Prefilter(NamedTuple):
 
 @caches.memoized
 def _compute_dtype(job: Prefilter, source: np.dtype[Any]) -> np.dtype[Any]:
-    return compute_dtype(source, job.target_dtype, (axis.filter for axis in job.axes), job.fill)
+    return compute_dtype(
+        source, job.target_dtype, (axis.filter for axis in job.axes), job.fill, job.is_precise
+    )

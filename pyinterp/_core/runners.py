@@ -12,8 +12,8 @@ from . import native
 from .device import device_of, empty_with
 from .layout import Layout
 
-# What is left of a call once its plan is made. It takes the input, and `out` or None.
-Runner = Callable[[NDArray[Any], NDArray[Any] | None], NDArray[Any]]
+# What is left of a call once its plan is made. It takes the input, `out` or None, and any masks.
+Runner = Callable[..., NDArray[Any]]
 
 
 def on_device(

@@ -15,6 +15,7 @@ cdef library.ResizeAxis read_resize_axis(axis) except *:
     spec.antialias = axis.antialias
     spec.cubic_a, spec.footprint, spec.tail = axis.cubic_a, axis.footprint, axis.tail
     spec.positions = <library.PositionRule><int>POSITION_RULES.index(axis.positions)
+    spec.whole_size = axis.whole_size
     return spec
 
 
@@ -35,20 +36,30 @@ cdef class ResizePlan:
         problem.transposed = job.is_transposed
         problem.omits_nan, problem.rounds_away = job.omits_nan, job.rounds_away
         problem.fill = wide_of(job.fill.real)
-        problem.wide = wide
+        problem.wide, problem.is_precise = wide, job.is_precise
+        problem.min_weight = job.min_weight
+        read_marks(job.marks, problem.marks)
+        if job.alpha is not None:
+            problem.alpha_axis = order.index(job.alpha)
+        if job.fills is not None:
+            for fill in job.fills.values:
+                problem.fills.push_back(wide_of(fill))
+            strides = job.fills.strides()
+            problem.fill_strides = [strides[axis] for axis in order]
         with nogil:
             if device is None:
                 self.plan.reset(new library.ResizePlan(problem))
             else:
                 self.device_plan.reset(new device_library.ResizePlan(device.handle[0], problem))
 
-    def run(self, cnp.ndarray source not None, cnp.ndarray target):
+    def run(self, cnp.ndarray source not None, cnp.ndarray target, mask=None, holes=None):
         if target is None:
             target = self.allocator.empty()
         cdef const void* source_items = readable(source, self.source_span)
         cdef void* target_items = writable(target, self.target_span)
+        cdef library.Masks masks = masks_of(mask, holes)
         with nogil:
-            self.plan.get().run(source_items, target_items)
+            self.plan.get().run(source_items, target_items, masks)
         return target
 
     def queue(self, source, target):

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from . import caches, native, runners
 from .device import HOST, common_device, empty, registry
-from .layout import Layout, Shape
-from .precision import is_beyond_float64, may_be_beyond_float64, rounded_away
+from .extras import Fills, Marks
+from .layout import Layout, Shape, replaced
+from .precision import has_holes, is_beyond_float64, may_be_beyond_float64, rounded_away
 from .runners import Runner
 from .splines import (
     SPLINES,
@@ -19,7 +20,10 @@ from .splines import (
     check_within_one_level,
     coefficients,
     compute_dtype,
+    spoilt,
+    support_radius,
     tail_length,
+    without_holes,
 )
 
 
@@ -39,6 +43,10 @@ class AxisMap(NamedTuple):
     def lands_on_samples(self) -> bool:
         return self.step % self.unit == 0 and self.origin % self.unit == 0
 
+    @property
+    def is_identity(self) -> bool:
+        return self.step == self.unit and self.origin == 0
+
 
 class ResizeAxis(NamedTuple):
     axis: int
@@ -55,6 +63,8 @@ class ResizeAxis(NamedTuple):
     padding: int | None = None
     # What `padding` became, once the data are coefficients.
     tail: int = 0
+    # If the data are a window of a longer axis, the length of that.
+    whole_size: int = 0
 
     @property
     def is_widened(self) -> bool:
@@ -68,6 +78,19 @@ class ResizeAxis(NamedTuple):
     @property
     def interpolates_spline(self) -> bool:
         return self.prefilters and self.filter in SPLINES
+
+    def support(self) -> ResizeAxis:
+        if not self.interpolates_spline:
+            # Linear weights reach as far as those with negative lobes, if they are widened so.
+            radius = native.filter_radius(self.filter)
+            return self._widened(radius) if radius > 1 else self
+        if self.is_widened:
+            return self._widened(support_radius(self.filter))
+        return self._replace(prefilters=False, padding=0)
+
+    def _widened(self, radius: float) -> ResizeAxis:
+        width = (self.footprint or self.map.step) if self.is_widened else self.map.unit
+        return self._replace(filter="linear", antialias=True, footprint=radius * width)
 
 
 class Separable(NamedTuple):
@@ -85,16 +108,84 @@ class Separable(NamedTuple):
     rounds_away: bool = False
     # Whether a spline refuses integers that it could not keep within one level.
     checks_levels: bool = True
+    min_weight: float = 0.5
+    # Whether it computes in float64, whatever the dtypes.
+    is_precise: bool = False
+    # These three are for sums on the host, and have no transpose. `fills` stands in for `fill`, and
+    # `alpha` is the axis whose last channel weighs the others.
+    marks: Marks | None = None
+    fills: Fills | None = None
+    alpha: int | None = None
 
     @property
     def filters(self) -> list[str]:
         return [axis.filter for axis in self.axes]
 
+    @property
+    def resampled_axes(self) -> list[int]:
+        return [axis.axis for axis in self.axes]
+
+    @property
+    def interpolates_spline(self) -> bool:
+        return any(axis.interpolates_spline for axis in self.axes)
+
+    @property
+    def has_constant_boundary(self) -> bool:
+        return any(axis.boundary == "constant" for axis in self.axes)
+
+    @property
+    def reads_fill(self) -> bool:
+        return self.has_constant_boundary
+
+    @property
+    def spline_fill(self) -> complex:
+        """The fill value, if the prefilter reads it."""
+        return self.fill if self.has_constant_boundary else 0
+
+    def result_axis(self, carried: int) -> int:
+        return carried
+
+    def result_layout(self, x: NDArray[Any]) -> Layout:
+        return Layout.of(x).packed_alike(self.target_shape, self.target_dtype)
+
+    def with_length(self, carried: int, length: int) -> Separable:
+        return self._replace(
+            source_shape=replaced(self.source_shape, carried, length),
+            target_shape=replaced(self.target_shape, carried, length),
+        )
+
+    def carrying(self, axis: int) -> Separable:
+        """Return the job without that axis, if it stays as it is."""
+        is_kept = self.source_shape[axis] == self.target_shape[axis]
+        axes = (a for a in self.axes if not (a.axis == axis and is_kept and a.map.is_identity))
+        return self._replace(axes=tuple(axes))
+
+    def copying_where_it_can(self) -> Separable:
+        return _copying_where_it_can(self)
+
+    def support(self) -> Separable:
+        """Return the job with no negative weight that reaches as far as its B-splines do."""
+        return self._replace(axes=tuple(axis.support() for axis in self.axes), rounds_away=False)
+
     def transposed(self, dtype: np.dtype[Any]) -> Separable:
         return _transposed(self, dtype)
 
-    def __call__(self, x: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
-        return _runner_for(self, x, out)(x, out)
+    def __call__(
+        self, x: NDArray[Any], out: NDArray[Any] | None = None, *masks: Any
+    ) -> NDArray[Any]:
+        """With `marks` it takes the source's mask and the result's, which lie as those do."""
+        return _runner_for(self, x, out)(x, out, *masks)
+
+
+@caches.memoized
+def _copying_where_it_can(job: Separable) -> Separable:
+    def copies(axis: ResizeAxis) -> bool:
+        if axis.filter in ("area", "pool") and axis.map.step != axis.map.unit:
+            return False
+        return axis.only_moves_samples and (axis.prefilters or axis.filter not in SPLINES)
+
+    axes = (axis._replace(filter="nearest") if copies(axis) else axis for axis in job.axes)
+    return job._replace(axes=tuple(axes))
 
 
 @caches.memoized
@@ -147,7 +238,7 @@ def _runner_for(job: Separable, x: NDArray[Any], out: NDArray[Any] | None) -> Ru
     if "c" in kinds and (len(kinds) > 1 or job.fill):
         return runners.on_parts(functools.partial(_run_part, job), target, job.fill)
     filters = set(job.filters)
-    if filters & SPLINES and any(axis.interpolates_spline for axis in job.axes):
+    if filters & SPLINES and job.interpolates_spline:
         return _spline_runner(job._replace(source_dtype=dtype))
     selects = filters <= {"nearest"}
     if selects and job.rounds_away:
@@ -162,7 +253,7 @@ def _runner_for(job: Separable, x: NDArray[Any], out: NDArray[Any] | None) -> Ru
         return runners.on_device(functools.cache(lambda: plan(False)), target, device)
     copies = dtype == target.dtype and selects
     votes = "label" in filters
-    if copies or votes or not may_be_beyond_float64(dtype, target.dtype, job.fill):
+    if copies or votes or job.marks or not may_be_beyond_float64(dtype, target.dtype, job.fill):
         return plan(False).run
     kept_plan = functools.cache(plan)
     return lambda x, out: kept_plan(is_beyond_float64(x, job.fill)).run(x, out)
@@ -170,34 +261,37 @@ def _runner_for(job: Separable, x: NDArray[Any], out: NDArray[Any] | None) -> Ru
 
 def _spline_runner(job: Separable) -> Runner:
     """Split a resize by splines into the prefilter and a resize of its coefficients."""
+    job = job.copying_where_it_can()
     splines = [axis for axis in job.axes if axis.interpolates_spline]
-    copied = [axis for axis in splines if axis.only_moves_samples]
     # A widened spline is an ordinary filter of the samples.
-    filtered = [axis for axis in splines if axis not in copied and not axis.is_widened]
-    fill = job.fill if any(axis.boundary == "constant" for axis in job.axes) else 0
-    dtype = compute_dtype(job.source_dtype, job.target_dtype, (a.filter for a in filtered), fill)
+    filtered = [axis for axis in splines if not axis.is_widened]
+    fill, filters = job.spline_fill, (axis.filter for axis in filtered)
+    dtype = compute_dtype(job.source_dtype, job.target_dtype, filters, fill, job.is_precise)
 
     def for_kernels(axis: ResizeAxis) -> ResizeAxis:
-        if axis in copied:
-            return axis._replace(filter="nearest")
-        if axis in splines:
-            return axis._replace(
-                prefilters=False, tail=tail_length(axis.filter, axis.padding, dtype)
-            )
-        return axis
+        if axis not in splines:
+            return axis
+        return axis._replace(prefilters=False, tail=tail_length(axis.filter, axis.padding, dtype))
 
     resize = job._replace(axes=tuple(map(for_kernels, job.axes)))
     axes = tuple(PrefilterAxis(a.axis, a.filter, a.boundary, a.padding) for a in filtered)
 
     def run(x: NDArray[Any], out: NDArray[Any] | None) -> NDArray[Any]:
-        if len(copied) < len(splines) and job.checks_levels:
+        if splines and job.checks_levels:
             check_within_one_level(x, job.target_dtype, fill)
         return resize(coefficients(x, axes, dtype, fill, False) if axes else x, out)
 
-    if axes and job.is_transposed:
-        summing = resize._replace(target_dtype=dtype)
-        return lambda x, out: transposed_prefilter(summing(x), axes, job.target_dtype, out)
-    return run
+    def run_transposed(x: NDArray[Any], out: NDArray[Any] | None) -> NDArray[Any]:
+        if has_holes(x):
+            present, holes = without_holes(x)
+            reach = job.support()._replace(target_dtype=np.dtype(np.float32))(holes)
+            return converted(spoilt(job(present), reach != 0), job.target_dtype, out)
+        if not axes:
+            return resize(x, out)
+        return transposed_prefilter(summing(x), axes, job.target_dtype, out)
+
+    summing = resize._replace(target_dtype=dtype)
+    return run_transposed if splines and job.is_transposed else run
 
 
 def _run_part(job: Separable, x: NDArray[Any], out: NDArray[Any], fill: float) -> None:

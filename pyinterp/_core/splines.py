@@ -32,10 +32,15 @@ class PrefilterAxis(NamedTuple):
 
 
 def compute_dtype(
-    source: np.dtype[Any], result: np.dtype[Any], filters: Iterable[str], fill: complex = 0
+    source: np.dtype[Any],
+    result: np.dtype[Any],
+    filters: Iterable[str],
+    fill: complex = 0,
+    is_precise: bool = False,
 ) -> np.dtype[Any]:
     """Return the dtype that is precise enough for sums, and for the coefficients of splines."""
     is_narrow = all(dtype.itemsize <= 2 or dtype.char in "fF" for dtype in (source, result))
+    is_narrow &= not is_precise
     gain = math.prod(_GAINS.get(name, 1) for name in filters)
     if is_narrow and gain > 1 and result.kind in "iub":
         levels = max(256**dtype.itemsize for dtype in (source, result) if dtype.kind in "iub")
@@ -59,6 +64,22 @@ def check_within_one_level(x: NDArray[Any], result: np.dtype[Any], fill: complex
             f"{culprit} beyond 2**40, so a spline would not be exact to one level;"
             " pass dtype=float64, or use another mode"
         )
+
+
+def support_radius(filter: str) -> float:
+    """Return the distance from which a B-spline is zero."""
+    return (int(filter[-1]) + 1) / 2
+
+
+def spoilt(values: Any, is_reached: Any) -> Any:
+    """Return float values with NaN where a sample that was left out would have reached them."""
+    return np.where(is_reached, np.asarray(np.nan, values.dtype), values)
+
+
+def without_holes(x: Any) -> tuple[Any, Any]:
+    """Return `x` with 0 for NaN and infinities, and where those were."""
+    holes = np.logical_not(np.isfinite(x))
+    return np.where(holes, np.zeros((), x.dtype), x), holes
 
 
 def coefficients(

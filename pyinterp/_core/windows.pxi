@@ -6,6 +6,7 @@ cdef extern from "pyinterp/reach.hpp":
     double c_filter_radius "pyinterp::filter_radius"(library.Filter filter)
     bint c_keeps_samples "pyinterp::keeps_samples"(library.Filter filter)
     double c_rounding_slack "pyinterp::rounding_slack"(int64_t size)
+    double c_sample_slack "pyinterp::sample_slack"(int64_t size)
     int64_t c_boundary_period "pyinterp::boundary_period"(library.Boundary boundary, int64_t size)
     int64_t c_fold_index "pyinterp::fold_index"(library.Boundary boundary, int64_t index,
                                                 int64_t size)
@@ -28,6 +29,10 @@ def keeps_samples(filter):
 
 def rounding_slack(size):
     return c_rounding_slack(size)
+
+
+def sample_slack(size):
+    return c_sample_slack(size)
 
 
 def boundary_period(boundary, size):

@@ -6,11 +6,10 @@ Operations join it through `apply_linear`, or through `apply_operation` if they 
 from . import rules as rules  # Importing the rules registers them.
 from .deferred import Outline
 from .linear import LinearMap, apply_linear
-from .masks import has_mask
 from .operation import RESULT, apply_operation
 from .parameter import Parameter
 from .tape import Tape
-from .tensor import Tensor, device_of, has_tensor
+from .tensor import Tensor, device_of, has_tensor, values_of
 from .transfer import move
 from .transforms import grad, jvp, value_and_grad, vjp
 
@@ -25,10 +24,10 @@ __all__ = [
     "apply_operation",
     "device_of",
     "grad",
-    "has_mask",
     "has_tensor",
     "jvp",
     "move",
     "value_and_grad",
+    "values_of",
     "vjp",
 ]

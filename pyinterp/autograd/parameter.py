@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from .._core.device import HOST, DeviceArray, as_array, moved, registry
+from .._core.device import HOST, DeviceArray, moved, registry
+from .._intake import as_plain
 from .dtypes import DType, Value, is_differentiable
-from .masks import has_mask
 from .memory import Array, Memory
 from .tensor import Tensor, device_of
 from .trace import Trace, open_traces
@@ -119,12 +119,10 @@ def is_real_float(dtype: DType) -> bool:
 
 
 def _as_array(values: Value) -> Array:
-    if has_mask(values):
-        raise TypeError("values is a masked array, whose mask would be ignored; fill it first")
     if isinstance(values, Tensor):
         values._refuse_while_recording("a Parameter's values", "pass tensor.numpy()")
         return values._value
-    array: Array = as_array(values)
+    array: Array = as_plain("values", values)
     return array
 
 

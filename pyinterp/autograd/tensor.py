@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from .._core.device import HOST, DeviceArray, as_array, moved
+from .._core.device import HOST, DeviceArray, moved
 from .._core.overrides import ArrayMethods, method_for
+from .._intake import as_plain
 from .dispatch import RULES, unsupported
 from .dtypes import DType, Value
-from .masks import has_mask
 from .memory import Array, Memory
 from .trace import Links, is_recording
 
@@ -254,9 +254,4 @@ def as_array_or_tensor(x: Value) -> Value:
         return x
     if isinstance(x, Tensor):
         return x._as_operand()
-    if has_mask(x):
-        raise TypeError(
-            "a masked array can't take part in differentiation, which would ignore its mask; "
-            "pass array.filled(value)"
-        )
-    return as_array(x)
+    return as_plain("array", x)

@@ -51,6 +51,8 @@ class Footprint(NamedTuple):
     halos: Array
     input_bytes: int
     output_bytes: int
+    # The output axis that has alpha, which a task needs beside every colour.
+    whole_axis: int | None
 
     def spans(self, lengths: Sequence[int]) -> Array:
         with np.errstate(over="ignore"):
@@ -69,6 +71,7 @@ class Footprint(NamedTuple):
             halved = (
                 [*lengths[:axis], half(length, units[axis]), *lengths[axis + 1 :]]
                 for axis, length in enumerate(lengths)
+                if axis != self.whole_axis
             )
             most = _USEFUL_CUT * self._bytes(self.spans(lengths), lengths)
             useful = [each for each in halved if self._bytes(self.spans(each), each) < most]
@@ -135,6 +138,8 @@ class Grid(NamedTuple):
             _split(given, length) if given else _split_evenly(default, length)
             for given, default, length in zip(asked, defaults, lengths, strict=True)
         )
+        if (whole := footprint.whole_axis) is not None:
+            fitting = (*fitting[:whole], (sum(fitting[whole]),), *fitting[whole + 1 :])
         made = tuple(
             _split(chunks, 1) if footprint.is_sparse(axis, sum(chunks)) else chunks
             for axis, chunks in enumerate(fitting)

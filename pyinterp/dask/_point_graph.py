@@ -134,7 +134,7 @@ def _rehearse(points: Points) -> None:
     job = points.job
     carried = {axis: range(1) for axis, _ in job.carried}
     region = Region.of(carried, dict.fromkeys(axis.axis for axis in job.axes))
-    one = job._replace(values_shape=(1,) * len(job.values_shape), fill=0)
+    one = job._replace(values_shape=(1,) * len(job.values_shape), fill=0, fills=None, alpha=None)
     coords = np.zeros(len(job.axes))
     Part(one, region, coords, points.matrix).run(np.zeros(region.shape, job.data_dtype))
 

@@ -52,7 +52,14 @@ def footprint_of(
     window, chunk = _tasks.item_bytes(source, job)
     if has_coords or len(matrix) > len(sampled) or nudges_each_point(job):
         chunk += _POSITION_BYTES * len(sampled)
-    return Footprint(source, slopes, halos, window, chunk)
+    return Footprint(
+        source,
+        slopes,
+        halos,
+        window,
+        chunk,
+        None if job.alpha is None else job.result_axis(job.alpha),
+    )
 
 
 def _slopes(job: Sampling, matrix: Array) -> Array:

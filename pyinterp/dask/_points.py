@@ -50,8 +50,13 @@ class Part(NamedTuple):
         points = [shape[axis] for axis in job.point_axes]
         coords = self._no_offsets(points) if self.coords is None else self.coords
         coords = np.broadcast_to(coords, (*points, len(axes)))
-        part = job._replace(data_shape=self.region.shape, values_shape=tuple(shape), axes=axes)
-        values = _tasks.run(part, window, coords, self.matrix)
+        part = job._replace(
+            data_shape=self.region.shape,
+            values_shape=tuple(shape),
+            axes=axes,
+            whole_size=max(job.data_shape[axis.axis] for axis in axes),
+        )
+        values = _tasks.run(part, self.region, window, coords, self.matrix)
         if values.shape == job.values_shape:
             return values
         return values[tuple(map(slice, job.values_shape))].copy()

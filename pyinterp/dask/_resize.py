@@ -11,13 +11,14 @@ import dask.array as da
 import numpy as np
 from dask.base import tokenize
 from dask.task_spec import Task
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from .._core import native
 from .._core.layout import Shape
 from .._core.precision import may_be_beyond_float64
 from .._core.separable import ResizeAxis, Separable
 from .._core.splines import SPLINES, tail_length
+from ..ops.arrays import is_integer
 from ..ops.resize import describe
 from . import _tasks
 from ._chunks import ChunksLike, Footprint, Grid, asked_chunks, budget_for, like_input
@@ -35,13 +36,15 @@ def resize(
     scale: float | Sequence[float] | None = None,
     axes: int | Sequence[int] | None = None,
     mode: str | Sequence[str] = "linear",
-    antialias: bool = True,
+    antialias: bool | None = None,
     align: str = "half_pixel",
     boundary: str | Sequence[str] = "renormalize",
-    fill: complex = 0,
+    fill: ArrayLike | None = None,
     cubic_a: float = -0.5,
     box: Sequence[Sequence[float] | None] | None = None,
     nan: str = "propagate",
+    min_weight: float = 0.5,
+    alpha: int | None = None,
     dtype: DTypeLike | None = None,
     chunks: ChunksLike = "auto",
 ) -> da.Array:
@@ -51,8 +54,10 @@ def resize(
     ----------
     x
         A Dask array, or a Zarr, HDF5, xarray or NumPy one, which is read at compute time.
-    size, scale, axes, mode, antialias, align, boundary, fill, cubic_a, box, nan, dtype
+    size, scale, axes, mode, antialias, align, boundary, cubic_a, box, dtype
         As for `pyinterp.resize`.
+    fill, nan, min_weight, alpha
+        The same.
     chunks
         The result's chunks, in any of Dask's forms. With "auto", a chunk and its window together
         fit Dask's "array.chunk-size". A size such as "32MiB" stands in for that setting.
@@ -72,8 +77,8 @@ def resize(
     """
     source = source_of(x)
     job = describe(
-        source.shape, source.dtype, size, scale, axes, mode, antialias, align, boundary, fill,
-        cubic_a, box, nan, dtype, source.is_masked,
+        source.shape, source.dtype, size, scale, axes, mode, antialias, align, boundary, cubic_a,
+        box, dtype, source.traits, fill, nan, alpha, min_weight,
     )  # fmt: skip
     asked, budget = asked_chunks(chunks, job.target_shape), budget_for(chunks)
     if 0 in job.target_shape:
@@ -133,14 +138,15 @@ def _resize_chunk(job: Separable, box: Sequence[range], region: Region, window: 
     def moved(axis: ResizeAxis) -> ResizeAxis:
         step, origin, unit = map(Fraction, axis.map)
         origin += box[axis.axis].start * step - region.windows[axis.axis].shift * unit
-        return axis._replace(map=axis.map._replace(origin=float(origin)))
+        whole_size = job.source_shape[axis.axis]
+        return axis._replace(map=axis.map._replace(origin=float(origin)), whole_size=whole_size)
 
     part = job._replace(
         axes=tuple(map(moved, job.axes)),
         source_shape=region.shape,
         target_shape=tuple(map(len, box)),
     )
-    return _tasks.run(part, window)
+    return _tasks.run(part, region, window)
 
 
 def _footprint(source: Source, job: Separable, reads: dict[int, ReadAxis]) -> Footprint:
@@ -148,7 +154,7 @@ def _footprint(source: Source, job: Separable, reads: dict[int, ReadAxis]) -> Fo
     for axis in job.axes:
         steps[axis.axis] = axis.map.step / axis.map.unit
         halos[axis.axis] = math.ceil(2 * reads[axis.axis].reach)
-    return Footprint(source, np.diag(steps), halos, *_tasks.item_bytes(source, job))
+    return Footprint(source, np.diag(steps), halos, *_tasks.item_bytes(source, job), job.alpha)
 
 
 def _axis_to_shrink_first(
@@ -156,7 +162,12 @@ def _axis_to_shrink_first(
 ) -> ResizeAxis | None:
     """A strong shrink has wide halos on every axis, which multiply. One at a time, they do not."""
     widened = [a for a in job.axes if a.filter != "nearest" and a.map.step >= 2 * a.map.unit]
-    is_linear = not job.omits_nan and all(axis.filter != "label" for axis in job.axes)
+    may_have_holes = source.is_masked or not is_integer(source.dtype) or job.fill != job.fill
+    rescales = (
+        job.omits_nan or job.alpha is not None or (job.interpolates_spline and may_have_holes)
+    )
+    votes = "label" in job.filters or source.dtype.kind == job.target_dtype.kind == "b"
+    is_linear = not (rescales or votes)
     fits_a_float = not may_be_beyond_float64(source.dtype, job.target_dtype, job.fill)
     if len(widened) < 2 or not is_linear or not fits_a_float:
         return None

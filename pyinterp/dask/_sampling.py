@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,9 @@ import dask.array as da
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ..ops import arguments, arrays
+from .._intake import unit_of
+from ..autograd import Tensor
+from ..ops import arguments, arrays, point_arguments
 from ..ops.arrays import Array
 from ..ops.sample import describe as describe_sampling
 from ..ops.warp import describe as describe_warp
@@ -17,7 +20,7 @@ from ..ops.warp import index_matrix
 from ._chunks import ChunksLike
 from ._point_graph import lazy_sampling
 from ._sources import source_of
-from ._stores import as_sliceable
+from ._stores import as_sliceable, empty_piece
 
 
 def sample(
@@ -27,9 +30,11 @@ def sample(
     axes: int | Sequence[int] | None = None,
     mode: str = "linear",
     boundary: str | Sequence[str] = "constant",
-    fill: complex = 0,
+    fill: ArrayLike | None = None,
     cubic_a: float = -0.5,
     nan: str = "propagate",
+    min_weight: float = 0.5,
+    alpha: int | None = None,
     dtype: DTypeLike | None = None,
     chunks: ChunksLike = "auto",
 ) -> da.Array:
@@ -42,7 +47,7 @@ def sample(
     coords
         Positions of the shape ``(..., len(axes))``, in any of those forms. If they are lazy, a
         Dask `x` must be stored or persisted, or made chunk by chunk from such arrays.
-    axes, mode, boundary, fill, cubic_a, nan, dtype
+    axes, mode, boundary, fill, cubic_a, nan, min_weight, alpha, dtype
         As for `pyinterp.sample`.
     chunks
         As for `resize`. The points start from the chunks of `coords`.
@@ -60,12 +65,13 @@ def sample(
     [0.25, 12345678.5]
     """
     source, coords = source_of(x), _as_positions("coords", coords)
+    coords = point_arguments.with_components(coords, axes, len(source.shape))
     job = describe_sampling(
         source.shape,
         source.dtype,
         tuple(coords.shape),
         axes,
-        *(mode, boundary, fill, cubic_a, nan, dtype, source.is_masked),
+        *(mode, boundary, cubic_a, dtype, source.traits, fill, nan, alpha, min_weight),
     )
     return lazy_sampling("sample", source, job, coords, None, chunks)
 
@@ -81,9 +87,11 @@ def warp(
     axes: int | Sequence[int] | None = None,
     mode: str = "linear",
     boundary: str | Sequence[str] = "constant",
-    fill: complex = 0,
+    fill: ArrayLike | None = None,
     cubic_a: float = -0.5,
     nan: str = "propagate",
+    min_weight: float = 0.5,
+    alpha: int | None = None,
     dtype: DTypeLike | None = None,
     chunks: ChunksLike = "auto",
 ) -> da.Array:
@@ -100,7 +108,7 @@ def warp(
         The largest size of an offset, for all its components or for each. With it, Dask knows
         which chunks of `x` a lazy displacement needs, and computes each once. A chunk with a
         larger offset raises ValueError.
-    matrix, shape, centered, axes, mode, boundary, fill, cubic_a, nan, dtype
+    matrix, shape, centered, axes, mode, boundary, fill, cubic_a, nan, min_weight, alpha, dtype
         As for `pyinterp.warp`.
     chunks
         As for `resize`.
@@ -123,7 +131,7 @@ def warp(
     if displacement is not None:
         displacement = _as_positions("displacement", displacement)
     if matrix is not None:
-        matrix = np.array(_as_positions("matrix", matrix), np.float64)
+        matrix = np.array(arrays.as_positions("matrix", as_sliceable("matrix", matrix)), np.float64)
     job = describe_warp(
         source.shape,
         source.dtype,
@@ -131,7 +139,7 @@ def warp(
         None if displacement is None else tuple(displacement.shape),
         axes,
         None if matrix is None else matrix.shape,
-        *(mode, boundary, fill, cubic_a, nan, dtype, source.is_masked),
+        *(mode, boundary, cubic_a, dtype, source.traits, fill, nan, alpha, min_weight),
     )
     matrix = index_matrix(matrix, centered, job)
     limits = _checked_limits(max_displacement, displacement)
@@ -149,9 +157,9 @@ def _checked_limits(max_displacement: Any, displacement: Any) -> Array | None:
 
 def _as_positions(name: str, value: Any) -> Any:
     """Check positions by their dtype and their kind, without reading them."""
-    value = as_sliceable(name, value)
-    example = value._meta if isinstance(value, da.Array) else value
-    if arrays.is_masked(example):
-        arrays.as_input(name, example)
-    arrays.check_real(name, value.dtype)
-    return value
+    point_arguments.refuse_ambiguous(name, value)
+    if not isinstance(value, Tensor) and (not hasattr(value, "shape") or unit_of(value)):
+        value = value if isinstance(value, (str, os.PathLike)) else arrays.as_numbers(name, value)
+    array = as_sliceable(name, value)
+    arrays.as_positions(name, empty_piece(name, array))
+    return array

@@ -8,9 +8,10 @@ import bisect
 import functools
 import itertools
 import math
+import os
 import sys
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
@@ -19,34 +20,69 @@ from dask.local import get_sync
 from dask.optimization import cull
 from dask.task_spec import DataNode, List, Task, TaskRef
 
+from .. import _intake
 from .._core.layout import Shape
-from ..ops import arrays, masked
+from .._intake import PLAIN, Traits, is_masked_array
+from ..ops import masked
 from ..ops.arrays import Array
-from ._stores import as_sliceable, grain_of, in_memory, token_of
+from ._stores import as_sliceable, empty_piece, grain_of, in_memory, token_of, wrapped_store
 from ._windows import Region, Window
 
 Graph = dict[Any, Any]
 Index = tuple[slice, ...]
 
 
+class Kind(NamedTuple):
+    """What every piece of an input is like."""
+
+    dtype: np.dtype[Any]
+    # The values that mark missing samples, by attributes that the pieces may have lost.
+    no_data: tuple[Any, ...]
+
+    def checked(self, piece: Any) -> Array:
+        array: Array = in_memory("a chunk of x", piece)
+        if not np.can_cast(array.dtype, self.dtype):
+            raise TypeError(
+                f"x says that it is {self.dtype}, but a chunk of it is {array.dtype}, as those of a"
+                " scaled file are; pass the store itself, or give Dask the right dtype or meta"
+            )
+        if not self.no_data:
+            return array
+        mask = np.isin(np.asarray(array), self.no_data) | np.ma.getmask(array)
+        return np.ma.MaskedArray(np.asarray(array), mask, fill_value=self.no_data[0])
+
+
 def source_of(x: Any) -> Source:
-    x = as_sliceable("x", x)
-    return DaskSource(x) if isinstance(x, da.Array) else StoreSource(x)
+    colours = Traits()
+    if not hasattr(x, "shape") and not isinstance(x, (str, os.PathLike)):  # A list, or an image.
+        colours = _intake.read("x", x)[1].traits
+    array = as_sliceable("x", x)
+    if isinstance(array, da.Array) and (store := wrapped_store(array)) is not None:
+        # Dask takes a store's word for its dtype, and drops its attributes.
+        piece = empty_piece("x", store)
+        if piece.dtype.name != array.dtype.name or is_masked_array(piece) != is_masked_array(
+            array._meta
+        ):
+            array = da.map_blocks(in_memory, "x", array, meta=piece)
+    kind = DaskSource if isinstance(array, da.Array) else StoreSource
+    return kind(array, _intake.no_data_values("x", x, array.dtype), colours)
 
 
 def joined(shape: Shape, places: Sequence[Any], pieces: Sequence[Any]) -> Array:
     """Put each piece at its index. Together they must cover `shape`."""
     result = np.empty(shape, pieces[0].dtype)
-    if with_masks := [piece for piece in pieces if arrays.is_masked(piece)]:
-        no_data = masked.chosen_fill_value(with_masks[0], result.dtype)
+    if with_masks := [piece for piece in pieces if is_masked_array(piece)]:
+        no_data = masked.held(masked.no_data_of(with_masks[0]), result.dtype)
         result = np.ma.MaskedArray(result, np.zeros(shape, bool), fill_value=no_data)
     for place, piece in zip(places, pieces, strict=True):
         result[place] = piece
     return result
 
 
-def _checked_and_joined(shape: Shape, places: Sequence[Index], pieces: Sequence[Any]) -> Array:
-    pieces = [in_memory("a chunk of x", piece) for piece in pieces]
+def _checked_and_joined(
+    kind: Kind, shape: Shape, places: Sequence[Index], pieces: Sequence[Any]
+) -> Array:
+    pieces = [kind.checked(piece) for piece in pieces]
     for place, piece in zip(places, pieces, strict=True):
         if piece.shape != (expected := tuple(part.stop - part.start for part in place)):
             raise ValueError(
@@ -82,17 +118,23 @@ def _futures_of(value: Any) -> list[Any]:
 class Source:
     """An input. `grain` is the length, on each axis, of the pieces that it is kept in."""
 
-    is_masked: bool
     grain: Shape
 
-    def __init__(self, array: Any) -> None:
+    def __init__(
+        self, array: Any, no_data: Sequence[Any] = (), colours: Traits = PLAIN.traits
+    ) -> None:
         self.array = array
         self.shape: Shape = tuple(array.shape)
-        self.dtype: np.dtype[Any] = array.dtype
+        piece = empty_piece("x", array)
+        self.dtype: np.dtype[Any] = piece.dtype
+        self.kind = Kind(self.dtype, tuple(no_data))
+        self.is_masked = bool(no_data) or is_masked_array(piece)
+        self.traits = colours._replace(is_masked=self.is_masked)
 
     @functools.cached_property
     def token(self) -> str:
-        return token_of(self.array)
+        token = token_of(self.array)
+        return tokenize(token, repr(self.kind)) if self.kind.no_data else token
 
     def read(self, region: Region) -> Array:
         """Return a region at once, from inside a task."""
@@ -125,9 +167,8 @@ class Source:
 class StoreSource(Source):
     """Anything that slices as NumPy does. Each task reads for itself, so nothing is kept."""
 
-    def __init__(self, array: Any) -> None:
-        super().__init__(array)
-        self.is_masked = arrays.is_masked(array)
+    def __init__(self, array: Any, *claims: Any) -> None:
+        super().__init__(array, *claims)
         self.grain = grain_of(array)
 
     def _read(self, region: Region) -> Array:
@@ -135,7 +176,7 @@ class StoreSource(Source):
         for runs in itertools.product(*map(_placed_runs, region.windows)):
             places.append(tuple(slice(run.start + by, run.stop + by) for run, by in runs))
             pieces.append(self.array[tuple(slice(run.start, run.stop) for run, _ in runs)])
-        return _checked_and_joined(region.shape, places, pieces)
+        return _checked_and_joined(self.kind, region.shape, places, pieces)
 
     def _read_later(self, region: Region, graph: Graph) -> Task:
         return Task(None, Source.read, self.within(graph), region)
@@ -144,9 +185,8 @@ class StoreSource(Source):
 class DaskSource(Source):
     """A Dask array. Tasks depend on the chunks that they overlap, if those are known in time."""
 
-    def __init__(self, array: da.Array) -> None:
-        super().__init__(array.copy())  # Assignment changes a Dask array in place.
-        self.is_masked = arrays.is_masked(array._meta)
+    def __init__(self, array: da.Array, *claims: Any) -> None:
+        super().__init__(array.copy(), *claims)  # Assignment changes a Dask array in place.
         self.grain = tuple(max(*lengths, 1) for lengths in array.chunks)
         self._edges = [list(itertools.accumulate(lengths, initial=0)) for lengths in array.chunks]
 
@@ -169,7 +209,7 @@ class DaskSource(Source):
             numbers, index, place = (tuple(each[k] for each in overlaps) for k in range(3))
             places.append(place)
             pieces.append(self._piece(numbers, index, graph))
-        return Task(None, _checked_and_joined, region.shape, places, List(*pieces))
+        return Task(None, _checked_and_joined, self.kind, region.shape, places, List(*pieces))
 
     def _piece(self, numbers: tuple[Any, ...], index: tuple[Any, ...], graph: Graph) -> Any:
         chunk = TaskRef((self.array.name, *numbers))

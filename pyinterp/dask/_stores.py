@@ -15,10 +15,11 @@ import dask.array as da
 import numpy as np
 from dask.base import is_dask_collection, tokenize
 
+from .. import _intake
 from .._core.device import DeviceArray
 from .._core.layout import Shape
 from ..autograd import Tensor
-from ..ops import arrays
+from ..ops import masked
 
 # A store without chunks counts as having some of about 2**16 samples: a smaller read saves little.
 _NOMINAL_GRAIN_BITS = 16
@@ -52,7 +53,31 @@ def as_sliceable(name: str, value: Any) -> Any:
 
 
 def in_memory(name: str, value: Any) -> Any:
-    return value if arrays.is_masked(value) else arrays.as_input(name, value)
+    """Return a NumPy array, which is a masked one if `value` has a mask or a no-data value."""
+    samples, source = _intake.read(name, value)
+    if not source.traits.is_masked:
+        return samples
+    mask = masked.mask_of(samples, source)
+    return np.ma.MaskedArray(
+        samples, np.ma.nomask if mask is None else mask, fill_value=source.no_data
+    )
+
+
+def empty_piece(name: str, store: Any) -> Any:
+    """Return what a store's slices are like, which its `dtype` may not tell. It reads no sample."""
+    if isinstance(store, da.Array):
+        return store._meta
+    try:
+        piece = store[(slice(0, 0),) * len(store.shape)] if store.shape else store
+    except Exception:  # Some readers, such as rioxarray's, take no empty slice.
+        piece = np.empty((0,) * len(store.shape), store.dtype)
+    return in_memory(name, piece)
+
+
+def wrapped_store(x: da.Array) -> Any:
+    """Return the store of a Dask array that `from_array` made, or None."""
+    key = f"original-{x.name}"
+    return x.dask[key] if key in x.dask.layers else None
 
 
 def _is_labelled(array: Any) -> bool:

@@ -15,17 +15,24 @@ from .._core.layout import Shape
 from .._core.points import Sampling
 from .._core.separable import Separable
 from .._core.splines import SPLINES, compute_dtype
-from ..ops import missing
+from ..ops import arrays, channels, resampling
 from ..ops.arrays import Array
 from ._chunks import Grid
 from ._sources import DaskSource, Graph, Source
+from ._windows import Region
 
 
-def run(job: Separable | Sampling, window: Array, coords: Any = None, matrix: Any = None) -> Array:
+def run(
+    job: Separable | Sampling, region: Region, window: Array, coords: Any = None, matrix: Any = None
+) -> Array:
     """Run a job on the calling thread alone, since Dask has a worker for each core."""
+    if job.fills is not None:
+        fills = job.fills.within([each.runs[0] for each in region.windows])
+        job = job._replace(**channels.fill_fields(fills.array()))
+    samples, source = arrays.as_data(window)
     was_serial = native.set_serial(True)
     try:
-        result: Array = missing.resample(job, window, None, coords, matrix)
+        result: Array = resampling.resample(job, samples, None, coords, matrix, source)
     finally:
         native.set_serial(was_serial)
     return result
@@ -41,7 +48,7 @@ def item_bytes(source: Source, job: Separable | Sampling) -> tuple[int, int]:
     """Return the memory for each sample of a window and of a chunk, with their float copies."""
     copy = working_dtype(job).itemsize
     has_splines = not SPLINES.isdisjoint(job.filters)
-    has_holes = source.is_masked or job.omits_nan
+    has_holes = source.is_masked or job.omits_nan or job.alpha is not None
     return (
         source.dtype.itemsize + copy * (has_splines + has_holes),
         job.target_dtype.itemsize + copy * has_holes,

@@ -14,7 +14,7 @@ from jax.experimental.buffer_callback import buffer_callback
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
-from .._bridge import evaluation, stages
+from .._bridge import evaluation
 from .._bridge.batching import apply_batched
 from .._bridge.call import Call
 from .._bridge.docstrings import Wording
@@ -121,13 +121,6 @@ def _jvp(operands: Sequence[Any], tangents: Sequence[Any], *, call: Call, unread
     JAX.check_gradients(call, JAX.outline(inputs[0]), needed)
     if arrays.is_integer(described[0].dtype) or not any(needed):
         return JAX.apply(call, inputs), [ad.Zero(y.to_tangent_aval()) for y in described]
-    if stages.has_stages(call, needed):
-        constants = [None if need else x for x, need in zip(inputs, needed, strict=True)]
-        return jax.jvp(
-            lambda *varied: [stages.in_stages(JAX, call, _merged(varied, constants))],
-            list(itertools.compress(inputs, needed)),
-            list(itertools.compress(tangents, needed)),
-        )
     reads = zip(inputs, _outlines(inputs), call.reads(needed), strict=True)
     kept = [x if is_read else outline for x, outline, is_read in reads]
     outputs = JAX.apply(call, inputs)

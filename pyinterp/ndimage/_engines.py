@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._core.device import empty_with, full
-from .._core.layout import Layout, Shape
+from .._core.device import empty, full, registry
+from .._core.layout import Shape
 from .._core.points import SampledAxis, Sampling
 from .._core.separable import AxisMap, ResizeAxis, Separable, conversion
 from ..autograd import Tensor, apply_linear, apply_operation, device_of
@@ -15,6 +15,7 @@ from ..ops.arguments import memoized
 from ..ops.arrays import Array, ArrayOrTensor
 from ..ops.point_arguments import MOST_AXES
 from ..ops.point_rules import apply_sampling
+from ..ops.resampling import resample
 from ._output import Output
 from ._spline import FILTERS, Spline
 
@@ -26,20 +27,32 @@ def run_separable(x: ArrayOrTensor, maps: Maps, spline: Spline, output: Output) 
     """Resample the axes that have a map, whose step may be negative, and carry the others."""
     if 0 in x.shape or 0 in output.shape:
         return run_without_samples(spline, output, x)
-    job, reversed_axes = _separable(x.shape, x.dtype, maps, spline, output.shape, output.dtype)
+    device = device_of(x)
+    job, reversed_axes = _separable(
+        x.shape, x.dtype, maps, spline, output.shape, output.dtype, device
+    )
 
     def run(out: Array | None) -> ArrayOrTensor:
         if isinstance(x, Tensor):
-            result: Any = apply_linear(job, x)
+            result = _run(job, x, None)
             return np.flip(result, reversed_axes) if reversed_axes else result
         if not reversed_axes:
-            return job(x, out)
-        if out is None:
-            out = empty_with(Layout.of(x).packed_alike(output.shape, output.dtype), device_of(x))
-        job(x, np.flip(out, reversed_axes))
+            return _run(job, x, out)
+        out = empty(output.shape, output.dtype, device) if out is None else out
+        _run(job, x, np.flip(out, reversed_axes))
         return out
 
     return output.write(run, x)
+
+
+def _run(
+    job: Separable | Sampling, x: Any, out: Array | None, coords: Any = None, matrix: Any = None
+) -> ArrayOrTensor:
+    if job.interpolates_spline:
+        return resample(job, x, out, coords, matrix)
+    if isinstance(job, Sampling):
+        return apply_sampling(job, x, coords, matrix, out)
+    return apply_linear(job, x) if out is None else job(x, out)
 
 
 @memoized
@@ -50,6 +63,7 @@ def _separable(
     spline: Spline,
     shape: Shape,
     dtype: np.dtype[Any],
+    device: str,
 ) -> tuple[Separable, Shape]:
     """Return the job, and the axes along which its result is reversed."""
     axes = []
@@ -65,7 +79,7 @@ def _separable(
         axes.append(_resize_axis(axis, AxisMap(step, origin, unit), spline))
     job = Separable(
         tuple(axes), source_shape, source_dtype, shape, dtype, spline.fill or 0,
-        rounds_away=True, checks_levels=False,
+        rounds_away=True, checks_levels=False, is_precise=registry.has_float64(device),
     )  # fmt: skip
     return job, reversed_axes
 
@@ -89,7 +103,7 @@ def run_coordinates(
     if 0 in x.shape or 0 in output.shape:
         return run_without_samples(spline, output, x, coords)
     job = _sampling(x.shape, x.dtype, x.ndim, (), spline, output.shape, output.dtype)
-    return output.write(lambda out: apply_sampling(job, x, coords, None, out), x, coords)
+    return output.write(lambda out: _run(job, x, out, coords), x, coords)
 
 
 def run_matrix(
@@ -115,9 +129,9 @@ def run_matrix(
 
     def run(out: Array | None) -> ArrayOrTensor:
         if not new_outputs:
-            return apply_sampling(job, data, None, matrix, out)
+            return _run(job, data, out, None, matrix)
         out = None if out is None else out[(..., *[None] * new_outputs)]
-        return apply_sampling(job, data, None, matrix, out).reshape(output.shape)
+        return _run(job, data, out, None, matrix).reshape(output.shape)
 
     # A plain matrix is our own copy, which `output` cannot overlap.
     return output.write(run, x, matrix if isinstance(matrix, Tensor) else None)
@@ -160,6 +174,7 @@ def _sampling(
         padding=spline.padding,
         rounds_away=True,
         checks_levels=False,
+        is_precise=True,
     )
 
 

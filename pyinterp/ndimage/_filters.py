@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from .._core.device import registry
 from .._core.layout import Shape
 from .._core.prefilter import Prefilter
 from .._core.separable import Separable
 from .._core.splines import PrefilterAxis
-from ..autograd import Tensor, apply_linear
-from ..ops import arguments
+from ..autograd import Tensor, apply_linear, device_of
+from ..ops import arguments, spline_holes
 from ..ops.arrays import Array, ArrayOrTensor
 from ._inputs import as_numbers
 from ._output import Output, checked_output
@@ -99,15 +100,23 @@ def spline_filter1d(
 def _filtered(
     x: ArrayOrTensor, axes: Shape, order: int, mode: str, output: Output
 ) -> ArrayOrTensor:
-    job = _describe(x.shape, x.dtype, axes, order, mode, output.dtype)
+    job = _describe(x.shape, x.dtype, axes, order, mode, output.dtype, device_of(x))
+    if isinstance(job, Prefilter):
+        return output.write(lambda out: spline_holes.prefilter(job, x, out), x)
     return output.write(lambda out: apply_linear(job, x) if out is None else job(x, out), x)
 
 
 @arguments.memoized
 def _describe(
-    shape: Shape, source: np.dtype[Any], axes: Shape, order: int, mode: Any, target: np.dtype[Any]
+    shape: Shape,
+    source: np.dtype[Any],
+    axes: Shape,
+    order: int,
+    mode: Any,
+    target: np.dtype[Any],
+    device: str,
 ) -> Prefilter | Separable:
     boundary = checked_mode(mode).coefficient_boundary
     if filtered := tuple(PrefilterAxis(axis, FILTERS[order], boundary) for axis in axes):
-        return Prefilter(filtered, shape, source, target)
+        return Prefilter(filtered, shape, source, target, is_precise=registry.has_float64(device))
     return Separable((), shape, source, shape, target, rounds_away=True)

@@ -34,15 +34,17 @@ def stacked(value: Any) -> Any:
     return np.stack(entries) if any(isinstance(entry, Tensor) for entry in entries) else value
 
 
-def as_numbers(name: str, value: Any) -> ArrayOrTensor:
+def as_numbers(name: str, value: Any, is_copied: bool = False) -> ArrayOrTensor:
     """Return an array, or a Tensor. A Parameter is one only under a tape."""
-    array = value if type(value) is np.ndarray else as_array_or_tensor(arrays.as_input(name, value))
+    array = value
+    if type(value) is not np.ndarray:
+        array = as_array_or_tensor(arrays.as_input(name, value, is_copied))
     supported_dtype(name, array.dtype)
     return array
 
 
-def as_samples(input: Any) -> ArrayOrTensor:
-    x = as_numbers("input", input)
+def as_samples(input: Any, order: Any) -> ArrayOrTensor:
+    x = as_numbers("input", input, is_copied=type(order) is int and order == 0)
     if x.ndim == 0:
         raise RuntimeError("input must have at least one axis, not the shape ()")
     return x
@@ -70,7 +72,7 @@ def _is_plain(value: Any) -> bool:
 
 
 def _on_host(name: str, value: Any, device: str) -> ArrayOrTensor:
-    return as_array_or_tensor(arrays.on_host(arrays.as_input(name, stacked(value)), device))
+    return as_array_or_tensor(arrays.on_host(arrays.as_numbers(name, stacked(value)), device))
 
 
 def as_vector(name: str, value: Any, rank: int, device: str) -> ArrayOrTensor:

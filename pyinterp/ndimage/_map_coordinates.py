@@ -57,7 +57,8 @@ def map_coordinates(
     >>> map_coordinates([[0.0, 1.0], [2.0, 3.0]], [[0.5, 1.0], [0.5, 0.25]], order=1)
     array([1.5 , 2.25])
     """
-    x, positions = as_samples(input), as_numbers("coordinates", stacked(coordinates))
+    x = as_samples(input, order)
+    positions = as_numbers("coordinates", arrays.as_numbers("coordinates", stacked(coordinates)))
     if positions.dtype.kind == "b":
         positions = positions.astype(np.float32)
     positions = arrays.as_positions("coordinates", positions)

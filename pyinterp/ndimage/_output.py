@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from .._core.device import common_device
-from .._core.layout import Shape
-from ..autograd import Tensor, has_tensor
+from .._core.device import common_device, empty
+from .._core.layout import Layout, Shape
+from ..autograd import Tensor, device_of, has_tensor, values_of
 from ..ops import arrays, outputs
 from ..ops.arrays import Array, ArrayOrTensor
 from ._inputs import as_numbers, supported_dtype
@@ -32,14 +32,28 @@ class Output:
                 raise TypeError(
                     f"a result of {self.dtype} has no gradient; with a Tensor, pass a float output="
                 )
+            result = run(None)
+            return (
+                result
+                if _is_in_c_order(values_of(result))
+                else result.flatten().reshape(self.shape)
+            )
         if out is None:
-            return run(None)
+            # The engines keep the input's memory order, and SciPy's callers expect C's.
+            x = inputs[0]
+            return run(None if _is_in_c_order(x) else empty(self.shape, self.dtype, device_of(x)))
         common_device(inputs[0], out)
         if outputs.may_overlap(out, inputs):
             out[...] = run(None)
         else:
             run(out)
         return out
+
+
+def _is_in_c_order(x: Any) -> bool:
+    if type(x) is np.ndarray and x.flags.c_contiguous:
+        return True
+    return Layout.of(x).memory_order() == list(range(x.ndim))
 
 
 def is_dtype(output: Any) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from .. import _intake
 from .._core.layout import Shape
 from ..autograd import Tensor, device_of
 from ..ops import arguments
@@ -58,7 +59,7 @@ def rotate(
            [2, 5],
            [1, 4]])
     """
-    x = as_numbers("input", input)
+    x = as_numbers("input", input, is_copied=type(order) is int and order == 0)
     matrix, shape, carried = _geometry(x.shape, angle, axes, bool(reshape), device_of(x))
     target = checked_output(output, x.dtype, shape)
     spline = checked_spline(order, mode, cval, prefilter, target.dtype)
@@ -71,6 +72,8 @@ def _geometry(
 ) -> tuple[ArrayOrTensor, Shape, Shape]:
     """Return the matrix for the plane, the output's shape, and the axes that are carried."""
     first, second = _checked_plane(axes, inputs)
+    if _intake.unit_of(angle) is not None:
+        angle = _intake.as_pure_numbers("angle", angle, ("degree",))
     degrees = as_geometry("angle", angle, device)
     if degrees.ndim:
         raise ValueError(f"angle must be one number, but has the shape {degrees.shape}")

@@ -60,7 +60,7 @@ def affine_transform(
            [1, 4],
            [2, 5]])
     """
-    x = as_samples(input)
+    x = as_samples(input, order)
     if output_shape is None:
         output_shape = x.shape if is_dtype(output) else as_numbers("output", output).shape
     target = checked_output(output, x.dtype, _checked_shape(output_shape))
@@ -99,7 +99,7 @@ def shift(
     >>> shift([2.0, 4.0, 8.0], 0.5, order=1, mode="nearest")
     array([2., 3., 6.])
     """
-    x = as_samples(input)
+    x = as_samples(input, order)
     target = checked_output(output, x.dtype, x.shape)
     spline = checked_spline(order, mode, cval, prefilter, target.dtype)
     matrix = _translation(shift, x.ndim, device_of(x))

@@ -55,7 +55,7 @@ def zoom(
     >>> zoom([0.0, 4.0], 2, order=1, mode="nearest", grid_mode=True)
     array([0., 1., 3., 4.])
     """
-    x = as_samples(input)
+    x = as_samples(input, order)
     shape, maps, is_unit = _geometry(x.shape, zoom, bool(grid_mode))
     target = checked_output(output, x.dtype, shape)
     spline = checked_spline(order, mode, cval, prefilter, target.dtype)

@@ -83,6 +83,6 @@ def affine_grid(theta: ArrayLike | Tensor, size: ArrayLike, **attributes: Any) -
            [-1.,  0.,  1.]])
     """
     given = _node.Attributes("AffineGrid", attributes, ("align_corners",))
-    theta = arrays.as_input("theta", theta)
+    theta = arrays.as_numbers("theta", theta)
     shape = _node.lengths("size", size, theta) or ()
     return torch_affine_grid(theta, shape, given.flag("align_corners"))

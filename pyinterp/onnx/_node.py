@@ -50,7 +50,7 @@ def setting(name: str, value: Any, data: Array | Tensor) -> Array | None:
         return None
     if isinstance(value, Tensor):
         raise TypeError(f"{name} has no gradient, so it cannot be a Tensor; pass {name}.detach()")
-    array: Array = arrays.on_host(arrays.as_input(name, value), device_of(data))
+    array: Array = arrays.on_host(arrays.as_numbers(name, value), device_of(data))
     if array.size == 0:
         return None
     arrays.check_real(name, array.dtype)

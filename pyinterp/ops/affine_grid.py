@@ -42,7 +42,7 @@ def affine_grid(
     >>> affine_grid([[[1.0, 0.0]]], (1, 1, 4))[0, :, 0]
     array([-0.75, -0.25,  0.25,  0.75])
     """
-    theta = arrays.as_input("theta", theta)
+    theta = arrays.as_numbers("theta", theta)
     return apply_linear(_describe(theta.shape, theta.dtype, size, align_corners), theta)
 
 

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from .. import _intake
 from .._core import native
-from .._core.device import HOST, as_array, mixed_devices
-from ..autograd import Tensor, device_of, has_mask, move
+from .._core.device import HOST, mixed_devices
+from .._intake import PLAIN, Metadata
+from ..autograd import Tensor, device_of, move
 from .arguments import memoized, number
 
 Array = NDArray[Any]
@@ -19,32 +21,27 @@ ArrayOrTensor = Any
 DTYPES = (*native.DTYPES, "complex64", "complex128")
 
 
-def as_input(name: str, value: Any) -> Array | Tensor:
+def as_data(value: Any, name: str = "x") -> tuple[Array | Tensor, Metadata]:
+    """Return the data of an operation that follows what they say about themselves, and that."""
+    if type(value) is np.ndarray or isinstance(value, Tensor):
+        return value, PLAIN
+    return _intake.read(name, value)
+
+
+def as_input(name: str, value: Any, is_copied: bool = False) -> Array | Tensor:
+    """Return the data of any other operation."""
     if type(value) is np.ndarray or isinstance(value, Tensor):
         return value
-    if has_mask(value):
-        raise TypeError(
-            f"{name} is a masked array, whose mask would be ignored;"
-            f" pass {name}.filled(value), with NaN to keep the holes"
-        )
-    try:
-        array: Array = as_array(value)
-    except ValueError as error:
-        raise ValueError(f"{name} is not a regular array: {error}") from None
+    array: Array = _intake.as_plain(name, value, is_copied)
     return array
 
 
-def is_masked(value: Any) -> bool:
-    # The attribute is tried first, as the first use of np.ma imports it.
-    is_subclass = type(value) is not np.ndarray and isinstance(value, np.ndarray)
-    return is_subclass and hasattr(value, "mask") and isinstance(value, np.ma.MaskedArray)
-
-
-def as_data(value: Any) -> tuple[Array | Tensor, bool]:
-    """Return the `x` of an operation that follows masks, and whether it has one."""
-    if type(value) is np.ndarray:
-        return value, False
-    return (value, True) if is_masked(value) else (as_input("x", value), False)
+def as_numbers(name: str, value: Any) -> Array | Tensor:
+    """Return an array that counts samples, as positions do, and so has no physical unit."""
+    if type(value) is np.ndarray or isinstance(value, Tensor):
+        return value
+    array: Array = _intake.as_pure_numbers(name, value)
+    return array
 
 
 def on_host(setting: ArrayOrTensor, data_device: str) -> ArrayOrTensor:
@@ -83,7 +80,7 @@ def check_real(name: str, dtype: np.dtype[Any]) -> None:
 
 def as_positions(name: str, value: Any) -> Array | Tensor:
     """Return positions as native float32 or float64, whichever holds them exactly."""
-    array = as_input(name, value)
+    array = as_numbers(name, value)
     dtype = array.dtype
     if dtype.char in "fd" and dtype.isnative:
         return array
@@ -110,8 +107,6 @@ def result_dtype(source: np.dtype[Any], dtype: DTypeLike | None) -> np.dtype[Any
 
 
 def checked_fill(fill: Any, dtype: np.dtype[Any], is_masked: bool = False) -> complex:
-    if has_mask(fill):
-        raise TypeError("fill has a mask, which would be ignored; pass np.nan for a missing value")
     result = number("fill", fill)
     if result.imag and dtype.kind != "c":
         raise TypeError(f"fill={fill!r} is complex, but the output is {dtype}")

@@ -9,19 +9,23 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .._core.device import DeviceArray
-from ..autograd import Tensor, has_mask, has_tensor
+from .._intake import PLAIN, Metadata, is_masked_array, read
+from ..autograd import Tensor, has_tensor
 from .arguments import memoized
-from .arrays import Array, checked_dtype, is_masked
+from .arrays import Array, checked_dtype
 
 
-def dtype_with_out(dtype: DTypeLike | None, out: Any, needs_mask: bool = False) -> np.dtype[Any]:
-    if needs_mask:
-        if not is_masked(out):
+def dtype_with_out(dtype: DTypeLike | None, out: Any, source: Metadata = PLAIN) -> np.dtype[Any]:
+    if source.traits.is_masked:
+        if not is_masked_array(out):
             raise TypeError(f"out must be a masked array, as x is, not {type(out).__name__}")
-    elif not isinstance(out, (np.ndarray, DeviceArray)) or has_mask(out):
+    elif not isinstance(out, (np.ndarray, DeviceArray)) or read("out", out)[1].traits.is_masked:
         raise TypeError(
             f"out must be a NumPy array without a mask or a DeviceArray, not {type(out).__name__}"
         )
+    unit = None if type(out) is np.ndarray else read("out", out)[1].unit
+    if unit is not None and (source.unit is None or unit.unit != source.unit.unit):
+        raise TypeError(f"out has the unit {unit.unit}, which is not that of x")
     if dtype is not None and checked_dtype("dtype", dtype) != out.dtype:
         raise TypeError(f"dtype={np.dtype(dtype)} differs from the dtype of out, {out.dtype}")
     return checked_dtype("the dtype of out", out.dtype)

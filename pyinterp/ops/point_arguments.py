@@ -10,7 +10,8 @@ import numpy as np
 from .._core import native
 from .._core.layout import Shape
 from .._core.points import SampledAxis, Sampling
-from . import arguments, arrays, labels
+from .._intake import PLAIN, Traits
+from . import arguments, arrays, labels, value_arguments
 
 _MODES = tuple(name for name in native.FILTERS if name not in ("area", "pool"))
 
@@ -26,6 +27,34 @@ MOST_AXES = {
     )
     for mode in _MODES
 }
+
+
+def refuse_ambiguous(name: str, value: Any) -> None:
+    """Refuse `d` arrays that end in `d` numbers: they may be points, or their components."""
+    if type(value) not in (tuple, list) or len(value) < 2:
+        return
+    entry = value[0]
+    is_array = hasattr(entry, "shape") or (type(value) is tuple and type(entry) is list)
+    if is_array and np.shape(entry)[-1:] == (len(value),):
+        raise ValueError(
+            f"{name} is ambiguous: its {len(value)} arrays may be components, such as (rows, cols),"
+            f" or may each hold whole points; pass np.stack({name}, -1) for the first, or"
+            f" np.stack({name}) for the second"
+        )
+
+
+def as_points(name: str, value: Any) -> Any:
+    if type(value) is not np.ndarray:
+        refuse_ambiguous(name, value)
+    return arrays.as_positions(name, value)
+
+
+def with_components(coords: Any, axes: Any, rank: int) -> Any:
+    """On one axis, a bare vector holds a position for each point. One of length 1 is one point."""
+    if len(coords.shape) != 1 or coords.shape[0] == 1:
+        return coords
+    count = rank if axes is None else len(axes) if arguments.is_sequence(axes) else 1
+    return coords[:, None] if count == 1 else coords
 
 
 def sampled_axes(axes: int | Shape | None, shape: Shape) -> Shape:
@@ -81,27 +110,25 @@ def describe(
     point_axes: Shape,
     mode: Any,
     boundary: Any,
-    fill: Any = 0,
     cubic_a: Any = -0.5,
-    nan: Any = "propagate",
     dtype: Any = None,
-    is_masked: bool = False,
+    traits: Traits = PLAIN.traits,
+    fill: Any = 0,
+    nan: Any = "propagate",
+    alpha: Any = None,
+    min_weight: Any = 0.5,
 ) -> Sampling:
     values_dtype = arrays.result_dtype(data_dtype, dtype)
     mode = arguments.choice("mode", mode, _MODES)
     labels.check_vote([mode], data_dtype, values_dtype)
     boundaries = arguments.choices("boundary", boundary, native.BOUNDARIES, len(axes))
     check_has_samples(shape, axes, values_shape)
-    fill = arrays.checked_fill(fill, values_dtype, is_masked)
-    # An integer result also holds the fill where a position is NaN.
-    if mode == "label" and ("constant" in boundaries or arrays.is_integer(values_dtype)):
-        labels.check_fill(fill, values_dtype)
     carried = zip(
         (axis for axis in range(len(shape)) if axis not in axes),
         (axis for axis in range(len(values_shape)) if axis not in point_axes),
         strict=True,
     )
-    return Sampling(
+    job = Sampling(
         shape,
         data_dtype,
         values_shape,
@@ -111,6 +138,5 @@ def describe(
         tuple(carried),
         mode,
         arguments.cubic_parameter(cubic_a),
-        fill,
-        omits_nan=arguments.omits_nan(nan),
     )
+    return value_arguments.with_values(job, traits, fill, nan, alpha, min_weight)

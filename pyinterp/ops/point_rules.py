@@ -11,10 +11,20 @@ from typing import Any
 import numpy as np
 
 from .._core import native
-from .._core.device import as_array
+from .._core.device import as_array, zeros
 from .._core.points import Sampling
-from .._core.splines import check_within_one_level
-from ..autograd import Outline, Tensor, apply_linear, apply_operation, device_of, has_tensor, move
+from .._core.precision import has_holes
+from .._core.splines import check_within_one_level, spoilt, without_holes
+from ..autograd import (
+    Outline,
+    Tensor,
+    apply_linear,
+    apply_operation,
+    device_of,
+    has_tensor,
+    move,
+    values_of,
+)
 from ..autograd.dtypes import accumulator
 from . import arrays, labels, outputs
 from .arrays import Array, ArrayOrTensor
@@ -32,33 +42,58 @@ def apply_sampling(
         if job.filter == "label":
             labels.refuse_gradient()
         arrays.check_carries_gradient(job.values_dtype)
+    samples = None
     if job.interpolates_spline:
-        job, data = _on_coefficients(job, data, coords, matrix)
+        job, samples, data = _on_coefficients(job, data, coords, matrix)
     if not is_recorded:
         return job.sample(data, coords, matrix, out)
+
+    has_prefilter = samples is not None
 
     def backward(cotangent: Any, needed: Sequence[bool], saved: Sequence[Any]) -> Sequence[Any]:
         data, coords, matrix = saved[:3]
         dtype = accumulator(job.data_dtype)
         transposed = job if dtype is job.data_dtype else job._replace(data_dtype=dtype)
-        if tuple(needed) == (True, True, False) and _is_direct(job, *saved[:3], cotangent):
-            return *transposed.pull_back(data, coords, matrix, as_array(cotangent)), None
-        for_data = apply_splat(transposed, cotangent, coords, matrix) if needed[0] else None
-        return for_data, *_position_gradient(job, data, coords, matrix, cotangent, needed)
+        present, for_samples = cotangent, None
+        if has_prefilter and needed[0] and has_holes(as_array(values_of(cotangent))):
+            # They pass the prefilter by, which would spread them along whole lines.
+            present, holes = without_holes(cotangent)
+            for_samples = spoilt(
+                zeros((), dtype, device_of(holes)), _reach(job, holes, coords, matrix)
+            )
+        elif tuple(needed[:3]) == (True, True, False) and _is_direct(job, *saved[:3], cotangent):
+            return *transposed.pull_back(data, coords, matrix, as_array(cotangent)), None, None
+        for_data = apply_splat(transposed, present, coords, matrix) if needed[0] else None
+        for_positions = _position_gradient(job, data, coords, matrix, cotangent, needed)
+        return for_data, *for_positions, for_samples
+
+    def forward(data: Any, coords: Any, matrix: Any, samples: Any) -> Any:
+        return job.sample(data, coords, matrix)
 
     def outline() -> Outline:
         return Outline(job.values_shape, job.values_dtype, device_of(data))
 
-    return apply_operation(job.sample, backward, (data, coords, matrix), READS, outline)
+    return apply_operation(
+        forward, backward, (data, coords, matrix, samples), (*READS, ()), outline
+    )
 
 
-def _on_coefficients(job: Sampling, data: Any, coords: Any, matrix: Any) -> tuple[Sampling, Any]:
+def _on_coefficients(
+    job: Sampling, data: Any, coords: Any, matrix: Any
+) -> tuple[Sampling, Any, Any]:
+    """Return the job that is left, the data if it has a prefilter, and what that job samples."""
     if coords is None and not isinstance(matrix, Tensor) and job.lands_on_samples(matrix):
-        return job._replace(filter="nearest"), data
+        return job._replace(filter="nearest"), None, data
     if job.checks_levels:
         check_within_one_level(data, job.values_dtype, job.spline_fill)
     prefilter, job = job.with_prefilter()
-    return job, apply_linear(prefilter, data)
+    return job, data, apply_linear(prefilter, data)
+
+
+def _reach(job: Sampling, holes: Any, coords: Any, matrix: Any) -> Any:
+    """Find the samples within the B-spline's support of the points that are holes."""
+    support = job.support()._replace(data_dtype=np.dtype(np.float32), values_dtype=holes.dtype)
+    return support.splat(as_array(holes), values_of(coords), values_of(matrix)) != 0
 
 
 def apply_splat(job: Sampling, values: Any, coords: Any, matrix: Any) -> ArrayOrTensor:
@@ -67,6 +102,10 @@ def apply_splat(job: Sampling, values: Any, coords: Any, matrix: Any) -> ArrayOr
     if job.interpolates_spline:
         if isinstance(coords, Tensor):
             arrays.check_carries_gradient(job.data_dtype)
+        if has_holes(values_of(values)):
+            present, holes = without_holes(values)
+            sums = apply_splat(job, present, coords, matrix)
+            return spoilt(sums, _reach(job, holes, coords, matrix))
         check_within_one_level(values, job.data_dtype, 0)
         prefilter, job = job.with_prefilter()
         sums = apply_splat(job, values, coords, matrix)

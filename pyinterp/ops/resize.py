@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike, DTypeLike
 from .._core import native
 from .._core.separable import AxisMap, ResizeAxis, Separable
 from .._core.splines import SPLINES, compute_dtype, tail_length
+from .._intake import PLAIN, Traits
 from ..autograd import Tensor, apply_linear
-from . import arguments, arrays, labels, missing, outputs
+from . import arguments, arrays, labels, outputs, resampling, value_arguments
 from .arrays import Array, ArrayOrTensor
 from .box import checked_regions
 
@@ -27,13 +28,15 @@ def resize(
     scale: float | Sequence[float] | None = None,
     axes: int | Sequence[int] | None = None,
     mode: str | Sequence[str] = "linear",
-    antialias: bool = True,
+    antialias: bool | None = None,
     align: str = "half_pixel",
     boundary: str | Sequence[str] = "renormalize",
-    fill: complex = 0,
+    fill: ArrayLike | None = None,
     cubic_a: float = -0.5,
     box: Sequence[Sequence[float] | None] | None = None,
     nan: str = "propagate",
+    min_weight: float = 0.5,
+    alpha: int | None = None,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
 ) -> ArrayOrTensor:
@@ -42,7 +45,8 @@ def resize(
     Parameters
     ----------
     x
-        An array of any strides and numeric dtype, a masked array, or a Tensor.
+        An array of any strides and numeric dtype, or a Tensor. Its mask, no-data value, unit or
+        alpha channel is followed.
     size
         The new length of each of `axes`. Give this or `scale`.
     scale
@@ -54,6 +58,7 @@ def resize(
         "label"; or one for each axis.
     antialias
         Whether to widen the filter on axes that shrink. It has no effect on "nearest" and "area".
+        None means yes, but for "label" and from bool to bool, where a wide vote erodes.
     align
         "half_pixel" matches the outer edges of input and output, "corners" the centres of their
         first and last samples, and "asymmetric" the centres of their first samples.
@@ -61,8 +66,9 @@ def resize(
         "constant", "edge", "reflect", "symmetric" or "wrap", as in `numpy.pad`; or "renormalize",
         which drops the taps outside and rescales the rest. Or one for each axis.
     fill
-        The value beyond a "constant" boundary. Under nan="omit", an integer result without a mask
-        also holds it where it is missing.
+        The value beyond a "constant" boundary: a number, or an array that broadcasts against the
+        axes that are carried along. None is 0, or missing if `x` is masked. Under nan="omit", an
+        integer result without a mask also holds it where it is missing.
     cubic_a
         The parameter of the Keys filter. OpenCV and PyTorch use -0.75.
     box
@@ -71,7 +77,12 @@ def resize(
     nan
         What NaN and masked samples do. "propagate": an output is missing if a sample of non-zero
         weight is. "omit": they get no weight and the rest are rescaled; an output is missing if
-        under half of its weight is left.
+        less than `min_weight` is left.
+    min_weight
+        The share of an output's weight that must be present under nan="omit". At 0, any is enough.
+    alpha
+        The axis whose last channel is opacity, by which the other channels are weighted. A Pillow
+        image that has alpha sets it.
     dtype
         The output's dtype, by default that of `x`. Integers are rounded and saturated.
     out
@@ -80,7 +91,7 @@ def resize(
     Returns
     -------
     ndarray or Tensor
-        A Tensor or a masked array if `x` is one. A new array has the memory order of `x`.
+        A Tensor, a masked array or a quantity if `x` is one. A new array has its memory order.
 
     Examples
     --------
@@ -93,17 +104,19 @@ def resize(
     >>> resize(heights, 3, mode="area", nan="omit").tolist()
     [15, 40, None]
     """
-    x, is_masked = arrays.as_data(x)
+    x, source = arrays.as_data(x)
     if out is not None:
-        dtype = outputs.dtype_with_out(dtype, out, is_masked)
-    job = describe(
-        x.shape, x.dtype, size, scale, axes, mode, antialias, align, boundary, fill, cubic_a, box,
-        nan, dtype, is_masked,
+        dtype = outputs.dtype_with_out(dtype, out, source)
+    if source.unit is not None:
+        fill = source.unit.magnitude_of("fill", fill)
+    job, has_stages = _prepare(
+        x.shape, x.dtype, size, scale, axes, mode, antialias, align, boundary, cubic_a, box, dtype,
+        source.traits, fill, nan, alpha, min_weight,
     )  # fmt: skip
     if isinstance(x, Tensor) and "label" in job.filters:
         labels.refuse_gradient()
-    if is_masked or job.omits_nan:
-        return missing.resample(job, x, out)
+    if has_stages or source is not PLAIN:
+        return resampling.resample(job, x, out, source=source)
     if out is not None:
         outputs.check_out(out, job.target_shape, x)
     if isinstance(x, Tensor):
@@ -113,6 +126,11 @@ def resize(
 
 
 @arguments.memoized
+def _prepare(*settings: Any) -> tuple[Separable, bool]:
+    job = describe(*settings)
+    return job, resampling.has_stages(job)
+
+
 def describe(
     shape: tuple[int, ...],
     source_dtype: np.dtype[Any],
@@ -123,18 +141,16 @@ def describe(
     antialias: Any,
     align: Any,
     boundary: Any,
-    fill: Any,
     cubic_a: Any,
     box: Any,
-    nan: Any,
     dtype: Any,
-    is_masked: bool,
+    traits: Traits,
+    *value_settings: Any,
 ) -> Separable:
     size = arguments.integers("size", size)
-    axes, modes, antialias, align, boundaries, fill, cubic_a, omits_nan, target_dtype = _settings(
-        len(shape), source_dtype, axes, mode, antialias, align, boundary, fill, cubic_a, nan, dtype,
-        is_masked,
-    )  # fmt: skip
+    axes, modes, antialias, align, boundaries, cubic_a, target_dtype = _settings(
+        len(shape), source_dtype, axes, mode, antialias, align, boundary, cubic_a, dtype
+    )
     starts, lengths = checked_regions(box, [shape[axis] for axis in axes], boundaries, align)
     described, sizes = _sizes(size, scale, lengths, shape)
     target_shape = arguments.resized_shape(described, shape, axes, sizes)
@@ -144,9 +160,8 @@ def describe(
         resized.append(ResizeAxis(axis, axis_map, modes[k], boundaries[k], antialias, cubic_a))
         if lengths[k] > _STEEP_SHRINK * sizes[k] and 0 not in shape:
             _check_taps(resized[k], shape[axis], sizes[k], source_dtype, target_dtype)
-    return Separable(
-        tuple(resized), shape, source_dtype, target_shape, target_dtype, fill, omits_nan=omits_nan
-    )
+    job = Separable(tuple(resized), shape, source_dtype, target_shape, target_dtype)
+    return value_arguments.with_values(job, traits, *value_settings)
 
 
 @arguments.memoized
@@ -158,11 +173,8 @@ def _settings(
     antialias: Any,
     align: Any,
     boundary: Any,
-    fill: Any,
     cubic_a: Any,
-    nan: Any,
     dtype: Any,
-    is_masked: bool,
 ) -> tuple[Any, ...]:
     """Check what stays the same while a data loader draws new shapes and boxes."""
     target_dtype = arrays.result_dtype(source_dtype, dtype)
@@ -171,15 +183,10 @@ def _settings(
     labels.check_vote(modes, source_dtype, target_dtype)
     boundaries = arguments.choices("boundary", boundary, native.BOUNDARIES, len(axes))
     align = arguments.choice("align", align, native.ALIGNMENTS)
-    antialias = arguments.flag("antialias", antialias)
-    omits_nan = arguments.omits_nan(nan)
-    fill = arrays.checked_fill(fill, target_dtype, is_masked)
-    cubic_a = arguments.cubic_parameter(cubic_a)
-    marks_holes = omits_nan and arrays.is_integer(target_dtype) and not is_masked
-    fill = fill if "constant" in boundaries or marks_holes else 0
-    if "label" in modes:
-        labels.check_fill(fill, target_dtype)
-    return axes, modes, antialias, align, boundaries, fill, cubic_a, omits_nan, target_dtype
+    if antialias is None:
+        antialias = "label" not in modes and not source_dtype.kind == target_dtype.kind == "b"
+    antialias, cubic_a = arguments.flag("antialias", antialias), arguments.cubic_parameter(cubic_a)
+    return axes, modes, antialias, align, boundaries, cubic_a, target_dtype
 
 
 def _check_taps(

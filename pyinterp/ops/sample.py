@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .._core.layout import Shape
 from .._core.points import Sampling
+from .._intake import PLAIN
 from ..autograd import Tensor
-from . import arguments, arrays, missing, outputs, point_arguments
+from . import arguments, arrays, outputs, point_arguments, resampling
 from .arrays import Array, ArrayOrTensor
 from .point_rules import apply_sampling
 
@@ -23,9 +24,11 @@ def sample(
     axes: int | Sequence[int] | None = None,
     mode: str = "linear",
     boundary: str | Sequence[str] = "constant",
-    fill: complex = 0,
+    fill: ArrayLike | None = None,
     cubic_a: float = -0.5,
     nan: str = "propagate",
+    min_weight: float = 0.5,
+    alpha: int | None = None,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
 ) -> ArrayOrTensor:
@@ -34,9 +37,11 @@ def sample(
     Parameters
     ----------
     x
-        An array of any strides and numeric dtype, a masked array, or a Tensor.
+        An array of any strides and numeric dtype, or a Tensor. Its mask, no-data value, unit or
+        alpha channel is followed.
     coords
         Positions of the shape ``(..., len(axes))``, in index units and in the order of `axes`.
+        For one axis, a vector of positions will do.
     axes
         The axes to sample; the others are carried along. None means all.
     mode
@@ -45,14 +50,17 @@ def sample(
         "constant", "edge", "reflect", "symmetric" or "wrap", as in `numpy.pad`; or "renormalize",
         which drops the taps outside and rescales the rest. Or one for each axis.
     fill
-        The value beyond a "constant" boundary, and from one sample beyond a "renormalize" one.
-        An integer result without a mask also holds it where it is missing.
+        The value beyond a "constant" boundary, and from one sample beyond a "renormalize" one: a
+        number, or an array that broadcasts against the axes that are carried along. None is 0, or
+        missing if `x` is masked. An integer result without a mask holds it where it is missing.
     cubic_a
         The parameter of the Keys filter. OpenCV and PyTorch use -0.75.
     nan
         What NaN and masked samples do. "propagate": an output is missing if a sample of non-zero
         weight is. "omit": they get no weight and the rest are rescaled; an output is missing if
-        under half of its weight is left. Either way it is missing if its position is NaN.
+        less than `min_weight` is left. Either way it is missing if its position is NaN.
+    min_weight, alpha
+        As for `resize`.
     dtype
         The output's dtype, by default that of `x`. Integers are rounded and saturated.
     out
@@ -62,7 +70,7 @@ def sample(
     -------
     ndarray or Tensor
         `x` with its sampled axes replaced by ``coords.shape[:-1]``, where the first of them stood.
-        A Tensor if any input is one, and a masked array if `x` is one.
+        A Tensor if any input is one, and a masked array or a quantity if `x` is one.
 
     Examples
     --------
@@ -71,19 +79,29 @@ def sample(
     >>> sample([2.0, np.nan], [[0.25], [0.75]], nan="omit")
     array([ 2., nan])
     """
-    x, is_masked = arrays.as_data(x)
-    coords = arrays.as_positions("coords", coords)
+    x, source = arrays.as_data(x)
+    coords = point_arguments.as_points("coords", coords)
+    if coords.ndim == 1:
+        coords = point_arguments.with_components(coords, axes, x.ndim)
     if out is not None:
-        dtype = outputs.dtype_with_out(dtype, out, is_masked)
-    job = describe(
-        x.shape, x.dtype, coords.shape, axes, mode, boundary, fill, cubic_a, nan, dtype, is_masked
-    )
-    if is_masked or job.omits_nan:
-        return missing.resample(job, x, out, coords)
+        dtype = outputs.dtype_with_out(dtype, out, source)
+    if source.unit is not None:
+        fill = source.unit.magnitude_of("fill", fill)
+    job, has_stages = _prepare(
+        x.shape, x.dtype, coords.shape, axes, mode, boundary, cubic_a, dtype, source.traits, fill,
+        nan, alpha, min_weight,
+    )  # fmt: skip
+    if has_stages or source is not PLAIN:
+        return resampling.resample(job, x, out, coords, source=source)
     return apply_sampling(job, x, coords, None, out)
 
 
 @arguments.memoized
+def _prepare(*settings: Any) -> tuple[Sampling, bool]:
+    job = describe(*settings)
+    return job, resampling.has_stages(job)
+
+
 def describe(
     shape: Shape,
     dtype: np.dtype[Any],

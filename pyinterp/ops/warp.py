@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike, DTypeLike
 from .._core import native
 from .._core.layout import Shape
 from .._core.points import Sampling
+from .._intake import PLAIN
 from ..autograd import Tensor, device_of
-from . import arguments, arrays, missing, outputs, point_arguments
+from . import arguments, arrays, outputs, point_arguments, resampling
 from .arrays import Array, ArrayOrTensor
 from .point_rules import apply_sampling
 
@@ -27,9 +28,11 @@ def warp(
     axes: int | Sequence[int] | None = None,
     mode: str = "linear",
     boundary: str | Sequence[str] = "constant",
-    fill: complex = 0,
+    fill: ArrayLike | None = None,
     cubic_a: float = -0.5,
     nan: str = "propagate",
+    min_weight: float = 0.5,
+    alpha: int | None = None,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
 ) -> ArrayOrTensor:
@@ -38,7 +41,7 @@ def warp(
     Parameters
     ----------
     x
-        An array of any strides and numeric dtype, a masked array, or a Tensor.
+        As for `sample`.
     matrix
         ``(d, d + 1)`` affine or ``(d + 1, d + 1)`` projective, from output index to input index,
         in the order of `axes`. None is the identity.
@@ -48,32 +51,34 @@ def warp(
         Offsets in pixels, of the shape ``(*shape, d)``.
     centered
         Whether `matrix` works on indices measured from the centres of the output and of `x`.
-    axes, mode, boundary, fill, cubic_a, nan, dtype, out
+    axes, mode, boundary, fill, cubic_a, nan, min_weight, alpha, dtype, out
         As for `sample`.
 
     Returns
     -------
     ndarray or Tensor
-        `x` with `shape` on `axes`. A Tensor if any input is one, and a masked array if `x` is one.
+        `x` with `shape` on `axes`. It is of the kind that `sample` gives.
 
     Examples
     --------
     >>> warp([0.0, 2.0, 4.0], [[1, 0.5]], boundary="edge")
     array([1., 3., 4.])
     """
-    x, is_masked = arrays.as_data(x)
+    x, source = arrays.as_data(x)
     if displacement is not None:
-        displacement = arrays.as_positions("displacement", displacement)
+        displacement = point_arguments.as_points("displacement", displacement)
     if out is not None:
-        dtype = outputs.dtype_with_out(dtype, out, is_masked)
-    job = describe(
+        dtype = outputs.dtype_with_out(dtype, out, source)
+    if source.unit is not None:
+        fill = source.unit.magnitude_of("fill", fill)
+    job, has_stages = _prepare(
         x.shape,
         x.dtype,
         shape,
         None if displacement is None else displacement.shape,
         axes,
         None if matrix is None else (matrix := arrays.as_positions("matrix", matrix)).shape,
-        *(mode, boundary, fill, cubic_a, nan, dtype, is_masked),
+        *(mode, boundary, cubic_a, dtype, source.traits, fill, nan, alpha, min_weight),
     )
     if matrix is not None:
         if out is not None and not isinstance(matrix, Tensor):
@@ -82,8 +87,8 @@ def warp(
             matrix = arrays.on_host(matrix, device_of(x))
     matrix = index_matrix(matrix, centered, job)
     point_arguments.check_taps(job, matrix if displacement is None else None)
-    if is_masked or job.omits_nan:
-        return missing.resample(job, x, out, displacement, matrix)
+    if has_stages or source is not PLAIN:
+        return resampling.resample(job, x, out, displacement, matrix, source)
     return apply_sampling(job, x, displacement, matrix, out)
 
 
@@ -118,6 +123,11 @@ def _centring(data_shape: Shape, values_shape: Shape, axes: Shape) -> tuple[Arra
 
 
 @arguments.memoized
+def _prepare(*settings: Any) -> tuple[Sampling, bool]:
+    job = describe(*settings)
+    return job, resampling.has_stages(job)
+
+
 def describe(
     data_shape: Shape,
     dtype: np.dtype[Any],

@@ -12,7 +12,7 @@ from .._bridge.framework import Framework, as_numpy
 from .._bridge.shapes import as_tuple
 from ..autograd import Outline
 from ..ops import arguments, arrays
-from ._memory import numpy_dtype, torch_dtype
+from ._memory import numpy_dtype
 
 _TRACED = (torch.Tensor, torch.SymInt, torch.SymFloat)
 
@@ -76,9 +76,6 @@ class TorchArguments(Framework):
 
     def outline(self, x: torch.Tensor) -> Outline:
         return Outline(tuple(x.shape), numpy_dtype(x.dtype), str(x.device))
-
-    def cast(self, x: torch.Tensor, dtype: np.dtype[Any]) -> torch.Tensor:
-        return x.to(torch_dtype(dtype))
 
 
 def _is_traced(x: Any) -> bool:

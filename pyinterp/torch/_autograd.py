@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch.autograd import forward_ad
 
-from .._bridge import batching, evaluation, stages
+from .._bridge import batching, evaluation
 from .._bridge.call import Call
 from .._bridge.framework import Framework
 from .._bridge.operations import OPERATIONS
@@ -113,8 +113,6 @@ def _record(call: Call, tensors: Tensors) -> Tensors:
     needed = _needs(tensors)
     if any(needed):
         TORCH.check_gradients(call, TORCH.outline(tensors[0]), needed)
-        if stages.has_stages(call, needed) and _gives_floats(call, tensors[0]):
-            return (stages.in_stages(TORCH, call, tensors),)
     outputs: Tensors
     if _internals.is_transforming():
         outputs = _Transformed.apply(call, *tensors)

@@ -10,6 +10,7 @@ PACKAGE = Path(__file__).parents[2] / "pyinterp"
 # A part may import only itself and those of earlier layers.
 LAYERS = [
     ["_core"],
+    ["_intake"],
     ["autograd"],
     ["ops"],
     ["_bridge", "_control", "dask", "ndimage", "nn", "onnx"],

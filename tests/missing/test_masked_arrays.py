@@ -28,7 +28,7 @@ def as_nans(x):
     return wide
 
 
-def exact_result(problem, x, nan, fill=0):
+def exact_result(problem, x, nan, fill=np.nan):
     oracle = problem.weights.omitting if nan == "omit" else problem.weights.propagating
     return oracle(as_nans(x), fill)
 
@@ -61,9 +61,10 @@ def test_16_bit_integers_stay_within_a_level_where_a_spline_magnifies_rounding(r
     assert_masks_the_nans_of(y, pyinterp.sample(as_nans(x), coords, **options))
 
 
-def test_a_spline_propagates_a_masked_sample_along_its_line():
-    x = np.ma.masked_equal([[1, 2, 0, 4], [5, 5, 5, 5]], 0)
-    assert pyinterp.resize(x, 6, axes=1, mode="spline3").tolist() == [[None] * 6, [5] * 6]
+def test_a_spline_propagates_a_masked_sample_only_within_its_support():
+    x = np.ma.masked_equal([[5, 5, 5, 5, 5, 0], [5] * 6], 0)
+    y = pyinterp.resize(x, 12, axes=1, mode="spline3")
+    assert y.tolist() == [[5] * 7 + [None] * 5, [5] * 12]
 
 
 @for_each(LOCAL)
@@ -92,7 +93,7 @@ def test_what_lies_under_the_mask_changes_no_bit_of_the_result(problem, nan, rng
 @pytest.mark.parametrize("dtype", ["uint64", "int64", "float16", "float64", ">i4"])
 def test_nearest_copies_the_present_samples_bit_for_bit(problem, nan, dtype, rng):
     x = np.ma.MaskedArray(dtypes.random_bits(rng, problem.shape, dtype), rng.random((5, 7)) < 0.3)
-    y = problem(x, nan=nan)
+    y = problem(x, nan=nan, fill=0)
     assert y.count() > 5
     assert_same_bits(y.data[~y.mask], problem(x.data)[~y.mask])
 
@@ -102,12 +103,10 @@ def test_nearest_copies_the_present_samples_bit_for_bit(problem, nan, dtype, rng
 @pytest.mark.parametrize("mask", [np.ma.nomask, False], ids=["nomask", "all_false"])
 def test_nothing_masked_gives_the_plain_values_but_masks_other_causes(problem, nan, mask, rng):
     x = np.ma.MaskedArray(dtypes.random_array(rng, problem.shape, "uint8"), mask)
-    y = problem(x, nan=nan)
-    assert_masks_the_nans_of(y, exact_result(problem, x, nan))
+    y = problem(x, nan=nan, fill=0)
+    assert_masks_the_nans_of(y, exact_result(problem, x, nan, 0))
     assert_same_bits(y.data[~y.mask], problem(x.data)[~y.mask])
-    assert_masks_the_nans_of(
-        problem(x, nan=nan, fill=np.nan), exact_result(problem, x, nan, np.nan)
-    )
+    assert_masks_the_nans_of(problem(x, nan=nan), exact_result(problem, x, nan))
 
 
 @for_each_policy

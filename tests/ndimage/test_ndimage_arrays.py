@@ -85,9 +85,9 @@ def test_an_output_array_may_have_another_rank(rng, shape, output_shape):
 
 @pytest.mark.parametrize("name", ["zoom", "shift", "rotate", "reversal", "affine", "filter"])
 @pytest.mark.parametrize("order", "CF")
-def test_the_result_keeps_the_memory_order(x, name, order):
+def test_the_result_is_in_c_order(x, name, order):
     function, arguments = CALLS[name]
-    assert getattr(ndimage, function)(x.copy(order), *arguments).flags[order]
+    assert getattr(ndimage, function)(x.copy(order), *arguments).flags.c_contiguous
 
 
 @pytest.mark.cpu_only

@@ -42,7 +42,7 @@ import pyinterp
     ({"boundary": "mirror"}, ValueError, "boundary", "mirror", "reflect", "renormalize"),
     ({"boundary": ("edge",) * 3}, ValueError, "boundary"),
     ({"boundary": "constant", "fill": "black"}, EITHER, "fill", "black"),
-    ({"boundary": "constant", "fill": None}, EITHER, "fill", "None"),
+    ({"boundary": "constant", "fill": "red"}, EITHER, "fill", "red"),
     ({"boundary": "constant", "fill": 1j}, EITHER, "fill"),
     ({"mode": "cubic", "cubic_a": np.nan}, ValueError, "cubic_a", "nan"),
     ({"mode": "cubic", "cubic_a": np.inf}, ValueError, "cubic_a", "inf"),

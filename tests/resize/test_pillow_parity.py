@@ -63,11 +63,11 @@ def test_area_by_whole_factors_is_pillows_box_filter(library, rng):
     assert_matches(expected, library.resize(x, (12, 10), mode="area"))
 
 
-@pytest.mark.parametrize("image_mode", ["1", "L", "RGB", "RGBA", "I", "F"])
+@pytest.mark.parametrize("image_mode", ["1", "L", "RGB", "RGBX", "I", "F"])
 def test_a_pillow_image_counts_as_its_array(image_mode, rng):
     image = Image.fromarray(random_array(rng, (*SHAPE, 3), "uint8")).convert(image_mode)
     y = pyinterp.resize(image, (20, 70), axes=(0, 1))
     pixels = np.asarray(image)
     assert y.dtype == pixels.dtype
-    assert_matches(y, reference.resize(pixels, (20, 70), axes=(0, 1)))
+    assert_matches(y, reference.resize(pixels, (20, 70), axes=(0, 1), antialias=image_mode != "1"))
     assert_same_bits(y, pyinterp.resize(pixels.copy(), (20, 70), axes=(0, 1)))

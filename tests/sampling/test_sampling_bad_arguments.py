@@ -21,7 +21,7 @@ COMMON = [
 ]
 GATHERING = [
     ({"fill": "black"}, EITHER, "fill", "black"),
-    ({"fill": None}, EITHER, "fill", "None"),
+    ({"fill": "red"}, EITHER, "fill", "red"),
     ({"fill": 1j}, EITHER, "fill"),
     ({"nan": "ignore"}, ValueError, "nan", "ignore", "propagate"),
     ({"dtype": "object"}, TypeError, "dtype", "object"),

@@ -41,7 +41,8 @@ def test_an_axis_that_keeps_its_samples_is_not_filtered(mode, rng):
     x = dtypes.random_array(rng, (5, 8))
     x[2, 3] = np.nan
     y = pyinterp.resize(x, (5, 13), mode=mode)
-    assert_matches_with_nans(y, reference.resize(x, 13, axes=1, mode=mode))
+    assert np.isnan(y[2]).any()
+    assert_matches(y[[0, 1, 3, 4]], reference.resize(x[[0, 1, 3, 4]], 13, axes=1, mode=mode))
 
 
 @for_each_mode
@@ -99,7 +100,9 @@ def test_wild_positions_follow_the_rules_of_the_other_modes(mode, boundary, rng)
 @pytest.mark.parametrize("fill", [np.nan, np.inf])
 def test_a_non_finite_fill_spreads_only_from_a_constant_boundary(mode, fill, rng):
     x, coords = dtypes.random_array(rng, 7), np.array([[-1.0], [-0.5], [3.25], [6.75], [7.0]])
-    assert not np.isfinite(pyinterp.sample(x, coords, mode=mode, fill=fill)).any()
+    y = pyinterp.sample(x, coords, mode=mode, fill=fill)
+    np.testing.assert_array_equal(y[[0, 1, 3, 4]], fill)
+    assert np.isfinite(y[2])
     for boundary in ("edge", "wrap", "renormalize"):
         options = {"mode": mode, "boundary": boundary}
         y = pyinterp.sample(x, coords, fill=fill, **options)

@@ -43,7 +43,7 @@ def coords_with_nan(rng):
 
 
 TURN = [[0.83, 0.31, -0.64], [-0.27, 0.94, 0.58]]
-RESIZE = Problem("resize", (6, 7), (13, 4), boundary=("constant", "renormalize"))
+RESIZE = Problem("resize", (6, 7), (13, 4), antialias=True, boundary=("constant", "renormalize"))
 SAMPLE = Problem("sample", (5, 7), coords_with_nan, boundary=("constant", "renormalize"))
 WARP = Problem("warp", (5, 6, 2), TURN, axes=(0, 1), mode="cubic")
 NEAREST = [
@@ -52,11 +52,13 @@ NEAREST = [
 ]
 LOCAL = [
     *(RESIZE, SAMPLE, WARP, *NEAREST),
-    Problem("resize", (2, 19), 7, axes=1, mode="lanczos3", boundary="reflect"),
+    Problem("resize", (2, 19), 7, axes=1, mode="lanczos3", antialias=True, boundary="reflect"),
     Problem("resize", (6, 8), (3, 4), mode="area"),
 ]
 SPLINES = [
-    Problem("resize", (5, 7), (8, 4), mode="spline3", boundary=("constant", "wrap")),
+    Problem(
+        "resize", (5, 7), (8, 4), mode="spline3", antialias=True, boundary=("constant", "wrap")
+    ),
     Problem("sample", (5, 7), coords_with_nan, mode="spline2"),
 ]
 ALL = [*LOCAL, *SPLINES]

@@ -26,12 +26,13 @@ class Weights:
         self.shape = columns[0].shape
         self.matrix = np.reshape(columns, (len(columns), -1)).T
 
-    def rescaled(self, x, fill=0):
+    def rescaled(self, x, fill=0, min_weight=0.5):
         """The weights of the present samples, and which outputs are missing."""
         kept = self.matrix * ~np.isnan(np.append(widen(x), fill))
         left = kept.sum(1)
-        assert not np.any((abs(left - 0.5) < 1e-5) & (abs(left - 0.5) > 1e-14)), "a near tie"
-        is_missing = ~(left >= 0.5 - 1e-14)
+        margin = abs(left - min_weight)
+        assert not np.any((margin < 1e-5) & (margin > 1e-14)), "a near tie"
+        is_missing = ~((left >= min_weight - 1e-14) & (left > 0))
         rows = kept / np.where(is_missing, 1, left)[:, None]
         return np.where(is_missing[:, None], 0, rows), is_missing
 
@@ -40,8 +41,8 @@ class Weights:
         y = rows @ np.where(np.isnan(samples), 0, samples)
         return np.where(is_missing, np.nan, y).reshape(self.shape)
 
-    def omitting(self, x, fill=0):
-        return self.weighted(*self.rescaled(x, fill), x, fill)
+    def omitting(self, x, fill=0, min_weight=0.5):
+        return self.weighted(*self.rescaled(x, fill, min_weight), x, fill)
 
     def propagating(self, x, fill=0):
         is_missing = self.matrix[:, np.isnan(np.append(widen(x), fill))].any(1)

@@ -16,7 +16,7 @@ class Ends {
       : tile_(tile),
         first_window_(typename T::Offsets{} -
                       static_cast<typename T::Offset>(tile.schedule.lowest)),
-        weighs_outside_(tile.has_fill() || tile.schedule.votes) {
+        weighs_outside_(tile.has_fill() || tile.schedule.votes || tile.schedule.omits_nan) {
     const plan::PointSchedule& s = tile.schedule;
     for (int index = 0; index < Axes; ++index) {
       const SampledAxis& axis = s.axes[index];

@@ -19,6 +19,13 @@ struct TileRow {
   double sums[kMaxSampledAxes + 1][2];
 };
 
+// The fill value of a channel.
+struct ChannelFill {
+  double value;
+  // For copying, in the values' dtype: the items of a point outside, and of a NaN point.
+  std::byte outside[8], nan[8];
+};
+
 struct TileJob {
   const plan::PointSchedule* schedule;
   std::byte* data;    // of the tile's batch
@@ -42,8 +49,14 @@ struct TileJob {
   Range owned;   // the indices on the first sampled axis that splat may add to
 
   Convert read_data, read_values, write_values;  // to and from the compute type; null if the same
-  // The values of points outside and of NaN points, for copying; by the parity of the channel.
-  std::byte fill_items[2][8], nan_items[2][8];
+  // By the number of a channel among those of all planes, of which `fill_mask` keeps the bits.
+  const ChannelFill* fills;
+  std::int64_t fill_mask;
+  bool has_fill;  // other than zero
+  // Where the arrays and their masks begin. A mask may be null.
+  const std::byte *data_origin, *values_origin;
+  Masks masks;
+  std::byte no_data_item[8];  // in the data's dtype
   // By axis: schedule->tail + 2 rows of plan::TailRow in the compute type, or null.
   const void* tails[kMaxSampledAxes];
   const struct LabelDTypes* labels;  // for a vote

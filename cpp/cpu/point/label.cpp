@@ -177,7 +177,7 @@ void vote_across_points(Tile<Real>& tile) {
     for (int v = 0; (tile.any_flags & kHasNan) && v < tile.vectors; ++v) {
       if (!(tile.flags[v] & kHasNan)) continue;
       for_each_lane(lane_bits(tile.inside[v] != tile.inside[v]), [&](int l) {
-        __builtin_memcpy(results + (v * tile.lanes + l) * item, tile.job.nan_items[0], item);
+        __builtin_memcpy(results + (v * tile.lanes + l) * item, tile.fill(0).nan, item);
       });
     }
     write_raw(tile, results, values);
@@ -207,7 +207,7 @@ void vote_across_channels(Tile<Real>& tile) {
             job.source = data;
             job.target = values + row.values + (column * tile.lanes + l) * tile.along.values_stride;
             if (!is_nan) return label_kernels.vote_by_columns(job, count);
-            copy_items(tile.job.nan_items[0], 0, job.target, rules.item_size, count,
+            copy_items(tile.fill(0).nan, 0, job.target, rules.item_size, count,
                        tile.schedule.values_dtype);
           });
     }

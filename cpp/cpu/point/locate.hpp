@@ -22,6 +22,7 @@ void locate(const Tile<Real>& tile, const SampledAxis& axis) {
   const double period = static_cast<double>(boundary_period(axis.boundary, axis.size));
   const PositionRule rule = tile.schedule.positions;
   const double slack = has_coords ? 0 : rounding_slack(axis.size);
+  const auto near_sample = broadcast<Doubles>(is_nearest ? 0 : tile.schedule.sample_slack);
   const auto last = broadcast<Doubles>(static_cast<double>(axis.size - 1));
   const Place* unread = tile.places;
   Vector<Real>*wholes = tile.wholes, *fractions = tile.fractions;
@@ -73,7 +74,8 @@ void locate(const Tile<Real>& tile, const SampledAxis& axis) {
       });
     }
     const P whole = P::of([&](int p) { return round_down(position.parts[p]); });
-    P fraction = P::of([&](int p) { return position.parts[p] - whole.parts[p]; });
+    P fraction =
+        P::of([&](int p) { return snapped(position.parts[p] - whole.parts[p], near_sample); });
     if (is_nearest) {
       fraction = P::of([&](int p) {
         const Doubles halves = round_down(fraction.parts[p] * 2) * 0.5;

@@ -51,7 +51,8 @@ void place_from(Tile<Real>& tile) {
   for (int index = 0; index < Axes; ++index) {
     const SampledAxis& axis = s.axes[index];
     const int k = axis.component;
-    splitters[k] = S(interior_of(s, axis, tile.slopes), axis.stride);
+    splitters[k] =
+        S(interior_of(s, axis, tile.slopes), axis.stride, IsNearest ? 0 : s.sample_slack);
     scales[k] = broadcast<Doubles>(axis.scale);
     const double to_nearest = kHasCoords ? 0 : 0.5 + rounding_slack(axis.size) - S::kRounding;
     offsets[k] =
@@ -148,7 +149,7 @@ void place_from(Tile<Real>& tile) {
         if constexpr (From == Source::indices) {
           codes[k] = S::template split_index<IsNearest>(components[k], fraction);
         } else {
-          codes[k] = S::template split<!kHasCoords>(positions[k], fraction);
+          codes[k] = splitters[k].template split<!kHasCoords>(positions[k], fraction);
         }
         is_near_end |= splitters[k].is_near_end(codes[k]);
         sum = splitters[k].add_offset(codes[k], sum);

@@ -33,7 +33,7 @@ class PointPlan::Engine {
  public:
   explicit Engine(const PointProblem& problem);
 
-  void sample(const void* data, PointSource points, void* values, bool wide) const;
+  void sample(const void* data, PointSource points, void* values, bool wide, Masks masks) const;
   void splat(const void* values, PointSource points, void* data, const void* primal,
              void* coords_gradient) const;
   void position_gradient(const void* data, PointSource points, const void* values,
@@ -53,6 +53,7 @@ class PointPlan::Engine {
   const cpu::PointKernels& points_ = *kernels_.points;
   plan::PointSchedule schedule_;
   TileJob blank_job_{};
+  std::vector<cpu::ChannelFill> fills_;
   cpu::LabelDTypes labels_;
   std::vector<plan::AlignedBytes> tails_;
 };
@@ -70,11 +71,18 @@ PointPlan::Engine::Engine(const PointProblem& problem)
   blank_job_.read_data = conversion(s.data_dtype, s.compute);
   blank_job_.read_values = conversion(s.values_dtype, s.compute);
   blank_job_.write_values = conversion(s.compute, s.values_dtype);
-  for (int parity = 0; parity < 2; ++parity) {
-    const Wide nan = is_integer(s.values_dtype) ? s.fill[parity] : __builtin_nan("");
-    cpu::encode_item(kernels_, s.fill[parity], s.values_dtype, blank_job_.fill_items[parity]);
-    cpu::encode_item(kernels_, nan, s.values_dtype, blank_job_.nan_items[parity]);
+  fills_.resize(s.fills ? s.planes * blank_job_.channels.end : 2);
+  for (std::size_t k = 0; k < fills_.size(); ++k) {
+    const Wide fill = s.fills ? s.fills[k] : s.fill[k];
+    fills_[k].value = fill.high;
+    cpu::encode_item(kernels_, fill, s.values_dtype, fills_[k].outside);
+    cpu::encode_item(kernels_, is_integer(s.values_dtype) ? fill : __builtin_nan(""),
+                     s.values_dtype, fills_[k].nan);
+    blank_job_.has_fill |= fill.high != 0;
   }
+  cpu::encode_item(kernels_, s.marks.no_data, s.data_dtype, blank_job_.no_data_item);
+  blank_job_.fills = fills_.data();
+  blank_job_.fill_mask = s.fills ? -1 : 1;
   if (s.votes) {
     labels_ =
         cpu::LabelDTypes::describe(kernels_, s.data_dtype, s.values_dtype, s.fill[0], s.omits_nan);
@@ -123,9 +131,12 @@ std::int64_t PointPlan::Engine::carried_parts(std::int64_t wanted) const {
   return std::clamp<std::int64_t>(blank_job_.channels.end / plan::kChannelGroup, 1, wanted);
 }
 
-void PointPlan::Engine::sample(const void* data, PointSource points, void* values,
-                               bool wide) const {
+void PointPlan::Engine::sample(const void* data, PointSource points, void* values, bool wide,
+                               Masks masks) const {
   check_source(points);
+  plan::check_masks(schedule_.marks, masks);
+  require(!wide || !(schedule_.fills || schedule_.has_alpha || schedule_.marks.any()),
+          "fills, alpha and marks are not for wide sums");
   // A few points on many channels still make enough tasks. Each part weighs its points again.
   const double cost = wide ? 100 : 1;
   const std::int64_t threads = cpu::threads_worth(cost * schedule_.cycles);
@@ -137,6 +148,7 @@ void PointPlan::Engine::sample(const void* data, PointSource points, void* value
                                       : points_.sample;
   run(schedule_.tiles * parts, cost, data, points, values,
       [&](TileCursor& cursor, std::int64_t task) {
+        cursor.job.masks = masks;
         cursor.take_carried_part(task % parts, parts);
         kernel(cursor.at_tile(task / parts));
       });
@@ -245,8 +257,9 @@ PointPlan::PointPlan(const PointProblem& problem)
 
 PointPlan::~PointPlan() = default;
 
-void PointPlan::sample(const void* data, PointSource points, void* values, bool wide) const {
-  engine_->sample(data, points, values, wide);
+void PointPlan::sample(const void* data, PointSource points, void* values, bool wide,
+                       Masks masks) const {
+  engine_->sample(data, points, values, wide, masks);
 }
 
 void PointPlan::splat(const void* values, PointSource points, void* data) const {

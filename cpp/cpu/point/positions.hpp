@@ -62,6 +62,11 @@ struct Precise {
   }
 };
 
+// A position within `slack` of a sample gets that sample's weights, and the slope of its own side.
+PYINTERP_INLINE Doubles snapped(Doubles fraction, Doubles slack) {
+  return fraction <= slack ? Doubles{} : fraction >= 1 - slack ? Doubles{} + 1 : fraction;
+}
+
 // Sets coords[i] for the row's points from `begin` to `end`, which are whole vectors of `lanes`.
 // Spare lanes repeat the last point. It may also set earlier points, and a vector past the row.
 void read_coords(const TileJob& job, const TileRow& row, int component, Index begin, Index end,

@@ -1,6 +1,8 @@
 // Sampling a tile of points.
 #include "cpu/point/byte_pixels.hpp"
 #include "cpu/point/items.hpp"
+#include "cpu/point/marks.hpp"
+#include "cpu/point/outside.hpp"
 #include "cpu/point/prefetch.hpp"
 #include "cpu/point/select.hpp"
 #include "cpu/point/tile_kernels.hpp"
@@ -9,92 +11,74 @@
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
-// What the fill value and NaN points add to the weighted sums.
-template <class Real>
-class Outside {
- public:
-  explicit Outside(const Tile<Real>& tile) {
-    const plan::PointSchedule& schedule = tile.schedule;
-    for (int axis = 0; axis < tile.axes; ++axis) {
-      if (schedule.axes[axis].derivative > 0) total_ = 0;
-    }
-    for (int parity = 0; parity < 2; ++parity) fill_[parity] = Real(schedule.fill[parity].high);
-    nan_ = total_ == 0 ? 0 : is_integer(schedule.values_dtype) ? fill_[0] : Real(__builtin_nan(""));
-  }
-
-  template <class V>
-  PYINTERP_INLINE V addend(V inside, V outside, Index channel) const {
-    const V weight = inside == 0 ? total_ - V{} : outside;
-    return inside != inside ? nan_ - V{} : weight != 0 ? weight * fill_[channel & 1] : V{};
-  }
-
-  // The result without its missing samples, from the sum of the others and the weight of those.
-  template <class V>
-  PYINTERP_INLINE V omitting(V sum, V missing, V inside, V outside) const {
-    if (fill_[0] == fill_[0])
-      return rescale_present<Real>(sum + addend(inside, outside, 0), missing);
-    return rescale_present<Real>(sum, inside != inside ? inside
-                                      : inside == 0    ? V{} + 1
-                                                       : missing + outside);
-  }
-
- private:
-  Real total_ = 1;  // of all the weights, inside and outside
-  Real fill_[2];
-  Real nan_;
-};
-
 // One vector's result from tile.tap_values, with NaN left out.
 template <class Real>
 Vector<Real> contract_present(const Tile<Real>& tile, const Outside<Real>& outside, int v,
-                              const Vector<Real>* row_weights) {
+                              Index channel) {
   using V = Vector<Real>;
   const V *const weights = tile.weights_of(tile.axes - 1, v), *values = tile.tap_values;
-  V sum{}, missing{};
+  PresentSums<V> sums;
   for (int r = 0; r < tile.tap_rows; ++r) {
-    for (int t = 0; t < tile.taps; ++t, ++values) {
-      const V weight = row_weights[r] * weights[t];
-      sum = multiply_add(weight, choose((weight != 0) & (*values == *values), *values, V{}), sum);
-      missing += *values != *values ? weight : V{};
-    }
+    for (int t = 0; t < tile.taps; ++t) sums.add(tile.row_weights[r] * weights[t], *values++);
   }
-  if (!(tile.flags[v] & kHasOutside)) return rescale_present<Real>(sum, missing);
-  return outside.omitting(sum, missing, tile.inside[v], tile.outside[v]);
+  if (tile.flags[v] & kHasOutside) outside.add_to(sums, tile.inside[v], tile.outside[v], channel);
+  return outside.rescaled(sums);
+}
+
+// One channel of a vector whose taps are found, tap by tap.
+template <class Real>
+Vector<Real> sum_gathered(const Tile<Real>& tile, Outside<Real> outside, int v,
+                          const std::byte* data, Index channel, bool adds) {
+  using V = Vector<Real>;
+  gather_taps(tile, data);
+  if (tile.schedule.marks.marks_source()) mark_missing_taps(tile, data);
+  const auto sum = [&]() PYINTERP_LAMBDA {
+    if (tile.schedule.omits_nan) return contract_present(tile, outside, v, channel);
+    const V inside = contract(tile.tap_values, tile.row_weights, tile.tap_rows,
+                              tile.weights_of(tile.axes - 1, v), tile.taps);
+    return adds ? inside + outside.addend(tile.inside[v], tile.outside[v], channel) : inside;
+  };
+  const V first = sum();
+  if (lane_bits(is_far_from_overflow<Real>(first)) == tile.all_lanes) [[likely]]
+    return first;
+  // Most sums that get here met a NaN, and no large term.
+  V largest = V{} + outside.fill(channel) * outside.fill(channel);
+  for (int t = 0; t < tile.all_taps; ++t) {
+    largest = max(tile.tap_values[t] * tile.tap_values[t], largest == largest ? largest : V{});
+    tile.tap_values[t] *= Real(kOverflowScale);
+  }
+  if (!lane_bits(largest > kLargest<Real>)) return first;
+  outside.scale = Real(kOverflowScale);
+  return without_overflow<Real>(first, sum());
 }
 
 // Works a vector out again tap by tap, or adds what lies outside, as far as it needs either.
 template <class Real>
 void amend_vector(const Tile<Real>& tile, const Outside<Real>& outside, int v,
                   const std::byte* data, Index channel, Index count, std::byte* results,
-                  Index stride, bool is_finite) {
+                  Index stride) {
   using V = Vector<Real>;
   const int flags = tile.flags[v];
   const bool adds = flags & (tile.has_fill() ? kHasOutside : kHasNan);
-  const bool omits = tile.schedule.omits_nan;
-  bool redoes = tile.schedule.access == plan::TapAccess::gathered || (flags & kIrregular);
-  for (Index c = 0; c < count && !is_finite && !redoes; ++c) {
-    const V result = load<V>(results + c * stride);
-    redoes = lane_bits(result - result != 0);
-  }
-  redoes = (redoes && !(flags & kAllOutside)) || (adds && omits);
-  if (redoes) {
-    tile.find_tap_offsets(tile.stencil(), v);
-    multiply_out(
-        tile.stencil(), tile.axes - 1, [&](int axis) { return tile.weights_of(axis, v); },
-        tile.row_weights);
-  }
-  for (Index c = 0; c < count; ++c, results += stride) {
-    if (redoes) gather_taps(tile, data + c * tile.channels.data_stride);
-    if (redoes && omits) {
-      store(results, contract_present(tile, outside, v, tile.row_weights));
-      continue;
-    }
-    V result = redoes                ? contract(tile.tap_values, tile.row_weights, tile.tap_rows,
-                                                tile.weights_of(tile.axes - 1, v), tile.taps)
-               : flags & kAllOutside ? V{}
-                                     : load<V>(results);
+  const bool omits = tile.schedule.omits_nan, reads = !(flags & kAllOutside);
+  bool redoes = reads && (tile.schedule.access == plan::TapAccess::gathered ||
+                          (flags & kIrregular) || (adds && omits));
+  for (Index c = 0; c < count && !redoes; ++c) {
+    V result = reads ? load<V>(results + c * stride) : V{};
     if (adds) result += outside.addend(tile.inside[v], tile.outside[v], channel + c);
-    store(results, result);
+    if (adds || !reads) store(results + c * stride, result);
+    redoes = reads && (lane_bits(is_far_from_overflow<Real>(result)) != tile.all_lanes ||
+                       (tile.schedule.marks.marks_source() &&
+                        may_read_marked(tile, v, data + c * tile.channels.data_stride)));
+  }
+  if (!redoes) return;
+  tile.find_tap_offsets(tile.stencil(), v);
+  multiply_out(
+      tile.stencil(), tile.axes - 1, [&](int axis) { return tile.weights_of(axis, v); },
+      tile.row_weights);
+  for (Index c = 0; c < count; ++c) {
+    store(results + c * stride,
+          sum_gathered(tile, outside, v, data + c * tile.channels.data_stride, channel + c, adds));
   }
 }
 
@@ -105,47 +89,59 @@ void sample_across_points(Tile<Real>& tile) {
   find_row_shifts(tile);
   flag_last_windows(tile);
   const Outside<Real> outside(tile);
+  const Marks& marks = tile.schedule.marks;
   const int amended = kIrregular | kHasNan | (tile.has_fill() ? kHasOutside : 0);
   tile.for_each_group(
       tile.kGroup, [&](const std::byte* data, std::byte* values, Index channel, Index count) {
         if constexpr (kPicksBytes && kSame<Real, float>) {
-          if (!(tile.any_flags & amended) && has_byte_image(tile))
+          if (!(tile.any_flags & amended) && !marks.any() && has_byte_image(tile))
             return (count == 3 ? sample_byte_pixels<3> : sample_byte_pixels<4>)(tile, data, values);
         }
-        const auto results = Results<Real>::nearest_to(tile, values);
+        const auto results = marks.has_blank ? Results<Real>::in(tile, tile.items)
+                                             : Results<Real>::nearest_to(tile, values);
         const bool is_finite =
             access == plan::TapAccess::pairs     ? sample_pairs(tile, data, count, results)
             : access == plan::TapAccess::columns ? sample_columns(tile, data, count, results)
                                                  : false;
-        for (int r = 0, v = 0; (!is_finite || (tile.any_flags & amended)) && r < tile.job.row_count;
+        const bool is_sure = is_finite && !marks.marks_source();
+        for (int r = 0, v = 0; (!is_sure || (tile.any_flags & amended)) && r < tile.job.row_count;
              ++r) {
           for (int column = 0; column < tile.per_row; ++column, ++v) {
-            if (is_finite && !(tile.flags[v] & amended)) continue;
+            if (is_sure && !(tile.flags[v] & amended)) continue;
             amend_vector(tile, outside, v, data, channel, count,
-                         results.row(tile, r) + column * kVectorBytes, results.channel_stride,
-                         is_finite);
+                         results.row(tile, r) + column * kVectorBytes, results.channel_stride);
           }
         }
+        if (marks.has_blank) mark_missing_results(tile, values, count);
         if (!results.in_place) write_items(tile, values, count);
       });
 }
 
-// As contract_present(), for a vector of channels of the point in lane `l`, whose taps are found.
+// A vector of channels of the point in lane `l`, whose taps are found: without NaN if that is
+// omitted, and without overflow. `first` is its plain sum.
 template <class Codec, class Real>
-Vector<Real> sum_present_channels(const Tile<Real>& tile, const Outside<Real>& outside, int v,
-                                  int l, const std::byte* data) {
+[[gnu::noinline]] Vector<Real> amend_channels(const Tile<Real>& tile, Outside<Real> outside, int v,
+                                              int l, const std::byte* data, Vector<Real> first) {
   using V = Vector<Real>;
-  V sum{}, missing{};
-  for (int t = 0; t < tile.all_taps; ++t) {
-    const Real weight = tile.tap_weights[t][l];
-    if (weight == 0) continue;
-    const V items = Codec::read(data + tile.tap_offsets[t][l]);
-    sum = multiply_add(broadcast<V>(weight), items == items ? items : V{}, sum);
-    missing += items != items ? broadcast<V>(weight) : V{};
-  }
-  if (!(tile.flags[v] & kHasOutside)) return rescale_present<Real>(sum, missing);
-  return outside.omitting(sum, missing, broadcast<V>(tile.inside[v][l]),
-                          broadcast<V>(tile.outside[v][l]));
+  const bool omits = tile.schedule.omits_nan, has_outside = tile.flags[v] & kHasOutside;
+  const auto sum = [&](Real scale) PYINTERP_LAMBDA {
+    outside.scale = scale;
+    PresentSums<V> sums;
+    V plain = has_outside ? outside.addend_of_channels(tile.inside[v][l], tile.outside[v][l]) : V{};
+    for (int t = 0; t < tile.all_taps; ++t) {
+      if (tile.tap_weights[t][l] == 0) continue;
+      const V weight = broadcast<V>(tile.tap_weights[t][l]);
+      const V items = Codec::read(data + tile.tap_offsets[t][l]) * scale;
+      omits ? sums.add(weight, items) : void(plain = multiply_add(weight, items, plain));
+    }
+    if (!omits) return plain;
+    if (has_outside)
+      outside.add_to(sums, broadcast<V>(tile.inside[v][l]), broadcast<V>(tile.outside[v][l]), 0);
+    return outside.rescaled(sums);
+  };
+  if (omits && lane_bits(first != first)) first = sum(1);
+  if (lane_bits(is_far_from_overflow<Real>(first)) == tile.all_lanes) return first;
+  return without_overflow<Real>(first, sum(Real(kOverflowScale)));
 }
 
 // With the channels of one point in the lanes. Taps of zero weight are skipped.
@@ -155,7 +151,7 @@ void sample_across_channels(const Tile<typename Codec::Real>& tile, S stencil) {
   using V = Vector<Real>;
   const Outside<Real> outside(tile);
   const int taps = stencil.size();
-  const bool finishes = tile.schedule.omits_nan || tile.schedule.rounds_away;
+  const bool rounds_away = tile.schedule.rounds_away;
   const auto* const offsets =
       reinterpret_cast<const typename Tile<Real>::Offset*>(tile.tap_offsets);
   const auto* const weights = reinterpret_cast<const Real*>(tile.tap_weights);
@@ -165,14 +161,9 @@ void sample_across_channels(const Tile<typename Codec::Real>& tile, S stencil) {
     tile.for_each_group(tile.channels.size, [&](const std::byte* data, std::byte* values, Index,
                                                 Index count) PYINTERP_LAMBDA {
       for (int l = 0; l < tile.points_in(column); ++l) {
-        V addend{};
-        if (tile.flags[v] & kHasOutside) {
-          const Real inside = tile.inside[v][l], weight = tile.outside[v][l];
-          const Real parts[2] = {outside.addend(inside, weight, 0),
-                                 outside.addend(inside, weight, 1)};
-          PYINTERP_UNROLL
-          for (int j = 0; j < tile.lanes; ++j) addend[j] = parts[j % 2];
-        }
+        const V addend = tile.flags[v] & kHasOutside
+                             ? outside.addend_of_channels(tile.inside[v][l], tile.outside[v][l])
+                             : V{};
         std::byte* const point =
             values + row.values + (column * tile.lanes + l) * tile.along.values_stride;
         write_row<Written>(
@@ -189,15 +180,17 @@ void sample_across_channels(const Tile<typename Codec::Real>& tile, S stencil) {
                   sums[k] = multiply_add(broadcast<V>(weights[at]), items, sums[k]);
                 }
               }
-              if (!finishes) [[likely]]
+              V total = sums[0];
+              PYINTERP_UNROLL
+              for (int k = 1; k < Count; ++k) total += sums[k];
+              if (lane_bits(is_far_from_overflow<Real>(total)) == tile.all_lanes && !rounds_away)
+                  [[likely]]
                 return;
               PYINTERP_UNROLL
               for (int k = 0; k < Count; ++k) {
-                if (tile.schedule.omits_nan && lane_bits(sums[k] != sums[k])) {
-                  sums[k] = sum_present_channels<Codec>(
-                      tile, outside, v, l, data + (i + k * Codec::lanes) * Codec::item);
-                }
-                if (tile.schedule.rounds_away) sums[k] = round_away(sums[k]);
+                sums[k] = amend_channels<Codec>(
+                    tile, outside, v, l, data + (i + k * Codec::lanes) * Codec::item, sums[k]);
+                if (rounds_away) sums[k] = round_away(sums[k]);
               }
             });
       }
@@ -233,7 +226,7 @@ bool clear_tile(const Tile<Real>& tile) {
   const Index item = item_size(tile.schedule.values_dtype), stride = tile.along.values_stride;
   const bool has_pixels =
       tile.channels.values_stride == item && stride == job.channels.size() * item;
-  if (tile.has_fill() || !(has_pixels || stride == item)) return false;
+  if (tile.has_fill() || tile.schedule.marks.any() || !(has_pixels || stride == item)) return false;
   tile.for_each_group(stride / item, [&](const std::byte*, std::byte* values, Index, Index) {
     for (int r = 0; r < job.row_count; ++r)
       __builtin_memset(values + job.rows[r].values, 0, job.width * stride);
@@ -248,6 +241,7 @@ void sample_tile(const TileJob& job) {
   weigh_tile(tile);
   tile.ahead = prefetch_distance(job);
   if (tile.schedule.copies) return select_points(tile);
+  if (tile.schedule.alpha_channels) return sample_with_alpha(tile);
   if (tile.schedule.access != plan::TapAccess::channels) return sample_across_points(tile);
   if constexpr (kSame<Real, float>) {
     if (job.write_values) {

@@ -7,8 +7,8 @@ namespace pyinterp::cpu::PYINTERP_ISA {
 
 // The item that stands in for a point that is not inside.
 template <class Real>
-PYINTERP_INLINE const std::byte* stand_in(const TileJob& job, Real inside, Index channel) {
-  return (inside == 0 ? job.fill_items : job.nan_items)[channel & 1];
+PYINTERP_INLINE const std::byte* stand_in(const Tile<Real>& tile, bool is_outside, Index channel) {
+  return is_outside ? tile.fill(channel).outside : tile.fill(channel).nan;
 }
 
 template <class Real>
@@ -25,7 +25,7 @@ void select_pixels(const Tile<Real>& tile, const std::byte* data, std::byte* val
         continue;
       }
       for (Index parity = 0; parity < 2; ++parity) {
-        copy_items(stand_in(tile.job, inside, parity), 0, point + parity * item, 2 * item,
+        copy_items(stand_in(tile, inside == 0, parity), 0, point + parity * item, 2 * item,
                    (count + 1 - parity) / 2, dtype);
       }
     }
@@ -46,7 +46,7 @@ void copy_points(const Tile<Real>& tile, const std::byte* data, std::byte* value
   std::byte stand_ins[2][Size < 8 ? 8 : Size] = {}, fills[kPoints * Size] = {};
   for (Index c = 0, item = Size / count; (tile.any_flags & kHasOutside) && c < count; ++c) {
     for (int k = 0; k < 2; ++k)
-      __builtin_memcpy(stand_ins[k] + c * item, stand_in(job, k, channel + c), item);
+      __builtin_memcpy(stand_ins[k] + c * item, stand_in(tile, k == 0, channel + c), item);
     // The caller swaps everything that was copied from swapped data.
     for (int k = 0; tile.schedule.data_swapped && k < 2; ++k)
       swap_items(stand_ins[k], 1, tile.schedule.data_dtype);

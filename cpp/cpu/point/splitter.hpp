@@ -23,7 +23,7 @@ class Splitter<float> {
   static constexpr double kRounding = 0x1p-33;  // the most that adding kBias adds besides
 
   Splitter() = default;
-  PYINTERP_INLINE Splitter(Range interior, std::int64_t stride)
+  PYINTERP_INLINE Splitter(Range interior, std::int64_t stride, double)
       : shift_(Words{} + static_cast<std::uint32_t>(0x80000000 - kFixedPointZero - interior.begin)),
         last_(Ints{} + static_cast<int>(INT32_MIN + (interior.end - 1 - interior.begin))),
         stride_(Words{} + static_cast<std::uint32_t>(stride)) {}
@@ -67,15 +67,16 @@ class Splitter<double> {
   static constexpr double kBias = 0, kRounding = 0;
 
   Splitter() = default;
-  PYINTERP_INLINE Splitter(Range interior, std::int64_t stride)
+  PYINTERP_INLINE Splitter(Range interior, std::int64_t stride, double slack)
       : begin_(Doubles{} + double(interior.begin)),
         end_(Doubles{} + double(interior.end)),
-        stride_(Doubles{} + double(stride)) {}
+        stride_(Doubles{} + double(stride)),
+        slack_(Doubles{} + slack) {}
 
   template <bool>
-  PYINTERP_INLINE static Code split(const Precise<double>& position, Doubles& fraction) {
+  PYINTERP_INLINE Code split(const Precise<double>& position, Doubles& fraction) const {
     const Doubles whole = round_down(position.parts[0]);
-    fraction = position.parts[0] - whole;
+    fraction = snapped(position.parts[0] - whole, slack_);
     return whole;
   }
   PYINTERP_INLINE static Doubles whole(Code code) { return code; }
@@ -95,7 +96,7 @@ class Splitter<double> {
   }
 
  private:
-  Doubles begin_, end_, stride_;
+  Doubles begin_, end_, stride_, slack_;
 };
 
 // Lane numbers in an order that a shuffle within pieces puts right, when it narrows the parts.

@@ -54,7 +54,8 @@ struct Tile {
   const int per_row = (job.width + lanes - 1) / lanes;
   const int vectors = per_row * job.row_count;
   int any_flags = 0;
-  Index ahead = 0;  // prefetch_distance(), for the kernels that use it
+  mutable Index plane_start = 0;  // the channels of the planes before the one at hand
+  Index ahead = 0;                // prefetch_distance(), for the kernels that use it
   std::byte* free = job.scratch;
 
   // Indexed by vector, unless noted.
@@ -114,8 +115,10 @@ struct Tile {
     }
   }
 
-  PYINTERP_INLINE bool has_fill() const {
-    return schedule.fill[0].high != 0 || schedule.fill[1].high != 0;
+  PYINTERP_INLINE bool has_fill() const { return job.has_fill; }
+  // For a channel of the plane at hand.
+  PYINTERP_INLINE const ChannelFill& fill(Index channel) const {
+    return job.fills[(plane_start + channel) & job.fill_mask];
   }
   PYINTERP_INLINE Stencil<> stencil() const { return {axes, taps}; }
 
@@ -148,6 +151,7 @@ struct Tile {
       const plan::PlaneOffsets offsets = plan::plane_offsets(schedule, plane);
       std::byte* const data = array + schedule.lowest + offsets.data;
       std::byte* const values = job.values + offsets.values;
+      plane_start = plane * channels.size;
       for (Index c = range.begin; c < range.end; c += most) {
         if (job.is_long) [[unlikely]]
           stop_if_interrupted();

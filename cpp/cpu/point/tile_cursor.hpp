@@ -30,7 +30,8 @@ class TileCursor {
     for (int d = 0; points.first_index && d <= last_; ++d) {
       first_index_[d] = points.first_index[s_.points[d].column];
     }
-    job.values = bytes(values);
+    job.data_origin = data_;
+    job.values_origin = job.values = bytes(values);
     job.coords = bytes(points.coords);
     job.rows = rows_;
     job.scratch = scratch_.bytes(Scratch::kernel, kernels.scratch_bytes(s_));

@@ -20,6 +20,9 @@ void weigh_and_differentiate(Tile<Real>& tile);
 
 template <class Real>
 void sample_tile(const TileJob& job);
+// The rest of that, for a weighed tile whose colours are weighed by alpha.
+template <class Real>
+void sample_with_alpha(Tile<Real>& tile);
 template <class Real>
 void vote_tile(const TileJob& job);
 template <class Real>

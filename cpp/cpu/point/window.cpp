@@ -1,7 +1,21 @@
 #include "cpu/point/window.hpp"
 
+#include "pyinterp/overflow.hpp"
+
 namespace pyinterp::cpu::PYINTERP_ISA {
 namespace {
+
+// Reads a narrower dtype into float64.
+template <class Codec>
+struct Widened {
+  using Narrow = Codec;
+  using Real = double;
+  using Value = Doubles;
+  static constexpr int lanes = kLanes<double>, item = Codec::item;
+};
+
+template <class Codec>
+inline constexpr bool kIsWidened = requires { typename Codec::Narrow; };
 
 // Calls `use` with the codec of the data, which the schedule has checked.
 template <class Real, class Use>
@@ -13,6 +27,12 @@ PYINTERP_INLINE bool with_data_codec(const Tile<Real>& tile, Use use) {
     if (dtype == DType::int16) return use(Int16{});
     if (dtype == DType::float16) return use(Float16{});
     if (dtype == DType::bfloat16) return use(BFloat16{});
+  } else {
+    const DType dtype = tile.schedule.data_dtype;
+    if (dtype == DType::uint8) return use(Widened<UInt8>{});
+    if (dtype == DType::uint16) return use(Widened<UInt16>{});
+    if (dtype == DType::int16) return use(Widened<Int16>{});
+    if (dtype == DType::float32) return use(Widened<Plain<float>>{});
   }
   return use(Plain<Real>{});
 }
@@ -36,7 +56,7 @@ PYINTERP_INLINE bool sample_each(const Tile<Real>& tile, Index count, const Resu
       }
     }
   }
-  return !lane_bits(total - total != 0);
+  return lane_bits(is_far_from_overflow<Real>(total)) == tile.all_lanes;
 }
 
 // `Count` is the number of channels, or 0 to leave that to run time.
@@ -83,24 +103,35 @@ bool sum_pairs(const Tile<Real>& tile, const std::byte* data, Index channels,
   });
 }
 
-template <int ItemBytes>
-struct FourItems {
+template <int Size>
+struct Unsigned {
+  using type = std::uint64_t;
+};
+template <>
+struct Unsigned<4> {
   using type = std::uint32_t;
 };
 template <>
-struct FourItems<2> {
-  using type = std::uint64_t;
+struct Unsigned<2> {
+  using type = std::uint16_t;
 };
 
 // Each piece gets the items at address(piece).
 template <class Codec, class Address>
 PYINTERP_INLINE typename Codec::Value read_pieces(Address address) {
-  if constexpr (Codec::item >= 4) {
+  if constexpr (kIsWidened<Codec>) {
+    using Run = typename Unsigned<2 * Codec::item>::type;
+    // SSE2 and NEON may load a whole piece, and use only its start.
+    Vector<Run, (kPieces > 1 ? 2 * kPieces : kPieceBytes / sizeof(Run))> runs{};
+    PYINTERP_UNROLL
+    for (int p = 0; p < kPieces; ++p) runs[p] = load<Run>(address(p));
+    return to_doubles(Codec::Narrow::read(reinterpret_cast<const std::byte*>(&runs)), 0);
+  } else if constexpr (Codec::item >= 4) {
     return typename Codec::Value(load_pieces(address));
   } else if constexpr (kPieces == 1) {
     return Codec::read(address(0));
   } else {
-    using Run = typename FourItems<Codec::item>::type;
+    using Run = typename Unsigned<4 * Codec::item>::type;
     Vector<Run, kPieces> runs{};
     PYINTERP_UNROLL
     for (int p = 0; p < kPieces; ++p) runs[p] = load<Run>(address(p));
@@ -219,14 +250,18 @@ PYINTERP_INLINE auto column_kernel(const Tile<Real>& tile) {
   const auto has = [&](int axes, int taps) { return tile.axes == axes && tile.taps == taps; };
   const bool is_dense = tile.schedule.axes[tile.axes - 1].stride == Codec::item;
   if (has(2, 2)) return sum_columns<Codec, 2, 2, false>;
-  if (has(2, 4) && is_dense) return sum_columns<Codec, 2, 4, true>;
-  if constexpr (Codec::item != 2) {
-    if (has(2, 4)) return sum_columns<Codec, 2, 4, false>;
-  }
-  if constexpr (Codec::item >= 4) {
-    if (has(1, 2)) return sum_columns<Codec, 1, 2, false>;
+  if constexpr (kIsWidened<Codec>) {
     if (has(3, 2)) return sum_columns<Codec, 3, 2, false>;
-    if (has(3, 4) && is_dense) return sum_columns<Codec, 3, 4, true>;
+  } else {
+    if (has(2, 4) && is_dense) return sum_columns<Codec, 2, 4, true>;
+    if constexpr (Codec::item != 2) {
+      if (has(2, 4)) return sum_columns<Codec, 2, 4, false>;
+    }
+    if constexpr (Codec::item >= 4) {
+      if (has(1, 2)) return sum_columns<Codec, 1, 2, false>;
+      if (has(3, 2)) return sum_columns<Codec, 3, 2, false>;
+      if (has(3, 4) && is_dense) return sum_columns<Codec, 3, 4, true>;
+    }
   }
   return sum_columns<Codec, 0, 0, false>;
 }
@@ -237,12 +272,16 @@ template <class Real>
 bool sample_pairs(const Tile<Real>& tile, const std::byte* data, Index count,
                   const Results<Real>& results) {
   return with_data_codec(tile, [&]<class Codec>(Codec) {
-    constexpr int kOne = Codec::item == 4 || Codec::item == 1;
-    if (count == 1)
-      return (tile.axes == 2 ? sum_pairs<Codec, 2, kOne> : sum_pairs<Codec, 3, kOne>)(tile, data, 1,
-                                                                                      results);
-    return (tile.axes == 2 ? sum_pairs<Codec, 2, 0> : sum_pairs<Codec, 3, 0>)(tile, data, count,
-                                                                              results);
+    if constexpr (kIsWidened<Codec>) {
+      return false;  // The schedule gives it columns.
+    } else {
+      constexpr int kOne = Codec::item == 4 || Codec::item == 1;
+      if (count == 1)
+        return (tile.axes == 2 ? sum_pairs<Codec, 2, kOne> : sum_pairs<Codec, 3, kOne>)(tile, data,
+                                                                                        1, results);
+      return (tile.axes == 2 ? sum_pairs<Codec, 2, 0> : sum_pairs<Codec, 3, 0>)(tile, data, count,
+                                                                                results);
+    }
   });
 }
 

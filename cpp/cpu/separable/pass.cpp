@@ -61,20 +61,20 @@ void PassRunner::run(const Block& source, const Block& target) const {
   Block input = source.slice(axis, window.front().begin, segment.window_size());
   const bool gathers = window.size() > 1 || !has_plain_lines(schedule, input);
   const bool converts =
-      input.dtype != compute && (replacement || !(kernel_converts(input) || kernel_widens()));
-  const bool stages = gathers || converts || replacement;
+      input.dtype != compute && (steps || !(kernel_converts(input) || kernel_widens()));
+  const bool stages = gathers || converts || steps;
   if (stages && !batch.empty()) return run_batch_singly(source, target);
   // A strong shrink has a window far larger than its tile. Staging it whole would take too much
   // memory, and even reading it in place would keep an interrupt waiting.
   const bool is_too_large = stages ? input.items() * item_size(compute) > plan::kStagingBytes
                                    : batch.empty() && input.items() > 16 * kUninterruptedTaps;
   if (is_too_large && run_in_halves(source, target)) return;
-  if (gathers) input = gather_window(source, input);
+  if (gathers) input = gather_window(source, input, Scratch::gathered);
   if (is_too_large) stop_if_interrupted();
   if (converts) input = converted(schedule, kernels, scratch, input, compute);
-  if (replacement) input = replace_nan(input);
+  if (steps) input = apply_steps(source, input, gathers, converts);
 
-  const bool fills = !segment.fills().empty() && (schedule.copies || fill != 0);
+  const bool fills = !segment.fills().empty() && (schedule.copies || !fill.is_zero());
   const bool writes_dtype =
       target.dtype == compute || (input.dtype == compute && !fills && kernel_converts(target));
   const bool in_place = writes_dtype && has_plain_lines(schedule, target);
@@ -106,16 +106,18 @@ bool PassRunner::run_in_halves(const Block& source, const Block& target) const {
   stop_if_interrupted();
   for (int d = 0; d <= schedule.line_dim; ++d) {
     const std::ptrdiff_t size = target.dims[d].size, half = size / 2;
-    if (d == axis || half == 0) continue;
+    if (d == axis || d == schedule.alpha_dim || half == 0) continue;
     run(source.slice(d, 0, half), target.slice(d, 0, half));
-    run(source.slice(d, half, size - half), target.slice(d, half, size - half));
+    PassRunner rest = *this;
+    rest.fill = fill.from(d, half);
+    rest.run(source.slice(d, half, size - half), target.slice(d, half, size - half));
     return true;
   }
   return false;
 }
 
-Block PassRunner::gather_window(const Block& source, const Block& shape) const {
-  const Block gathered = scratch.block(Scratch::gathered, shape, source.dtype, schedule.line_dim);
+Block PassRunner::gather_window(const Block& source, const Block& shape, Scratch::Slot slot) const {
+  const Block gathered = scratch.block(slot, shape, source.dtype, schedule.line_dim);
   std::ptrdiff_t filled = 0;
   for (const plan::Range range : window) {
     copy_block(source.slice(axis, range.begin, range.size()),
@@ -125,12 +127,14 @@ Block PassRunner::gather_window(const Block& source, const Block& shape) const {
   return gathered;
 }
 
-Block PassRunner::replace_nan(const Block& block) const {
-  const Block result = scratch.block(Scratch::without_nan, block, block.dtype, schedule.line_dim);
-  for_each_run(block, result, [&](const std::byte* from, std::byte* to, std::ptrdiff_t count) {
-    replacement->met_nan |= replacement->kernel(from, to, count);
-  });
-  return result;
+// `input` is the window of `source`, in the compute type.
+Block PassRunner::apply_steps(const Block& source, const Block& input, bool gathered,
+                              bool converted) const {
+  if (!steps->mask) return steps->apply(input, gathered || converted, nullptr, scratch);
+  const Block whole = mask_of(source, steps->origin, steps->mask);
+  const Block mask = gathered ? gather_window(whole, input, Scratch::gathered_mask)
+                              : whole.slice(axis, window.front().begin, segment.window_size());
+  return steps->apply(input, gathered || converted, &mask, scratch);
 }
 
 bool PassRunner::can_stream(const Block& target, int row_dim) const {
@@ -192,23 +196,27 @@ void PassRunner::call_kernel(const Block& source, const Block& target, bool is_f
 // Every pass keeps a constant, so what lies outside is the fill value for the later passes too.
 void PassRunner::apply_fill(const Block& target) const {
   if (schedule.copies) return write_outside(target);
-  for (const auto& [index, weight] : segment.fills()) {
-    const bool finite = std::isfinite(fill.high);
-    add_to_block(target.slice(axis, index, 1), finite ? weight * fill : weight.high * fill.high);
-  }
+  fill.for_each_part(target, [&](const Block& part, Wide value) {
+    const bool is_wide = schedule.compute == DType::wide;
+    for (const auto& [index, weight] : segment.fills()) {
+      add_to_block(part.slice(axis, index, 1), is_wide ? weight * value : weight.high * value.high);
+    }
+  });
 }
 
 void PassRunner::write_outside(const Block& target) const {
-  std::byte item[sizeof(double)];
-  encode_item(kernels, fill, target.dtype, item);
-  Block constant = target;
-  constant.data = item;
-  constant.byte_swapped = false;
-  for (int d = 0; d < constant.rank; ++d) constant.dims[d].stride = 0;
-  const std::int32_t* const begin = segment.view().begin;
-  for (const auto& [index, weight] : segment.fills()) {
-    if (begin[index] == begin[index + 1]) copy_block(constant, target.slice(axis, index, 1));
-  }
+  fill.for_each_part(target, [&](const Block& part, Wide value) {
+    std::byte item[sizeof(double)];
+    encode_item(kernels, value, part.dtype, item);
+    Block constant = part;
+    constant.data = item;
+    constant.byte_swapped = false;
+    for (int d = 0; d < constant.rank; ++d) constant.dims[d].stride = 0;
+    const std::int32_t* const begin = segment.view().begin;
+    for (const auto& [index, weight] : segment.fills()) {
+      if (begin[index] == begin[index + 1]) copy_block(constant, part.slice(axis, index, 1));
+    }
+  });
 }
 
 }  // namespace pyinterp::cpu

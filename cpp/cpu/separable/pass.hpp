@@ -6,17 +6,13 @@
 #include "cpu/block.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/scratch.hpp"
+#include "cpu/separable/fill.hpp"
 #include "cpu/separable/kernels.hpp"
+#include "cpu/separable/source_steps.hpp"
 #include "plan/separable/schedule.hpp"
 #include "plan/separable/segment.hpp"
 
 namespace pyinterp::cpu {
-
-// Replaces each source item before a pass reads it, and notes whether one was NaN.
-struct NanReplacement {
-  bool (*kernel)(const std::byte* source, std::byte* target, std::ptrdiff_t count);
-  bool met_nan = false;
-};
 
 // From a block of the compute type, with plain lines, to any other.
 void write_block(const plan::Schedule& schedule, const Kernels& kernels, Scratch& scratch,
@@ -25,14 +21,14 @@ void write_block(const plan::Schedule& schedule, const Kernels& kernels, Scratch
 struct PassRunner {
   const plan::Schedule& schedule;
   const Kernels& kernels;
-  Wide fill;
+  Fill fill;
   const plan::Pass& pass;
   const plan::Segment& segment;
   std::span<const plan::Range> window;  // where the segment's window lies on the source's axis
   std::span<const std::int32_t> batch;  // the sources to take along the dim before; empty for all
   Scratch& scratch;
   Lookahead& lookahead;
-  NanReplacement* replacement;  // or null
+  SourceSteps* steps;  // or null
   int axis = pass.dim;
 
   // Whatever the kernel cannot read or write in place is staged in scratch memory.
@@ -45,8 +41,8 @@ struct PassRunner {
   bool kernel_widens() const;
   void run_batch_singly(const Block& source, const Block& target) const;
   bool run_in_halves(const Block& source, const Block& target) const;
-  Block gather_window(const Block& source, const Block& shape) const;
-  Block replace_nan(const Block& block) const;
+  Block gather_window(const Block& source, const Block& shape, Scratch::Slot slot) const;
+  Block apply_steps(const Block& source, const Block& input, bool gathered, bool converted) const;
   bool can_stream(const Block& target, int row_dim) const;
   void call_kernel(const Block& source, const Block& target, bool is_final) const;
   void apply_fill(const Block& target) const;

@@ -1,11 +1,14 @@
 #include "cpu/separable/resize.hpp"
 
 #include <algorithm>
+#include <cfenv>
 #include <cmath>
 #include <optional>
 
 #include "cpu/separable/pass.hpp"
 #include "cpu/threads.hpp"
+#include "plan/checks.hpp"
+#include "pyinterp/overflow.hpp"
 
 namespace pyinterp::cpu {
 
@@ -31,20 +34,34 @@ Lookahead look_ahead_to(const Block& block, std::ptrdiff_t steps) {
           run_bytes,  runs.source_stride,     plan::divide_up(lines, steps)};
 }
 
+// The processor's flag notes an overflow at no cost, and an infinity in the data does not raise it.
+bool take_overflow_flag() {
+  return std::fetestexcept(FE_OVERFLOW) && std::feclearexcept(FE_OVERFLOW) == 0;
+}
+
 }  // namespace
 
 // One thread's share of one run.
 class SeparableResize::Worker {
  public:
-  Worker(const SeparableResize& engine, const void* source, void* target)
-      : engine_(engine), schedule_(engine.schedule_), source_(source), target_(target) {}
+  Worker(const SeparableResize& engine, const void* source, void* target, Masks masks)
+      : engine_(engine),
+        schedule_(engine.schedule_),
+        target_(target),
+        target_mask_(masks.target),
+        steps_{schedule_, items(), source, masks.source} {
+    if (schedule_.may_overflow) take_overflow_flag();
+  }
 
   void run_tile(std::int64_t number) {
-    Block source = engine_.tiles_.source.at(source_), target = engine_.tiles_.target.at(target_);
+    Block source = engine_.tiles_.source.at(steps_.origin),
+          target = engine_.tiles_.target.at(target_);
     const TileIndex index = engine_.tiles_.index(number);
     if (schedule_.prefetch_steps > 0) lookahead_ = engine_.look_past(index, source);
+    fill_ = {engine_.fills_.data(), engine_.fills_.size() > 1 ? &schedule_.dims : nullptr};
     for (int d = 0; d < schedule_.rank(); ++d) {
       const Range range = schedule_.dims[d].tile_range(index[d]);
+      fill_ = fill_.from(d, range.begin);
       target.narrow(d, range.begin, range.size());
       if (!schedule_.dims[d].resized) source.narrow(d, range.begin, range.size());
     }
@@ -55,12 +72,16 @@ class SeparableResize::Worker {
       segments_[p] = kept ? kept : &built_segment(p, index[d]);
       source.narrow(d, shift, source.dims[d].size - shift);
     }
-    if (!schedule_.finishes_sums()) return run_passes(source, target);
+    const auto overflowed = [&] { return schedule_.may_overflow && take_overflow_flag(); };
+    if (!schedule_.finishes_sums()) {
+      run_passes(source, target);
+      if (!overflowed()) return;
+    }
 
     const Block sums = intermediate(Scratch::sums, target);
-    schedule_.omits_nan ? sum_present(source, sums) : run_passes(source, sums);
-    if (schedule_.rounds_away) for_each_run(sums, sums, items().round_away);
-    write_block(schedule_, engine_.kernels_, scratch_, sums, target);
+    sum(source, sums);
+    if (overflowed()) sum_without_overflow(source, sums);
+    finish(sums, target);
   }
 
  private:
@@ -73,19 +94,68 @@ class SeparableResize::Worker {
     return scratch_.block(slot, shape, schedule_.compute, schedule_.line_dim);
   }
 
-  // Only a tile that has a hole needs the second run, which sums the weight of the holes.
-  void sum_present(const Block& source, const Block& sums) {
-    const bool fills_nan = std::isnan(engine_.fill_.high);
-    replacement_ = {items().clear_nan};
-    fill_ = fills_nan ? 0 : engine_.fill_;
-    run_passes(source, sums);
-    if (!replacement_.met_nan && !fills_nan) return;
+  void sum(const Block& source, const Block& sums) {
+    schedule_.omits_nan ? sum_present(source, sums) : run_passes(source, sums);
+  }
 
-    const Block missing = intermediate(Scratch::missing_weights, sums);
-    replacement_ = {items().mark_nan};
-    fill_ = fills_nan;
-    run_passes(source, missing);
-    for_each_run(missing, sums, items().rescale_present);
+  // Integer samples need no scaling: they are lost in the rounding of a fill that overflows.
+  void sum_without_overflow(const Block& source, const Block& sums) {
+    const Block scaled = intermediate(Scratch::scaled_sums, sums);
+    steps_.scales_down = !is_integer(source.dtype);
+    fill_.scale = kOverflowScale;
+    sum(source, scaled);
+    steps_.scales_down = false;
+    for_each_run(scaled, sums, items().scale_back);
+    take_overflow_flag();
+  }
+
+  // Only a tile that has a hole needs the runs that sum weights.
+  void sum_present(const Block& source, const Block& sums) {
+    const Fill fill = fill_;
+    const bool scales_down = steps_.scales_down, fills_nan = std::isnan(fill.first->high);
+    const auto run = [&](Weighed weighed, Wide outside, const Block& result) {
+      steps_.weighed = weighed;
+      steps_.scales_down = scales_down && weighed == Weighed::values;
+      fill_ = {&outside, nullptr, weighed == Weighed::values ? fill.scale : 1};
+      run_passes(source, result);
+      fill_ = fill;
+    };
+    steps_.met_nan = false;
+    run(Weighed::values, fills_nan ? 0 : *fill.first, sums);
+    if (!steps_.met_nan && !(fills_nan && reaches_outside())) return;
+
+    const Block weights = intermediate(Scratch::missing_weights, sums);
+    run(Weighed::missing, fills_nan, weights);
+    if (schedule_.min_weight < kLeastDerivedWeight) {
+      const Block summed = intermediate(Scratch::present_weights, sums);
+      run(Weighed::present, !fills_nan, summed);
+      for_each_run(summed, weights, items().derive_present);
+    } else {
+      for_each_run(weights, weights, [&](const std::byte*, std::byte* missing, auto count) {
+        items().derive_present(nullptr, missing, count);
+      });
+    }
+    for_each_run(weights, sums, [&](const std::byte* present, std::byte* to, auto count) {
+      items().rescale_present(present, to, count, schedule_.min_weight);
+    });
+  }
+
+  bool reaches_outside() const {
+    return std::any_of(segments_, segments_ + schedule_.passes.size(),
+                       [](const Segment* segment) { return !segment->fills().empty(); });
+  }
+
+  void finish(const Block& sums, const Block& target) {
+    if (schedule_.alpha_dim >= 0)
+      weigh_by_alpha(items().over_alpha, schedule_.alpha_dim, sums, sums);
+    if (target_mask_) for_each_run(sums, mask_of(target, target_, target_mask_), items().find_nans);
+    if (schedule_.marks.has_blank) {
+      for_each_run(sums, sums, [&](const std::byte*, std::byte* run, auto count) {
+        items().blank(run, count, schedule_.marks);
+      });
+    }
+    if (schedule_.rounds_away) for_each_run(sums, sums, items().round_away);
+    write_block(schedule_, engine_.kernels_, scratch_, sums, target);
   }
 
   void run_passes(Block source, const Block& target) {
@@ -108,7 +178,7 @@ class SeparableResize::Worker {
       source = result;
     }
     // Later passes rounded the fill value, which may be a marker that is compared for equality.
-    for (std::size_t p = 0; p + 1 < passes && fill_ != 0; ++p) {
+    for (std::size_t p = 0; p + 1 < passes && !fill_.is_zero(); ++p) {
       if (!segments_[p]->fills().empty()) runner(p, {}).write_outside(target);
     }
   }
@@ -142,27 +212,27 @@ class SeparableResize::Worker {
 
   PassRunner runner(std::size_t pass, std::span<const Range> window,
                     std::span<const std::int32_t> batch = {}) {
-    NanReplacement* const replacement = pass == 0 && schedule_.omits_nan ? &replacement_ : nullptr;
-    return {schedule_,        engine_.kernels_, fill_, schedule_.passes[pass],
-            *segments_[pass], window,           batch, scratch_,
-            lookahead_,       replacement};
+    SourceSteps* const steps = pass == 0 && steps_.any() ? &steps_ : nullptr;
+    return {
+        schedule_, engine_.kernels_, fill_, schedule_.passes[pass], *segments_[pass], window, batch,
+        scratch_,  lookahead_,       steps};
   }
 
   const SeparableResize& engine_;
   const plan::Schedule& schedule_;
-  const void* source_;
   void* target_;
+  std::uint8_t* target_mask_;
+  SourceSteps steps_;
   Scratch scratch_;
   Lookahead lookahead_{};
-  Wide fill_ = engine_.fill_;
-  NanReplacement replacement_{};
+  Fill fill_{};
   const Segment* segments_[plan::kMaxRank];
   std::vector<std::optional<Segment>> built_;
 };
 
 SeparableResize::SeparableResize(const ResizeProblem& problem)
     : schedule_(plan::make_schedule(problem, machine_of(kernels_))),
-      fill_(problem.fill),
+      fills_(problem.fills.empty() ? std::vector{problem.fill} : problem.fills),
       tiles_(problem, schedule_.dims) {
   for (const plan::Pass& pass : schedule_.passes) {
     if (kept_segments_.emplace_back(schedule_, pass).empty()) tiles_.change_last(pass.dim);
@@ -195,9 +265,10 @@ Lookahead SeparableResize::look_past(const TileIndex& index, Block source) const
                                       : look_ahead_to(source, schedule_.prefetch_steps);
 }
 
-void SeparableResize::run(const void* source, void* target) const {
+void SeparableResize::run(const void* source, void* target, Masks masks) const {
+  plan::check_masks(schedule_.marks, masks);
   const auto work = [&](TaskQueue& queue) {
-    Worker worker(*this, source, target);
+    Worker worker(*this, source, target, masks);
     queue.drain([&](std::int64_t tile) { worker.run_tile(tile); });
     kernels_.separable->finish_streaming();
   };

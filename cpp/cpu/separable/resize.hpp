@@ -12,7 +12,7 @@ namespace pyinterp::cpu {
 class SeparableResize {
  public:
   explicit SeparableResize(const ResizeProblem& problem);
-  void run(const void* source, void* target) const;
+  void run(const void* source, void* target, Masks masks) const;
   const plan::Schedule& schedule() const { return schedule_; }
 
  private:
@@ -23,7 +23,7 @@ class SeparableResize {
 
   const Kernels& kernels_ = current_kernels();
   plan::Schedule schedule_;
-  Wide fill_;
+  std::vector<Wide> fills_;  // one, unless they vary
   ResizeTiles tiles_;
   std::vector<plan::KeptSegments> kept_segments_;  // by pass
 };

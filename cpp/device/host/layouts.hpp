@@ -33,6 +33,11 @@ inline void refuse_omitting_nan(bool omits_nan) {
   if (omits_nan) throw std::invalid_argument("on a device, sums cannot leave out NaN");
 }
 
+inline void refuse_cpu_options(bool has_any) {
+  if (has_any)
+    throw std::invalid_argument("a device takes no marks, alpha or fill for each channel");
+}
+
 // float32 or float64, whichever is enough to compute with these dtypes.
 inline DType compute_type_for(const Device& device, std::initializer_list<DType> dtypes) {
   DType compute = DType::float32;

@@ -137,7 +137,11 @@ class AxisTaps {
     whole_ = static_cast<Index>(whole);
     fraction_ = static_cast<Real>(fraction);
     start_ = whole_ - (count() / 2 - 1);
-    if (count() > 1) return;
+    if (count() > 1) {
+      if (fraction <= job_.sample_slack) fraction_ = 0;
+      if (fraction >= 1 - job_.sample_slack) fraction_ = 1;
+      return;
+    }
     bool rounds_up = fraction >= job_.lowest_tie;
     if (job_.follows_torch && fraction == 0.5) {
       // Mirroring about a pixel's edge turns even samples into odd ones.

@@ -58,6 +58,7 @@ struct PointWork {
   double cubic_a;
   bool follows_torch, has_derivatives, rounds_away;
   double slack, lowest_tie;  // rounding_slack() of the longest axis or 0, and a half less that
+  double sample_slack;       // within which a position is on a sample
   PositionRule positions;
   // plan::spline_tail() in the type of the arithmetic: `tail + 2` rows for each component. Or null.
   const void* tails;

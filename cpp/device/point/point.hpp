@@ -78,12 +78,12 @@ struct PointKind {
     return static_cast<Real>(job.fill[channel & 1]);
   }
 
-  // What a sample is before its taps are added.
-  PYINTERP_DEVICE Real stand_in(Real fill_weight, Index channel) const {
+  // What a sample is before its taps are added, times `scale`.
+  PYINTERP_DEVICE Real stand_in(Real fill_weight, Index channel, Real scale) const {
     if (fill_weight == 0) return 0;
-    if (fill_weight == fill_weight) return fill_weight * fill(channel);
-    if constexpr (Axes != 0) return job.geometry.nan_result;
-    return static_cast<Real>(job.nan_result);
+    if (fill_weight == fill_weight) return fill_weight * scale * fill(channel);
+    if constexpr (Axes != 0) return scale * job.geometry.nan_result;
+    return scale * static_cast<Real>(job.nan_result);
   }
 };
 

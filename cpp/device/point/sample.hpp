@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/point/patch.hpp"
+#include "pyinterp/overflow.hpp"
 
 namespace pyinterp::device {
 
@@ -28,17 +29,19 @@ struct Sample {
   PYINTERP_DEVICE static void visit(const Kind& kind, const Point& point) {
     using Real = Kind::Real;
     const auto sum_taps = [&](auto at) {
-      Real total = kind.stand_in(point.fill_weight, at.channel);
+      constexpr auto kScale = Real(kDeviceScale);
+      Real total = kind.stand_in(point.fill_weight, at.channel, kScale);
       repeat<Kind::kAxes != 0>(kind.rows(), [&](int r) {
         const auto row = kind.row(point, r);
         Real sum = 0;
         repeat<Kind::kTaps != 0>(kind.taps(), [&](int t) {
           const auto tap = point.tap(kind.axes() - 1, t);
-          sum = add_product(tap.weight, kind.load_data(at.data, row.offset + tap.offset), sum);
+          sum = add_product(tap.weight, kind.load_data(at.data, row.offset + tap.offset) * kScale,
+                            sum);
         });
         total = add_product(row.weight, sum, total);
       });
-      return total;
+      return scaled_back<Real, true>(total);
     };
     point.for_each_channel(sum_taps,
                            [&](auto at, Real total) { kind.store_value(at.values, total); });

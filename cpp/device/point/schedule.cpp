@@ -164,6 +164,7 @@ PointJob make_point_job(const Device& device, const PointProblem& problem) {
   const plan::PointSchedule checked = plan::make_point_schedule(problem, 16);
   refuse_byte_swapped(problem.data_swapped || problem.values_swapped);
   refuse_omitting_nan(problem.omits_nan && problem.filter != Filter::label);
+  refuse_cpu_options(problem.marks.any() || problem.fills || problem.has_alpha);
   device.require_float64("working out the positions of points");
 
   PointJob job{};
@@ -175,6 +176,7 @@ PointJob make_point_job(const Device& device, const PointProblem& problem) {
   for (int index = 0; !problem.has_coords && index < problem.axis_count; ++index) {
     job.slack = std::max(job.slack, rounding_slack(problem.axes[index].size));
   }
+  job.sample_slack = checked.sample_slack;
   job.lowest_tie = 0.5 - job.slack;
   job.rounds_away = checked.rounds_away;
   job.positions = problem.positions;
@@ -189,7 +191,8 @@ PointJob make_point_job(const Device& device, const PointProblem& problem) {
   job.values_dtype = checked.copies ? job.data_dtype : problem.values_dtype;
   const bool sums_floats =
       checked.copies || checked.votes ||
-      compute_type_for(device, {job.data_dtype, job.values_dtype}) == DType::float32;
+      (compute_type_for(device, {job.data_dtype, job.values_dtype}) == DType::float32 &&
+       !problem.is_precise);
   job.is_narrow = sums_floats && fits_int32(job, dims);
   choose_tile(job);
   return job;

@@ -41,7 +41,7 @@ struct ResizeOneAxis {
     with_items<Value, AnyItem>(job.arrays.target_dtype, [&](auto item) {
       using Item = decltype(item);
       static_cast<Item*>(job.arrays.target)[target] =
-          to_item<Item>(shared.sums[0][thread.index], job.arrays.rounds_away);
+          to_item<Item>(shared.sums[0][thread.index], job.arrays);
     });
   }
 
@@ -56,7 +56,8 @@ struct ResizeOneAxis {
         for (const int end = lesser(row.end, t + kMaxShortRow * lane.count); t < end;
              t += lane.count) {
           const Tap tap = static_cast<const Tap*>(job.table.taps)[t];
-          sum = add_tap(sum, tap.weight, decode<Value>(items[tap.index * stride]));
+          sum = add_tap(sum, tap.weight * source_scale<Value>(job.arrays),
+                        decode<Value>(items[tap.index * stride]));
         }
         total = add_tap(total, Value(1), sum);
       }

@@ -52,6 +52,7 @@ struct ResizeArrays {
   // float32 or float64. To copy, uint32 or uint64, with an unsigned dtype for the arrays.
   DType value_type;
   bool rounds_away;
+  bool scales_down, scales_back;  // by kDeviceScale: the first launch of sums, and the last
 };
 
 // Up to three axes at once. A line is the innermost of them, with the channels inside it. All the

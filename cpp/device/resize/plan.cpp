@@ -11,6 +11,7 @@
 #include "device/resize/stages.hpp"
 #include "device/resize/tiling.hpp"
 #include "pyinterp/device_plans.hpp"
+#include "pyinterp/overflow.hpp"
 
 namespace pyinterp::device {
 namespace {
@@ -75,26 +76,30 @@ ResizePlan::Engine::Engine(const Device& device, const ResizeProblem& problem)
       fill_bits_(item_bits(problem.fill, problem.target.dtype)) {
   refuse_byte_swapped(problem.source.byte_swapped || problem.target.byte_swapped);
   refuse_omitting_nan(problem.omits_nan);
+  refuse_cpu_options(problem.marks.any() || !problem.fills.empty() || problem.alpha_axis >= 0);
   DType source_dtype = problem.source.dtype, target_dtype = problem.target.dtype;
   std::vector<plan::Dim> dims = plan::describe_dims(problem);
-  bool copies = source_dtype == target_dtype, has_long_sums = false;
+  bool selects = true, has_long_sums = false;
   for (plan::Dim& dim : dims) {
     dim.source_stride = stride_in_items(dim.source_stride, source_dtype);
     dim.target_stride = stride_in_items(dim.target_stride, target_dtype);
-    copies &= !dim.resized || dim.resized->selects();
+    selects &= !dim.resized || dim.resized->selects();
     has_long_sums |= dim.resized && dim.resized->taps() > plan::kMaxFloat32Taps;
   }
   if (dims.size() > kMaxResizeDims)
     throw std::invalid_argument("at most 32 axes may be longer than 1");
 
+  const bool copies = selects && source_dtype == target_dtype;
+  if (!selects) fill_ *= kDeviceScale;
   DType between, value_type;
   if (copies) {
     source_dtype = target_dtype = between = unsigned_of_same_size(source_dtype);
     value_type = DType::uint64;
   } else {
     if (has_long_sums) device.require_float64("a filter of over 4096 taps");
+    const bool is_precise = has_long_sums || (problem.is_precise && device.info().has_float64);
     between = value_type = compute_type_for(
-        device, {source_dtype, target_dtype, has_long_sums ? DType::float64 : DType::float32});
+        device, {source_dtype, target_dtype, is_precise ? DType::float64 : DType::float32});
   }
   description_ = copies ? "copy" : between == DType::float32 ? "float32" : "float64";
 
@@ -105,7 +110,9 @@ ResizePlan::Engine::Engine(const Device& device, const ResizeProblem& problem)
                               steps_.empty() ? source_dtype : between,
                               &stage == &stages.back() ? target_dtype : between,
                               value_type,
-                              problem.rounds_away};
+                              problem.rounds_away,
+                              !selects && steps_.empty(),
+                              !selects && &stage == &stages.back()};
     const std::int64_t bytes = stage.targets() * item_size(arrays.target_dtype);
     if (stage.is_tiled) {
       steps_.push_back({tiles_job(stage, arrays), bytes});

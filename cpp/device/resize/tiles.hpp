@@ -113,9 +113,11 @@ struct ResizeTiles {
       }
       const Tap second = tap_of(rows.table, row, take_digit(t, rows.table.longest));
       const Tap first = tap_of(planes.table, plane, t);
-      shared.rows[n] = {source + first.index * static_cast<Offset>(planes.source_stride) +
-                            second.index * static_cast<Offset>(rows.source_stride),
-                        multiply_weights(first.weight, second.weight)};
+      shared.rows[n] = {
+          source + first.index * static_cast<Offset>(planes.source_stride) +
+              second.index * static_cast<Offset>(rows.source_stride),
+          multiply_weights(multiply_weights(first.weight, source_scale<Value>(job.arrays)),
+                           second.weight)};
       if (n != l) continue;
       shared.targets[l] = target;
       shared.starts[l] = line_start(plane, row);
@@ -233,7 +235,7 @@ struct ResizeTiles {
       repeat<true>(kBundles * kRun, [&](int l) {
         // Even a line that does not exist has a valid offset.
         const Offset at = offset + runs[l / kRun].items[l % kRun];
-        const Item value = to_item<Item>(sums[l], job.arrays.rounds_away);
+        const Item value = to_item<Item>(sums[l], job.arrays);
         if (l < lines) items[at] = value;
       });
     });

@@ -3,6 +3,7 @@
 
 #include "device/items.hpp"
 #include "device/resize/jobs.hpp"
+#include "pyinterp/overflow.hpp"
 
 namespace pyinterp::device {
 
@@ -13,6 +14,13 @@ PYINTERP_DEVICE Value add_tap(Value sum, Value weight, Value value) {
   } else {
     return math::fma(weight, value, sum);
   }
+}
+
+// What the weights that meet the source are multiplied by.
+template <class Value>
+PYINTERP_DEVICE Value source_scale(const ResizeArrays& arrays) {
+  constexpr auto kScale = std::is_integral_v<Value> ? Value(1) : Value(kDeviceScale);
+  return arrays.scales_down ? kScale : Value(1);
 }
 
 // Zero only if one of them is, since that marks padding.
@@ -33,12 +41,13 @@ PYINTERP_DEVICE void with_items(DType dtype, Use use) {
 }
 
 template <class Item, class Value>
-PYINTERP_DEVICE Item to_item(Value value, bool rounds_away) {
+PYINTERP_DEVICE Item to_item(Value value, const ResizeArrays& arrays) {
   if constexpr (std::is_integral_v<Value>) {
     return static_cast<Item>(value);
   } else {
     constexpr bool kIsWhole = std::is_integral_v<Item> || std::is_same_v<Item, Boolean>;
-    return encode<Item>(kIsWhole && rounds_away ? math::round(value) : value);
+    if (arrays.scales_back) value = scaled_back<Value, true>(value);
+    return encode<Item>(kIsWhole && arrays.rounds_away ? math::round(value) : value);
   }
 }
 

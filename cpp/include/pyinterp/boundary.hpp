@@ -64,6 +64,12 @@ PYINTERP_INLINE constexpr double rounding_slack(std::int64_t size) {
   return 0x1p-46 * static_cast<double>(size);
 }
 
+// Any position this near to a sample is on it, and so does not read the NaN beside it. That is a
+// few units in the last place of a position on an axis of this size.
+PYINTERP_INLINE constexpr double sample_slack(std::int64_t size) {
+  return 0x1p-49 * static_cast<double>(size);
+}
+
 // For PositionRule::cycled, where `last` > 0 is the last sample's index and `rest` is the position
 // modulo that. A whole number of rounds ends on the side that it comes from.
 template <class Real>

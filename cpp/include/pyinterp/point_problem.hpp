@@ -8,6 +8,7 @@
 #include "pyinterp/boundary.hpp"
 #include "pyinterp/dtype.hpp"
 #include "pyinterp/filter.hpp"
+#include "pyinterp/missing.hpp"
 
 namespace pyinterp {
 
@@ -66,6 +67,18 @@ struct PointProblem {
   bool follows_torch;
   bool omits_nan, rounds_away;  // as in ResizeProblem
   bool transposed;              // the plan is for splat or position_gradient, which read the values
+  double min_weight = 0.5;      // as in ResizeProblem, as is the next
+  bool is_precise = false;
+  // If the data are a window of a larger array, the size of that one's longest sampled axis.
+  std::int64_t whole_size = 0;
+
+  // The rest are for sample() on the CPU, and not for wide sums or a vote.
+  Marks marks{};
+  // In place of `fill`, one for each index of the carried dims, in C order. The plan copies them.
+  const Wide* fills = nullptr;
+  // Whether the last channel of the last carried dim weighs the others. The colours of a fill must
+  // be multiplied by its alpha already. Not with `omits_nan` or marks.
+  bool has_alpha = false;
 };
 
 }  // namespace pyinterp

@@ -24,7 +24,8 @@ class PointPlan {
   ~PointPlan();
 
   // With `wide` it computes in Wide, for integers too large for float64 to keep within one level.
-  void sample(const void* data, PointSource points, void* values, bool wide = false) const;
+  void sample(const void* data, PointSource points, void* values, bool wide = false,
+              Masks masks = {}) const;
 
   // Overwrites `data`, which is packed float32 or float64 in native byte order.
   void splat(const void* values, PointSource points, void* data) const;

@@ -9,6 +9,7 @@
 #include "pyinterp/axis_map.hpp"
 #include "pyinterp/boundary.hpp"
 #include "pyinterp/filter.hpp"
+#include "pyinterp/missing.hpp"
 #include "pyinterp/wide.hpp"
 
 namespace pyinterp {
@@ -26,6 +27,8 @@ struct ResizeAxis {
   // For a spline, see PrefilterAxis. A widened one weighs samples instead of coefficients, with the
   // interpolating spline cut off at this radius.
   int tail = 0;
+  // If the source is a window of a longer axis, that one's size, by which positions were rounded.
+  std::int64_t whole_size = 0;
 };
 
 struct ResizeProblem {
@@ -38,9 +41,22 @@ struct ResizeProblem {
   Wide fill = 0;
   // Computes in Wide, for 64-bit integers too large for float64 to keep within one level.
   bool wide = false;
-  // NaN gets no weight, and gives NaN only where it had over half. Not for the transpose.
+  // NaN gets no weight, and gives NaN only where less than `min_weight` is left. Not for the
+  // transpose.
   bool omits_nan = false;
   bool rounds_away = false;  // from zero, where an integer result is a tie
+  double min_weight = 0.5;
+  bool is_precise = false;  // computes in float64, whatever the dtypes
+
+  // The rest are for sums on the CPU, and not for the transpose.
+  Marks marks{};
+  // In place of `fill`, one for each index of the axes that are carried along, with a stride in
+  // items for each axis. Not with `omits_nan`.
+  std::vector<Wide> fills{};
+  std::vector<std::int64_t> fill_strides{};
+  // An axis that is carried along, whose last channel weighs the others; or -1. The colours of a
+  // fill must be multiplied by its alpha already. Not with `omits_nan` or marks.
+  int alpha_axis = -1;
 };
 
 // Everything that can be worked out before the data is seen. Throws std::invalid_argument.
@@ -50,7 +66,7 @@ class ResizePlan {
   ~ResizePlan();
 
   // Pointers are to the item at index 0. Many threads may run one plan at once.
-  void run(const void* source, void* target) const;
+  void run(const void* source, void* target, Masks masks = {}) const;
 
   // The compute type, the kernel of each pass and the tile's shape, for tests and tuning.
   std::string describe() const;

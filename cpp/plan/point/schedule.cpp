@@ -62,6 +62,14 @@ void check(const PointProblem& problem) {
     require(dim.size > 0, "the point engine takes no empty array");
   }
   check_positions(problem);
+  require(0 <= problem.min_weight && problem.min_weight <= 1, "min_weight must be from 0 to 1");
+  require(!(problem.fills || problem.has_alpha || problem.marks.any()) ||
+              !(problem.transposed || problem.filter == Filter::label),
+          "fills, alpha and marks are not for a transpose or a vote");
+  require(!problem.has_alpha ||
+              (!problem.omits_nan && !problem.marks.any() && problem.carried_count > 0 &&
+               problem.carried[problem.carried_count - 1].size > 1),
+          "alpha needs a last carried dim of several channels, and no missing samples");
 }
 
 void merge_carried_dims(PointSchedule& s) {
@@ -110,9 +118,11 @@ void choose_arithmetic(PointSchedule& s) {
     derives |= axis.derivative > 0;
   }
   s.last_window = span;
-  s.copies = s.taps == 1 && s.data_dtype == s.values_dtype && !derives && !s.transposed;
-  const bool narrow =
-      s.copies || s.votes || (fits_float32(s.data_dtype) && fits_float32(s.values_dtype));
+  s.copies = s.taps == 1 && s.data_dtype == s.values_dtype && !derives && !s.transposed &&
+             !s.marks.any() && !s.has_alpha;
+  s.sample_slack = sample_slack(std::max(longest, s.whole_size));
+  const bool narrow = s.copies || s.votes ||
+                      (fits_float32(s.data_dtype) && fits_float32(s.values_dtype) && !s.is_precise);
   s.compute = narrow && longest <= 1 << 20 && span < std::int64_t{1} << 32 ? DType::float32
                                                                            : DType::float64;
 }
@@ -143,28 +153,31 @@ void choose_access(PointSchedule& s, int vector_bytes) {
   const CarriedDim& channels = s.carried[s.carried_count - 1];
   const std::int64_t item = item_size(s.data_dtype);
   s.access = TapAccess::gathered;
-  if (s.data_swapped) return;
+  if (s.data_swapped || s.alpha_channels) return;
   const bool has_codec =
       s.compute == DType::float32 ? blends_directly(s.data_dtype) : s.data_dtype == DType::float64;
   // A spline's coefficients are floats, whatever the result is.
   const bool narrows = s.data_dtype == DType::float32 && s.compute == DType::float32 &&
                        blends_directly(s.values_dtype) && !s.transposed;
   if ((s.data_dtype == s.values_dtype || narrows) && !s.values_swapped && (has_codec || s.copies) &&
-      channels.data_stride == item && channels.values_stride == item_size(s.values_dtype) &&
-      channels.size > kChannelGroup && channels.size >= vector_bytes / item_size(s.compute)) {
+      !s.fills && !s.marks.any() && channels.data_stride == item &&
+      channels.values_stride == item_size(s.values_dtype) && channels.size > kChannelGroup &&
+      channels.size >= vector_bytes / item_size(s.compute)) {
     s.access = TapAccess::channels;
     return;
   }
 
-  if (s.taps == 1 ||
-      !(has_codec || (s.compute == DType::float32 && s.data_dtype == DType::bfloat16)))
+  const bool is_widened = s.compute == DType::float64 && blends_directly(s.data_dtype) &&
+                          s.data_dtype != DType::float16;
+  if (s.taps == 1 || !(has_codec || is_widened ||
+                       (s.compute == DType::float32 && s.data_dtype == DType::bfloat16)))
     return;
   for (const SampledAxis& axis : std::span(s.axes, s.axis_count)) {
     if (axis.size < s.taps) return;
     s.last_window -= (s.taps - 1) * std::max<std::int64_t>(axis.stride, 0);
   }
   const bool has_pairs = s.taps == 2 && (s.axis_count == 2 || s.axis_count == 3) &&
-                         s.axes[s.axis_count - 1].stride == item;
+                         s.axes[s.axis_count - 1].stride == item && !is_widened;
   std::int64_t excess =
       std::max(lay_columns(s, channels.size >= kChannelGroup ? kChannelGroup : 0, s.columns[0]),
                lay_columns(s, channels.size % kChannelGroup, s.columns[1]));
@@ -228,6 +241,7 @@ PointSchedule make_point_schedule(const PointProblem& problem, int vector_bytes)
                                 " axes, which is over 100,000 a point; use a narrower filter");
   }
   s.tap_rows = static_cast<int>(std::lround(taps_per_point)) / s.taps;
+  if (s.has_alpha) s.alpha_channels = s.carried[s.carried_count - 1].size;
   merge_carried_dims(s);
   merge_point_dims(s);
   choose_arithmetic(s);

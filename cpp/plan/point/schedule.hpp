@@ -31,8 +31,10 @@ struct TapColumns {
 // The last carried dim is the channels, and the others make up planes.
 struct PointSchedule : PointProblem {
   DType compute;
-  bool copies;  // nearest, between equal dtypes
-  bool votes;   // for labels; `filter` is then linear
+  bool copies;                  // nearest, between equal dtypes
+  bool votes;                   // for labels; `filter` is then linear
+  std::int64_t alpha_channels;  // of a pixel; 0 unless alpha weighs them
+  double sample_slack;
   TapAccess access;
   TapColumns columns[2];     // for a whole group of channels, and for those left over
   int taps;                  // on one axis

@@ -87,7 +87,9 @@ Cost tile_cost(const Schedule& schedule, const Extents& targets) {
   };
   const Pass &first = schedule.passes.front(), &last = schedule.passes.back();
   const bool shuffles_source = first.shuffle.source_bytes < first.shuffle.target_bytes;
-  if (!shuffles_source && !blends_dtype(schedule, first, schedule.source_dtype)) convert();
+  if (schedule.changes_samples() ||
+      !(shuffles_source || blends_dtype(schedule, first, schedule.source_dtype)))
+    convert();
   for (const Pass& pass : schedule.passes) {
     extents[pass.dim] = targets[pass.dim];
     const double items = volume(extents, 0, rank);

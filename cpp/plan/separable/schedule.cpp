@@ -33,16 +33,25 @@ void choose_arithmetic(Schedule& schedule, const ResizeProblem& problem) {
     selects &= dim.resized->selects();
     most_taps = std::max(most_taps, dim.resized->taps());
   }
-  schedule.copies = selects && schedule.source_dtype == schedule.target_dtype;
+  schedule.copies = selects && schedule.source_dtype == schedule.target_dtype &&
+                    !problem.marks.any() && problem.alpha_axis < 0;
   const bool narrow = fits_float32(schedule.source_dtype) && fits_float32(schedule.target_dtype) &&
-                      most_taps <= kMaxFloat32Taps;
+                      most_taps <= kMaxFloat32Taps && !problem.is_precise;
   schedule.compute = schedule.copies ? schedule.source_dtype
                      : problem.wide  ? DType::wide
                      : narrow        ? DType::float32
                                      : DType::float64;
   const bool has_sums = !selects && !problem.wide;
   schedule.omits_nan = problem.omits_nan && has_sums &&
-                       (!is_integer(schedule.source_dtype) || std::isnan(problem.fill.high));
+                       (!is_integer(schedule.source_dtype) || std::isnan(problem.fill.high) ||
+                        problem.marks.marks_source());
+  schedule.min_weight = problem.min_weight;
+  schedule.marks = problem.marks;
+  const auto alpha = std::ranges::find(schedule.dims, true, &Dim::has_alpha);
+  schedule.alpha_dim =
+      alpha == schedule.dims.end() ? -1 : static_cast<int>(alpha - schedule.dims.begin());
+  const bool has_fill = problem.fill != 0 || !problem.fills.empty();
+  schedule.may_overflow = has_sums && (!is_integer(schedule.source_dtype) || has_fill);
   schedule.rounds_away =
       problem.rounds_away && is_integer(schedule.target_dtype) && !schedule.copies && !problem.wide;
 }
@@ -78,7 +87,8 @@ double sample_shuffle_steps(const Dim& dim, const ShuffleForm& form) {
 Pass choose_kernel(const Schedule& schedule, int d, bool is_first) {
   const Dim& dim = schedule.dims[d];
   const ResizedAxis& axis = *dim.resized;
-  const bool reads_narrow = is_first && schedule.compute == DType::float32 && !schedule.omits_nan;
+  const bool reads_narrow =
+      is_first && schedule.compute == DType::float32 && !schedule.changes_samples();
   const bool is_fixed = reads_narrow && schedule.source_dtype == DType::uint8 &&
                         schedule.target_dtype == DType::uint8 && !schedule.rounds_away &&
                         axis.taps() <= kMaxFixedPointTaps;
@@ -183,7 +193,8 @@ void choose_tiles(Schedule& schedule) {
     for (int d = 0; d <= schedule.line_dim; ++d) {
       Dim& dim = schedule.dims[d];
       const std::int64_t tile = dim.tile;
-      if (tile <= (dim.resized ? std::max(dim.resized->smallest_window(), periods[d]) : 1))
+      if (d == schedule.alpha_dim ||
+          tile <= (dim.resized ? std::max(dim.resized->smallest_window(), periods[d]) : 1))
         continue;
       dim.tile = halved(tile, periods[d]);
       const Cost cost = tiled_cost(schedule);

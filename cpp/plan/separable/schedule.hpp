@@ -66,6 +66,10 @@ struct Schedule {
   DType compute;                // the dtype between passes
   bool copies;                  // values are moved bit for bit, with no arithmetic
   bool omits_nan, rounds_away;  // as the problem asks, where that can change a result
+  double min_weight;
+  Marks marks;
+  int alpha_dim;      // or -1
+  bool may_overflow;  // the dtypes or the fill allow sums beyond the compute type
   std::vector<Dim> dims;
   // Kernels need the dims from this one on to be contiguous. They make up a line.
   int line_dim;
@@ -76,8 +80,11 @@ struct Schedule {
   std::int64_t prefetch_steps;
   double cycles;  // a rough cost of the whole job
 
-  // Whether the sums need another step before they are written.
-  bool finishes_sums() const { return omits_nan || rounds_away; }
+  // Whether the samples need a step before the first pass, and the sums one after the last.
+  bool changes_samples() const { return omits_nan || marks.marks_source() || alpha_dim >= 0; }
+  bool finishes_sums() const {
+    return omits_nan || rounds_away || marks.has_blank || alpha_dim >= 0;
+  }
   // Whether the first pass leaves out the sources along `dim` that no target needs.
   bool thins(int dim) const {
     const std::optional<ResizedAxis>& axis = dims[dim].resized;

@@ -59,6 +59,10 @@ def planning_target(name: str) -> native.Device | None:
     return None if name == HOST else open_device(name)
 
 
+def has_float64(name: str) -> bool:
+    return name == HOST or open_device(name).has_float64
+
+
 def check_holds(device: native.Device, dtype: np.dtype[Any]) -> None:
     if dtype.name not in native.DTYPES or not dtype.isnative:
         raise TypeError(

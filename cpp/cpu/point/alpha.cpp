@@ -1,0 +1,102 @@
+// Sampling a tile of points whose colours are weighed by their alpha.
+#include "cpu/point/items.hpp"
+#include "cpu/point/outside.hpp"
+#include "cpu/point/tile_kernels.hpp"
+
+namespace pyinterp::cpu::PYINTERP_ISA {
+namespace {
+
+// Packed uint8 RGBA: one load brings all the channels of a tap.
+template <class S>
+PYINTERP_INLINE void sum_byte_pixels(const Tile<float>& tile, S stencil, int v,
+                                     const std::byte* data, Floats* sums) {
+  tile.find_tap_offsets(stencil, v);
+  tile.find_tap_weights(stencil, v);
+  for (int t = 0; t < stencil.size(); ++t) {
+    const LaneOffsets<float> offsets(tile.tap_offsets + t);
+    Words pixels;
+    PYINTERP_UNROLL
+    for (int l = 0; l < kLanes<float>; ++l) pixels[l] = load<std::uint32_t>(data + offsets[l]);
+    const auto channel = [&](int c) PYINTERP_LAMBDA {
+      return __builtin_convertvector(Ints(pixels >> 8 * c & 0xff), Floats);
+    };
+    const Floats weight = tile.tap_weights[t] * channel(3);
+    PYINTERP_UNROLL
+    for (int c = 0; c < 3; ++c) sums[c] = multiply_add(weight, channel(c), sums[c]);
+    sums[3] += weight;
+  }
+}
+
+inline bool has_rgba_bytes(const Tile<float>& tile) {
+  return tile.schedule.data_dtype == DType::uint8 && tile.schedule.alpha_channels == 4 &&
+         tile.channels.data_stride == 1;
+}
+
+template <class S>
+void sample_rgba_bytes(const Tile<float>& tile, S stencil, const std::byte* data, Index channel) {
+  const Outside<float> outside(tile);
+  for (int v = 0; v < tile.vectors; ++v) {
+    Floats sums[4] = {};
+    for (int c = 0; (tile.flags[v] & kHasOutside) && c < 4; ++c)
+      sums[c] = outside.addend(tile.inside[v], tile.outside[v], channel + c);
+    if (!(tile.flags[v] & kAllOutside)) sum_byte_pixels(tile, stencil, v, data, sums);
+    PYINTERP_UNROLL
+    for (int c = 0; c < 4; ++c)
+      tile.items[c * tile.vectors + v] = c < 3 ? over_alpha(sums[c], sums[3]) : sums[3];
+  }
+}
+
+// `count` channels of any data, from `channel` on. `alphas` has room for a vector's taps.
+template <class Real>
+void sample_channels(const Tile<Real>& tile, const std::byte* data, Index channel, Index count,
+                     Vector<Real>* alphas) {
+  using V = Vector<Real>;
+  const Outside<Real> outside(tile);
+  const Index pixel = tile.schedule.alpha_channels, stride = tile.channels.data_stride;
+  for (int v = 0; v < tile.vectors; ++v) {
+    tile.find_tap_offsets(tile.stencil(), v);
+    tile.find_tap_weights(tile.stencil(), v);
+    const auto sum_of = [&](Index c, auto term) PYINTERP_LAMBDA {
+      gather_taps(tile, data + c * stride);
+      V sum = tile.flags[v] & kHasOutside
+                  ? outside.addend(tile.inside[v], tile.outside[v], channel + c)
+                  : V{};
+      for (int t = 0; t < tile.all_taps; ++t) {
+        const V weight = tile.tap_weights[t], value = term(t);
+        sum = multiply_add(weight, weight != 0 ? value : V{}, sum);
+      }
+      return sum;
+    };
+    V alpha{};
+    for (Index c = 0; c < count; ++c) {
+      const Index to_alpha = pixel - 1 - (channel + c) % pixel;
+      if (c == 0 || to_alpha == pixel - 1)
+        alpha = sum_of(c + to_alpha, [&](int t) { return alphas[t] = tile.tap_values[t]; });
+      const auto colour = [&](int t) { return times_alpha(tile.tap_values[t], alphas[t]); };
+      tile.items[c * tile.vectors + v] = to_alpha ? over_alpha(sum_of(c, colour), alpha) : alpha;
+    }
+  }
+}
+
+}  // namespace
+
+template <class Real>
+void sample_with_alpha(Tile<Real>& tile) {
+  auto* const alphas = tile.template take<Vector<Real>>(tile.all_taps);
+  tile.for_each_group(tile.kGroup, [&](const std::byte* data, std::byte* values, Index channel,
+                                       Index count) {
+    if constexpr (kSame<Real, float>) {
+      if (has_rgba_bytes(tile)) {
+        tile.with_stencil([&](auto stencil) { sample_rgba_bytes(tile, stencil, data, channel); });
+        return write_items(tile, values, count);
+      }
+    }
+    sample_channels(tile, data, channel, count, alphas);
+    write_items(tile, values, count);
+  });
+}
+
+template void sample_with_alpha(Tile<float>&);
+template void sample_with_alpha(Tile<double>&);
+
+}  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -1,0 +1,24 @@
+"""The one way in for a user's object: its samples, and what it says about them.
+
+Other libraries' objects are known by their attributes, so none of those libraries is imported.
+"""
+
+from .metadata import PLAIN, Metadata, Traits
+from .objects import is_masked_array, read
+from .plain import as_plain, as_pure_numbers, refuse_colours
+from .stored import no_data_values
+from .units import Unit, unit_of
+
+__all__ = [
+    "PLAIN",
+    "Metadata",
+    "Traits",
+    "Unit",
+    "as_plain",
+    "as_pure_numbers",
+    "is_masked_array",
+    "no_data_values",
+    "read",
+    "refuse_colours",
+    "unit_of",
+]

@@ -1,0 +1,68 @@
+"""The attributes with which xarray, rioxarray, h5py and Zarr describe stored values."""
+
+from __future__ import annotations
+
+import binascii
+import struct
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+# The first two are of the CF conventions, and rioxarray also follows the others.
+_NO_DATA_KEYS = ("_FillValue", "missing_value", "fill_value", "nodata", "nodatavals")
+_UNPACKED = {"scale_factor": 1, "add_offset": 0}
+
+
+def no_data_values(name: str, array: Any, dtype: np.dtype[Any]) -> list[Any]:
+    """Return the values of `dtype` that mark missing samples. Packed values are refused."""
+    attrs = getattr(array, "attrs", None)
+    if not isinstance(attrs, Mapping) or not attrs:
+        return []
+    _refuse_packed(name, attrs, dtype)
+    given = (value for key in _NO_DATA_KEYS if key in attrs for value in np.ravel(attrs[key]))
+    held = (_held(_as_number(value), dtype) for value in given)
+    return list({repr(value): value for value in held if value is not None}.values())
+
+
+def _refuse_packed(name: str, attrs: Mapping[str, Any], dtype: np.dtype[Any]) -> None:
+    """A result has no attributes, so nothing would tell that its values are still packed."""
+    packing = [
+        k for k, plain in _UNPACKED.items() if np.any(np.ravel(attrs.get(k, plain)) != plain)
+    ]
+    if dtype.kind == "i" and "true" in str(attrs.get("_Unsigned")).lower():
+        packing.append("_Unsigned")
+    if packing:
+        raise TypeError(
+            f"{name} holds packed values, as its attribute {packing[0]}={attrs[packing[0]]} says;"
+            " open it in xarray or rioxarray with mask_and_scale=True, or pass"
+            f" np.asarray({name}) to resample the stored numbers"
+        )
+
+
+def _as_number(value: Any) -> complex | None:
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, (str, bytes)):
+        return value if isinstance(value, (int, float, complex)) else None
+    try:
+        return float(value)
+    except ValueError:
+        pass
+    try:  # In Zarr 3, xarray writes a float's bytes in base64.
+        number: float = struct.unpack("<d", binascii.a2b_base64(value))[0]
+    except (ValueError, struct.error):
+        return None
+    return number
+
+
+def _held(value: complex | None, dtype: np.dtype[Any]) -> Any:
+    """A value that the dtype cannot hold marks no sample. Floats are rounded, as the data were."""
+    if value is None or dtype.kind not in "iufc" or (value.imag and dtype.kind != "c"):
+        return None
+    if dtype.kind in "iu":
+        limits = np.iinfo(dtype)
+        fits = limits.min <= value.real <= limits.max and value.real == int(value.real)
+        return dtype.type(int(value.real)) if fits else None
+    with np.errstate(over="ignore"):
+        held = dtype.type(value if dtype.kind == "c" else value.real)
+    return held if np.isinf(held) == np.isinf(complex(value)) else None
