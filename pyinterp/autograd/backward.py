@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from .._core.device import as_array, zeros
 from .dtypes import DType, Value, accumulator, cast, widen
 from .linear import LinearBackward
-from .memory import Array, Memory, owner
+from .memory import Array, Borrowed, Memory, owner
+from .sums import RUN, total, wider
 from .tensor import Tensor, values_of
 from .trace import Links, Node, Trace, is_recording
 
@@ -43,29 +43,18 @@ class BackwardPass:
         """Return the sources' gradients: Tensors if another tape is recording them, else arrays."""
         if self._is_lone_linear_step and not isinstance(cotangents[0], Tensor):
             return (self._run_lone_step(cotangents[0]),)
-        links = self._links
-        for cotangent in cotangents:
-            if isinstance(cotangent, Tensor):
-                links = links | cotangent._links
+        links = self.links_with(cotangents)
         recorded = is_recording(links, besides=self._key)
-
-        gradients: dict[int, Value] = {}
-        taken = set()
-        for target, cotangent in zip(self._targets, cotangents, strict=True):
-            value = values_of(cotangent)
-            taken.add(id(owner(value)))
-            if target is not None:
-                _accumulate(gradients, target, cotangent if recorded else value)
-        self._sweep(gradients, recorded)
+        taken = {id(owner(values_of(cotangent))) for cotangent in cotangents}
+        gradients = self.sweep(cotangents, self.reader(recorded))
 
         results = []
-        for source, layout in zip(self._sources, self._source_layouts, strict=True):
+        for gradient, layout in zip(gradients, self._source_layouts, strict=True):
             shape, dtype, device = layout
-            gradient = gradients.get(source)
             gradient = zeros(shape, dtype, device) if gradient is None else cast(gradient, dtype)
             if not isinstance(gradient, Tensor):
                 gradient = _unshared(as_array(gradient), taken)
-            results.append(_linked(gradient, links) if recorded else gradient)
+            results.append(linked(gradient, links) if recorded else gradient)
         return tuple(results)
 
     def _run_lone_step(self, cotangent: Array) -> Value:
@@ -83,7 +72,42 @@ class BackwardPass:
             gradient = cast(_conform(gradient, shape, dtype), dtype)
         return _unshared(as_array(gradient), {id(owner(cotangent))})
 
-    def _sweep(self, gradients: dict[int, Value], recorded: bool) -> None:
+    def links_with(self, cotangents: Sequence[Value]) -> Links:
+        """Return links to every trace that knows a value which the pass reads."""
+        links = self._links
+        for cotangent in cotangents:
+            if isinstance(cotangent, Tensor):
+                links = links | cotangent._links
+        return links
+
+    def saved_tensors(self) -> list[Tensor]:
+        """Return, once each, the Tensors that the rules read."""
+        saved = (x for _, node, _, _ in self._steps for x in node.saved)
+        return list({id(x): x for x in saved if isinstance(x, Tensor)}.values())
+
+    def borrowed_arrays(self) -> list[Borrowed]:
+        return [borrowed for _, node, _, _ in self._steps for borrowed in node.borrowed]
+
+    def reads_of_sources(self) -> dict[int, list[int]]:
+        """Return the positions of the nodes that read each source."""
+        reads: dict[int, list[int]] = {source: [] for source in self._sources}
+        for position, _, _, receivers in self._steps:
+            for _, parent, _, _ in receivers:
+                if parent in reads:
+                    reads[parent].append(position)
+        return reads
+
+    @staticmethod
+    def reader(recorded: bool) -> Callable[[Value], Value]:
+        return (lambda x: x) if recorded else values_of
+
+    def sweep(self, cotangents: Sequence[Value], read: Callable[[Value], Value]) -> list[Value]:
+        """Return each source's gradient, unrounded, or None. Rules see their inputs by `read`."""
+        gradients: dict[int, Value] = {}
+        counts: dict[int, int] = {}
+        for target, cotangent in zip(self._targets, cotangents, strict=True):
+            if target is not None:
+                _accumulate(gradients, counts, target, read(cotangent))
         for position, node, needed, receivers in self._steps:
             if position not in gradients:
                 continue
@@ -91,9 +115,7 @@ class BackwardPass:
             cotangent = gradients[position] if position in self._kept else gradients.pop(position)
             for borrowed in node.borrowed:
                 borrowed.check_unchanged()
-            saved = node.saved
-            if saved and not recorded:
-                saved = [values_of(x) for x in saved]
+            saved = node.saved and list(map(read, node.saved))
             parts = node.backward(cotangent, needed, saved)
             for slot, parent, shape, dtype in receivers:
                 part = parts[slot]
@@ -101,7 +123,8 @@ class BackwardPass:
                     continue
                 if part.shape != shape or part.dtype != dtype:
                     part = _conform(part, shape, dtype)
-                _accumulate(gradients, parent, part)
+                _accumulate(gradients, counts, parent, part)
+        return list(map(gradients.get, self._sources))
 
 
 # An input that gets a gradient: its slot among the inputs, its position, shape and dtype.
@@ -113,35 +136,39 @@ def _plan(
     nodes: Sequence[Node], targets: Sequence[int | None], sources: frozenset[int]
 ) -> list[_Step]:
     """List, last first, the nodes that both depend on a source and lead to a target."""
-    leads_to_target: set[Any] = set(targets)
-    leads_to_target.discard(None)
-    if not (sources and leads_to_target):
+    if not sources:
         return []
-    span = range(min(sources), max(leads_to_target) + 1)
-    depends_on_source = set(sources)
-    for position in span:
-        if not depends_on_source.isdisjoint(nodes[position].parents):
-            depends_on_source.add(position)
+    # Walking back from the targets skips the earlier passes of a loop inside one block.
+    first, pending, ancestors = min(sources), list(targets), set()
+    while pending:
+        position = pending.pop()
+        if position is not None and position >= first and position not in ancestors:
+            ancestors.add(position)
+            pending += nodes[position].parents
 
-    steps = []
-    for position in reversed(span):
-        if position not in leads_to_target:
-            continue
+    depends_on_source, steps = set(sources), []
+    for position in sorted(ancestors):
         node = nodes[position]
         needed, receivers = [], []
         for slot, parent in enumerate(node.parents):
             needed.append(parent in depends_on_source)
             if parent is not None and needed[slot]:
                 receivers.append((slot, parent, nodes[parent].shape, nodes[parent].dtype))
-                leads_to_target.add(parent)
         if receivers:
+            depends_on_source.add(position)
             steps.append((position, node, needed, receivers))
-    return steps
+    return steps[::-1]
 
 
-def _accumulate(gradients: dict[int, Value], position: int, part: Value) -> None:
+def _accumulate(
+    gradients: dict[int, Value], counts: dict[int, int], position: int, part: Value
+) -> None:
     if position in gradients:
-        part = widen(gradients[position]) + widen(part)
+        earlier = widen(gradients[position])
+        counts[position] = count = counts.get(position, 1) + 1
+        if count == RUN:
+            earlier = cast(earlier, wider(values_of(earlier)))
+        part = earlier + widen(part)
     gradients[position] = part
 
 
@@ -152,7 +179,10 @@ def _conform(gradient: Value, shape: tuple[int, ...], dtype: DType) -> Value:
     if gradient.shape != shape:
         padded = (1,) * (gradient.ndim - len(shape)) + shape
         axes = tuple(axis for axis, length in enumerate(padded) if length == 1)
-        gradient = widen(gradient).sum(axis=axes).reshape(shape)
+        gradient = widen(gradient)
+        is_tensor = isinstance(gradient, Tensor)
+        gradient = gradient.sum(axes) if is_tensor else total(gradient, axes, gradient.dtype)
+        gradient = gradient.reshape(shape)
     # Halves stay in float32 until they are handed out, so they are rounded once.
     return cast(gradient, accumulator(dtype))
 
@@ -170,7 +200,7 @@ def _unshared(gradient: Array, taken: set[int]) -> Array:
     return gradient
 
 
-def _linked(gradient: Value, links: Links) -> Tensor:
+def linked(gradient: Value, links: Links) -> Tensor:
     """Make a gradient known to all these traces, as a constant to those that didn't see it made."""
     if isinstance(gradient, Tensor):
         result = gradient._relinked(dict(gradient._links))

@@ -10,6 +10,7 @@ import numpy as np
 from .._core.device import HOST, DeviceArray, as_array, mixed_devices
 from .deferred import Deferred, Outline
 from .dtypes import Value, is_differentiable
+from .gradient import Gradient
 from .memory import Array, Borrowed, Memory, owner, should_borrow, snapshot
 from .tensor import Tensor, as_array_or_tensor, has_tensor, values_of
 from .trace import Backward, Node, Trace
@@ -73,11 +74,13 @@ def apply_operation(
     operands = list(map(as_operand, inputs))
     parents_by_trace = _find_parents(operands)
     if not parents_by_trace and not has_tensor(*operands):
-        return forward(*operands)  # They were Parameters, and no tape is open.
+        return forward(*operands)  # They were Parameters or Gradients, and no tape is open.
     if outline is not None and Deferred in map(type, operands):
         result: Tensor = Deferred(outline(), lambda: forward(*map(values_of, operands)), {})
     else:
         result = _as_result(forward(*map(values_of, operands)), operands)
+        if Gradient in map(type, operands):
+            result = Gradient.inherit(result, operands)
     protected: dict[int, _Protected] = {}  # By identity, so that `x * x` takes one snapshot.
     for trace, parents in parents_by_trace.items():
         saved: Sequence[Value] = ()
@@ -178,20 +181,20 @@ def _save(
         for slot in slots:
             value = values[slot]
             if id(value) not in protected:
-                protected[id(value)] = _protect(value)
+                protected[id(value)] = protect(value)
             saved[slot], borrowed = protected[id(value)]
             if borrowed is not None and borrowed not in all_borrowed:
                 all_borrowed += (borrowed,)
     return saved, all_borrowed
 
 
-def _protect(x: Value) -> _Protected:
+def protect(x: Value) -> _Protected:
     """Return `x` in a form that the user can't change unnoticed."""
     if isinstance(x, Tensor):
         if not x._memory.exposed:
             x._memory.saved = True
             return x, None
-        value, borrowed = _protect(x._value)
+        value, borrowed = protect(x._value)
         memory = Memory(exposed=False, saved=True) if borrowed is None else x._memory
         return Tensor(value, x._links, memory), borrowed
     if not isinstance(x, _ARRAYS):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Sequence
+from itertools import count
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -16,6 +18,11 @@ from .trace import Trace, open_traces
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+# Orders the uses of Parameters, in all threads.
+clock = count(1)
+# The living Parameters that a tape has recorded, by identity.
+_recorded: weakref.WeakValueDictionary[int, Parameter] = weakref.WeakValueDictionary()
 
 
 class Parameter(Tensor):
@@ -40,7 +47,7 @@ class Parameter(Tensor):
     Parameter([0.5, 1. ], dtype=float64)
     """
 
-    __slots__ = ()
+    __slots__ = ("_last_recorded",)
 
     def __init__(self, values: ArrayLike | Tensor) -> None:
         array = _as_array(values)
@@ -52,6 +59,7 @@ class Parameter(Tensor):
         # No array is written once it is in place, so tapes keep it with no copy and no checksum.
         value = _read_only(array.astype(array.dtype.newbyteorder("=")))
         super().__init__(value, {}, Memory(exposed=False, saved=True))
+        self._last_recorded = 0
 
     def assign(self, values: ArrayLike | Tensor) -> None:
         """Replace the values. What a tape has already recorded keeps the old ones.
@@ -79,10 +87,16 @@ class Parameter(Tensor):
             array = moved(array.astype(self.dtype), self.device)
         value[...] = array
         self._value = _read_only(value)
+        for trace in open_traces():
+            trace.note_assignment(self)
 
     def _as_operand(self) -> Value:
-        traces = open_traces()
-        return self._leaf_of(*traces) if traces else self._value
+        if not (traces := open_traces()):
+            return self._value
+        if not self._last_recorded:
+            _recorded[id(self)] = self
+        self._last_recorded = next(clock)
+        return self._leaf_of(*traces)
 
     def _leaf_of(self, *traces: Trace) -> Tensor:
         """Return the present values, as a Tensor that is this Parameter to these traces."""
@@ -104,6 +118,12 @@ class Parameter(Tensor):
 
     def __copy__(self) -> Parameter:
         return type(self)(self._value)
+
+
+def recorded_since(time: int) -> list[Parameter]:
+    """Return the Parameters that a tape has seen in use since `clock` gave `time`."""
+    living = (reference() for reference in _recorded.valuerefs())
+    return [each for each in living if each is not None and each._last_recorded > time]
 
 
 def move_parameters(parameters: Sequence[Parameter], device: str) -> None:

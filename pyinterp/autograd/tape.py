@@ -11,10 +11,12 @@ import numpy as np
 from .backward import BackwardPass
 from .cotangents import as_cotangent, unit_cotangent
 from .dtypes import Value, is_differentiable
+from .gradient import Gradient
 from .memory import Memory
 from .operation import apply_unary, identity
 from .parameter import Parameter
-from .tensor import Tensor, as_array_or_tensor
+from .replay import record_pass
+from .tensor import Tensor, as_array_or_tensor, has_tensor
 from .trace import MISSED, Node, Origin, Trace
 
 if TYPE_CHECKING:
@@ -84,6 +86,8 @@ class Tape:
         tensor: Tensor
         if isinstance(x, Tensor):
             tensor = apply_unary(identity, identity, x)
+            if isinstance(tensor, Gradient):
+                tensor = tensor._relinked(tensor._links)
         else:
             tensor = Tensor(x[...], {}, Memory(exposed=True))
         if trace.key not in tensor._links:
@@ -116,17 +120,15 @@ class Tape:
         -------
         tuple of ndarray
             A gradient in the shape and dtype of each source, zero if `target` doesn't use it; no
-            tuple for a lone source. They are Tensors while another tape is recording them.
+            tuple for a lone source. They are Tensors while a tape is recording them. If that is
+            only this one, they also do what arrays do.
 
         Examples
         --------
-        >>> with Tape() as outer:
-        ...     x = outer.watch(2.0)
-        ...     with Tape() as inner:
-        ...         t = inner.watch(x)
-        ...         y = t**3
-        ...     slope = inner.gradient(y, t)
-        >>> outer.gradient(slope, x)
+        >>> with Tape() as tape:
+        ...     x = tape.watch(2.0)
+        ...     slope = tape.gradient(x**3, x)
+        >>> tape.gradient(slope, x)
         array(12.)
         """
         if isinstance(sources, Tensor):
@@ -150,7 +152,13 @@ class Tape:
         else:
             properties = target.shape, target.dtype, target.device
             cotangent = as_cotangent(cotangent, *properties, "cotangent")
-        return BackwardPass(trace, [target], sources).run([cotangent])
+        backward = BackwardPass(trace, [target], sources)
+        if trace.escapes and trace.key in target._links:
+            _check_complete(trace, backward, target, sources)
+        gradients = backward.run([cotangent])
+        if trace.is_open and not has_tensor(*gradients):
+            return record_pass(trace, backward, cotangent, gradients)
+        return gradients
 
     def _started_trace(self) -> Trace:
         if self._trace is None:
@@ -170,6 +178,23 @@ def _check_recorded(trace: Trace, x: object, name: str) -> None:
             f"{name} was computed after the tape had closed, so its gradient was not recorded; "
             "move that computation inside the `with` block"
         )
+
+
+def _check_complete(
+    trace: Trace, backward: BackwardPass, target: Tensor, sources: Sequence[Tensor]
+) -> None:
+    end = target._links[trace.key]
+    reads = backward.reads_of_sources()
+    for index, source in enumerate(sources):
+        start = source._links[trace.key]
+        if any(trace.escapes.may_reach(end, start, reader) for reader in (end, *reads[start])):
+            raise RuntimeError(
+                f"the gradient for sources[{index}] could be incomplete: before target was "
+                "computed, an earlier gradient g of this tape was used as a plain array, as in "
+                "np.asarray(g), float(g), np.linalg.norm(g), g[i] = v or array += g. Write "
+                "g.numpy() or g.item() there if no gradient should flow through it, and otherwise "
+                "use functions that a Tensor supports, as in np.sqrt((g * g).sum())"
+            )
 
 
 def _check_constant(trace: Trace, target: Tensor, sources: Sequence[Tensor]) -> None:

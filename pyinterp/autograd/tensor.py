@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 def _operators(ufunc: np.ufunc) -> tuple[Callable[..., Tensor], Callable[..., Tensor]]:
     def reflected(self: Tensor, other: Value) -> Tensor:
-        result: Tensor = RULES[ufunc](other, self)
+        result: Tensor = self._table()[ufunc](other, self)
         return result
 
     return method_for(ufunc), reflected

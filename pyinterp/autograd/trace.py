@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from .dtypes import DType, Value
+from .escapes import Escapes
 from .memory import Borrowed
 
 # (cotangent, which inputs need a gradient, saved values) -> a gradient or None for each input.
@@ -77,6 +78,7 @@ class Trace:
         self.nodes: list[Node] = []
         self.key = weakref.ref(self)
         self.is_open = True
+        self.escapes = Escapes(self.nodes)
         self._thread = threading.current_thread()
         self._parameters: dict[Value, int] = {}
         self._parameters_lock = threading.Lock()  # Any thread may ask a closed trace.
@@ -94,6 +96,10 @@ class Trace:
                 self._parameters[parameter] = len(self.nodes)
                 self.nodes.append(Node(parameter.shape, parameter.dtype, origin=origin))
             return self._parameters[parameter]
+
+    def note_assignment(self, parameter: Value) -> None:
+        if parameter in self._parameters:
+            self.escapes.note_assignment(self._parameters[parameter])
 
     def add(self, node: Node) -> int:
         """Append a node and return its position, or MISSED if the trace has closed."""

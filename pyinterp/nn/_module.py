@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,16 +10,19 @@ import numpy as np
 from ..autograd import Parameter
 from ..autograd.parameter import move_parameters
 from ..ops.arrays import Array
-from ._state import checked_state
+from ._copies import note_in_module
+from ._members import Holder, find_parameters, held_parameters
+from ._state import checked_state, untied
 
 _Module = TypeVar("_Module", bound="Module")
 
 
-class Module:
+class Module(Holder):
     """A function with Parameters. Subclass it, set attributes, and define `forward`.
 
     Parameters and Modules are found in attributes, and in lists, tuples and dicts there. They get
-    the names that PyTorch gives with its ``ModuleList`` and ``ModuleDict``.
+    the names that PyTorch gives with its ``ModuleList`` and ``ModuleDict``. One that is held only
+    by another container, such as a set or a dataclass, is an error.
 
     Examples
     --------
@@ -67,6 +70,16 @@ class Module:
             )
         super().__setattr__(name, value)
 
+    def __setstate__(self, state: Any) -> None:
+        if hasattr(super(), "__setstate__"):  # That of a subclass's other base.
+            super().__setstate__(state)  # type: ignore[misc]
+        else:
+            attributes, slots = state if isinstance(state, tuple) else (state, {})
+            vars(self).update(attributes or {})
+            for name, value in slots.items():
+                setattr(self, name, value)
+        note_in_module(held_parameters(self))
+
     def named_parameters(self) -> list[tuple[str, Parameter]]:
         """Return each Parameter once, with its name, in the order of `state_dict`.
 
@@ -82,8 +95,9 @@ class Module:
         ['weight', 'bias']
         """
         first_names: dict[Parameter, str] = {}
-        for name, parameter in _find_parameters(self):
+        for name, parameter in find_parameters(self).items():
             first_names.setdefault(parameter, name)
+        note_in_module(first_names)
         return [(name, parameter) for parameter, name in first_names.items()]
 
     def parameters(self) -> list[Parameter]:
@@ -141,7 +155,7 @@ class Module:
         """
         return {
             name: np.asarray(parameter.numpy(), order="C")
-            for name, parameter in _find_parameters(self)
+            for name, parameter in find_parameters(self).items()
         }
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
@@ -161,26 +175,7 @@ class Module:
         >>> layer.weight
         Parameter([[[1., 2.]]], dtype=float32)
         """
-        parameters = dict(_find_parameters(self))
-        for name, values in checked_state(state_dict, parameters).items():
-            parameters[name].assign(values)
-
-
-def _find_parameters(
-    holder: object, prefix: str = "", ancestors: tuple[int, ...] = ()
-) -> Iterator[tuple[str, Parameter]]:
-    """Follow PyTorch's order: a holder's own Parameters, then those of its members."""
-    if id(holder) in ancestors:  # A member may refer back to what holds it.
-        return
-    members = [(f"{prefix}{key}", member) for key, member in _members(holder)]
-    yield from ((name, member) for name, member in members if isinstance(member, Parameter))
-    for name, member in members:
-        yield from _find_parameters(member, f"{name}.", (*ancestors, id(holder)))
-
-
-def _members(holder: object) -> Iterable[tuple[object, object]]:
-    if isinstance(holder, Module):
-        return vars(holder).items()
-    if isinstance(holder, dict):
-        return holder.items()
-    return enumerate(holder) if isinstance(holder, list | tuple) else ()
+        parameters = find_parameters(self)
+        arrays = checked_state(state_dict, parameters, "the module")
+        for parameter, values in untied(arrays, parameters).items():
+            parameter.assign(values)

@@ -2,22 +2,31 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 
 from .._core.device import HOST, moved
-from ..autograd import Parameter, Tensor, device_of
+from ..autograd import Outline, Parameter, Tensor, device_of
 from ..autograd.dtypes import Value, accumulator, cast, widen
+from ..autograd.gradient import Gradient
 from ..autograd.parameter import is_real_float
 from ..autograd.tensor import values_of
 from ..ops import arguments, arrays
+from ..ops.arrays import Array
+from ._copies import Restoration, is_in_module
+from ._state import check_mapping, checked_state
 
 
 class _Optimizer(ABC):
+    # The arguments after `parameters`. Each is kept under its name, after an underscore.
+    _SETTINGS: ClassVar[tuple[str, ...]]
+    _restoration: Restoration | None = None
+
     def __init__(self, parameters: Iterable[Parameter], lr: float, weight_decay: float) -> None:
         self._parameters = _checked_parameters(parameters)
         self.lr = lr
@@ -57,6 +66,8 @@ class _Optimizer(ABC):
         Parameter([0.5, 1.5], dtype=float64)
         """
         checked = _checked_gradients(gradients, self._parameters)
+        if self._restoration is not None:
+            self._restoration.check(self._parameters)
         rounded, unrounded, moments = [], [], []
         for index, (parameter, gradient) in enumerate(zip(self._parameters, checked, strict=True)):
             value = self._precise_value(index)
@@ -66,19 +77,100 @@ class _Optimizer(ABC):
             direction, moment = self._direction(gradient, earlier)
             value = value - self._lr * direction
             rounded.append(cast(value, parameter.dtype))
-            unrounded.append(value if parameter.dtype.itemsize == 2 else None)
-            moments.append(moment)
+            # NumPy 1 computes scalars in float64, which a stored state would not keep.
+            kept = functools.partial(cast, dtype=accumulator(parameter.dtype))
+            unrounded.append(kept(value) if _is_half(parameter) else None)
+            moments.append(_each(kept, moment))
 
         for parameter, value in zip(self._parameters, rounded, strict=True):
             parameter.assign(value)
         self._unrounded, self._moments = unrounded, moments
         self._steps += 1
 
+    def state_dict(self) -> dict[str, Array]:
+        """Return all that resuming needs besides the Parameters: settings, step count and averages.
+
+        Returns
+        -------
+        dict of ndarray
+            C-ordered copies on the host, which `numpy.savez` or safetensors can store. What belongs
+            to a Parameter starts with its index, as in ``"0.exp_avg"``.
+
+        Examples
+        --------
+        >>> list(Adam([Parameter([1.0])]).state_dict())
+        ['step', 'lr', 'betas', 'eps', 'weight_decay', '0.exp_avg', '0.exp_avg_sq']
+        """
+        state = {"step": np.array(self._steps, np.int64)}
+        state |= {name: np.array(getattr(self, f"_{name}")) for name in self._SETTINGS}
+        for index, parameter in enumerate(self._parameters):
+            moments = self._moments[index]
+            values = list(moments) if isinstance(moments, tuple) else [moments]
+            kept = dict(zip(self._moment_names(), values, strict=False))
+            if _is_half(parameter):
+                kept["float32"] = self._precise_value(index)
+            for name, outline in self._outlines(index).items():
+                value = kept.get(name)
+                value = np.zeros(outline.shape) if value is None else moved(value, HOST)
+                state[f"{index}.{name}"] = np.array(value, outline.dtype, order="C")
+        return state
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Take over the settings, step count and averages. If this raises, nothing has changed.
+
+        Parameters
+        ----------
+        state_dict
+            What `state_dict` gave for this kind of optimiser, with Parameters of the same shapes
+            and dtypes in the same order, or an open ``.npz`` file of it.
+
+        Examples
+        --------
+        >>> optimizer = SGD([Parameter([1.0])])
+        >>> optimizer.load_state_dict(SGD([Parameter([1.0])], lr=0.5).state_dict())
+        >>> optimizer.lr
+        0.5
+        """
+        check_mapping(state_dict)
+        scalars = ("step", *self._SETTINGS)
+        given = {
+            name: np.asarray(state_dict[name]).tolist() for name in scalars if name in state_dict
+        }
+        steps = arguments.integer("state_dict['step']", given.pop("step", 0))
+        arguments.not_negative("state_dict['step']", steps)
+        loaded = self._with_settings(given)
+        names = [loaded._outlines(index) for index in range(len(self._parameters))]
+        wanted = {f"{i}.{name}": each for i, own in enumerate(names) for name, each in own.items()}
+        state = checked_state(state_dict, wanted, "the optimiser", scalars)
+
+        for index in range(len(self._parameters)):
+            moments = tuple(state[f"{index}.{name}"].copy() for name in loaded._moment_names())
+            if steps and moments:
+                loaded._moments[index] = moments if len(moments) > 1 else moments[0]
+            if (unrounded := state.get(f"{index}.float32")) is not None:
+                loaded._unrounded[index] = unrounded.copy()
+        vars(self).update(vars(loaded), _steps=steps)
+
+    def _outlines(self, index: int) -> dict[str, Outline]:
+        """Describe the arrays that are kept for one Parameter."""
+        parameter = self._parameters[index]
+        names = [*self._moment_names(), *["float32"] * _is_half(parameter)]
+        return dict.fromkeys(names, Outline(parameter.shape, accumulator(parameter.dtype)))
+
     def __getstate__(self) -> dict[str, Any]:
-        on_host = {
+        state = vars(self) | {
             name: _moved_state(vars(self)[name], HOST) for name in ("_moments", "_unrounded")
         }
-        return vars(self) | on_host
+        earlier = state.pop("_restoration", None)
+        state["_were_in_modules"] = [
+            is_in_module(parameter) or (earlier is not None and earlier.was_in_module(index))
+            for index, parameter in enumerate(self._parameters)
+        ]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._restoration = Restoration(vars(self).pop("_were_in_modules", None))
 
     def _precise_value(self, index: int) -> Value:
         """Keep halves in float32 between steps, or small updates would all be rounded away."""
@@ -89,6 +181,14 @@ class _Optimizer(ABC):
             return widen(value)
         # Entries that were assigned or loaded since the last step start afresh.
         return np.where(cast(unrounded, value.dtype) == value, unrounded, widen(value))
+
+    @abstractmethod
+    def _with_settings(self, settings: dict[str, Any]) -> _Optimizer:
+        """Return a new optimiser of the same Parameters, which checks the settings."""
+
+    @abstractmethod
+    def _moment_names(self) -> tuple[str, ...]:
+        """Return PyTorch's names for the moments. Only two or more are kept as a tuple."""
 
     @abstractmethod
     def _direction(self, gradient: Value, moments: Any) -> tuple[Value, Any]:
@@ -125,6 +225,8 @@ class SGD(_Optimizer):
     Parameter([2.], dtype=float64)
     """
 
+    _SETTINGS = ("lr", "momentum", "dampening", "weight_decay", "nesterov")
+
     def __init__(
         self,
         parameters: Iterable[Parameter],
@@ -143,6 +245,12 @@ class SGD(_Optimizer):
                 "nesterov=True needs a momentum above 0 and a dampening of 0,"
                 f" not momentum={momentum} and dampening={dampening}"
             )
+
+    def _with_settings(self, settings: dict[str, Any]) -> SGD:
+        return SGD(self._parameters, **settings)
+
+    def _moment_names(self) -> tuple[str, ...]:
+        return ("momentum_buffer",) if self._momentum else ()
 
     def _direction(self, gradient: Value, moments: Any) -> tuple[Value, Any]:
         if not self._momentum:
@@ -182,6 +290,8 @@ class Adam(_Optimizer):
     Parameter([3.5], dtype=float64)
     """
 
+    _SETTINGS = ("lr", "betas", "eps", "weight_decay")
+
     def __init__(
         self,
         parameters: Iterable[Parameter],
@@ -198,6 +308,12 @@ class Adam(_Optimizer):
             raise ValueError(f"betas must be two numbers, at least 0 and below 1, not {betas!r}")
         self._eps = arguments.not_negative("eps", eps)
 
+    def _with_settings(self, settings: dict[str, Any]) -> Adam:
+        return Adam(self._parameters, **settings)
+
+    def _moment_names(self) -> tuple[str, ...]:
+        return "exp_avg", "exp_avg_sq"
+
     def _direction(self, gradient: Value, moments: Any) -> tuple[Value, Any]:
         (beta1, beta2), count = self._betas, self._steps + 1
         mean, mean_square = moments or (0.0, 0.0)
@@ -208,11 +324,19 @@ class Adam(_Optimizer):
         return mean / (1 - beta1**count) / root, (mean, mean_square)
 
 
+def _is_half(parameter: Parameter) -> bool:
+    return parameter.dtype.itemsize == 2
+
+
 def _moved_state(state: Any, device: str) -> Any:
     """State follows a Parameter that has moved since the last step."""
+    return _each(functools.partial(moved, device=device), state)
+
+
+def _each(function: Callable[[Value], Value], state: Any) -> Any:
     if isinstance(state, tuple | list):
-        return tuple(_moved_state(each, device) for each in state)
-    return None if state is None else moved(state, device)
+        return tuple(_each(function, each) for each in state)
+    return None if state is None else function(state)
 
 
 def _checked_parameters(parameters: Iterable[Parameter]) -> tuple[Parameter, ...]:
@@ -260,7 +384,11 @@ def _checked_gradient(name: str, gradient: Value, parameter: Parameter) -> Value
         raise ValueError(
             f"{name} is on {device_of(gradient)}, but its parameter is on {parameter.device}"
         )
-    if isinstance(gradient, Tensor) and gradient._is_recorded():
+    if (
+        isinstance(gradient, Tensor)
+        and not isinstance(gradient, Gradient)
+        and gradient._is_recorded()
+    ):
         raise TypeError(
             f"{name} is a Tensor that a tape is recording, but a step has no gradient;"
             " step after that tape has closed, or pass tensor.numpy()"

@@ -10,13 +10,14 @@ from numpy.testing import assert_array_equal
 from pyinterp.autograd import Tape, Tensor, apply_operation, grad, vjp
 
 
-def test_gradient_gives_arrays_inside_the_block_and_after_it_repeatedly():
+def test_gradient_works_inside_the_block_and_gives_arrays_after_it_repeatedly():
     with Tape() as tape:
         x = tape.watch([1.0, 2.0])
         loss = (x * x).sum()
         inside = tape.gradient(loss, [x])
         tripled = 3 * loss
-    for (gradient,) in (inside, tape.gradient(loss, [x]), tape.gradient(loss, [x])):
+    assert_array_equal(inside, [[2, 4]])
+    for (gradient,) in (tape.gradient(loss, [x]), tape.gradient(loss, [x])):
         assert type(gradient) is np.ndarray
         assert_array_equal(gradient, [2, 4])
     assert_array_equal(tape.gradient(tripled, x), [6, 12])
@@ -140,15 +141,6 @@ def test_another_tapes_target_that_is_truly_constant_gives_zeros():
         sources = [tape.watch(array), tape.watch(other.watch(array))]
         loss = other.watch(np.ones(2)).sum()
     assert_array_equal(tape.gradient(loss, sources), np.zeros((2, 2)))
-
-
-def test_a_gradient_taken_inside_the_same_tape_is_a_constant():
-    with Tape() as tape:
-        x = tape.watch(3.0)
-        y = x * x
-        constant = y + tape.gradient(y, x) ** 2
-        penalized = y + grad(np.square)(x) ** 2
-    assert (tape.gradient(constant, x), tape.gradient(penalized, x)) == (6, 30)
 
 
 def test_what_is_computed_after_the_tape_closed_is_an_error_not_a_zero():

@@ -90,6 +90,31 @@ def test_training_resumes_from_a_pickle(name, accelerator):
     assert_equal(restored.state_dict(), layer.state_dict())
 
 
+@pytest.mark.parametrize("name", OPTIMIZERS)
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_an_optimizers_state_is_stored_on_the_host_and_resumes_there(name, dtype, accelerator):
+    layer, twin = (nn.ConvTranspose1d(2, 3, 2, dtype=dtype).to(accelerator) for _ in range(2))
+    optimizer, resumed = (OPTIMIZERS[name](each.parameters()) for each in (layer, twin))
+    gradients = [np.ones_like(parameter) for parameter in layer.parameters()]
+    optimizer.step(gradients)
+    assert {type(x) for x in optimizer.state_dict().values()} == {np.ndarray}
+    resumed.load_state_dict(optimizer.state_dict())
+    twin.load_state_dict(layer.state_dict())
+    for each in (optimizer, resumed):
+        each.step(gradients)
+    assert_equal(twin.state_dict(), layer.state_dict())
+    assert_equal(resumed.state_dict(), optimizer.state_dict())
+
+
+def test_an_optimizer_copied_apart_from_its_model_is_refused(accelerator):
+    gain = nn.Parameter(to_device(np.ones(2, np.float32), accelerator))
+    optimizer = copy.deepcopy(nn.SGD([gain]))
+    with Tape() as tape:
+        loss = gain.sum()
+    with pytest.raises(RuntimeError, match="apart from its model"):
+        optimizer.step(tape.gradient(loss, optimizer.parameters))
+
+
 def test_a_parameter_cannot_be_written_through_a_view(accelerator):
     gain = nn.Parameter(to_device(np.ones(2, np.float32), accelerator))
     with pytest.raises(ValueError, match="read-only"):

@@ -131,3 +131,22 @@ def test_a_detached_tensor_is_a_copy_on_its_device_that_carries_no_gradient(acce
     assert (type(constant), constant.device) == (pyinterp.DeviceArray, accelerator)
     constant[...] = 0
     assert tape.gradient(loss, watched).numpy().tolist() == x.numpy().tolist() == [1, 2]
+
+
+def test_a_gradient_inside_its_block_is_differentiated_clipped_and_applied(accelerator, there):
+    x = pyinterp.nn.Parameter(there([1, 2]))
+    with Tape() as tape:
+        y = (x * x * x).sum()
+        g = tape.gradient(y, x)
+        total = tape.gradient(y + (g * g).sum(), x)
+        assert float(total.mean()) == 169.5
+        total /= 3
+        total[1] = 4
+        pyinterp.nn.SGD([x], lr=1).step([total])
+    assert (x.device, x.numpy().tolist()) == (accelerator, [-12, -2])
+
+
+def test_a_long_sum_loses_nothing(accelerator):
+    ones = np.broadcast_to(to_device(np.ones(2, np.float32), accelerator), (20_000_000, 2))
+    _, pullback = vjp(lambda x: np.broadcast_to(x, ones.shape), ones[0])
+    np.testing.assert_allclose(pullback(ones)[0].numpy(), 2e7, rtol=1e-5)

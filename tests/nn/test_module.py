@@ -1,7 +1,11 @@
 """Modules find their Parameters, chain, copy and train."""
 
+import collections
 import copy
+import dataclasses
+import functools
 import pickle
+import types
 
 import numpy as np
 import pytest
@@ -89,6 +93,58 @@ def test_parameters_are_found_in_containers_and_despite_cycles():
     model.heads["left"].owner = model
     model.constant = np.ones(3)
     assert names(model) == ["blocks.1.0", "heads.left.weight"]
+
+
+@dataclasses.dataclass
+class Record:
+    member: object
+
+
+CONTAINERS = {
+    "set": lambda x: {x},
+    "deque": lambda x: collections.deque([[x]]),
+    "UserDict": lambda x: collections.UserDict(a=x),
+    "mappingproxy": lambda x: types.MappingProxyType({"a": x}),
+    "SimpleNamespace": lambda x: types.SimpleNamespace(a=x),
+    "Record": Record,
+    "partial": functools.partial,
+    "ndarray": lambda x: np.array([x], object),
+}
+
+
+@pytest.mark.parametrize("kind", CONTAINERS)
+def test_parameters_that_only_another_container_holds_are_refused(kind):
+    model, layer = nn.Module(), nn.ConvTranspose1d(1, 1, 1, bias=False)
+    model.blocks = [CONTAINERS[kind](np.tanh), CONTAINERS[kind](layer)]
+    for call in (model.parameters, model.state_dict, lambda: model.load_state_dict({})):
+        with pytest.raises(TypeError, match=rf"blocks\.1 is a {kind} .* neither trained nor saved"):
+            call()
+    model.layer = layer
+    assert names(model) == ["layer.weight"]
+
+
+def test_a_module_may_refer_to_a_record_that_holds_it_and_others():
+    model = small_model()
+    model.trainer = Record([model, small_model()])
+    assert names(model) == names(small_model())
+
+
+def test_two_parameters_cannot_share_a_name():
+    model = nn.Module()
+    model.gains = {1: nn.Parameter(1.0), "1": nn.Parameter(2.0)}
+    with pytest.raises(ValueError, match=r"two Parameters have the name 'gains\.1'"):
+        model.state_dict()
+
+
+class Slotted(Residual):
+    __slots__ = ("note",)
+
+
+def test_a_subclass_with_slots_is_pickled_whole():
+    model = Slotted(1)
+    model.note = "kept"
+    twin = pickle.loads(pickle.dumps(model))
+    assert (twin.note, names(twin)) == ("kept", names(model))
 
 
 def test_a_shared_layer_is_trained_once_and_stored_under_both_names():

@@ -45,8 +45,9 @@ def test_the_state_is_plain_contiguous_arrays_that_the_module_does_not_share():
     assert_equal(model.state_dict(), expected)
 
 
-def test_a_state_survives_an_npz_file(tmp_path):
-    source, model = Decoder(1), Decoder(2)
+@pytest.mark.parametrize("dtype", [np.float32, ml_dtypes.bfloat16])
+def test_a_state_survives_an_npz_file(tmp_path, dtype):
+    source, model = Decoder(1, dtype), Decoder(2, dtype)
     parameters = model.parameters()
     np.savez(tmp_path / "weights.npz", **source.state_dict())
     with np.load(tmp_path / "weights.npz") as file:
@@ -70,6 +71,16 @@ def test_floats_are_rounded_to_the_modules_dtype(stored, own):
     model.load_state_dict(state)
     for name, array in model.state_dict().items():
         assert_array_equal(array, state[name].astype(own), strict=True)
+
+
+@pytest.mark.parametrize("name", ["first", "second"])
+def test_either_name_of_a_shared_parameter_loads_it_but_they_may_not_disagree(name):
+    model = nn.Module()
+    model.first = model.second = nn.Parameter(1.0)
+    model.load_state_dict(model.state_dict() | {name: 2.0})
+    with pytest.raises(ValueError, match=r"'first'.* and .*'second'.* differ"):
+        model.load_state_dict({"first": 3.0, "second": 4.0})
+    assert model.first.item() == 2
 
 
 LAST = "heads.1.bias"

@@ -12,6 +12,7 @@ from ..dispatch import implements
 from ..dtypes import Value, accumulator
 from ..memory import Array, snapshot
 from ..operation import apply_unary
+from ..sums import scattered
 from ..tensor import Tensor, as_array_or_tensor, device_of
 
 
@@ -37,12 +38,11 @@ def _gather(x: Value, key: tuple[Any, ...]) -> Value:
 
 def _scatter(x: Value, key: tuple[Any, ...], shape: tuple[int, ...]) -> Value:
     def forward(value: Array) -> Value:
-        result = zeros(shape, accumulator(value.dtype), device_of(value))
         # Only integer arrays can repeat an element, and np.add.at is much slower than assigning.
         if any(isinstance(index, np.ndarray) and index.dtype != bool for index in key):
-            np.add.at(result, key, value.astype(result.dtype, copy=False))
-        else:
-            result[key] = value
+            return scattered(value, key, shape)
+        result = zeros(shape, accumulator(value.dtype), device_of(value))
+        result[key] = value
         return result
 
     return apply_unary(forward, lambda g: _gather(g, key), x)

@@ -9,6 +9,7 @@ import numpy as np
 from ..dispatch import implements, unsupported
 from ..dtypes import Value, conjugate, widen
 from ..operation import apply_operation, as_operand
+from ..sums import product
 from ..tensor import as_array_or_tensor
 
 
@@ -20,8 +21,8 @@ def _matmul_backward(g: Value, needed: Sequence[bool], saved: Sequence[Value]) -
     a, b, _ = saved
     g = widen(g)
     return (
-        g @ _conjugate_transpose(b) if needed[0] else None,
-        _conjugate_transpose(a) @ g if needed[1] else None,
+        _matmul(g, _conjugate_transpose(b)) if needed[0] else None,
+        _matmul(_conjugate_transpose(a), g) if needed[1] else None,
     )
 
 
@@ -32,7 +33,7 @@ def _matmul(a: Value, b: Value) -> Value:
         return _matmul(a, b[:, None]).squeeze(-1)
     if a.ndim == 1:
         return _matmul(a[None], b).squeeze(-2)
-    return apply_operation(np.matmul, _matmul_backward, (a, b), reads=([1], [0]))
+    return apply_operation(product, _matmul_backward, (a, b), reads=([1], [0]))
 
 
 @implements(np.dot)

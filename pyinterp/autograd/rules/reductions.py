@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.device import as_array
 from ..dispatch import implements
 from ..dtypes import Value, accumulator, cast, widen
 from ..memory import Array
 from ..operation import RESULT, apply_operation, apply_unary
+from ..sums import total
 from ..tensor import values_of
 from .shapes import as_axes
 
@@ -21,19 +21,20 @@ def _reduced_axes(x: Value, axis: Any) -> tuple[int, ...]:
     return tuple(range(x.ndim)) if axis is None else as_axes(axis)
 
 
-def _total(
-    reduce: Callable[..., Value], x: Value, axis: Any, dtype: Any, keepdims: bool, average: bool
-) -> Value:
+def _total(x: Value, axis: Any, dtype: Any, keepdims: bool, average: bool) -> Value:
     shape, axes = x.shape, _reduced_axes(x, axis)
     result_dtype = np.dtype(x.dtype.type if dtype is None else dtype)
 
     def forward(value: Array) -> Value:
-        total = reduce(value, axes, accumulator(result_dtype), keepdims=keepdims)
-        return cast(as_array(total), result_dtype)
+        result = total(value, axes, accumulator(result_dtype), keepdims)
+        return cast(result / count() if average else result, result_dtype)
+
+    def count() -> int:
+        return math.prod(shape[each] for each in axes)
 
     def adjoint(g: Value) -> Value:
         if average:
-            g = widen(g) / max(1, math.prod(shape[each] for each in axes))
+            g = widen(g) / max(1, count())
         return np.broadcast_to(g if keepdims else np.expand_dims(g, axes), shape)
 
     return apply_unary(forward, adjoint, x)
@@ -41,12 +42,12 @@ def _total(
 
 @implements(np.sum)
 def _sum(a: Value, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Value:
-    return _total(np.sum, a, axis, dtype, keepdims, average=False)
+    return _total(a, axis, dtype, keepdims, average=False)
 
 
 @implements(np.mean)
 def _mean(a: Value, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Value:
-    return _total(np.mean, a, axis, dtype, keepdims, average=True)
+    return _total(a, axis, dtype, keepdims, average=True)
 
 
 def _extreme(reduce: Callable[..., Value], x: Value, axis: Any, keepdims: bool) -> Value:
