@@ -22,8 +22,13 @@ add_library(pyinterp STATIC
   cpu/conversions.cpp
   cpu/dispatch.cpp
   cpu/interrupts.cpp
+  cpu/openmp.cpp
+  cpu/pool.cpp
+  cpu/quota.cpp
   cpu/resize.cpp
   cpu/scratch.cpp
+  cpu/system.cpp
+  cpu/team_watch.cpp
   cpu/threads.cpp
   cpu/convolution/by_channels.cpp
   cpu/convolution/by_groups.cpp
@@ -56,11 +61,13 @@ target_precompile_headers(pyinterp PRIVATE
   <algorithm> <array> <atomic> <cmath> <cstring> <functional> <memory> <numeric> <optional> <span>
   <stdexcept> <string> <vector>)
 
+find_package(Threads REQUIRED)
+target_link_libraries(pyinterp PRIVATE Threads::Threads)
 find_package(OpenMP COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)
   target_link_libraries(pyinterp PRIVATE OpenMP::OpenMP_CXX)
 else()
-  message(WARNING "OpenMP was not found, so pyinterp will run on one thread")
+  message(STATUS "OpenMP was not found, so threadpoolctl will not reach pyinterp's threads")
 endif()
 
 set(PYINTERP_INSTRUCTION_SETS "" CACHE STRING

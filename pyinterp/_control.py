@@ -44,7 +44,8 @@ def get_num_threads() -> int:
     """Return how many threads a large call would use now.
 
     Until `set_num_threads` is called, that is `OMP_NUM_THREADS`, or else the number of CPUs that
-    the process may run on. threadpoolctl, in the calling thread, can lower either.
+    the process may run on, up to its container's CPU quota. `OMP_THREAD_LIMIT` caps any count, and
+    threadpoolctl, in the calling thread, can lower it.
 
     Returns
     -------
@@ -123,7 +124,8 @@ def info() -> Info:
     -------
     dict
         "version"; "isa", the instruction set in use, and "available_isas"; "threads", as
-        `get_num_threads` gives it; "openmp", whether the build has threads at all; and "devices".
+        `get_num_threads` gives it; "openmp", whether the build has OpenMP, through which
+        threadpoolctl reaches the threads; and "devices".
 
     Examples
     --------

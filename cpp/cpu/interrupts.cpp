@@ -47,25 +47,30 @@ void stop_if_interrupted() {
   next_check = Clock::now() + kCheckPeriod;
 }
 
-void cpu::WatchedTeam::work(bool is_caller, int size, const std::function<void()>& share) {
+void cpu::WatchedTeam::work(bool is_caller, const std::function<void()>& share) {
   const Joined joined({this, is_caller});
+  if (!is_caller) enter();
   share();
-  is_caller ? wait_for(size - 1) : leave();
+  is_caller ? wait_for_others() : leave();
 }
 
-void cpu::WatchedTeam::wait_for(int others) {
+void cpu::WatchedTeam::wait_for_others() {
   std::unique_lock lock(mutex_);
-  while (!has_left_.wait_for(lock, kCheckPeriod, [&] { return left_ == others || is_stopped_; })) {
+  while (!has_left_.wait_for(lock, kCheckPeriod, [&] { return working_ == 0 || is_stopped_; })) {
     lock.unlock();
     stop_if_interrupted();
     lock.lock();
   }
 }
 
+void cpu::WatchedTeam::enter() {
+  const std::lock_guard lock(mutex_);
+  ++working_;
+}
+
 void cpu::WatchedTeam::leave() {
   const std::lock_guard lock(mutex_);
-  ++left_;
-  has_left_.notify_one();
+  if (--working_ == 0) has_left_.notify_one();
 }
 
 }  // namespace pyinterp

@@ -13,19 +13,20 @@ namespace pyinterp::cpu {
 // The threads of one call. The one that made the call also checks for interrupts.
 class WatchedTeam {
  public:
-  // Each of the team's `size` threads calls this. The caller's returns last.
-  void work(bool is_caller, int size, const std::function<void()>& share);
+  // Each thread that takes part calls this. The caller's waits for those that have begun.
+  void work(bool is_caller, const std::function<void()>& share);
   void stop() { is_stopped_ = true; }
 
  private:
   friend void pyinterp::stop_if_interrupted();
-  void wait_for(int others);
+  void wait_for_others();
+  void enter();
   void leave();
 
   std::atomic<bool> is_stopped_{false};
   std::mutex mutex_;
   std::condition_variable has_left_;
-  int left_ = 0;
+  int working_ = 0;  // beside the caller
 };
 
 }  // namespace pyinterp::cpu

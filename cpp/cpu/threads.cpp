@@ -1,21 +1,21 @@
 #include "cpu/threads.hpp"
 
+#include <cfenv>
 #include <exception>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "cpu/scratch.hpp"
+#include "cpu/openmp.hpp"
+#include "cpu/pool.hpp"
+#include "cpu/quota.hpp"
+#include "cpu/thread_locals.hpp"
 #include "pyinterp/runtime.hpp"
-
-#ifdef _OPENMP
-#include <omp.h>
-#include <pthread.h>
-#include <sys/mman.h>
-#endif
 
 namespace pyinterp {
 namespace {
+
+namespace openmp = cpu::openmp;
 
 // Waking a thread costs a few microseconds, so it needs about ten of work.
 constexpr double kCyclesPerThread = 30e3;
@@ -23,57 +23,33 @@ constexpr double kCyclesPerThread = 30e3;
 // Shorter jobs do not check for interrupts.
 constexpr double kWatchedCycles = 1e8;
 
+const int processors_at_load = openmp::processors();
+const int quota_at_load = cpu::cpu_quota("").value_or(kMaxThreads);
+const int cpus_at_load = std::min({processors_at_load, quota_at_load, kMaxThreads});
+
 // Our own setting is kept apart from OpenMP's, which is per thread and shared with other libraries.
-[[maybe_unused]] std::atomic<int> requested_threads{0};
+std::atomic<int> requested_threads{0};
+std::atomic<int> openmp_count_at_request{0};
 thread_local bool thread_is_serial = false;
 thread_local bool thread_has_called = false;
 
-// glibc makes a thread's own variables on their first use, and ends the process if memory is short
-// just then. Those of exceptions would be first used to report that it is.
-void make_thread_locals() {
-  [[maybe_unused]] const volatile int unwinding = std::uncaught_exceptions();
-  const cpu::Scratch scratch;
-}
-
-#ifdef _OPENMP
-std::atomic<int> openmp_limit_at_request{0};
-const int processors_at_load = omp_get_num_procs();
-// Of the last team that this thread led. OpenMP keeps that many waiting.
-thread_local int team_size = 1;
-
-bool has_room_for_stacks(int count) {
-  pthread_attr_t defaults;
-  std::size_t stack = 0;
-  pthread_attr_init(&defaults);
-  pthread_attr_getstacksize(&defaults, &stack);
-  pthread_attr_destroy(&defaults);
-  constexpr std::size_t kSpareBytes = 256 << 10;
-  const std::size_t size = count * (stack + kSpareBytes) + kSpareBytes;
-  void* const room = mmap(nullptr, size, PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  return room != MAP_FAILED && munmap(room, size) == 0;
-}
-
-// OpenMP ends the process if a thread does not fit under a memory limit, so this looks first.
-bool start_team(int size) {
-  if (size > team_size) {
-    if (!has_room_for_stacks(size - team_size)) return false;
-#pragma omp parallel num_threads(size)
-    make_thread_locals();
+int wanted_threads() {
+  int count = openmp::max_threads();
+  if (const int requested = requested_threads) {
+    // A limit set since the request, as by threadpoolctl, still caps it.
+    return count == openmp_count_at_request ? requested : std::min(count, requested);
   }
-  team_size = size;
-  return true;
+  // OpenMP's default is fixed at load, but the affinity may have narrowed since.
+  if (count == processors_at_load) count = std::min(count, openmp::processors());
+  // The quota also caps a count set at run time, since PyTorch sets one from the host's cores.
+  return openmp::has_count_variable() ? count : std::min(count, quota_at_load);
 }
 
-// A forked child would wait for ever on libgomp's threads, which it does not inherit. Stopping them
-// first lets both processes start new ones. LLVM's runtime handles fork itself.
-#ifndef KMP_VERSION_MAJOR
-[[maybe_unused]] const int fork_handler =
-    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft), team_size = 1; }, nullptr, nullptr);
-#endif
-#else
-bool start_team(int) { return false; }
-#endif
+// Calls that overlap share one worker for each CPU. A long one gets its own if those are taken, or
+// it would stay short of threads long after they were free.
+int most_workers(int threads, bool is_long) {
+  return (is_long ? kMaxThreads : std::max(cpus_at_load, threads)) - 1;
+}
 
 }  // namespace
 
@@ -84,35 +60,16 @@ int cpu::threads_worth(double cycles) {
 
 void set_num_threads(int count) {
   requested_threads = std::clamp(count, 1, kMaxThreads);
-#ifdef _OPENMP
-  openmp_limit_at_request = omp_get_max_threads();
-#endif
+  openmp_count_at_request = openmp::max_threads();
 }
 
 bool set_serial(bool is_serial) { return std::exchange(thread_is_serial, is_serial); }
 
-#ifdef _OPENMP
-
-bool has_openmp() { return true; }
-
 int num_threads() {
   if (thread_is_serial) return 1;
-  const int limit = omp_get_max_threads();
-  if (const int requested = requested_threads) {
-    // A limit set since the request, as by threadpoolctl, still caps it.
-    return limit == openmp_limit_at_request ? requested : std::min(limit, requested);
-  }
-  // OpenMP's default is fixed at load, but the affinity may have narrowed since.
-  return std::min(limit, limit == processors_at_load ? omp_get_num_procs() : kMaxThreads);
+  // The counts are 0 if another file's static constructor calls before ours have run.
+  return std::clamp(std::min(wanted_threads(), openmp::thread_limit()), 1, kMaxThreads);
 }
-
-#else
-
-bool has_openmp() { return false; }
-
-int num_threads() { return 1; }
-
-#endif
 
 void cpu::share_tasks(std::int64_t count, double cycles,
                       const std::function<void(TaskQueue&)>& worker) {
@@ -121,16 +78,15 @@ void cpu::share_tasks(std::int64_t count, double cycles,
       static_cast<int>(count < 2 ? 1 : std::min<std::int64_t>(count, threads_worth(cycles)));
   std::optional<WatchedTeam> team;
   if (cycles >= kWatchedCycles) team.emplace();
-  const auto work = [&](TaskQueue& queue, bool is_caller, int size) {
-    team ? team->work(is_caller, size, [&] { worker(queue); }) : worker(queue);
+  const auto work = [&](TaskQueue& queue, bool is_caller) {
+    team ? team->work(is_caller, [&] { worker(queue); }) : worker(queue);
   };
-  if (threads == 1 || !start_team(threads)) {
+  if (threads == 1) {
     TaskShare all{0, count};
     TaskQueue queue({&all, 1}, 0);
-    return work(queue, true, 1);
+    return work(queue, true);
   }
 
-#ifdef _OPENMP
   std::vector<TaskShare> shares(threads);
   for (std::int64_t k = 0, first = 0; k < threads; first = shares[k++].end) {
     shares[k].next = first;
@@ -138,20 +94,25 @@ void cpu::share_tasks(std::int64_t count, double cycles,
   }
   std::exception_ptr failure;
   std::atomic_flag failed;
-#pragma omp parallel num_threads(threads)
-  {
-    const int own = omp_get_thread_num();
-    TaskQueue queue(shares, own);
+  // Rounding, and the flushing of denormals, are set for each thread, and must be the caller's.
+  std::fenv_t callers;
+  std::fegetenv(&callers);
+  const auto take_part = [&](int member) {
+    std::fenv_t own;
+    if (member > 0) std::fegetenv(&own), std::fesetenv(&callers);
+    TaskQueue queue(shares, member);
     try {
-      work(queue, own == 0, omp_get_num_threads());
+      work(queue, member == 0);
     } catch (...) {
       if (!failed.test_and_set()) failure = std::current_exception();
       queue.cancel();
       if (team) team->stop();
     }
-  }
+    if (member > 0) std::fesetenv(&own);
+  };
+  if (!openmp::try_run_on_team(threads, cpus_at_load, std::cref(take_part)))
+    run_on_pool(threads, most_workers(threads, team.has_value()), std::cref(take_part));
   if (failure) std::rethrow_exception(failure);
-#endif
 }
 
 }  // namespace pyinterp

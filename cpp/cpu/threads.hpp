@@ -52,8 +52,8 @@ class TaskQueue {
 
 int threads_worth(double cycles);
 
-// Runs `worker` once on each of as many threads as `cycles` of work is worth. If a worker throws,
-// the queue is cancelled and the exception is rethrown here.
+// Runs `worker` on this thread, and on as many others as `cycles` of work is worth, if they get a
+// core in time. If one throws, the queue is cancelled and the exception is rethrown here.
 void share_tasks(std::int64_t count, double cycles, const std::function<void(TaskQueue&)>& worker);
 
 }  // namespace pyinterp::cpu

@@ -17,7 +17,6 @@ from pyinterp.ops import missing  # noqa: E402
 TURN = [[0.8, -0.6, 0], [0.6, 0.8, 0]]
 
 
-@pytest.mark.skipif(not pyinterp.info()["openmp"], reason="this build has no threads")
 @pytest.mark.parametrize("scheduler", ["threads", "sync"])
 def test_a_task_runs_on_one_thread_and_leaves_the_others_alone(scheduler, set_threads, monkeypatch):
     set_threads(3)

@@ -311,4 +311,4 @@ def test_the_threads(set_threads):
     with refused("from 1 to 1024 threads"):
         set_threads(1025)
     set_threads(1024)
-    assert pyinterp.get_num_threads() == (1024 if pyinterp.info()["openmp"] else 1)
+    assert pyinterp.get_num_threads() == 1024

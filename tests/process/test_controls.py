@@ -38,6 +38,14 @@ def threads_under_threadpoolctl():
     return [before, inside, get_num_threads()]
 
 
+def threads_before_and_after_setting(count):
+    from pyinterp import get_num_threads, set_num_threads
+
+    before = get_num_threads()
+    set_num_threads(count)
+    return [before, get_num_threads()]
+
+
 def threads_started_by_a_resize(count, side):
     import os
 
@@ -66,7 +74,7 @@ def test_running_the_module_prints_the_same_facts():
     isa = info["available_isas"][0]
     result = run_python("-m", "pyinterp", PYINTERP_ISA=isa, OMP_NUM_THREADS="13")
     assert result.returncode == 0, result.stderr
-    for fact in (info["version"], isa, "13" if info["openmp"] else "1", "cpu"):
+    for fact in (info["version"], isa, "13", "cpu"):
         assert fact in result.stdout
 
 
@@ -94,7 +102,6 @@ def test_forcing_an_unusable_instruction_set_fails_the_import_and_lists_the_usab
         assert word in result.stderr.splitlines()[-1]
 
 
-@needs_openmp
 @pytest.mark.parametrize("count", [1, 2, 7])
 def test_the_thread_count_that_was_set_is_reported_in_every_thread(count, set_threads):
     set_threads(count)
@@ -111,17 +118,21 @@ def test_a_bad_thread_count_is_refused_and_changes_nothing(count, set_threads):
     assert pyinterp.get_num_threads() == before
 
 
-@needs_openmp
 @pytest.mark.skipif(not os.path.isdir("/proc/self/task"), reason="counting threads needs /proc")
 @pytest.mark.parametrize(("count", "side", "started"), [(1, 1500, 0), (3, 1500, 2), (3, 8, 0)])
 def test_large_calls_use_the_threads_that_were_set_and_small_ones_none(count, side, started):
     assert in_fresh_process(threads_started_by_a_resize, count, side) == started
 
 
-@needs_openmp
 @pytest.mark.parametrize("count", [1, 3])
 def test_omp_num_threads_sets_the_default(count):
     assert in_fresh_process(info_at_import, OMP_NUM_THREADS=str(count))["threads"] == count
+
+
+@pytest.mark.parametrize(("limit", "expected"), [("1", [1, 1]), ("4", [3, 4])])
+def test_omp_thread_limit_caps_every_count(limit, expected):
+    variables = {"OMP_THREAD_LIMIT": limit, "OMP_NUM_THREADS": "3"}
+    assert in_fresh_process(threads_before_and_after_setting, 5, **variables) == expected
 
 
 @needs_affinity

@@ -105,8 +105,9 @@ def test_a_child_repeats_its_parents_large_resize():
     assert in_fresh_process(exit_codes_of_children, "child") == [0]
 
 
-def test_a_child_that_resized_can_fork_in_turn():
-    assert in_fresh_process(exit_codes_of_children, "grandchild") == [0]
+@pytest.mark.parametrize("policy", ["passive", "active"])
+def test_a_child_that_resized_can_fork_in_turn(policy):
+    assert in_fresh_process(exit_codes_of_children, "grandchild", OMP_WAIT_POLICY=policy) == [0]
 
 
 @pytest.mark.parametrize("forks", [5, pytest.param(200, marks=pytest.mark.full_size)])

@@ -42,3 +42,9 @@ def events_of_an_endless_call(name):
 def test_a_handler_may_call_the_library_and_may_stop_the_call(name, threads):
     events = in_fresh_process(events_of_an_endless_call, name, OMP_NUM_THREADS=threads)
     assert events == [True, True, "interrupted", True]
+
+
+def test_a_handler_may_stop_a_call_on_openmps_team():
+    variables = {"OMP_NUM_THREADS": "3", "OMP_WAIT_POLICY": "active"}
+    events = in_fresh_process(events_of_an_endless_call, "resize", **variables)
+    assert events == [True, True, "interrupted", True]

@@ -15,10 +15,14 @@ std::string current_isa();
 // Applies to plans made afterwards. Throws std::invalid_argument.
 void set_isa(const std::string& name);
 
-// OpenMP ends the process when it cannot start a thread, so counts are capped.
+// Larger counts are capped.
 inline constexpr int kMaxThreads = 1024;
 
+// There are threads either way. With OpenMP they also follow omp_set_num_threads().
 bool has_openmp();
+
+// Until it is set: OMP_NUM_THREADS, or else the CPUs that the affinity and the cgroup's quota
+// allow. It is at most OMP_THREAD_LIMIT, and 1 in a parallel region that allows none inside it.
 int num_threads();
 void set_num_threads(int count);
 

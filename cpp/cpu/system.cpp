@@ -1,0 +1,88 @@
+#include "cpu/system.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <ctime>
+#include <thread>
+
+#ifndef _WIN32
+#include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
+#endif
+
+namespace pyinterp {
+
+int cpu::allowed_cpus() {
+#ifdef __linux__
+  cpu_set_t sets[8];  // for 8192 CPUs, the most that Linux takes
+  if (sched_getaffinity(0, sizeof sets, sets) == 0) return CPU_COUNT_S(sizeof sets, sets);
+#endif
+  return std::max<int>(std::thread::hardware_concurrency(), 1);
+}
+
+#ifdef __linux__
+
+namespace {
+
+std::optional<std::chrono::nanoseconds> time_of(clockid_t clock) {
+  timespec time;
+  if (clock_gettime(clock, &time) != 0) return {};
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+}  // namespace
+
+cpu::ThreadClock cpu::ThreadClock::of_this_thread() {
+  ThreadClock clock;
+  if (clockid_t id; pthread_getcpuclockid(pthread_self(), &id) == 0) clock.id_ = id;
+  return clock;
+}
+
+std::optional<std::chrono::nanoseconds> cpu::ThreadClock::time() const {
+  return id_ ? time_of(*id_) : std::nullopt;
+}
+
+std::optional<std::chrono::nanoseconds> cpu::other_threads_time() {
+  const auto own = time_of(CLOCK_THREAD_CPUTIME_ID), all = time_of(CLOCK_PROCESS_CPUTIME_ID);
+  return own && all ? std::optional(*all - *own) : std::nullopt;
+}
+
+#else
+
+cpu::ThreadClock cpu::ThreadClock::of_this_thread() { return {}; }
+
+std::optional<std::chrono::nanoseconds> cpu::ThreadClock::time() const { return {}; }
+
+std::optional<std::chrono::nanoseconds> cpu::other_threads_time() { return {}; }
+
+#endif
+
+#ifdef _WIN32
+
+bool cpu::has_room_for_threads(int) { return true; }
+
+void cpu::on_fork(void (*)(), void (*)()) {}
+
+#else
+
+bool cpu::has_room_for_threads(int count) {
+  pthread_attr_t defaults;
+  std::size_t stack = 0;
+  pthread_attr_init(&defaults);
+  pthread_attr_getstacksize(&defaults, &stack);
+  pthread_attr_destroy(&defaults);
+  constexpr std::size_t kSpareBytes = 256 << 10;
+  const std::size_t size = count * (stack + kSpareBytes) + kSpareBytes;
+  void* const room = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return room != MAP_FAILED && munmap(room, size) == 0;
+}
+
+void cpu::on_fork(void (*before)(), void (*in_child)()) {
+  pthread_atfork(before, nullptr, in_child);
+}
+
+#endif
+
+}  // namespace pyinterp
