@@ -67,10 +67,11 @@ def empty_piece(name: str, store: Any) -> Any:
     """Return what a store's slices are like, which its `dtype` may not tell. It reads no sample."""
     if isinstance(store, da.Array):
         return store._meta
-    try:
-        piece = store[(slice(0, 0),) * len(store.shape)] if store.shape else store
-    except Exception:  # Some readers, such as rioxarray's, take no empty slice.
-        piece = np.empty((0,) * len(store.shape), store.dtype)
+    piece = np.empty((0,) * len(store.shape), store.dtype)
+    # xarray's dtype is that of the decoded values, and some readers take no empty slice.
+    if not _is_labelled(store):
+        with contextlib.suppress(IndexError, TypeError, ValueError):
+            piece = store[(slice(0, 0),) * len(store.shape)] if store.shape else store
     return in_memory(name, piece)
 
 

@@ -32,11 +32,6 @@ def checked_regions(
         start, stop = arguments.finite("box", edges[0]), arguments.finite("box", edges[1])
         if not start < stop:
             raise ValueError(f"box has {(start, stop)}, but start must be below stop")
-        span = box_span(start, stop)
-        if align == "corners" and span < 1:
-            raise ValueError(
-                f"box has {(start, stop)}, but align='corners' needs a length of at least 1"
-            )
         if boundary == "renormalize" and (start < 0 or stop > length):
             raise ValueError(
                 f"box has {(start, stop)}, which leaves the axis, (0, {length}); nothing is there"
@@ -48,7 +43,11 @@ def checked_regions(
             raise ValueError(
                 f"box has {(start, stop)}, but must lie within {(-margin, length + margin)}"
             )
-        starts[k], spans[k] = start, span
+        starts[k], spans[k] = start, box_span(start, stop)
+        if align == "corners" and spans[k] < 1:
+            raise ValueError(
+                f"box has {(start, stop)}, but align='corners' needs a length of at least 1"
+            )
     return starts, spans
 
 
@@ -57,5 +56,8 @@ def _box_needs(box: Any, count: int) -> str:
 
 
 def box_span(start: float, stop: float) -> float:
-    # One sample may come out a rounding error short, as 1.4 - 0.4 does.
-    return 1.0 if math.isclose(stop - start, 1, rel_tol=1e-12) else stop - start
+    # Whole samples may come out a rounding error off, as 1.4 - 0.4 does.
+    span, whole = stop - start, float(round(stop - start))
+    rounding = 2**-49 * max(abs(start), abs(stop))
+    is_whole = math.isclose(span, whole, rel_tol=1e-12 if whole == 1 else 0, abs_tol=rounding)
+    return whole if whole and is_whole else span

@@ -39,7 +39,7 @@ def resample(
     if source.traits.is_masked:
         return masked.resample(call, x, source, out, _weigh_channels)
     if call.has_tensor(x):
-        if call.votes:
+        if "label" in job.filters:
             labels.refuse_gradient()
         arrays.check_carries_gradient(call.dtype)
         if source.unit is not None:

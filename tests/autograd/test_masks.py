@@ -1,12 +1,13 @@
 """A masked array is found wherever a conversion would drop its mask."""
 
-from collections import UserList, UserString, deque
+from collections import UserList, deque
 
 import numpy as np
 import pytest
 from support.processes import in_fresh_process
 
-from pyinterp.autograd import grad, has_mask, vjp
+from pyinterp._intake.objects import _holds_objects
+from pyinterp.autograd import grad, vjp
 
 MASKED = np.ma.array([1.0, 1e9], mask=[0, 1])
 
@@ -19,7 +20,6 @@ MASKED = np.ma.array([1.0, 1e9], mask=[0, 1])
     ],
 )
 def test_a_mask_is_refused_in_any_sequence(value):
-    assert has_mask(value)
     for use in (
         lambda: grad(lambda x: (x * value).sum())(np.ones(2)),
         lambda: grad(np.sum)(value),
@@ -30,20 +30,16 @@ def test_a_mask_is_refused_in_any_sequence(value):
 
 
 @pytest.mark.parametrize(
-    "value",
-    [
-        *(None, 1.0, [], [[1, 2.0]], [np.ones(2)], ["text"], UserString("text")),
-        *(range(10**12), memoryview(np.ones((2, 2)))),
-    ],
+    "value", [1.0, [], [[1, 2.0]], [np.ones(2)], ["text"], range(10**12), memoryview(b"ab")]
 )
-def test_plain_values_have_no_mask(value):
-    assert not has_mask(value)
+def test_plain_values_need_no_closer_look(value):
+    assert not _holds_objects([value])
 
 
 def test_a_list_that_contains_itself_is_searched_to_an_end():
     endless = []
     endless += [endless, endless]
-    assert not has_mask(endless)
+    assert not _holds_objects(endless)
 
 
 def modules_loaded_by_a_search():
@@ -52,9 +48,9 @@ def modules_loaded_by_a_search():
     import numpy as np
 
     before = set(sys.modules)
-    from pyinterp.autograd import has_mask
+    from pyinterp import resize
 
-    has_mask([np.ones(2), [1.0]])
+    resize([np.ones(2), [1.0, 2.0]], (1, 1))
     return sorted(set(sys.modules) - before)
 
 

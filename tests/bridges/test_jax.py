@@ -161,7 +161,7 @@ def test_without_x64_all_stays_in_float32():
 
 
 def test_labels_are_voted_on_under_jit_and_vmap_but_have_no_gradient():
-    shrink = jax.vmap(lambda x: ours.resize(x, 2, mode="label"))
+    shrink = jax.vmap(lambda x: ours.resize(x, 2, mode="label", antialias=True))
     labels = jnp.array([[1, 9, 1, 5, 5, 5], [4, 4, 4, 2, 8, 2]])
     assert jax.jit(shrink)(labels).tolist() == [[1, 5], [4, 2]]
     with pytest.raises(TypeError, match=r"mode='label' has no gradient.*stop_gradient"):

@@ -88,11 +88,11 @@ def test_only_the_kernels_that_are_needed_run_and_each_once(name, chosen, kernel
     assert [run.name for run in runs] == kernels
 
 
-def test_the_backward_of_omitting_nan_runs_no_forward(monkeypatch):
+def test_the_backward_of_omitting_nan_finds_the_weights_again(monkeypatch):
     result = ours.resize(leaves(with_holes())[0], (3, 3), nan="omit")
     runs = watch_kernels(monkeypatch)
     result.nansum().backward()
-    assert [run.name for run in runs] == ["resize^T"]
+    assert [run.name for run in runs] == ["resize", "resize", "resize^T"]
 
 
 def test_a_double_backward_does_not_repeat_the_first(monkeypatch):

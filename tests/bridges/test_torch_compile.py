@@ -135,7 +135,7 @@ def test_omitted_nan_a_listed_matrix_and_out_compile():
 
 def test_integer_labels_compile():
     compiled = torch.compile(ours.resize, backend="aot_eager", fullgraph=True)
-    assert compiled(torch.tensor([1, 9, 1, 5, 5, 5]), 2, mode="label").tolist() == [1, 5]
+    assert compiled(torch.tensor([1, 9, 1, 5, 5, 5]), 2, mode="label").tolist() == [9, 5]
 
 
 def test_a_bad_argument_is_found_while_compiling():

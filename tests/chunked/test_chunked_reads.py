@@ -33,8 +33,8 @@ def windows(monkeypatch):
     """The bytes of each window that a kernel gets, and of its result."""
     sizes, run = [], _tasks.run
 
-    def recorded(job, window, *positions):
-        result = run(job, window, *positions)
+    def recorded(job, region, window, *positions):
+        result = run(job, region, window, *positions)
         sizes.append((window.nbytes, result.nbytes))
         return result
 

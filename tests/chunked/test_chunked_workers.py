@@ -12,7 +12,7 @@ from support.chunked_problems import assert_same_to_rounding  # noqa: E402
 
 import pyinterp  # noqa: E402
 import pyinterp.dask  # noqa: E402
-from pyinterp.ops import missing  # noqa: E402
+from pyinterp.ops import resampling  # noqa: E402
 
 TURN = [[0.8, -0.6, 0], [0.6, 0.8, 0]]
 
@@ -20,7 +20,7 @@ TURN = [[0.8, -0.6, 0], [0.6, 0.8, 0]]
 @pytest.mark.parametrize("scheduler", ["threads", "sync"])
 def test_a_task_runs_on_one_thread_and_leaves_the_others_alone(scheduler, set_threads, monkeypatch):
     set_threads(3)
-    in_tasks, elsewhere, resample = [], [], missing.resample
+    in_tasks, elsewhere, resample = [], [], resampling.resample
 
     def watched(*arguments):
         in_tasks.append(pyinterp.get_num_threads())
@@ -33,7 +33,7 @@ def test_a_task_runs_on_one_thread_and_leaves_the_others_alone(scheduler, set_th
         elsewhere.append(pyinterp.get_num_threads())
         return chunk
 
-    monkeypatch.setattr(missing, "resample", watched)
+    monkeypatch.setattr(resampling, "resample", watched)
     lazy = pyinterp.dask.warp(pyinterp.dask.resize(da.ones((8, 8), chunks=4), scale=2), TURN)
     lazy.map_blocks(count_afterwards, meta=lazy._meta).compute(scheduler=scheduler)
     assert (set(in_tasks), set(elsewhere), pyinterp.get_num_threads()) == ({1}, {3}, 3)

@@ -85,8 +85,10 @@ def test_a_masked_array_is_refused_unless_its_mask_is_followed(case, rng):
     for index, array in enumerate(arrays):
         function, masked = case.function_of([index], arrays), np.ma.masked_less(array, array.mean())
         if index == 0 and case.operation.follows_masks:
+            # Its outside is missing too, unless the call has a fill.
+            is_missing = function(np.ma.MaskedArray(array, False)).mask
             np.testing.assert_array_equal(
-                function(masked).mask, np.isnan(function(masked.filled(np.nan)))
+                function(masked).mask, np.isnan(function(masked.filled(np.nan))) | is_missing
             )
         else:
             with pytest.raises(TypeError, match=r"(?i)mask"):

@@ -70,7 +70,7 @@ def test_a_fill_that_fits_or_is_not_read_is_taken():
 def test_masked_labels_are_not_rounded_before_the_vote(dtype):
     labels = np.ma.masked_equal([2**60 + 1, 2**60 + 2, 0], 0)
     with pytest.raises(ValueError, match=r"beyond 2\*\*53.*renumber"):
-        pyinterp.resize(labels, 1, mode="label", nan="omit", dtype=dtype)
+        pyinterp.resize(labels, 2, mode="label", nan="omit", dtype=dtype)
 
 
 def test_omitting_nan_does_not_suggest_a_float_dtype_for_a_gradient():

@@ -12,6 +12,7 @@ from pages import ROOT, text_of
 
 import pyinterp
 from pyinterp import conv_transpose1d, grad, ndimage, onnx, resize, sample, splat, warp
+from pyinterp._intake import Traits
 from pyinterp.ops.resize import describe
 
 TESTED_ROWS = set()
@@ -222,8 +223,8 @@ def test_the_widest_filter_shrinks_by_the_stated_factor():
 def test_the_taps_of_a_gradient():
     # This is what the pullback runs. The forward pass before it would fill gigabytes.
     job = describe(
-        (1,), np.dtype(np.float32), 2**29, None, None, "linear", True, "half_pixel", "edge", 0,
-        -0.5, None, "propagate", None, False,
+        (1,), np.dtype(np.float32), 2**29, None, None, "linear", True, "half_pixel", "edge", -0.5,
+        None, None, Traits(), 0, "propagate", None, 0.5,
     )  # fmt: skip
     with refused("over 2**28 taps"):
         job.transposed(np.dtype(np.float32))(ones(2**29))

@@ -81,8 +81,13 @@ def assert_reaches_only_its_weights(
     # Taps that fold onto one sample may cancel to nearly zero: then either answer is right.
     reached, spared = np.abs(weights) > least_weight, weights == 0
     if is_prefiltered:
-        # A recursive filter turns an infinity into NaN, and leaves only the other channels.
-        assert not np.isfinite(y[reached]).any()
+        # The sample is left out, and spoils only the outputs within its B-spline's support.
+        is_kept = np.isfinite(y)
+        assert not is_kept[np.abs(weights) > 0.4].any() and np.isnan(y[~is_kept]).all()
+        clean, is_near = exact(widen(x)), is_kept & ~spared
+        size = np.abs(widen(x)).max() + np.abs(clean).max()
+        allowed = (2 * np.abs(weights) + 8 * epsilon(y.dtype) + DOUBLE_TOLERANCE) * size
+        assert_within(y[is_near], clean[is_near], allowed[is_near])
     else:
         np.testing.assert_array_equal(widen(y[reached]), weights[reached] * value)
     assert_matches(y[spared], exact(widen(x))[spared], **tolerances)

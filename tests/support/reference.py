@@ -240,6 +240,8 @@ def interpolate_map(
 
 
 def resize(x, *args, **options):
+    if np.asarray(x).dtype == bool:
+        options.setdefault("antialias", False)
     return resize_map(np.shape(x), *args, **options).forward(x)
 
 

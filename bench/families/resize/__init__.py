@@ -1,5 +1,6 @@
 """Resizing, forward and backward: the records."""
 
+from dataclasses import replace
 from functools import partial
 
 from harness.records import OURS, Entrant, Workload
@@ -30,6 +31,13 @@ def forward(name: str, job: ResizeJob, target: float | None = None) -> Workload:
 
 def image(name: str, job: ResizeJob, target: float | None = None) -> Workload:
     return row(name, job, {OURS: ours.resize, **PEERS}, target, job.copies)
+
+
+def with_alpha(name: str, job: ResizeJob, target: float) -> Workload:
+    peers = {peer: PEERS[peer] for peer in ("fast_image_resize", "Pillow")}
+    workload = row(name, job, {OURS: ours.resize, **peers}, target, has_labels=False)
+    # Peers round the colours times alpha, and the division by an alpha of about half doubles that.
+    return replace(workload, tolerance=2 * workload.tolerance, in_mean=False)
 
 
 def backward(name: str, job: ResizeJob, target: float | None = None) -> Workload:
@@ -63,6 +71,7 @@ rgb_job = partial(ResizeJob, dtype="uint8", channels_last=True)
 THUMBNAIL = rgb_job((1, 3, 1080, 1920), (224, 224), "linear", antialias=True)
 LANCZOS = rgb_job((1, 3, 2160, 3840), (900, 1600), "lanczos3", antialias=True)
 VIDEO = rgb_job((1, 3, 1080, 1920), (720, 1280), "linear")
+RGBA = rgb_job((1, 4, 2048, 2048), (512, 512), "linear", antialias=True, has_alpha=True)
 
 WORKLOADS = [
     forward("resize-decoder", DECODER, target=5),
@@ -77,6 +86,7 @@ WORKLOADS = [
     image("image-thumbnail", THUMBNAIL, target=1.3),
     image("image-lanczos", LANCZOS, target=1.2),
     image("image-video", VIDEO, target=1.3),
+    with_alpha("rgba", RGBA, target=1.3),
     backward("resize-back-decoder", DECODER, target=15),
     backward("resize-back-nearest", NEAREST, target=4),
     backward("resize-back-cubic", CUBIC, target=50),

@@ -116,7 +116,7 @@ def pillow(job: ResizeJob, threads: int) -> Iterator[Form]:
     name = _antialiasing_filter(job)
     if not name or job.rank != 2 or not has_pillow_mode(job.dtype, _channels(job)):
         return
-    images = [pillow_image(image) for image in _images(job)]
+    images = [*map(Image.fromarray if job.has_alpha else pillow_image, _images(job))]
     resample, size = Image.Resampling[ANTIALIASING_FILTERS[name][0]], job.size[::-1]
     assemble = partial(_assemble, job)
     yield Form("resize", lambda: [image.resize(size, resample) for image in images], assemble)
@@ -160,7 +160,7 @@ def fast_image_resize(job: ResizeJob, threads: int) -> Iterator[Form]:
 
     # Waking the pool costs more than it saves on small planes.
     for pool_size in dict.fromkeys((threads, 1)):
-        options = _fast_image_resize_options(name, job.antialias or name == "area", pool_size)
+        options = _fast_image_resize_options(name, job, pool_size)
         yield Form(f"buffers, pool of {pool_size}", partial(resize_buffers, options), read_buffers)
         if images:
             call = partial(resize_images, options)
@@ -193,16 +193,17 @@ def scipy(job: ResizeJob, threads: int) -> Iterator[Form]:
     yield Form("zoom", zoom_planes, least_seconds=least_seconds)
 
 
-def _fast_image_resize_options(name: str, widens: bool, pool_size: int) -> Any:
+def _fast_image_resize_options(name: str, job: ResizeJob, pool_size: int) -> Any:
     import cykooz_resizer as fir
 
     options = fir.ResizeOptions(
-        use_alpha=False, thread_pool=fir.ResizerThreadPool(pool_size) if pool_size > 1 else None
+        use_alpha=job.has_alpha, thread_pool=fir.ResizerThreadPool(pool_size) if pool_size > 1 else None
     )
     filter_name = ANTIALIASING_FILTERS[name][1]
     if filter_name is None:
         options.resize_alg = fir.ResizeAlg.nearest()
         return options
+    widens = job.antialias or name == "area"
     algorithm = fir.Algorithm.convolution if widens else fir.Algorithm.interpolation
     # ResizeAlg has no constructor for `interpolation`. The last argument is for supersampling.
     options.rust_options = options.rust_options.set_resize_alg(

@@ -31,6 +31,8 @@ class ResizeJob:
     align_corners: bool = False
     boundary: Literal["constant", "reflect", "symmetric", "wrap"] | None = None
     """Replaces the clamping."""
+    has_alpha: bool = False
+    """The last channel is opacity, which weighs the others."""
 
     @property
     def output_shape(self) -> tuple[int, ...]:

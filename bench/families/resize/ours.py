@@ -29,6 +29,8 @@ def resize(job: ResizeJob, threads: int) -> Iterator[Form]:
         "mode": "nearest" if job.filter == "nearest-exact" else job.filter,
         "antialias": job.antialias,
     }
+    if job.has_alpha:
+        options["alpha"] = -1
     if job.boundary or (job.filter in ("cubic", "lanczos4") and not job.antialias):
         options |= {"boundary": job.boundary or "edge", "cubic_a": -0.75}
     yield Form(
