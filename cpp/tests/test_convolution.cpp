@@ -1,5 +1,6 @@
 // Checks the convolution engine without Python, so that it also runs under an emulator.
 #include <cstdlib>
+#include <cstring>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -132,6 +133,15 @@ struct Operand {
 
   double at(std::int64_t offset) const { return values[offset / item_size(dtype)]; }
 
+  // For float32. Winograd's method must give way around them.
+  void plant_outliers(std::mt19937_64& random) {
+    constexpr float kOutlier = -1e7;
+    for (const std::size_t i : {std::size_t{0}, std::size_t(random() % values.size())}) {
+      std::memcpy(&bytes[i * sizeof kOutlier], &kOutlier, sizeof kOutlier);
+      values[i] = kOutlier;
+    }
+  }
+
   void add(std::int64_t offset, double term) {
     sums[offset / item_size(dtype)] += term;
     magnitudes[offset / item_size(dtype)] += std::abs(term);
@@ -142,10 +152,15 @@ struct Operand {
     const double magnitude = std::max(1.0, std::ranges::max(magnitudes));
     const double summing = magnitude * (compute_type == DType::float32 ? 0x1p-20 : 0x1p-45);
     const double least_normal = dtype == DType::float16 ? 0x1p-14 : 0;
-    return std::ranges::equal(decoded(dtype, result), sums, [&](double actual, double exact) {
-      const double rounding = kind_of(dtype).tolerance * std::max(std::abs(exact), least_normal);
-      return std::abs(actual - exact) <= summing + rounding;
-    });
+    const double own_share = 128 * (compute_type == DType::float32 ? 0x1p-23 : 0x1p-52);
+    return std::ranges::equal(
+        decoded(dtype, result), sums, [&](double actual, const double& exact) {
+          const double rounding =
+              kind_of(dtype).tolerance * std::max(std::abs(exact), least_normal);
+          // Products of random bfloat16 bits can underflow.
+          const double own = own_share * magnitudes[&exact - sums.data()] + 0x1p-126;
+          return std::abs(actual - exact) <= std::min(summing, own) + rounding;
+        });
   }
 
   DType dtype;
@@ -165,10 +180,11 @@ constexpr std::array kMethods{"by_channels", "by_groups", "by_patches", "by_posi
                               "by_transforms"};
 std::set<std::string> methods_used;
 
-void check_against_the_naive_loop(ConvolutionProblem problem, int seed) {
+void check_against_the_naive_loop(ConvolutionProblem problem, int seed, bool has_outliers = false) {
   std::mt19937_64 random(seed);
   Operand coarse(problem.coarse, random), fine(problem.fine, random);
   Operand weight(problem.weight, random);
+  if (has_outliers) coarse.plant_outliers(random), fine.plant_outliers(random);
   for_each_term(problem, [&](std::int64_t x, std::int64_t y, std::int64_t w) {
     coarse.add(x, fine.at(y) * weight.at(w));
     fine.add(y, coarse.at(x) * weight.at(w));
@@ -213,8 +229,12 @@ int main() {
     std::mt19937_64 random;
     int seed = 0;
     while (seed < 600) check_against_the_naive_loop(random_problem(random), seed++);
-    for (const ConvolutionProblem& problem : wide_problems())
+    for (const ConvolutionProblem& problem : wide_problems()) {
+      const bool is_planar = problem.coarse.strides.back() == sizeof(float);
+      if (problem.coarse.dtype == DType::float32 && is_planar)
+        check_against_the_naive_loop(problem, seed, true);
       check_against_the_naive_loop(problem, seed++);
+    }
     check(methods_used.size() == kMethods.size(), "every method was run");
   });
 }

@@ -63,6 +63,16 @@ LARGE_LAYERS = {
     "volume": Layer((1, 24, 14, 15, 16), (24, 16, 2, 2, 2), {"stride": 2}),
 }
 
+WINOGRAD_LAYERS = {
+    "two_taps": Layer((3, 64, 17, 20), (64, 32, 4, 4), DOUBLING),
+    "three_taps": Layer((2, 48, 19, 22), (48, 48, 3, 3), {"padding": [(0, 3), (1, 1)]}),
+    "uneven_strides": Layer((1, 128, 29, 17), (128, 16, 4, 6), {"stride": (2, 3), "groups": 2}),
+    "signal": Layer((2, 128, 700), (128, 32, 8), {"stride": 4, "padding": 3, "output_padding": 3}),
+    "short_phases": Layer((2, 64, 23, 26), (64, 48, 5, 5), {"stride": 2, "padding": 2}),
+    "dilated": Layer((1, 64, 24, 35), (64, 48, 3, 3), {"dilation": (2, 3), "padding": (2, 3)}),
+    "weights_by_tile": Layer((1, 192, 17, 17), (192, 64, 4, 4), DOUBLING),
+}
+
 
 def random_layer(rng, most_products, plain_padding=False):
     """`plain_padding` keeps to what PyTorch takes: one number for each axis."""

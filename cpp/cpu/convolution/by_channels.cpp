@@ -165,7 +165,7 @@ class ByChannels : public Convolver {
  public:
   using Convolver::Convolver;
 
-  bool run(const Arrays& arrays) const override {
+  Regions run(const Arrays& arrays, const Regions& wanted) const override {
     SharedScratch shared;
     if (schedule_.shares_weights) {
       const PackedWeights packing(shape_, schedule_, schedule_.extents);
@@ -175,10 +175,9 @@ class ByChannels : public Convolver {
         transfer.read(arrays.weight_in(box), packing.view(shared.data(), box));
       });
     }
-    for_each_tile(Worker::sums_bytes(shape_, schedule_), [&](Scratch& scratch) {
+    return for_each_tile(wanted, Worker::sums_bytes(shape_, schedule_), [&](Scratch& scratch) {
       return std::make_unique<Worker>(*this, arrays, shared.data(), scratch);
     });
-    return true;
   }
 };
 

@@ -152,7 +152,7 @@ class ByGroups : public Convolver {
  public:
   using Convolver::Convolver;
 
-  bool run(const Arrays& arrays) const override {
+  Regions run(const Arrays& arrays, const Regions& wanted) const override {
     const bool is_weight = shape_.result == ConvolutionResult::weight;
     const TapRows layout(shape_, is_weight ? schedule_.tile[kGroup] : shape_.groups);
     plan::AlignedBytes packed;
@@ -164,10 +164,9 @@ class ByGroups : public Convolver {
                       layout.view(packed.data() + box[kGroup].begin * item_size(shape_.compute)));
       });
     }
-    for_each_tile(is_weight ? layout.bytes() : 0, [&](Scratch& scratch) {
+    return for_each_tile(wanted, is_weight ? layout.bytes() : 0, [&](Scratch& scratch) {
       return std::make_unique<Worker>(*this, arrays, layout, packed.data(), scratch);
     });
-    return true;
   }
 };
 

@@ -191,12 +191,11 @@ class ByPatches : public Convolver {
  public:
   using Convolver::Convolver;
 
-  bool run(const Arrays& arrays) const override {
+  Regions run(const Arrays& arrays, const Regions& wanted) const override {
     const std::size_t planes = schedule_.tile[kFineChannel] * shape_.taps();
-    for_each_tile(
-        planes * plane_bytes(shape_, schedule_) + plan::kCacheLine,
+    return for_each_tile(
+        wanted, planes * plane_bytes(shape_, schedule_) + plan::kCacheLine,
         [&](Scratch& scratch) { return std::make_unique<Worker>(*this, arrays, scratch); });
-    return true;
   }
 };
 

@@ -1,7 +1,7 @@
 // The method for depthwise and few-channel layers: each phase is a plain convolution of planes.
 #include <algorithm>
-#include <atomic>
 #include <cstring>
+#include <mutex>
 #include <utility>
 
 #include "cpu/convolution/methods.hpp"
@@ -20,11 +20,10 @@ std::size_t gradient_bytes(const Shape& shape, const Schedule& schedule) {
 class Worker : public TileWorker {
  public:
   Worker(const Convolver& method, const PlaneLayout& layout, const Arrays& arrays,
-         const PlaneWeights* weights, std::atomic<bool>& is_exact, Scratch& scratch)
+         const PlaneWeights* weights, Scratch& scratch)
       : TileWorker(method, arrays, scratch),
         layout_(layout),
         weights_(weights),
-        is_exact_(is_exact),
         source_{scratch.bytes(Scratch::first_factor, layout_.source.bytes)},
         coarse_{weights ? nullptr : scratch.bytes(Scratch::second_factor, layout_.target.bytes)} {}
 
@@ -48,7 +47,8 @@ class Worker : public TileWorker {
       const auto [array, tile] = locate(box, layout_.target, is_fine_, sums);
       return transfer_.write(tile, array);
     }
-    if (!all_finite(shape_.compute, sums, gradient_bytes(shape_, schedule_))) is_exact_ = false;
+    if (!all_finite(shape_.compute, sums, gradient_bytes(shape_, schedule_)))
+      given_way.push_back(box);
     transfer_.write(gradient_view(box, sums), arrays_.weight_in(box));
   }
 
@@ -165,7 +165,6 @@ class Worker : public TileWorker {
   const PlaneLayout& layout_;
   const PlaneWeights* weights_;
   const bool is_in_place_ = is_in_place(shape_, schedule_, target_channel(shape_));
-  std::atomic<bool>& is_exact_;
   Buffer source_, coarse_;
   LineList lines_;
   PlaneSpots spots_{shape_, schedule_, layout_};
@@ -176,26 +175,35 @@ class ByPositions : public Convolver {
  public:
   using Convolver::Convolver;
 
-  bool run(const Arrays& arrays) const override {
-    std::atomic<bool> is_exact = true;
-    std::optional<PlaneWeights> weights;
-    std::size_t sums_bytes = gradient_bytes(shape_, schedule_);
-    if (shape_.result != ConvolutionResult::weight) {
-      sums_bytes = layout_.target.bytes;
-      weights.emplace(shape_, schedule_, layout_);
-      for_each_weight_tile([&](const Box& box, Transfer& transfer) {
-        if (!weights->pack(transfer.converted(arrays.weight_in(box)), box)) is_exact = false;
+  Regions run(const Arrays& arrays, const Regions& wanted) const override {
+    const auto run_tiles = [&](const PlaneWeights* weights, std::size_t sums_bytes) {
+      return for_each_tile(wanted, sums_bytes, [&](Scratch& scratch) {
+        return std::make_unique<Worker>(*this, layout_, arrays, weights, scratch);
       });
-      if (!is_exact) return false;
-    }
-    for_each_tile(sums_bytes, [&](Scratch& scratch) {
-      return std::make_unique<Worker>(*this, layout_, arrays, weights ? &*weights : nullptr,
-                                      is_exact, scratch);
+    };
+    if (shape_.result == ConvolutionResult::weight)
+      return run_tiles(nullptr, gradient_bytes(shape_, schedule_));
+    const PlaneWeights weights(shape_, schedule_, layout_);
+    Regions given_way;
+    std::mutex mutex;
+    for_each_weight_tile([&](const Box& box, Transfer& transfer) {
+      if (weights.pack(transfer.converted(arrays.weight_in(box)), box)) return;
+      const std::lock_guard lock(mutex);
+      given_way.push_back(outputs_of(box));
     });
-    return is_exact;
+    run_tiles(&weights, layout_.target.bytes);
+    return given_way;
   }
 
  private:
+  // All that a box of the weight reaches.
+  Box outputs_of(Box box) const {
+    const Operand& result = array_with(shape_, target_channel(shape_));
+    box[kBatch] = {0, shape_.batch};
+    for (int a = 0; a < kAxes; ++a) box[kPosition + a] = {0, result.sizes[kFirstAxis + a]};
+    return box;
+  }
+
   PlaneLayout layout_{shape_, schedule_};
 };
 

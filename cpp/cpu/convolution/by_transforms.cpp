@@ -1,12 +1,13 @@
 // Winograd's method for wide layers: a matrix product at each point, between transformed tiles in
 // which the phases of the fine array are further channels.
 #include <algorithm>
-#include <atomic>
 #include <cstring>
+#include <optional>
 #include <utility>
 
+#include "cpu/convolution/gradient_check.hpp"
 #include "cpu/convolution/methods.hpp"
-#include "cpu/convolution/winograd_tiles.hpp"
+#include "cpu/convolution/output_check.hpp"
 
 namespace pyinterp::cpu::convolution {
 namespace {
@@ -20,19 +21,45 @@ Range used_range(const Axis& axis, Loop channel, bool is_read) {
   return used.size() > 0 ? used : Range{0, 0};
 }
 
+// With so many faint weights, as in an identity or a fixed filter, hardly an output would pass.
+bool are_too_faint(const Shape& shape, const Box& box, double faint_weights) {
+  return 2 * faint_weights > box[source_channel(shape)].size();
+}
+
+// Transforms a tile of the weight, unless it is of no use. Returns its count of faint weights.
+double pack_weights(const WinogradTiles& tiles, const Arrays& arrays, const Box& box,
+                    Transfer& transfer, std::byte* to) {
+  const TileView tile = tiles.read_weights(arrays, box, transfer);
+  const double faint = OutputCheck::faint_weights(tiles, box, tile);
+  if (!are_too_faint(tiles.shape(), box, faint))
+    tiles.transform_weights(box, tile, tiles.weights_of(box, to), Direction::to_points);
+  return faint;
+}
+
+// The sums of the weight's gradient are followed by the squares for its check.
+std::size_t bytes_at_points(const WinogradTiles& tiles) {
+  const Shape& shape = tiles.shape();
+  const Box largest = tiles.largest_box();
+  const Matrices sums = shape.result == ConvolutionResult::weight
+                            ? tiles.weights_of(largest, nullptr)
+                            : tiles.rows_of(largest, target_channel(shape), nullptr);
+  return tiles.points() * sums.point_stride;
+}
+
 class Worker : public TileWorker {
  public:
   Worker(const Convolver& method, const WinogradTiles& tiles, const Arrays& arrays,
-         std::byte* weights, std::atomic<bool>& is_exact, Scratch& scratch)
+         std::byte* weights, std::span<const double> faint_weights, Scratch& scratch)
       : TileWorker(method, arrays, scratch),
         tiles_(tiles),
         weights_(weights),
-        is_exact_(is_exact) {}
+        faint_weights_(faint_weights) {}
 
   void start(const Box& box, std::byte* sums) override {
+    refused_.reset();
     const Matrices result =
         is_weight_ ? tiles_.weights_of(box, sums) : tiles_.rows_of(box, target_, sums);
-    if (is_weight_) std::memset(sums, 0, tiles_.points() * result.point_stride);
+    if (is_weight_) std::memset(sums, 0, squares_at_ + GradientCheck::squares_bytes(tiles_));
     for (std::int64_t point = 0; is_fine_ && point < tiles_.points(); ++point) {
       if (phases_at(point) != std::pair(shape_.axes[kY].stride, shape_.axes[kX].stride))
         std::memset(sums + point * result.point_stride, 0, result.point_stride);
@@ -49,17 +76,19 @@ class Worker : public TileWorker {
   }
 
   void add(const Box& box, const Box& next, bool, std::byte* sums) override {
-    if (!is_exact_) return;
+    if (is_abandoned(box)) return;
+    const auto [packed, faint] = is_weight_ ? std::pair(sums, 0.0) : hold_weights(box);
+    if (are_too_faint(shape_, box, faint)) return void(refused_ = outputs_of(box));
     // Tiles that differ only in their target's channels follow one another.
     Box key = box;
     key[target_] = {};
-    if (std::exchange(source_box_, key) != key)
-      source_rows_ = read(box, source_, Scratch::first_factor);
-    const Matrices source = source_rows_;
-    const Matrices target = is_weight_ ? read(box, target_, Scratch::second_factor)
+    if (std::exchange(source_box_, key) != key || is_weight_)
+      source_rows_ = read(box, source_, Scratch::first_factor, sums);
+    if (!is_weight_) output_check_.run(box, faint, refused_);
+    if (is_abandoned(box)) return;
+    const Matrices source = source_rows_, weights = tiles_.weights_of(box, packed);
+    const Matrices target = is_weight_ ? read(box, target_, Scratch::second_factor, sums)
                                        : tiles_.rows_of(box, target_, sums);
-    const Matrices weights = tiles_.weights_of(box, is_weight_ ? sums : hold_weights(box));
-    if (!is_exact_) return;
     terms_.resize(tiles_.blocks_in(box));
     for (std::int32_t b = 0; b < std::ssize(terms_); ++b) {
       terms_[b] = {static_cast<std::int32_t>(b * source.stride),
@@ -104,19 +133,21 @@ class Worker : public TileWorker {
   }
 
   void finish(const Box& box, std::byte* sums) override {
-    if (!is_exact_) return;
-    if (!is_weight_) {
-      const Staged staged = stage(box, target_, false);
-      if (!tiles_.transform_data(box, target_, staged.whole, tiles_.rows_of(box, target_, sums),
-                                 true))
-        is_exact_ = false;
-      if (!staged.is_in_place) transfer_.write(staged.inside, staged.array);
+    if (is_weight_) {
+      const PackedWeights packing = tiles_.packing();
+      const TileView tile = packing.view(scratch_.bytes(Scratch::untransformed, packing.bytes()));
+      const Matrices points = tiles_.weights_of(box, sums);
+      tiles_.transform_weights(box, tile, points, Direction::from_points);
+      transfer_.write(tile, arrays_.weight_in(box));
+      if (!gradient_check_.passes(box, tile, points, sums + squares_at_)) given_way.push_back(box);
       return;
     }
-    const PackedWeights packing = tiles_.packing();
-    const TileView tile = packing.view(scratch_.bytes(Scratch::untransformed, packing.bytes()));
-    if (!tiles_.transform_weights(box, tile, tiles_.weights_of(box, sums), true)) is_exact_ = false;
-    transfer_.write(tile, arrays_.weight_in(box));
+    if (is_abandoned(box)) return given_way.push_back(outputs_of(box));
+    if (refused_) given_way.push_back(*refused_);
+    const Staged staged = stage(box, target_, false);
+    tiles_.transform_data(box, target_, staged.whole, tiles_.rows_of(box, target_, sums),
+                          Direction::from_points);
+    if (!staged.is_in_place) transfer_.write(staged.inside, staged.array);
   }
 
  private:
@@ -147,12 +178,31 @@ class Worker : public TileWorker {
     }
   }
 
-  std::byte* hold_weights(const Box& box) {
-    if (weights_) return tiles_.weight_tile(box, weights_);
+  // The transformed weights, and their count of faint ones.
+  std::pair<std::byte*, double> hold_weights(const Box& box) {
+    if (weights_)
+      return {tiles_.weight_tile(box, weights_), faint_weights_[tiles_.weight_number(box)]};
     const std::size_t bytes = tiles_.points() * tiles_.weights_of(box, nullptr).point_stride;
     std::byte* const own = scratch_.bytes(Scratch::second_factor, bytes);
-    if (!tiles_.read_weights(arrays_, box, transfer_, own)) is_exact_ = false;
-    return own;
+    return {own, pack_weights(tiles_, arrays_, box, transfer_, own)};
+  }
+
+  // The region of a fine or coarse result that a box computes.
+  Box outputs_of(Box box) const {
+    for (const int a : {kY, kX}) {
+      const Range covered = cover(box, target_, a),
+                  all = used_range(shape_.axes[a], target_, false);
+      box[kPosition + a] = {std::max(covered.begin, all.begin), std::min(covered.end, all.end)};
+    }
+    return box;
+  }
+
+  // Whether so much of the tile is refused that the rest is not worth its products.
+  bool is_abandoned(const Box& box) const {
+    const auto pixels = [](const Box& region) {
+      return region[kBatch].size() * region[kPosition + kY].size() * region[kPosition + kX].size();
+    };
+    return refused_ && 2 * pixels(*refused_) > pixels(outputs_of(box));
   }
 
   Staged stage(const Box& box, Loop channel, bool is_read) {
@@ -191,20 +241,30 @@ class Worker : public TileWorker {
     return {begin * axis.stride - axis.padding, (end + halo) * axis.stride - axis.padding};
   }
 
-  Matrices read(const Box& box, Loop channel, Scratch::Slot slot) {
+  Matrices read(const Box& box, Loop channel, Scratch::Slot slot, std::byte* sums) {
     const Staged staged = stage(box, channel, true);
     if (!staged.is_in_place && staged.array.items() > 0)
       transfer_.read(staged.array, staged.inside);
+    if (!is_weight_) {
+      output_check_.measure(box, staged.whole, cover(box, channel, kY).size(),
+                            cover(box, channel, kX).size());
+    }
     Matrices rows = tiles_.rows_of(box, channel, nullptr);
     rows.data = scratch_.bytes(slot, tiles_.points() * rows.point_stride);
-    tiles_.transform_data(box, channel, staged.whole, rows, false);
+    tiles_.transform_data(
+        box, channel, staged.whole, rows, Direction::to_points,
+        is_weight_ ? gradient_check_.squares_of(box, channel, sums + squares_at_) : nullptr);
     return rows;
   }
 
   const WinogradTiles& tiles_;
   const Loop source_ = source_channel(shape_), target_ = target_channel(shape_);
   std::byte* weights_;
-  std::atomic<bool>& is_exact_;
+  std::span<const double> faint_weights_;  // of each tile of those
+  const std::size_t squares_at_ = bytes_at_points(tiles_);
+  OutputCheck output_check_{tiles_};
+  GradientCheck gradient_check_{tiles_, arrays_, transfer_};
+  std::optional<Box> refused_;  // covers the outputs of this tile that failed their check
   const std::vector<std::byte> zeros_ =
       std::vector<std::byte>(tiles_.rows_of(tiles_.largest_box(), target_, nullptr).stride);
   Box source_box_{};
@@ -217,27 +277,23 @@ class ByTransforms : public Convolver {
  public:
   using Convolver::Convolver;
 
-  bool run(const Arrays& arrays) const override {
-    const Box largest = tiles_.largest_box();
-    Matrices sums = tiles_.weights_of(largest, nullptr);
+  Regions run(const Arrays& arrays, const Regions& wanted) const override {
     SharedScratch weights;
-    std::atomic<bool> is_exact = true;
+    std::vector<double> faint;
     if (schedule_.shares_weights) {
       const TileGrid grid(schedule_, {kGroup, kCoarseChannel, kFineChannel});
-      weights.bytes(grid.count() * tiles_.points() * sums.point_stride);
+      const Matrices panels = tiles_.weights_of(tiles_.largest_box(), nullptr);
+      weights.bytes(grid.count() * tiles_.points() * panels.point_stride);
+      faint.resize(grid.count());
       for_each_weight_tile([&](const Box& box, Transfer& transfer) {
-        if (is_exact &&
-            !tiles_.read_weights(arrays, box, transfer, tiles_.weight_tile(box, weights.data())))
-          is_exact = false;
+        faint[tiles_.weight_number(box)] =
+            pack_weights(tiles_, arrays, box, transfer, tiles_.weight_tile(box, weights.data()));
       });
-      if (!is_exact) return false;
     }
-    if (shape_.result != ConvolutionResult::weight)
-      sums = tiles_.rows_of(largest, target_channel(shape_), nullptr);
-    for_each_tile(tiles_.points() * sums.point_stride, [&](Scratch& scratch) {
-      return std::make_unique<Worker>(*this, tiles_, arrays, weights.data(), is_exact, scratch);
+    const std::size_t sums_bytes = bytes_at_points(tiles_) + GradientCheck::squares_bytes(tiles_);
+    return for_each_tile(wanted, sums_bytes, [&](Scratch& scratch) {
+      return std::make_unique<Worker>(*this, tiles_, arrays, weights.data(), faint, scratch);
     });
-    return is_exact;
   }
 
  private:

@@ -31,7 +31,7 @@ class ConvolutionPlan::Engine {
     consider(Method::by_patches, by_patches, preferred);
   }
 
-  const Schedule& schedule() const { return convolvers_.front()->schedule(); }
+  const Schedule& schedule() const { return best_->schedule(); }
 
   void run(const void* first, const void* second, const void* bias, void* result) const {
     const bool is_coarse = shape_.result == ConvolutionResult::coarse;
@@ -45,9 +45,8 @@ class ConvolutionPlan::Engine {
                         .weight = block_of(shape_.weight, is_coarse || is_fine ? second : result),
                         .bias = bias ? biases.data() : nullptr,
                         .bias_item = item_size(shape_.compute)};
-    for (const auto& convolver : convolvers_) {
-      if (convolver->run(arrays)) return;
-    }
+    const Regions left = best_->run(arrays, {});
+    if (!left.empty()) exact_->run(arrays, left);
   }
 
  private:
@@ -57,9 +56,10 @@ class ConvolutionPlan::Engine {
                               products.block_vectors};
     const std::optional<Schedule> found = make_schedule(shape_, method, registers);
     if (!found) return;
-    if (convolvers_.empty() || name_of(method) == preferred ||
+    if (!best_ || name_of(method) == preferred ||
         (found->cycles < schedule().cycles && name_of(schedule().method) != preferred)) {
-      convolvers_.insert(convolvers_.begin(), make(kernels_, shape_, *found));
+      best_ = make(kernels_, shape_, *found);
+      if (is_exact(method)) exact_ = best_;
     }
   }
 
@@ -86,7 +86,7 @@ class ConvolutionPlan::Engine {
 
   const cpu::Kernels& kernels_ = cpu::current_kernels();
   const Shape shape_;
-  std::vector<std::unique_ptr<const Convolver>> convolvers_;  // each gives way to the next
+  std::shared_ptr<const Convolver> best_, exact_;
 };
 
 ConvolutionPlan::ConvolutionPlan(const ConvolutionProblem& problem, std::string_view method)

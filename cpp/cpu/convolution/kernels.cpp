@@ -1,6 +1,7 @@
 // Compiled once per instruction set, with PYINTERP_ISA naming it.
 #include "cpu/convolution/channel_products.hpp"
 #include "cpu/convolution/group_products.hpp"
+#include "cpu/convolution/magnitudes.hpp"
 #include "cpu/convolution/patch_sums.hpp"
 #include "cpu/convolution/plane_gradients.hpp"
 #include "cpu/convolution/plane_products.hpp"
@@ -20,6 +21,11 @@ constexpr ConvolutionKernels kConvolutionKernels{
     .correlate_planes = correlate_planes<Real>,
     .add_rows = add_rows<Real>,
     .transform = transform<Real>,
+    .measure_pixels = measure_pixels<Real>,
+    .refuse_outputs = refuse_outputs<Real>,
+    .count_faint_weights = count_faint_weights<Real>,
+    .set_shortfalls = set_shortfalls<Real>,
+    .cover_shortfalls = cover_shortfalls<Real>,
 };
 
 extern const ConvolutionKernels float_convolutions, double_convolutions;

@@ -123,12 +123,67 @@ struct GroupJob {
   const std::ptrdiff_t* inner_starts;  // by position, and one more
 };
 
+// The last adds the magnitudes of what the one before it adds or subtracts.
+enum class Direction { to_points, from_points, magnitudes_from_points };
+
 // One of Winograd's transforms on `nest.along.size` vectors. The sizes of `y` and `x` are those
 // away from the points: 2 or 3 for taps or a block, 4 for a window, and 1 to leave `y` unchanged.
 struct TransformJob {
   CopyJob nest;
   StridedLoop y, x;
-  bool is_inverse;  // from the points
+  Direction direction;
+  // If not null, the squares of all that is read are added to this row, on the way to the points.
+  std::byte* squares = nullptr;
+};
+
+// For each pixel of a tile in turn, the sum of its channels' magnitudes and of their squares. Where
+// the second is out of range, it is rounded up, to infinity for a NaN, and the first is 0.
+struct PixelSizes {
+  std::byte *sums, *squares;  // each may be overrun by a vector
+};
+
+// How an output of a block differs from the others along an axis: in its reach, or in its taps.
+enum Place { kPlain, kReachesAfter, kReachesBefore, kLacksFirstTap, kNoOutput };
+
+// An output's pixels along one axis lie `step` apart. It has `taps` of them, and reaches `reach`.
+// Where its Place says so, it reaches `further` more.
+struct PixelRun {
+  std::ptrdiff_t step, taps, reach, further;
+};
+
+struct OutputRow {
+  std::ptrdiff_t pixel;  // the first row of its taps
+  Place place;
+  std::ptrdiff_t first_refused, last_refused;  // columns of pixels; the last is -1 if none is
+};
+
+// In one item, refuses the outputs at which
+//   sum of squares in reach > limit * (sum over taps of max(sum - faint * sqrt(squares), 0))^2.
+struct OutputJob {
+  PixelSizes pixels;
+  std::ptrdiff_t height, width;
+  PixelRun y, x;
+  OutputRow* rows;
+  std::ptrdiff_t row_count;
+  const std::byte* places;  // as reals, of the output whose taps start at each column
+  double faint, limit;
+  // The first is a plane, and the others have `row_count` rows. Each has room before and after it
+  // for two vectors and the reach of an output.
+  std::byte *terms, *row_terms, *row_squares;
+};
+
+// The weights of a vector of outputs: at each tap, `depth` vectors. That is a multiple of 4.
+struct WeightColumns {
+  StridedLoop y, x;
+  std::ptrdiff_t depth, pitch;
+};
+
+// shortfalls = share * (shortfalls + source size * target size) - |gradient|
+struct ShortfallJob {
+  const std::byte* gradient;
+  std::byte* shortfalls;
+  const std::byte *source_sizes, *target_sizes;  // by depth, and by lane
+  double share;
 };
 
 struct ConvolutionKernels {
@@ -144,8 +199,18 @@ struct ConvolutionKernels {
   void (*correlate_planes)(const PlaneGradientJob&);
   // target += source, on rows that are contiguous and may be overrun by less than a vector.
   void (*add_rows)(const CopyJob&);
-  // False if an inverse has results that are not finite, or far smaller than what they came from.
-  bool (*transform)(const TransformJob&);
+  void (*transform)(const TransformJob&);
+  // The job's source has pixels of `along.size` vectors.
+  void (*measure_pixels)(const CopyJob&, PixelSizes);
+  void (*refuse_outputs)(const OutputJob&);
+  // The largest sum of max(1 - |w| / t, 0)^2 over one tap of one lane, where t is `share` of the
+  // lane's norm. It is infinite if a norm is out of range.
+  double (*count_faint_weights)(const std::byte*, const WeightColumns&, double share);
+  // The number of vectors that have a positive one, or -1 if any is not finite.
+  std::ptrdiff_t (*set_shortfalls)(const ShortfallJob&, const WeightColumns&);
+  // weights -= source * target, over the terms until no lane is positive. Returns the number of
+  // vectors that came to that, and takes the terms that it used from the budget.
+  std::ptrdiff_t (*cover_shortfalls)(const ChannelJob&, std::ptrdiff_t& budget);
 };
 
 }  // namespace pyinterp::cpu

@@ -1,5 +1,7 @@
 #include "cpu/convolution/tiles.hpp"
 
+#include <map>
+#include <mutex>
 #include <utility>
 
 #include "cpu/threads.hpp"
@@ -103,12 +105,41 @@ Convolver::Convolver(const Kernels& kernels, const Shape& shape, const Schedule&
       tasks_(grid_over(shape, schedule, true)),
       steps_(grid_over(shape, schedule, false)) {}
 
-void Convolver::for_each_tile(
-    std::size_t sums_bytes,
+// The tiles that meet a region, with no more items and positions than cover those that they meet.
+std::vector<Box> Convolver::tasks_in(const Regions& wanted) const {
+  std::map<std::int64_t, Box> hulls;
+  for (const Box& region : wanted) {
+    for (const std::int64_t task : tasks_.meeting(region))
+      widen(hulls.try_emplace(task, region).first->second, region);
+  }
+  std::vector<Box> boxes;
+  for (const auto& [task, hull] : hulls) {
+    Box& box = boxes.emplace_back();
+    tasks_.place(task, box);
+    for (const int l : {int{kBatch}, int{kPosition}, kPosition + 1, kPosition + 2}) {
+      if (is_result_loop(shape_, l))
+        box[l] = {std::max(box[l].begin, hull[l].begin), std::min(box[l].end, hull[l].end)};
+    }
+  }
+  return boxes;
+}
+
+Regions Convolver::for_each_tile(
+    const Regions& wanted, std::size_t sums_bytes,
     const std::function<std::unique_ptr<TileWorker>(Scratch&)>& make_worker) const {
   sums_bytes = round_up(sums_bytes, plan::kCacheLine);
   const std::int64_t parts = schedule_.parts;
-  const std::int64_t split_tasks = parts > 1 ? tasks_.count() : 0;
+  const std::vector<Box> chosen = tasks_in(wanted);
+  const std::int64_t tasks = wanted.empty() ? tasks_.count() : std::ssize(chosen);
+  const auto place = [&](std::int64_t task, Box& box) {
+    if (wanted.empty()) return tasks_.place(task, box);
+    for (int l = 0; l < kLoops; ++l) {
+      if (is_result_loop(shape_, l)) box[l] = chosen[task][l];
+    }
+  };
+  Regions given_way;
+  std::mutex mutex;
+  const std::int64_t split_tasks = parts > 1 ? tasks : 0;
   const plan::AlignedBytes partial_sums(split_tasks * parts * sums_bytes);
   std::vector<std::atomic<std::int64_t>> parts_done(split_tasks);
   const bool may_drift =
@@ -122,7 +153,7 @@ void Convolver::for_each_tile(
       std::byte* sums = split_tasks ? partial_sums.data() + number * sums_bytes
                                     : scratch.bytes(Scratch::sums, sums_bytes);
       Box box;
-      tasks_.place(task, box);
+      place(task, box);
       worker->start(box, sums);
       const std::int64_t first = steps_.count() * part / parts;
       const std::int64_t last = steps_.count() * (part + 1) / parts;
@@ -133,7 +164,7 @@ void Convolver::for_each_tile(
         stop_if_interrupted();
         box = next;
         steps_.place(step % steps_.count(), next);
-        if (step == steps_.count()) tasks_.place((task + 1) % tasks_.count(), next);
+        if (step == steps_.count()) place((task + 1) % tasks, next);
         worker->add(box, next, step == last, sums);
         if (may_drift && (step - first) % LongSums::kSteps == 0 && step < last) long_sums.take();
       }
@@ -148,8 +179,12 @@ void Convolver::for_each_tile(
       }
       worker->finish(box, sums);
     });
+    if (worker->given_way.empty()) return;
+    const std::lock_guard lock(mutex);
+    given_way.insert(given_way.end(), worker->given_way.begin(), worker->given_way.end());
   };
-  share_tasks(tasks_.count() * parts, schedule_.cycles, std::cref(work));
+  share_tasks(tasks * parts, schedule_.cycles * tasks / tasks_.count(), std::cref(work));
+  return given_way;
 }
 
 void Convolver::for_each_weight_tile(const std::function<void(const Box&, Transfer&)>& pack) const {

@@ -27,6 +27,10 @@ inline Ranges positions_of(const Box& box) {
   return {box[kPosition], box[kPosition + 1], box[kPosition + 2]};
 }
 
+// Parts of the result, whose positions are its own indices. The loops that are summed over play no
+// part in them.
+using Regions = std::vector<Box>;
+
 // What the box's taps join to `positions` of the other array, in the one that has `channel`.
 inline Ranges window_in(const Shape& shape, Loop channel, const Box& box, Ranges positions) {
   for (int a = 0; a < kAxes; ++a) {
@@ -64,12 +68,15 @@ class Convolver {
   const Shape& shape() const { return shape_; }
   const Schedule& schedule() const { return schedule_; }
 
-  // False if the method would be inaccurate on these values; the result is then unspecified.
-  virtual bool run(const Arrays& arrays) const = 0;
+  // Computes the `wanted` regions at least, or everything if there are none. Only a method that
+  // `is_exact` may be given any. The others return the regions that they leave to such a one.
+  virtual Regions run(const Arrays& arrays, const Regions& wanted) const = 0;
 
  protected:
-  void for_each_tile(std::size_t sums_bytes,
-                     const std::function<std::unique_ptr<TileWorker>(Scratch&)>& make_worker) const;
+  // Returns the regions in which the workers gave way.
+  Regions for_each_tile(
+      const Regions& wanted, std::size_t sums_bytes,
+      const std::function<std::unique_ptr<TileWorker>(Scratch&)>& make_worker) const;
 
   // Calls pack(box, transfer) for each tile of the weight's groups and channels, with all its taps.
   void for_each_weight_tile(const std::function<void(const Box&, Transfer&)>& pack) const;
@@ -79,6 +86,8 @@ class Convolver {
   const Schedule schedule_;
 
  private:
+  std::vector<Box> tasks_in(const Regions& wanted) const;
+
   TileGrid tasks_, steps_;
 };
 
@@ -91,6 +100,8 @@ class TileWorker {
   // `next` is likely the box of the next call.
   virtual void add(const Box& box, const Box& next, bool is_last, std::byte* sums) = 0;
   virtual void finish(const Box& box, std::byte* sums) = 0;
+
+  Regions given_way;
 
  protected:
   TileWorker(const Convolver& method, const Arrays& arrays, Scratch& scratch)

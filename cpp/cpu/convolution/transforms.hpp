@@ -2,8 +2,7 @@
 // so small integers stay exact.
 #pragma once
 
-#include "cpu/convolution/kernels.hpp"
-#include "cpu/transfer/copies.hpp"
+#include "cpu/convolution/magnitudes.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
@@ -32,6 +31,18 @@ struct FromPoints {
   }
 };
 
+template <int Length>
+struct MagnitudesFromPoints {
+  static constexpr int kInputs = 4, kOutputs = Length;
+
+  template <class V>
+  PYINTERP_INLINE static void apply(const V* in, V* out) {
+    const V inner = magnitude(in[1]) + magnitude(in[2]);
+    out[0] = magnitude(in[0]) + inner, out[1] = inner;
+    out[Length - 1] = inner + magnitude(in[3]);
+  }
+};
+
 // The transpose of interpolating a cubic.
 struct WindowToPoints {
   static constexpr int kInputs = 4, kOutputs = 4;
@@ -52,34 +63,28 @@ struct Unchanged {
   }
 };
 
-template <int Count, class V>
-PYINTERP_INLINE V sum_of_squares(const V* values) {
-  V sum = values[0] * values[0];
-  PYINTERP_UNROLL
-  for (int i = 1; i < Count; ++i) sum = multiply_add(values[i], values[i], sum);
-  return sum;
-}
-
-template <class Real, class Y, class X>
-bool transform_with(const TransformJob& job) {
+template <class Real, class Y, class X, bool AddsSquares>
+void transform_with(const TransformJob& job) {
   using V = Vector<Real>;
-  constexpr bool kChecks = X::kOutputs < X::kInputs;
   const StridedLoop y = job.y, x = job.x;
   const Index bytes = job.nest.along.size * kVectorBytes;
-  V input_squares{}, output_squares{};
+  std::byte* const all_squares = job.squares;
   for_each_outer(job.nest, [&](const std::byte* source, std::byte* target) PYINTERP_LAMBDA {
     for (Index at = 0; at < bytes; at += kVectorBytes) {
-      V columns[X::kOutputs][Y::kInputs], in[4], out[4];
+      V columns[X::kOutputs][Y::kInputs], in[4], out[4], squares{};
       PYINTERP_UNROLL
       for (int i = 0; i < Y::kInputs; ++i) {
         PYINTERP_UNROLL
         for (int j = 0; j < X::kInputs; ++j)
           in[j] = load<V>(source + at + i * y.source_stride + j * x.source_stride);
-        if (kChecks) input_squares += sum_of_squares<X::kInputs>(in);
+        PYINTERP_UNROLL
+        for (int j = 0; AddsSquares && j < X::kInputs; ++j)
+          squares = multiply_add(in[j], in[j], squares);
         X::apply(in, out);
         PYINTERP_UNROLL
         for (int j = 0; j < X::kOutputs; ++j) columns[j][i] = out[j];
       }
+      if (AddsSquares) store(all_squares + at, load<V>(all_squares + at) + squares);
       PYINTERP_UNROLL
       for (int j = 0; j < X::kOutputs; ++j) {
         Y::apply(columns[j], out);
@@ -87,24 +92,27 @@ bool transform_with(const TransformJob& job) {
         for (int i = 0; i < Y::kOutputs; ++i) {
           store(target + at + i * y.target_stride + j * x.target_stride, out[i]);
         }
-        if (kChecks) output_squares += sum_of_squares<Y::kOutputs>(out);
       }
     }
   });
-  // On ordinary data the two are about equal. The rounding error follows the first.
-  constexpr Real kMostCancellation = 100;
-  const Real inputs = sum_of_lanes(input_squares), outputs = sum_of_lanes(output_squares);
-  return outputs - outputs == 0 && inputs <= kMostCancellation * outputs;
 }
 
 template <class Real>
-bool transform(const TransformJob& job) {
+void transform(const TransformJob& job) {
   const auto with = [&]<class X>(X) {
-    return job.y.size > 1 ? transform_with<Real, X, X>(job)
-                          : transform_with<Real, Unchanged, X>(job);
+    constexpr bool kIsForward = X::kOutputs == 4;
+    if (job.squares) {
+      return job.y.size > 1 ? transform_with<Real, X, X, kIsForward>(job)
+                            : transform_with<Real, Unchanged, X, kIsForward>(job);
+    }
+    return job.y.size > 1 ? transform_with<Real, X, X, false>(job)
+                          : transform_with<Real, Unchanged, X, false>(job);
   };
   const bool is_pair = job.x.size == 2;
-  if (job.is_inverse) return is_pair ? with(FromPoints<2>{}) : with(FromPoints<3>{});
+  if (job.direction == Direction::from_points)
+    return is_pair ? with(FromPoints<2>{}) : with(FromPoints<3>{});
+  if (job.direction == Direction::magnitudes_from_points)
+    return is_pair ? with(MagnitudesFromPoints<2>{}) : with(MagnitudesFromPoints<3>{});
   if (job.x.size == 4) return with(WindowToPoints{});
   return is_pair ? with(ToPoints<2>{}) : with(ToPoints<3>{});
 }

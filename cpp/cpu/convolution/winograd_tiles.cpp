@@ -6,8 +6,9 @@
 
 namespace pyinterp::cpu::convolution {
 
-bool WinogradTiles::transform_data(const Box& box, Loop channel, const TileView& tile,
-                                   const Matrices& rows, bool is_inverse) const {
+void WinogradTiles::transform_data(const Box& box, Loop channel, const TileView& tile,
+                                   const Matrices& rows, Direction direction,
+                                   std::byte* squares) const {
   const bool is_fine = channel == kFineChannel, in_blocks = is_in_blocks(shape_, channel);
   const std::int64_t y_phases = is_fine ? shape_.axes[kY].stride : 1,
                      x_phases = is_fine ? shape_.axes[kX].stride : 1;
@@ -19,21 +20,22 @@ bool WinogradTiles::transform_data(const Box& box, Loop channel, const TileView&
   TransformJob job{.nest = {},
                    .y = {in_blocks ? y_.block : y_.points, y * y_phases * y_woven, 0},
                    .x = {in_blocks ? x_.block : x_.points, x * x_phases * x_woven, 0},
-                   .is_inverse = is_inverse};
+                   .direction = direction,
+                   .squares = squares};
   job.nest.source = tile.data;
   job.nest.along.size = box[channel].size() / schedule_.lanes;
-  return transform(job, rows,
-                   {{box[kBatch].size(), tile.strides[0], y_spans * x_spans * span},
-                    {y_spans, y_.span * y_phases * y, x_spans * span},
-                    {x_spans, x_.span * x_phases * x, span},
-                    {y_woven, y, x_woven * rows.stride},
-                    {x_woven, x, rows.stride},
-                    {y_phases, y, x_phases * phase},
-                    {x_phases, x, phase}});
+  transform(job, rows,
+            {{box[kBatch].size(), tile.strides[0], y_spans * x_spans * span},
+             {y_spans, y_.span * y_phases * y, x_spans * span},
+             {x_spans, x_.span * x_phases * x, span},
+             {y_woven, y, x_woven * rows.stride},
+             {x_woven, x, rows.stride},
+             {y_phases, y, x_phases * phase},
+             {x_phases, x, phase}});
 }
 
-bool WinogradTiles::transform_weights(const Box& box, const TileView& tile, const Matrices& panels,
-                                      bool is_inverse) const {
+void WinogradTiles::transform_weights(const Box& box, const TileView& tile, const Matrices& panels,
+                                      Direction direction) const {
   const Loop source = source_channel(shape_), target = target_channel(shape_);
   const std::int64_t y_phases = shape_.axes[kY].stride, x_phases = shape_.axes[kX].stride;
   const std::ptrdiff_t y = tile.strides[kFirstAxis + kY], x = tile.strides[kFirstAxis + kX];
@@ -43,7 +45,7 @@ bool WinogradTiles::transform_weights(const Box& box, const TileView& tile, cons
   TransformJob job{.nest = {},
                    .y = {y_.taps, y * y_phases, 0},
                    .x = {x_.taps, x * x_phases, 0},
-                   .is_inverse = is_inverse};
+                   .direction = direction};
   job.nest.source = tile.data;
   job.nest.along.size = items / schedule_.lanes;
   // A later tap reads earlier in a window of the coarse array.
@@ -53,14 +55,14 @@ bool WinogradTiles::transform_weights(const Box& box, const TileView& tile, cons
       taps->source_stride *= -1;
     }
   }
-  return transform(job, panels,
-                   {{panel_count, tile.strides[target - kGroup], panels.stride},
-                    {y_phases, y, x_phases * phase},
-                    {x_phases, x, phase}});
+  transform(job, panels,
+            {{panel_count, tile.strides[target - kGroup], panels.stride},
+             {y_phases, y, x_phases * phase},
+             {x_phases, x, phase}});
 }
 
 // The job and the loops have the tile as their source, whichever way they are to run.
-bool WinogradTiles::transform(TransformJob job, const Matrices& matrices,
+void WinogradTiles::transform(TransformJob job, const Matrices& matrices,
                               std::initializer_list<StridedLoop> loops) const {
   CopyJob& nest = job.nest;
   nest.target = matrices.data;
@@ -69,7 +71,7 @@ bool WinogradTiles::transform(TransformJob job, const Matrices& matrices,
   for (const StridedLoop loop : loops) {
     if (loop.size > 1) nest.outer[nest.outer_count++] = loop;
   }
-  if (job.is_inverse) {
+  if (job.direction != Direction::to_points) {
     const auto reverse = [](StridedLoop& loop) {
       std::swap(loop.source_stride, loop.target_stride);
     };
@@ -77,7 +79,7 @@ bool WinogradTiles::transform(TransformJob job, const Matrices& matrices,
     std::for_each_n(nest.outer, nest.outer_count, reverse);
     reverse(job.y), reverse(job.x);
   }
-  return kernels_.transform(job);
+  kernels_.transform(job);
 }
 
 PackedWeights WinogradTiles::packing() const {
@@ -87,30 +89,15 @@ PackedWeights WinogradTiles::packing() const {
   return {shape_, schedule_, sizes};
 }
 
-bool WinogradTiles::read_weights(const Arrays& arrays, const Box& box, Transfer& transfer,
-                                 std::byte* to) const {
+TileView WinogradTiles::read_weights(const Arrays& arrays, const Box& box,
+                                     Transfer& transfer) const {
   const PackedWeights layout = packing();
   const TileView tile =
       layout.view(transfer.scratch().bytes(Scratch::untransformed, layout.bytes()));
   if (y_.long_phases < shape_.axes[kY].stride || x_.long_phases < shape_.axes[kX].stride)
     std::memset(tile.data, 0, layout.bytes());
   transfer.read(arrays.weight_in(box), tile);
-  const Matrices panels = weights_of(box, to);
-  transform_weights(box, tile, panels, false);
-  return !is_sparse(box, panels);
-}
-
-// Such weights are an identity or a fixed filter, whose exact zeros and signs a user relies on.
-bool WinogradTiles::is_sparse(const Box& box, const Matrices& panels) const {
-  const std::byte* const sums = panels.data + point_one() * panels.point_stride;
-  const std::int64_t count = columns(box, kCoarseChannel) * columns(box, kFineChannel);
-  const auto has_many_zeros = [&]<class Real>(const Real* values) {
-    std::int64_t others = 0;
-    for (std::int64_t i = 0; i < count && 10 * others < count; ++i) others += values[i] != 0;
-    return 10 * others < count;
-  };
-  return shape_.compute == DType::float32 ? has_many_zeros(reinterpret_cast<const float*>(sums))
-                                          : has_many_zeros(reinterpret_cast<const double*>(sums));
+  return tile;
 }
 
 }  // namespace pyinterp::cpu::convolution

@@ -24,6 +24,9 @@ class WinogradTiles {
   WinogradTiles(const ConvolutionKernels& kernels, const Shape& shape, const Schedule& schedule)
       : kernels_(kernels), shape_(shape), schedule_(schedule) {}
 
+  const ConvolutionKernels& kernels() const { return kernels_; }
+  const Shape& shape() const { return shape_; }
+  const Schedule& schedule() const { return schedule_; }
   const WinogradAxis& axis(int a) const { return a == kX ? x_ : y_; }
   std::int64_t points() const { return y_.points * x_.points; }
   // The point (1, 1). It holds the sum of the taps, and what is added there reaches a whole block.
@@ -58,29 +61,56 @@ class WinogradTiles {
     return box;
   }
 
-  std::byte* weight_tile(const Box& box, std::byte* all) const {
+  std::int64_t weight_number(const Box& box) const {
     std::int64_t number = box[kGroup].begin;
     for (const Loop l : {kCoarseChannel, kFineChannel}) {
       number = number * divide_up(schedule_.extents[l], schedule_.tile[l]) +
                box[l].begin / schedule_.tile[l];
     }
-    return all + number * points() * weights_of(largest_box(), nullptr).point_stride;
+    return number;
+  }
+
+  std::byte* weight_tile(const Box& box, std::byte* all) const {
+    return all + weight_number(box) * points() * weights_of(largest_box(), nullptr).point_stride;
   }
 
   // For a tile of the weight, with the taps that the short phases lack.
   PackedWeights packing() const;
-  // False if the weights do not suit the method.
-  bool read_weights(const Arrays& arrays, const Box& box, Transfer& transfer, std::byte* to) const;
+  TileView read_weights(const Arrays& arrays, const Box& box, Transfer& transfer) const;
 
-  // Each runs from the tile to the matrices, or the inverse way. False if that is inaccurate.
-  bool transform_data(const Box& box, Loop channel, const TileView& tile, const Matrices& rows,
-                      bool is_inverse) const;
-  bool transform_weights(const Box& box, const TileView& tile, const Matrices& panels,
-                         bool is_inverse) const;
+  // Calls use(offset, channel, columns) for each vector of the target's channels in such a tile.
+  // The phases of a fine result are outputs of their own.
+  template <class Use>
+  void for_each_column(const Box& box, const TileView& tile, Use use) const {
+    const bool is_fine = shape_.result == ConvolutionResult::fine;
+    const Loop source = source_channel(shape_), target = target_channel(shape_);
+    const Axis &rows = shape_.axes[kY], &columns = shape_.axes[kX];
+    const std::int64_t y_phases = is_fine ? rows.stride : 1,
+                       x_phases = is_fine ? columns.stride : 1;
+    const std::ptrdiff_t y = tile.strides[kFirstAxis + kY], x = tile.strides[kFirstAxis + kX];
+    for (std::int64_t c = 0; c < box[target].size(); c += schedule_.lanes) {
+      const std::ptrdiff_t first =
+          c / schedule_.panel * tile.strides[target - kGroup] + c % schedule_.panel * item_;
+      for (std::int64_t i = 0; i < y_phases; ++i) {
+        for (std::int64_t j = 0; j < x_phases; ++j) {
+          const WeightColumns taps{{divide_up(rows.kernel - i, y_phases), y * y_phases, 0},
+                                   {divide_up(columns.kernel - j, x_phases), x * x_phases, 0},
+                                   box[source].size(),
+                                   tile.strides[source - kGroup]};
+          use(first + i * y + j * x, c, taps);
+        }
+      }
+    }
+  }
+
+  // Between a tile and its matrices.
+  void transform_data(const Box& box, Loop channel, const TileView& tile, const Matrices& rows,
+                      Direction direction, std::byte* squares = nullptr) const;
+  void transform_weights(const Box& box, const TileView& tile, const Matrices& panels,
+                         Direction direction) const;
 
  private:
-  bool is_sparse(const Box& box, const Matrices& panels) const;
-  bool transform(TransformJob job, const Matrices& matrices,
+  void transform(TransformJob job, const Matrices& matrices,
                  std::initializer_list<StridedLoop> loops) const;
 
   const ConvolutionKernels& kernels_;

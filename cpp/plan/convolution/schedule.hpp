@@ -32,7 +32,7 @@ enum class Method {
   by_positions,
   // For depthwise layers with channels last or short rows.
   by_groups,
-  // Winograd's, for wide layers with two or three taps in each phase. It would spread a NaN.
+  // Winograd's, for wide layers with two or three taps in each phase. Neighbours share errors.
   by_transforms,
   // For a fine result from many planes: a product with the weight as it lies, and overlap-add.
   by_patches,
@@ -58,6 +58,12 @@ struct Schedule {
   bool writes_rows = false;
   double cycles = 0;
 };
+
+// Whether it multiplies nothing but terms, and counts positions as the result does. The other
+// methods may then give way to it.
+inline bool is_exact(Method method) {
+  return method == Method::by_channels || method == Method::by_groups;
+}
 
 // Whether the positions of a fine result are those of one phase.
 inline bool counts_in_phases(Method method) {

@@ -7,6 +7,9 @@
 
 namespace pyinterp::plan::convolution {
 
+// Makes `hull` cover `box` too.
+void widen(Box& hull, const Box& box);
+
 class TileGrid {
  public:
   TileGrid(const Schedule& schedule, const std::vector<int>& loops);
@@ -14,6 +17,8 @@ class TileGrid {
   std::int64_t count() const { return count_; }
   // Sets the ranges of those loops.
   void place(std::int64_t number, Box& box) const;
+  // The numbers of the tiles that overlap a box, which lies within the extents.
+  std::vector<std::int64_t> meeting(const Box& box) const;
 
  private:
   struct Cut {
