@@ -107,6 +107,15 @@ def choose(condition: Any, value: complex, otherwise: ArrayOrTensor) -> ArrayOrT
         return np.where(condition, np.asarray(value, otherwise.dtype), otherwise)
 
 
+def overwritten(condition: Any, value: complex, own: ArrayOrTensor) -> ArrayOrTensor:
+    """`choose`, for an array that nothing else refers to, and so in place where it can be."""
+    if type(own) is not np.ndarray:
+        return choose(condition, value, own)
+    with np.errstate(over="ignore"):
+        np.copyto(own, np.asarray(value, own.dtype), where=condition)
+    return own
+
+
 def nan_of(dtype: DType) -> complex:
     return complex(np.nan, np.nan) if dtype.kind == "c" else np.nan
 

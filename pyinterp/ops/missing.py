@@ -11,7 +11,7 @@ from .._core.extras import Marks
 from ..autograd import Tensor
 from . import arrays
 from .arrays import Array, ArrayOrTensor
-from .call import Call, Stage, choose, holding_nan, nan_of
+from .call import Call, Stage, choose, holding_nan, nan_of, overwritten
 
 # As in the kernels: what rounding may take from a share of exactly `min_weight`, and the share
 # below which one less the holes' weight has lost too many digits.
@@ -54,7 +54,7 @@ def rescaled(call: Call, x: ArrayOrTensor, holes: Any, run: Stage = Call.__call_
         weights = np.where(weights < LEAST_DERIVED_WEIGHT, summed, weights)
     least = call.job.min_weight * (1 - _ROUNDING[real.char])
     is_missing = np.logical_not(weights >= least if least else weights > 0)
-    weights = choose(is_missing, 1, weights)
+    weights = overwritten(is_missing, 1, weights)
     with np.errstate(over="ignore", invalid="ignore"):
         if call.dtype.kind == "c" and not isinstance(sums, Tensor):
             sums.real /= weights  # Complex division would turn an infinity into NaN.
@@ -62,4 +62,4 @@ def rescaled(call: Call, x: ArrayOrTensor, holes: Any, run: Stage = Call.__call_
         else:
             sums /= weights
     del weights
-    return choose(is_missing, nan_of(call.dtype), sums)
+    return overwritten(is_missing, nan_of(call.dtype), sums)

@@ -20,7 +20,7 @@ from .._core.splines import check_within_one_level
 from ..autograd import apply_linear, values_of
 from . import arrays, missing
 from .arrays import Array, ArrayOrTensor
-from .call import Call, choose, nan_of
+from .call import Call, choose, nan_of, overwritten
 
 # The prefilter magnifies by less than this, and sums that it would overflow are scaled by more.
 _HEADROOM, _SCALE = 2.0**24, 2.0**60
@@ -65,13 +65,13 @@ def _around_holes(call: Call, x: ArrayOrTensor) -> ArrayOrTensor:
     if omits and job.min_weight < missing.LEAST_DERIVED_WEIGHT:
         # Only the spline's tails reach deep into a hole, and they alternate in sign.
         present = support.linear(int(not call.fill_is_missing))(np.logical_not(holes))
-        values = choose(present == 0, nan_of(values.dtype), values)
+        values = overwritten(present == 0, nan_of(values.dtype), values)
     if arrays.is_integer(call.dtype):
         # Propagated NaN is stored as 0. `reach` is NaN where the position is.
-        values = choose(np.isnan(values if omits else reach), job.fill, values)
+        values = overwritten(np.isnan(values if omits else reach), job.fill, values)
         is_spoilt = reach > 0
-    values = choose(is_spoilt, nan_of(values.dtype), values)
-    return choose(np.isinf(reach), job.fill, values) if infinite_fill else values
+    values = overwritten(is_spoilt, nan_of(values.dtype), values)
+    return overwritten(np.isinf(reach), job.fill, values) if infinite_fill else values
 
 
 def _scaled_back(values: ArrayOrTensor) -> ArrayOrTensor:

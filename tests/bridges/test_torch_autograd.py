@@ -112,7 +112,8 @@ def test_the_gradient_of_the_data_keeps_no_data_alive(case):
     storage = weakref.ref(x.untyped_storage())
     y = case.on(ours)(x, *others)
     del x
-    assert storage() is None
+    # A spline's weights depend on where the data has holes.
+    assert (storage() is None) != ("spline" in str(case.settings.get("mode")))
     y.sum().backward()
     assert leaf.grad.any()
 

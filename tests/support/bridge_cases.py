@@ -150,5 +150,5 @@ KERNELS = [
     ("conv_transpose1d", [0], ["fine", "coarse"]),
     ("conv_transpose2d", [1], ["fine", "weight"]),
     ("sample-spline", [0], ["prefilter", "sample", "splat", "prefilter^T"]),
-    ("sample-spline", [1], ["prefilter", "sample", "position_gradient"]),
+    ("sample-spline", [1], ["prefilter", "sample", "prefilter", "position_gradient"]),
 ]

@@ -197,7 +197,8 @@ def _fast_image_resize_options(name: str, job: ResizeJob, pool_size: int) -> Any
     import cykooz_resizer as fir
 
     options = fir.ResizeOptions(
-        use_alpha=job.has_alpha, thread_pool=fir.ResizerThreadPool(pool_size) if pool_size > 1 else None
+        use_alpha=job.has_alpha,
+        thread_pool=fir.ResizerThreadPool(pool_size) if pool_size > 1 else None,
     )
     filter_name = ANTIALIASING_FILTERS[name][1]
     if filter_name is None:

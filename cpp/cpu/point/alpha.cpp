@@ -2,28 +2,53 @@
 #include "cpu/point/items.hpp"
 #include "cpu/point/outside.hpp"
 #include "cpu/point/tile_kernels.hpp"
+#include "cpu/point/window.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 namespace {
 
-// Packed uint8 RGBA: one load brings all the channels of a tap.
+// Adds a tap of packed uint8 RGBA, whose channels come in one word.
+PYINTERP_INLINE void add_pixels(Words pixels, Floats weight, Floats* sums) {
+  const auto channel = [&](int c) PYINTERP_LAMBDA {
+    return __builtin_convertvector(Ints(pixels >> 8 * c & 0xff), Floats);
+  };
+  weight *= channel(3);
+  PYINTERP_UNROLL
+  for (int c = 0; c < 3; ++c) sums[c] = multiply_add(weight, channel(c), sums[c]);
+  sums[3] += weight;
+}
+
+// For a regular vector whose taps on the last axis are neighbours in memory, two to a load.
 template <class S>
-PYINTERP_INLINE void sum_byte_pixels(const Tile<float>& tile, S stencil, int v,
+PYINTERP_INLINE void add_pixel_pairs(const Tile<float>& tile, S stencil, int v,
                                      const std::byte* data, Floats* sums) {
-  tile.find_tap_offsets(stencil, v);
-  tile.find_tap_weights(stencil, v);
-  for (int t = 0; t < stencil.size(); ++t) {
-    const LaneOffsets<float> offsets(tile.tap_offsets + t);
+  const LaneOffsets<float> offsets(tile.windows + v);
+  __builtin_prefetch(data + tile.ahead + offsets[0], 0, 2);
+  multiply_out(
+      stencil, stencil.axes() - 1, [&](int axis) { return tile.weights_of(axis, v); },
+      tile.row_weights);
+  const Floats* const weights = tile.weights_of(stencil.axes() - 1, v);
+  for (int r = 0; r < stencil.rows(); ++r) {
+    for (int t = 0; t < stencil.taps(); t += 2) {
+      const std::byte* const row = opaque(data + tile.row_shifts[r] + 4 * t);
+      for_each_pair<Plain<float>, 1>(&row, offsets, [&](int, const Floats* pair) PYINTERP_LAMBDA {
+        add_pixels(Words(pair[0]), tile.row_weights[r] * weights[t], sums);
+        add_pixels(Words(pair[1]), tile.row_weights[r] * weights[t + 1], sums);
+      });
+    }
+  }
+}
+
+inline void add_gathered_pixels(const Tile<float>& tile, int v, const std::byte* data,
+                                Floats* sums) {
+  tile.find_tap_offsets(tile.stencil(), v);
+  tile.find_tap_weights(tile.stencil(), v);
+  for (int t = 0; t < tile.all_taps; ++t) {
     Words pixels;
     PYINTERP_UNROLL
-    for (int l = 0; l < kLanes<float>; ++l) pixels[l] = load<std::uint32_t>(data + offsets[l]);
-    const auto channel = [&](int c) PYINTERP_LAMBDA {
-      return __builtin_convertvector(Ints(pixels >> 8 * c & 0xff), Floats);
-    };
-    const Floats weight = tile.tap_weights[t] * channel(3);
-    PYINTERP_UNROLL
-    for (int c = 0; c < 3; ++c) sums[c] = multiply_add(weight, channel(c), sums[c]);
-    sums[3] += weight;
+    for (int l = 0; l < kLanes<float>; ++l)
+      pixels[l] = load<std::uint32_t>(data + tile.tap_offsets[t][l]);
+    add_pixels(pixels, tile.tap_weights[t], sums);
   }
 }
 
@@ -35,11 +60,19 @@ inline bool has_rgba_bytes(const Tile<float>& tile) {
 template <class S>
 void sample_rgba_bytes(const Tile<float>& tile, S stencil, const std::byte* data, Index channel) {
   const Outside<float> outside(tile);
+  bool has_pairs = tile.taps > 1 && tile.schedule.axes[tile.axes - 1].stride == 4;
+  for (int axis = 0; axis < tile.axes; ++axis)
+    has_pairs &= tile.schedule.axes[axis].size >= tile.taps;
+  find_row_shifts(tile);
   for (int v = 0; v < tile.vectors; ++v) {
     Floats sums[4] = {};
     for (int c = 0; (tile.flags[v] & kHasOutside) && c < 4; ++c)
       sums[c] = outside.addend(tile.inside[v], tile.outside[v], channel + c);
-    if (!(tile.flags[v] & kAllOutside)) sum_byte_pixels(tile, stencil, v, data, sums);
+    if (has_pairs && !(tile.flags[v] & kUnread)) [[likely]] {
+      add_pixel_pairs(tile, stencil, v, data, sums);
+    } else if (!(tile.flags[v] & kAllOutside)) {
+      add_gathered_pixels(tile, v, data, sums);
+    }
     PYINTERP_UNROLL
     for (int c = 0; c < 4; ++c)
       tile.items[c * tile.vectors + v] = c < 3 ? over_alpha(sums[c], sums[3]) : sums[3];

@@ -27,6 +27,7 @@ PYINTERP_INLINE bool any_tap(const Tile<Real>& tile, int v, const std::byte* fir
   const auto windows = addresses.of(tile.windows[v]);
   const LaneOffsets<Real> offsets(&windows);
   const Index stride = addresses.of(tile.schedule.axes[tile.axes - 1].stride);
+  __builtin_prefetch(first + addresses.of(tile.ahead) + offsets[0], 0, 2);
   unsigned seen = 0;
   const auto look_at = [&]<class Run>(Run, const std::byte* tap) PYINTERP_LAMBDA {
     PYINTERP_UNROLL

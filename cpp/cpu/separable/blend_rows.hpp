@@ -171,7 +171,15 @@ void blend_plain_rows(const PassJob& job) {
 
 // One side may have a dtype that needs converting, if the rows have 2 * kVectorBytes items or more.
 inline void blend_rows(const PassJob& job) {
-  if (job.source_dtype == DType::float64) return blend_plain_rows<double>(job);
+  if (job.source_dtype == DType::float64) {
+    if (job.target_dtype == DType::float64) return blend_plain_rows<double>(job);
+    return blend_rows_as<Plain<double>, ThroughDoubles, false>(job);
+  }
+  if (job.target_dtype == DType::float64) return blend_whole_vectors<ThroughDoubles>(job);
+  if (job.times_alpha) {
+    return job.source_dtype == DType::uint8 ? blend_whole_vectors<TimesAlpha<UInt8>>(job)
+                                            : blend_whole_vectors<TimesAlpha<UInt16>>(job);
+  }
   if (job.source_dtype != DType::float32) {
     return with_codec(job.source_dtype, [&]<class From>(From) { blend_whole_vectors<From>(job); });
   }

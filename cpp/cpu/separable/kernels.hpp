@@ -28,7 +28,8 @@ struct PassJob {
   std::ptrdiff_t source_stride, target_stride;              // along the axis
   std::ptrdiff_t width;                                     // in items
   DType source_dtype, target_dtype;
-  bool streams;  // write past the caches; the rows are as stream_row() needs them
+  bool times_alpha;  // the source is uint8 or uint16 RGBA, whose colours blend_rows weighs
+  bool streams;      // write past the caches; the rows are as stream_row() needs them
   Lookahead* lookahead;
   std::byte* scratch;
   plan::TableView table;

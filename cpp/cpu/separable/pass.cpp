@@ -60,9 +60,11 @@ void PassRunner::run(const Block& source, const Block& target) const {
   const DType compute = schedule.compute;
   Block input = source.slice(axis, window.front().begin, segment.window_size());
   const bool gathers = window.size() > 1 || !has_plain_lines(schedule, input);
+  const bool times_alpha = steps && schedule.weighs_rgba(axis) && kernel_converts(input);
+  const bool has_steps = steps && !times_alpha;
   const bool converts =
-      input.dtype != compute && (steps || !(kernel_converts(input) || kernel_widens()));
-  const bool stages = gathers || converts || steps;
+      input.dtype != compute && (has_steps || !(kernel_converts(input) || kernel_widens()));
+  const bool stages = gathers || converts || has_steps;
   if (stages && !batch.empty()) return run_batch_singly(source, target);
   // A strong shrink has a window far larger than its tile. Staging it whole would take too much
   // memory, and even reading it in place would keep an interrupt waiting.
@@ -72,7 +74,7 @@ void PassRunner::run(const Block& source, const Block& target) const {
   if (gathers) input = gather_window(source, input, Scratch::gathered);
   if (is_too_large) stop_if_interrupted();
   if (converts) input = converted(schedule, kernels, scratch, input, compute);
-  if (steps) input = apply_steps(source, input, gathers, converts);
+  if (has_steps) input = apply_steps(source, input, gathers, converts);
 
   const bool fills = !segment.fills().empty() && (schedule.copies || !fill.is_zero());
   const bool writes_dtype =
@@ -80,14 +82,14 @@ void PassRunner::run(const Block& source, const Block& target) const {
   const bool in_place = writes_dtype && has_plain_lines(schedule, target);
   const Block output =
       in_place ? target : scratch.block(Scratch::unconverted, target, compute, schedule.line_dim);
-  call_kernel(input, output, in_place && !fills && axis == schedule.passes.back().dim);
+  call_kernel(input, output, in_place && !fills && axis == schedule.passes.back().dim, times_alpha);
   if (fills) apply_fill(output);
   if (!in_place) write_block(schedule, kernels, scratch, output, target);
 }
 
 bool PassRunner::kernel_converts(const Block& block) const {
-  return schedule.compute == DType::float32 && plan::blends_directly(block.dtype) &&
-         axis < schedule.line_dim && block.items(schedule.line_dim) >= 2 * kernels.vector_bytes;
+  return schedule.converts_rows(axis, block.dtype) &&
+         block.items(schedule.line_dim) >= 2 * kernels.vector_bytes;
 }
 
 bool PassRunner::kernel_widens() const {
@@ -148,7 +150,8 @@ bool PassRunner::can_stream(const Block& target, int row_dim) const {
   return (bytes >= kLongRun && offsets % item == 0) || (joins && offsets % plan::kPieceBytes == 0);
 }
 
-void PassRunner::call_kernel(const Block& source, const Block& target, bool is_final) const {
+void PassRunner::call_kernel(const Block& source, const Block& target, bool is_final,
+                             bool times_alpha) const {
   const SeparableKernels& passes = *kernels.separable;
   const PassKernel kernel = [&] {
     switch (segment.kernel()) {
@@ -182,6 +185,7 @@ void PassRunner::call_kernel(const Block& source, const Block& target, bool is_f
               .width = target.items(row_dim),
               .source_dtype = source.dtype,
               .target_dtype = target.dtype,
+              .times_alpha = times_alpha,
               .streams = is_final && schedule.streams && can_stream(target, row_dim),
               .lookahead = &lookahead,
               .scratch = scratch.bytes(Scratch::kernel, segment.scratch_bytes()),

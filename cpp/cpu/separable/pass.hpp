@@ -44,7 +44,7 @@ struct PassRunner {
   Block gather_window(const Block& source, const Block& shape, Scratch::Slot slot) const;
   Block apply_steps(const Block& source, const Block& input, bool gathered, bool converted) const;
   bool can_stream(const Block& target, int row_dim) const;
-  void call_kernel(const Block& source, const Block& target, bool is_final) const;
+  void call_kernel(const Block& source, const Block& target, bool is_final, bool times_alpha) const;
   void apply_fill(const Block& target) const;
 };
 

@@ -75,6 +75,35 @@ struct BFloat16 : ThroughFloats<2> {
   }
 };
 
+// float32 in memory, and float64 in the sums.
+struct ThroughDoubles {
+  using Real = double;
+  using Value = Doubles;
+  using Stored = Vector<float, kLanes<double>>;
+  static constexpr int lanes = kLanes<double>, item = sizeof(float);
+
+  PYINTERP_INLINE static Doubles read(const std::byte* address) {
+    Floats padded{};
+    __builtin_memcpy(&padded, address, sizeof(Stored));
+    return to_doubles(padded, 0);
+  }
+  PYINTERP_INLINE static void write(std::byte* address, Doubles values) {
+    store(address, __builtin_convertvector(values, Stored));
+  }
+};
+
+// Reads integer pixels of four channels, with the colours multiplied by the last.
+template <class Codec>
+struct TimesAlpha : ThroughFloats<Codec::item> {
+  PYINTERP_INLINE static Floats read(const std::byte* address) {
+    const Floats pixels = Codec::read(address);
+    Ints is_alpha;
+    PYINTERP_UNROLL
+    for (int l = 0; l < kLanes<float>; ++l) is_alpha[l] = l % 4 == 3 ? -1 : 0;
+    return is_alpha ? pixels : pixels * shuffle<3, 3, 3, 3>(pixels, pixels);
+  }
+};
+
 // Calls `use` with the codec of a dtype that plan::blends_directly() accepts, other than float32.
 template <class Use>
 PYINTERP_INLINE void with_codec(DType dtype, Use use) {

@@ -59,8 +59,7 @@ double building_cycles(const Schedule& schedule, const Pass& pass) {
 }
 
 bool blends_dtype(const Schedule& schedule, const Pass& pass, DType dtype) {
-  return dtype == schedule.compute || (schedule.compute == DType::float32 &&
-                                       pass.dim < schedule.line_dim && blends_directly(dtype));
+  return dtype == schedule.compute || schedule.converts_rows(pass.dim, dtype);
 }
 
 // The bytes of the cache lines that the first pass reads, from a window of these extents.
@@ -87,7 +86,7 @@ Cost tile_cost(const Schedule& schedule, const Extents& targets) {
   };
   const Pass &first = schedule.passes.front(), &last = schedule.passes.back();
   const bool shuffles_source = first.shuffle.source_bytes < first.shuffle.target_bytes;
-  if (schedule.changes_samples() ||
+  if ((schedule.changes_samples() && !schedule.weighs_rgba(first.dim)) ||
       !(shuffles_source || blends_dtype(schedule, first, schedule.source_dtype)))
     convert();
   for (const Pass& pass : schedule.passes) {

@@ -85,6 +85,18 @@ struct Schedule {
   bool finishes_sums() const {
     return omits_nan || rounds_away || marks.has_blank || alpha_dim >= 0;
   }
+  // Whether a pass along `dim` converts this dtype itself, given rows that are long enough.
+  bool converts_rows(int dim, DType dtype) const {
+    return dim < line_dim &&
+           (compute == DType::float32 ? blends_directly(dtype)
+                                      : compute == DType::float64 && dtype == DType::float32);
+  }
+  // Whether a first pass along `dim` can then weigh the colours by alpha too.
+  bool weighs_rgba(int dim) const {
+    return alpha_dim == rank() - 1 && dims.back().source_size == 4 &&
+           (source_dtype == DType::uint8 || source_dtype == DType::uint16) &&
+           converts_rows(dim, source_dtype);
+  }
   // Whether the first pass leaves out the sources along `dim` that no target needs.
   bool thins(int dim) const {
     const std::optional<ResizedAxis>& axis = dims[dim].resized;
