@@ -44,6 +44,7 @@ add_library(pyinterp STATIC
   cpu/label/tile_vote.cpp
   cpu/point/points.cpp
   cpu/point/wide.cpp
+  cpu/point/wide_sums.cpp
   cpu/separable/pass.cpp
   cpu/separable/resize.cpp
   cpu/spline/prefilter.cpp

@@ -41,6 +41,9 @@ struct TileJob {
   bool is_long;  // so that it must look for interrupts between its channels
   Range owned;   // the indices on the first sampled axis that splat may add to
 
+  class WideSums* wide_sums;  // for a splat that needs them
+  std::uint64_t number;       // of the tile in its batch, which seeds their draws
+
   Convert read_data, read_values, write_values;  // to and from the compute type; null if the same
   // The values of points outside and of NaN points, for copying; by the parity of the channel.
   std::byte fill_items[2][8], nan_items[2][8];

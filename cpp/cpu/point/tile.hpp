@@ -93,7 +93,7 @@ struct Tile {
     Index count = (s.tile[s.point_dim_count - 1] + lanes - 1) / lanes;
     for (int d = 0; d < s.point_dim_count - 1; ++d) count *= s.tile[d];
     const Index all = s.taps * s.tap_rows;
-    const Index per_vector = 22 + (5 + s.taps) * kGroup + s.axis_count * (2 * s.taps + 4) + all;
+    const Index per_vector = 22 + (5 + s.taps) * kGroup + s.axis_count * (2 * s.taps + 6) + all;
     return (count * per_vector + 10 * all + 6) * kVectorBytes + 32 * kCacheLine;
   }
 
