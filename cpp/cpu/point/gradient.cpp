@@ -15,11 +15,16 @@ PYINTERP_INLINE V add_product(V cotangent, V value, V sum) {
   return multiply_add(cotangent, cotangent != 0 ? value : V{}, sum);
 }
 
-// As Tile::for_each_group(), but on the data that was sampled, and on all of its channels.
+// The channels whose gradients are summed in the compute type. Blocks are summed in float64.
+struct ChannelBlock {
+  Range planes, channels;
+};
+
+// As Tile::for_each_group(), but on the data that was sampled.
 template <class Real, class Visit>
-PYINTERP_INLINE void for_each_primal_group(const Tile<Real>& tile, Index most, Visit visit) {
-  tile.for_each_group_of(tile.job.primal, {0, tile.schedule.planes}, {0, tile.channels.size}, most,
-                         visit);
+PYINTERP_INLINE void for_each_primal_group(const Tile<Real>& tile, const ChannelBlock& block,
+                                           Index most, Visit visit) {
+  tile.for_each_group_of(tile.job.primal, block.planes, block.channels, most, visit);
 }
 
 // weigh_tile() leaves these out.
@@ -150,8 +155,8 @@ void differentiate_gathered(const Tile<Real>& tile, const std::byte* data, Index
 
 // `fill_moments`, unless null, gets the moments that the fill value would have.
 template <class Real>
-void differentiate_across_points(Tile<Real>& tile, Vector<Real>* gradients,
-                                 Vector<Real>* fill_moments) {
+void differentiate_across_points(Tile<Real>& tile, const ChannelBlock& block,
+                                 Vector<Real>* gradients, Vector<Real>* fill_moments) {
   using V = Vector<Real>;
   const plan::TapAccess access = tile.schedule.access;
   const bool by_pairs = access == plan::TapAccess::pairs && !tile.job.read_data;
@@ -163,7 +168,7 @@ void differentiate_across_points(Tile<Real>& tile, Vector<Real>* gradients,
   find_row_shifts(tile);
   for (int v = 0; !by_pairs && v < vectors; ++v) set_linear_slopes(tile, v);
   for_each_primal_group(
-      tile, tile.kGroup,
+      tile, block, tile.kGroup,
       [&](const std::byte* data, const std::byte* values, Index channel, Index count) {
         read_items(tile, values, count);
         const bool is_finite =
@@ -224,8 +229,8 @@ PYINTERP_INLINE void add_dot_products(const Tile<Real>& tile, const std::byte* c
 }
 
 template <class Real>
-void differentiate_across_channels(Tile<Real>& tile, Vector<Real>* gradients,
-                                   Vector<Real>* fill_moments) {
+void differentiate_across_channels(Tile<Real>& tile, const ChannelBlock& block,
+                                   Vector<Real>* gradients, Vector<Real>* fill_moments) {
   using V = Vector<Real>;
   V fills, *const moments = tile.tap_weights;
   for (int l = 0; l < tile.lanes; ++l) fills[l] = Real(tile.schedule.fill[l % 2].high);
@@ -233,7 +238,7 @@ void differentiate_across_channels(Tile<Real>& tile, Vector<Real>* gradients,
     tile.with_stencil([&](auto stencil) { tile.find_tap_offsets(stencil, v); });
     __builtin_memset(moments, 0, tile.all_taps * sizeof(V));
     for_each_primal_group(
-        tile, tile.channels.size,
+        tile, block, tile.channels.size,
         [&](const std::byte* data, const std::byte* values, Index, Index count) {
           values += row.values + column * tile.lanes * tile.along.values_stride;
           const int points = tile.points_in(column);
@@ -273,6 +278,39 @@ void add_fill_gradients(const Tile<Real>& tile, const Vector<Real>* fill_moments
   }
 }
 
+// Sets the gradients that all the channels give.
+template <class Real>
+void differentiate(Tile<Real>& tile, Vector<Real>* gradients, Vector<Real>* fill_moments) {
+  using P = Precise<Real>;
+  const bool is_wide = tile.schedule.access == plan::TapAccess::channels && !tile.job.read_data;
+  const Index planes = tile.schedule.planes, channels = tile.channels.size;
+  // A lane then adds up to 128 terms in a row.
+  const Index most = is_wide ? 64 * tile.lanes : 32 * tile.kGroup;
+  const Index most_planes = min<Index>(max<Index>(most / channels, 1), 8);
+  const int size = tile.axes * tile.vectors;
+  P* const totals =
+      planes > most_planes || channels >= 2 * most ? tile.template take<P>(size) : nullptr;
+  if (totals) __builtin_memset(totals, 0, size * sizeof(P));
+  std::byte* const free = tile.free;
+  for (Index plane = 0; plane < planes; plane += most_planes) {
+    for (Index first = 0, end; first < channels; first = end) {
+      // The last block takes the rest, which alone might not fill a vector.
+      end = channels - first < 2 * most ? channels : first + most;
+      const ChannelBlock block{{plane, min(plane + most_planes, planes)}, {first, end}};
+      if (fill_moments) __builtin_memset(fill_moments, 0, tile.vectors * kVectorBytes);
+      (is_wide ? differentiate_across_channels<Real>
+               : differentiate_across_points<Real>)(tile, block, gradients, fill_moments);
+      if (fill_moments) add_fill_gradients(tile, fill_moments, gradients);
+      tile.free = free;
+      for (int i = 0; totals && i < size; ++i) {
+        const P share = P::widen(gradients[i]);
+        for (int p = 0; p < P::kParts; ++p) totals[i].parts[p] += share.parts[p];
+      }
+    }
+  }
+  for (int i = 0; totals && i < size; ++i) gradients[i] = totals[i].narrow();
+}
+
 template <class Real>
 void weigh_and_differentiate(Tile<Real>& tile) {
   using V = Vector<Real>;
@@ -285,16 +323,13 @@ void weigh_and_differentiate(Tile<Real>& tile) {
   if (tile.has_fill()) {
     fill_moments = tile.template take<V>((1 + axes) * vectors);
     tile.outside_slopes = fill_moments + vectors;
-    __builtin_memset(fill_moments, 0, (1 + axes) * vectors * sizeof(V));
+    __builtin_memset(tile.outside_slopes, 0, axes * vectors * sizeof(V));
   }
   weigh_tile(tile);
   flag_last_windows(tile);
   if (job.gradient || job.wants_sums) {
     tile.ahead = prefetch_distance(job);
-    const bool is_wide = tile.schedule.access == plan::TapAccess::channels && !job.read_data;
-    (is_wide ? differentiate_across_channels<Real>
-             : differentiate_across_points<Real>)(tile, gradients, fill_moments);
-    if (tile.has_fill()) add_fill_gradients(tile, fill_moments, gradients);
+    differentiate(tile, gradients, fill_moments);
   }
   if (job.gradient) {
     const bool floats = tile.schedule.coords_dtype == DType::float32;
