@@ -2,12 +2,14 @@
 #include "pyinterp/points.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "cpu/conversions.hpp"
 #include "cpu/label/dtypes.hpp"
 #include "cpu/point/tile_cursor.hpp"
 #include "cpu/point/wide.hpp"
+#include "cpu/point/wide_sums.hpp"
 #include "cpu/threads.hpp"
 #include "plan/checks.hpp"
 #include "plan/spline/tables.hpp"
@@ -196,25 +198,35 @@ void PointPlan::Engine::splat(const void* values, PointSource points, void* data
   run(std::ssize(reaches), 1, data, points, values, [&](TileCursor& cursor, std::int64_t tile) {
     reaches[tile] = points_.reach(cursor.at_tile(tile));
   });
-  run(s.batches * parts * slabs, cost, data, points, values,
-      [&](TileCursor& cursor, std::int64_t task) {
-        const Range owned = cursor.job.owned = part_of(s.axes[0].size, task % slabs, slabs);
-        const std::int64_t part = task / slabs % parts;
-        cursor.take_carried_part(part, parts);
-        cursor.primal = primal;
-        if (owns_block) std::fill_n(bytes(data) + task * batch_size, batch_size, std::byte{0});
-        const Range tiles = part_of(s.tiles, task / slabs / parts, s.batches);
-        for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
-          stop_if_interrupted();
-          const Range reach = slabs > 1 ? reaches[tile] : owned;
-          if (reach.end <= owned.begin || reach.begin >= owned.end) continue;
-          // A large prime spreads the turns evenly, even if all tiles have the same reach.
-          const std::int64_t turn = reach.begin + tile / parts * 7919 % reach.size();
-          const bool has_turn = tile % parts == part && owned.begin <= turn && turn < owned.end;
-          cursor.job.gradient = has_turn ? bytes(coords_gradient) : nullptr;
-          points_.splat(cursor.at_tile(tile));
-        }
-      });
+  const auto splat_part = [&](TileCursor& cursor, std::int64_t task) {
+    TileJob& job = cursor.job;
+    const Range owned = job.owned = part_of(s.axes[0].size, task % slabs, slabs);
+    const std::int64_t part = task / slabs % parts;
+    cursor.take_carried_part(part, parts);
+    if (owns_block) std::fill_n(bytes(data) + task * batch_size, batch_size, std::byte{0});
+    if (job.wide_sums) job.wide_sums->start(job);
+    const Range tiles = part_of(s.tiles, task / slabs / parts, s.batches);
+    for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
+      stop_if_interrupted();
+      const Range reach = slabs > 1 ? reaches[tile] : owned;
+      if (reach.end <= owned.begin || reach.begin >= owned.end) continue;
+      // A large prime spreads the turns evenly, even if all tiles have the same reach.
+      const std::int64_t turn = reach.begin + tile / parts * 7919 % reach.size();
+      const bool has_turn = tile % parts == part && owned.begin <= turn && turn < owned.end;
+      job.gradient = has_turn ? bytes(coords_gradient) : nullptr;
+      job.number = tile - tiles.begin;
+      points_.splat(cursor.at_tile(tile));
+    }
+    if (job.wide_sums) job.wide_sums->finish(job);
+  };
+  const auto work = [&](cpu::TaskQueue& queue) {
+    TileCursor cursor(blank_job_, points_, data, points, values);
+    cursor.primal = primal;
+    std::optional<cpu::WideSums> wide_sums;
+    if (cpu::WideSums::are_needed(s)) cursor.job.wide_sums = &wide_sums.emplace(s);
+    queue.drain([&](std::int64_t task) { splat_part(cursor, task); });
+  };
+  cpu::share_tasks(s.batches * parts * slabs, cost * s.cycles, std::cref(work));
 }
 
 void PointPlan::Engine::position_gradient(const void* data, PointSource points, const void* values,

@@ -4,6 +4,7 @@
 
 #include "cpu/point/positions.hpp"
 #include "cpu/point/tile_kernels.hpp"
+#include "cpu/point/wide_sums.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
@@ -66,7 +67,12 @@ Range tile_reach(const TileJob& job) {
     bounds = {bounds.low + coords.low, bounds.high + coords.high};
   }
   // Near an end, taps fold back by less than their number, and a position may be rounded.
-  const double size = double(axis.size), margin = s.taps + 1;
+  // If no other axis is longer than 1, cells of wide sums lie along this one, and a thread must
+  // see all the points of each cell that touches its slab.
+  bool has_cells = true;
+  for (int k = 1; k < s.axis_count; ++k) has_cells &= s.axes[k].size == 1;
+  const double size = double(axis.size);
+  const double margin = s.taps + 1 + (has_cells ? WideSums::kMaxCellWidth : 0);
   double low = bounds.low, high = bounds.high;
   if (!(low <= high)) return {0, axis.size};
   if (axis.boundary == Boundary::wrap || s.positions == PositionRule::cycled) {

@@ -6,22 +6,63 @@
 #include "cpu/point/reach.hpp"
 #include "cpu/point/splat_runs.hpp"
 #include "cpu/point/tile_kernels.hpp"
+#include "cpu/point/wide_sums.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
-// Zeroes the weights of spare lanes and of taps that another thread owns.
+// The vectors of a stretch, after each of which sums may be spilled.
+template <class Real>
+inline constexpr int kStretchVectors = WideSums::kStretch / kLanes<Real>;
+
+template <class Real, class Mask>
+PYINTERP_INLINE void keep_lanes(const Tile<Real>& tile, int v, int tap, Mask lanes) {
+  Vector<Real>& weight = tile.weights_of(0, v)[tap];
+  weight = choose(lanes, weight, Vector<Real>{});
+}
+
+template <class Real>
+void drop_spare_lanes(const Tile<Real>& tile) {
+  const int last_points = tile.points_in(tile.per_row - 1);
+  for (int v = tile.per_row - 1; last_points < tile.lanes && v < tile.vectors; v += tile.per_row) {
+    for (int t = 0; t < tile.taps; ++t)
+      keep_lanes(tile, v, t, lane_numbers<Vector<Real>>() < Real(last_points));
+  }
+}
+
+// Returns a bit for each stretch that fills a cell of the wide sums.
+template <class Real>
+unsigned tally_points(const Tile<Real>& tile) {
+  constexpr unsigned kStep = WideSums::kPointsPerDraw, kStretch = WideSums::kStretch;
+  const auto* const windows = reinterpret_cast<const typename Tile<Real>::Offset*>(tile.windows);
+  const unsigned points = tile.vectors * tile.lanes;
+  unsigned filling = 0;
+  // Knuth's generator, from a scrambled seed.
+  std::uint64_t random = (tile.job.number + 1) * 0x9e3779b97f4a7c15;
+  random ^= random >> 32;
+  for (unsigned first = 0, stretch = 0; first < points; ++stretch) {
+    std::uint64_t drawn[kStretch / kStep];
+    int count = 0;
+    for (const unsigned end = min(first + kStretch, points); first < end; first += kStep) {
+      random = random * 6364136223846793005 + 1442695040888963407;
+      const unsigned i = first + unsigned(random / (~std::uint64_t{0} / kStep + 1));
+      const unsigned v = i / tile.lanes;
+      if (i >= points || (tile.flags[v] & kAllOutside)) continue;
+      // The window of a point with no weight may lie beyond the tile's reach.
+      const Vector<Real>* const weights = tile.weights_of(0, v);
+      int t = 0;
+      while (t < tile.taps && weights[t][i % tile.lanes] == 0) ++t;
+      if (t < tile.taps) drawn[count++] = windows[i];
+    }
+    filling |= unsigned{tile.job.wide_sums->tally(stretch, drawn, count)} << stretch;
+  }
+  return filling;
+}
+
+// Zeroes the weights of the taps that another thread owns.
 template <class Real>
 void keep_owned_taps(Tile<Real>& tile) {
   using V = Vector<Real>;
   using Offset = typename Tile<Real>::Offset;
-  const auto keep = [&](int v, int tap, auto lanes) PYINTERP_LAMBDA {
-    V& weight = tile.weights_of(0, v)[tap];
-    weight = choose(lanes, weight, V{});
-  };
-  const int last_points = tile.points_in(tile.per_row - 1);
-  for (int v = tile.per_row - 1; last_points < tile.lanes && v < tile.vectors; v += tile.per_row) {
-    for (int t = 0; t < tile.taps; ++t) keep(v, t, lane_numbers<V>() < Real(last_points));
-  }
   const Range owned = tile.job.owned;
   const std::int64_t stride = tile.schedule.axes[0].stride;
   if (owned.size() == tile.schedule.axes[0].size) return;
@@ -35,7 +76,7 @@ void keep_owned_taps(Tile<Real>& tile) {
         owns = Ints(index >= Real(owned.begin)) & Ints(index < Real(owned.end));
       }
       if (!lane_bits(~owns)) continue;
-      keep(v, t, owns);
+      keep_lanes(tile, v, t, owns);
       tile.any_flags |= tile.flags[v] |= kShared;
     }
   }
@@ -67,29 +108,41 @@ void splat_taps(const Tile<Real>& tile, int v, std::byte* data, Index count) {
 }
 
 template <class Real>
-void splat_across_points(Tile<Real>& tile) {
+void splat_across_points(Tile<Real>& tile, unsigned filling) {
   const auto by_taps = tile.schedule.data_dtype == tile.schedule.compute ? splat_taps<Real, Real>
                                                                          : splat_taps<Real, float>;
   RunSplat<Real> runs(tile);
+  Index done = 0;
   tile.for_each_group(
       tile.kGroup, [&](std::byte* data, const std::byte* values, Index, Index count) {
         read_items(tile, values, count);
-        const bool by_runs = runs.add(data, count);
-        for (int v = 0; (!by_runs || (tile.any_flags & kIrregular)) && v < tile.vectors; ++v) {
-          if (!(tile.flags[v] & kAllOutside) && (!by_runs || (tile.flags[v] & kIrregular)))
-            by_taps(tile, v, data, count);
+        const bool by_runs = runs.take_items(count);
+        for (int first = 0, stretch = 0; first < tile.vectors;
+             first += kStretchVectors<Real>, ++stretch) {
+          const int end = min(first + kStretchVectors<Real>, tile.vectors);
+          if (by_runs) runs.add(data, count, {first, end});
+          for (int v = first; (!by_runs || (tile.any_flags & kIrregular)) && v < end; ++v) {
+            if (!(tile.flags[v] & kAllOutside) && (!by_runs || (tile.flags[v] & kIrregular)))
+              by_taps(tile, v, data, count);
+          }
+          if (filling >> stretch & 1) tile.job.wide_sums->spill(stretch, data, done, count);
         }
+        done += count;
       });
 }
 
 template <class Real>
-void splat_across_channels(const Tile<Real>& tile) {
+void splat_across_channels(const Tile<Real>& tile, unsigned filling) {
   using V = Vector<Real>;
   tile.for_each_vector([&](const TileRow& row, int column, int v) {
     tile.with_stencil([&](auto stencil) {
       tile.find_tap_offsets(stencil, v);
       tile.find_tap_weights(stencil, v);
     });
+    const int stretch = v / kStretchVectors<Real>;
+    const bool spills =
+        (filling >> stretch & 1) && ((v + 1) % kStretchVectors<Real> == 0 || v + 1 == tile.vectors);
+    Index done = 0;
     tile.for_each_group(
         tile.channels.size, [&](std::byte* data, const std::byte* values, Index, Index count) {
           const Index bytes = count * sizeof(Real);
@@ -110,6 +163,8 @@ void splat_across_channels(const Tile<Real>& tile) {
               store(tap + bytes - kVectorBytes, last);
             }
           }
+          if (spills) tile.job.wide_sums->spill(stretch, data, done, count);
+          done += count;
         });
   });
 }
@@ -118,10 +173,13 @@ template <class Real>
 void splat_tile(const TileJob& job) {
   Tile<Real> tile{job};
   job.primal ? weigh_and_differentiate(tile) : weigh_tile(tile);
+  drop_spare_lanes(tile);
+  const unsigned filling = job.wide_sums ? tally_points(tile) : 0;
   keep_owned_taps(tile);
-  if (tile.schedule.access == plan::TapAccess::channels) return splat_across_channels(tile);
+  if (tile.schedule.access == plan::TapAccess::channels)
+    return splat_across_channels(tile, filling);
   tile.ahead = prefetch_distance(job);
-  splat_across_points(tile);
+  splat_across_points(tile, filling);
 }
 
 template Range tile_reach<float>(const TileJob&);

@@ -42,17 +42,22 @@ class RunSplat {
     if (depth_ == 1) find_patterns();
   }
 
-  // Adds the `count` channels in tile.items, but for the vectors flagged kUnread. Returns false,
-  // having added nothing, if the data has no runs or a zero weight could turn a value into NaN.
-  bool add(std::byte* data, Index count) const {
+  // Takes the `count` channels in tile.items. Returns false if they cannot be added here: the data
+  // has no runs, or a zero weight could turn a value into NaN.
+  bool take_items(Index count) const {
     if (depth_ == 0 || !are_items_tame(count)) return false;
     if (depth_ > 1) find_patterns();
+    return true;
+  }
+
+  // Adds them for some vectors, but for those flagged kUnread.
+  void add(std::byte* data, Index count, Range vectors) const {
     const auto kernel = choose_kernel();
     const std::uint8_t* const flags = tile_.flags;
     for (Index c = 0; c < count; c += depth_, data += tile_.channels.data_stride) {
       const auto* const values = reinterpret_cast<const Real*>(tile_.items + c * tile_.vectors);
-      for (int first = 0, end = 0; first < tile_.vectors; first = ++end) {
-        for (; end < tile_.vectors && !(flags[end] & kUnread); ++end) {
+      for (Index first = vectors.begin, end = first; first < vectors.end; first = ++end) {
+        for (; end < vectors.end && !(flags[end] & kUnread); ++end) {
           const std::byte* const later = data + tile_.ahead + tile_.windows[end][0];
           __builtin_prefetch(later, 1, 2);
           if (tile_.axes > 2)
@@ -61,7 +66,6 @@ class RunSplat {
         if (end > first) (this->*kernel)(data, values, first * kLanes<Real>, end * kLanes<Real>);
       }
     }
-    return true;
   }
 
  private:
