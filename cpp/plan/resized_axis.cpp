@@ -75,6 +75,17 @@ double ResizedAxis::taps() const {
   return transposed_ ? forward * step() : forward;
 }
 
+double ResizedAxis::most_taps() const {
+  const AxisMap& map = spec_.map;
+  if (!transposed_ || spec_.boundary == Boundary::constant || map.step == 0) return taps();
+  const auto outputs = static_cast<double>(output_size_);
+  const auto output_at = [&](std::int64_t input) {
+    return std::clamp((static_cast<double>(input) * map.unit - map.origin) / map.step, 0.0,
+                      outputs);
+  };
+  return std::max(taps(), outputs - std::abs(output_at(input_size_ - 1) - output_at(0)));
+}
+
 std::int64_t ResizedAxis::smallest_window() const {
   return transposed_ && reach_ > 1024 ? static_cast<std::int64_t>(reach_ / 2) : 1;
 }

@@ -41,6 +41,8 @@ class ResizedAxis {
   // Estimates for the scheduler: sources per target, and taps per target.
   double step() const;
   double taps() const;
+  // The taps of the longest rows, about. Transposed, those also take the outputs beyond the ends.
+  double most_taps() const;
   bool skips_sources() const { return step() > 1.2 * taps(); }
   // Smaller windows would spend their time recomputing the same very wide rows.
   std::int64_t smallest_window() const;

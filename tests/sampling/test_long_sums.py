@@ -178,6 +178,15 @@ def test_the_gradient_of_a_huge_enlargement(size, mode, isa):
 
 
 @on_every_device
+@pytest.mark.parametrize("mode", ["nearest", "linear"])
+@pytest.mark.parametrize("boundary", ["edge", "wrap"])
+def test_the_gradient_of_a_box_far_beyond_the_array(boundary, mode, isa):
+    options = {"size": 400_000, "box": [(-49_999, 50_001)], "mode": mode, "boundary": boundary}
+    (gradient,) = pull_back(lambda x: pyinterp.resize(x, **options), np.ones(2, np.float32))
+    assert_sums(gradient, 200_000 * float(TENTH))
+
+
+@on_every_device
 @pytest.mark.parametrize("shape", [(300_000,), (4000,), (4000, 100), (60, 60, 60)])
 def test_the_mean_of_a_long_axis(shape, isa):
     assert_sums(pyinterp.resize(tenths(shape), [1] * len(shape), mode="area").item(), TENTH)

@@ -82,7 +82,7 @@ ResizePlan::Engine::Engine(const Device& device, const ResizeProblem& problem)
     dim.source_stride = stride_in_items(dim.source_stride, source_dtype);
     dim.target_stride = stride_in_items(dim.target_stride, target_dtype);
     copies &= !dim.resized || dim.resized->selects();
-    has_long_sums |= dim.resized && dim.resized->taps() > plan::kMaxFloat32Taps;
+    has_long_sums |= dim.resized && dim.resized->most_taps() > plan::kMaxFloat32Taps;
   }
   if (dims.size() > kMaxResizeDims)
     throw std::invalid_argument("at most 32 axes may be longer than 1");

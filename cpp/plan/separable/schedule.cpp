@@ -31,7 +31,7 @@ void choose_arithmetic(Schedule& schedule, const ResizeProblem& problem) {
   for (const Dim& dim : schedule.dims) {
     if (!dim.resized) continue;
     selects &= dim.resized->selects();
-    most_taps = std::max(most_taps, dim.resized->taps());
+    most_taps = std::max(most_taps, dim.resized->most_taps());
   }
   schedule.copies = selects && schedule.source_dtype == schedule.target_dtype;
   const bool narrow = fits_float32(schedule.source_dtype) && fits_float32(schedule.target_dtype) &&
