@@ -1,18 +1,14 @@
 // The transpose of sampling a tile. An item receives its addends in an order that depends on the
 // points alone, so the result has the same bits however the data is shared among threads.
+#include "cpu/point/draws.hpp"
 #include "cpu/point/items.hpp"
 #include "cpu/point/positions.hpp"
 #include "cpu/point/prefetch.hpp"
 #include "cpu/point/reach.hpp"
 #include "cpu/point/splat_runs.hpp"
 #include "cpu/point/tile_kernels.hpp"
-#include "cpu/point/wide_sums.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
-
-// The vectors of a stretch, after each of which sums may be spilled.
-template <class Real>
-inline constexpr int kStretchVectors = WideSums::kStretch / kLanes<Real>;
 
 template <class Real, class Mask>
 PYINTERP_INLINE void keep_lanes(const Tile<Real>& tile, int v, int tap, Mask lanes) {
@@ -27,35 +23,6 @@ void drop_spare_lanes(const Tile<Real>& tile) {
     for (int t = 0; t < tile.taps; ++t)
       keep_lanes(tile, v, t, lane_numbers<Vector<Real>>() < Real(last_points));
   }
-}
-
-// Returns a bit for each stretch that fills a cell of the wide sums.
-template <class Real>
-unsigned tally_points(const Tile<Real>& tile) {
-  constexpr unsigned kStep = WideSums::kPointsPerDraw, kStretch = WideSums::kStretch;
-  const auto* const windows = reinterpret_cast<const typename Tile<Real>::Offset*>(tile.windows);
-  const unsigned points = tile.vectors * tile.lanes;
-  unsigned filling = 0;
-  // Knuth's generator, from a scrambled seed.
-  std::uint64_t random = (tile.job.number + 1) * 0x9e3779b97f4a7c15;
-  random ^= random >> 32;
-  for (unsigned first = 0, stretch = 0; first < points; ++stretch) {
-    std::uint64_t drawn[kStretch / kStep];
-    int count = 0;
-    for (const unsigned end = min(first + kStretch, points); first < end; first += kStep) {
-      random = random * 6364136223846793005 + 1442695040888963407;
-      const unsigned i = first + unsigned(random / (~std::uint64_t{0} / kStep + 1));
-      const unsigned v = i / tile.lanes;
-      if (i >= points || (tile.flags[v] & kAllOutside)) continue;
-      // The window of a point with no weight may lie beyond the tile's reach.
-      const Vector<Real>* const weights = tile.weights_of(0, v);
-      int t = 0;
-      while (t < tile.taps && weights[t][i % tile.lanes] == 0) ++t;
-      if (t < tile.taps) drawn[count++] = windows[i];
-    }
-    filling |= unsigned{tile.job.wide_sums->tally(stretch, drawn, count)} << stretch;
-  }
-  return filling;
 }
 
 // Zeroes the weights of the taps that another thread owns.

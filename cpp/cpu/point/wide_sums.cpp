@@ -29,20 +29,24 @@ WideSums::WideSums(const plan::PointSchedule& s)
     if (axis.size == 1) continue;
     int k = ++last_;
     for (; k > 0 && axes_[k - 1].stride < axis.stride; --k) axes_[k] = axes_[k - 1];
-    axes_[k] = {axis.size, axis.stride, 1, 1 / static_cast<double>(axis.stride),
-                axis.boundary == Boundary::wrap};
+    axes_[k] = {axis.size, axis.stride, 1, axis.boundary == Boundary::wrap};
   }
-  if (last_ < 0) axes_[++last_] = {1, sizeof(float), 1, 0, false};
+  if (last_ < 0) axes_[++last_] = {1, sizeof(float), 1, false};
   const Axis& inner = axes_[last_];
   interleaves_ = channels_.size > 1 && channels_.data_stride < inner.stride;
   // A cache line, unless that is narrower than a window.
   const auto width =
       std::clamp<std::int64_t>(plan::kCacheLine / inner.stride, s.taps, kMaxCellWidth);
   log2_width_ = std::countr_zero(std::bit_ceil(static_cast<unsigned>(width)));
-  cells_ = plan::divide_up(inner.size, 1 << log2_width_);
+  cell_count_ = plan::divide_up(inner.size, 1 << log2_width_);
   for (int k = last_ - 1; k >= 0; --k) {
-    axes_[k].pitch = cells_;
-    cells_ *= axes_[k].size;
+    axes_[k].pitch = cell_count_;
+    cell_count_ *= axes_[k].size;
+  }
+  cells.last = last_;
+  for (int k = 0; k <= last_; ++k) {
+    const auto bytes = static_cast<double>(axes_[k].stride << (k == last_ ? log2_width_ : 0));
+    cells.steps[k] = {bytes, 1 / bytes, static_cast<double>(axes_[k].pitch)};
   }
 }
 
@@ -56,32 +60,25 @@ void WideSums::start(const TileJob& job) {
   const std::int64_t lowest = std::max(owned_.begin - (s_.taps - 1), -outer.size);
   const std::int64_t end = (((owned_.end - 1) >> shift) + 1) * outer.pitch;
   first_cell_ = ((lowest < 0 ? lowest + outer.size : lowest) >> shift) * outer.pitch;
-  tallies_.assign(std::min(end - first_cell_ + (lowest < 0 ? cells_ : 0), cells_), 0);
+  tallies_.assign(std::min(end - first_cell_ + (lowest < 0 ? cell_count_ : 0), cell_count_), 0);
 }
 
-bool WideSums::tally(int stretch, const std::uint64_t* windows, int count) {
+bool WideSums::tally(int stretch, const double* drawn, unsigned counted) {
   if (stretch == 0) runs_.clear();
   std::int64_t full[kStretch / kPointsPerDraw];
   int full_count = 0;
-  const auto place_of = [&](std::int64_t cell) {
-    return cell - first_cell_ + (cell < first_cell_ ? cells_ : 0);
+  // Copies, since a store of a byte could alias the members.
+  const std::span tallies(tallies_);
+  const auto place_of = [first = first_cell_, count = cell_count_](std::int64_t cell) {
+    return cell - first + (cell < first ? count : 0);
   };
-  for (const std::uint64_t window : std::span(windows, count)) {
-    auto rest = static_cast<std::int64_t>(window);
-    const auto index_on = [&](const Axis& axis) {
-      return static_cast<std::int64_t>(static_cast<double>(rest + 1) * axis.inverse);
-    };
-    std::int64_t cell = 0;
-    for (const Axis& axis : std::span(axes_, last_)) {
-      const std::int64_t index = index_on(axis);
-      cell += index * axis.pitch, rest -= index * axis.stride;
-    }
-    cell += index_on(axes_[last_]) >> log2_width_;
+  for (; counted; counted &= counted - 1) {
+    const auto cell = static_cast<std::int64_t>(drawn[std::countr_zero(counted)]);
     const std::int64_t place = place_of(cell);
-    if (place < std::ssize(tallies_) && ++tallies_[place] == kFullTally) full[full_count++] = cell;
+    if (place < std::ssize(tallies) && ++tallies[place] == kFullTally) full[full_count++] = cell;
   }
   for (const std::int64_t cell : std::span(full, full_count)) {
-    tallies_[place_of(cell)] = 0;
+    tallies[place_of(cell)] = 0;
     list_runs(stretch, cell);
   }
   return full_count > 0;

@@ -22,6 +22,14 @@ class WideSums {
   static constexpr int kStretch = 256;
   static constexpr int kMaxCellWidth = 16;
 
+  // How to find a window's cell: on each axis, `bytes` further on is `pitch` cells further on.
+  struct Cells {
+    struct Step {
+      double bytes, inverse, pitch;
+    } steps[kMaxSampledAxes];
+    int last;
+  } cells;
+
   static bool are_needed(const plan::PointSchedule& schedule);
   explicit WideSums(const plan::PointSchedule& schedule);
 
@@ -29,8 +37,9 @@ class WideSums {
   void start(const TileJob& job);
   void finish(const TileJob& job);
 
-  // Tallies the windows that were drawn from a stretch. Returns whether any cell is then full.
-  bool tally(int stretch, const std::uint64_t* windows, int count);
+  // Tallies those of the cells drawn from a stretch that have a bit in `counted`. Returns whether
+  // any is then full.
+  bool tally(int stretch, const double* drawn, unsigned counted);
   // For the cells that this stretch of the last tile filled. `data` is that of the first of `count`
   // channels, which is number `first` among those of all the job's planes.
   void spill(int stretch, std::byte* data, std::int64_t first, std::int64_t count);
@@ -39,7 +48,6 @@ class WideSums {
   struct Axis {
     std::int64_t size, stride;
     std::int64_t pitch;  // in cells; 1 for the innermost axis
-    double inverse;      // of the stride
     bool wraps;
   };
   // Neighbouring samples in one cell.
@@ -60,7 +68,7 @@ class WideSums {
   int last_ = -1;
   int log2_width_;
   bool interleaves_;  // channels, both in the data and in a cell's sums
-  std::int64_t cells_;
+  std::int64_t cell_count_;
 
   Range owned_;  // on axes_[0]
   std::int64_t job_channels_;
