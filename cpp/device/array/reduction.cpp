@@ -7,6 +7,7 @@ namespace {
 template <class Number>
 struct ReductionKernel {
   static constexpr int kThreads = 256;
+  static constexpr int kChain = 64;
   ReductionJob job;
 
   PYINTERP_DEVICE void operator()(const Thread& thread) const {
@@ -17,12 +18,18 @@ struct ReductionKernel {
     const std::int64_t part = job.parts_are_inner ? inner : outer;
     const Offsets<3> output = advanced({}, job.outputs, job.parts_are_inner ? outer : inner);
 
+    // Many outputs leave each thread many terms, which lose less if they are summed in chains.
     Number total = 0;
-    for (std::int64_t k = part; k < job.terms.count; k += job.parts) {
-      const Offsets<3> at = advanced(output, job.terms, k);
-      Number term = read<Number>(job.arrays[1], at.of[1]);
-      if (job.arrays[2].first) term = times(term, read<Number>(job.arrays[2], at.of[2]));
-      total = k == part ? term : combined(total, term);
+    for (std::int64_t first = part; first < job.terms.count; first += kChain * job.parts) {
+      const std::int64_t end = lesser(first + kChain * job.parts, job.terms.count);
+      Number chain = 0;
+      for (std::int64_t k = first; k < end; k += job.parts) {
+        const Offsets<3> at = advanced(output, job.terms, k);
+        Number term = read<Number>(job.arrays[1], at.of[1]);
+        if (job.arrays[2].first) term = times(term, read<Number>(job.arrays[2], at.of[2]));
+        chain = k == first ? term : combined(chain, term);
+      }
+      total = first == part ? chain : combined(total, chain);
     }
     if constexpr (std::is_floating_point_v<Number>) total /= static_cast<Number>(job.divisor);
     write(job.arrays[0], job.parts > 1 ? number : output.of[0], total);
