@@ -59,14 +59,17 @@ struct PointWork {
   bool follows_torch, has_derivatives, rounds_away;
   double slack, lowest_tie;  // rounding_slack() of the longest axis or 0, and a half less that
   PositionRule positions;
+  int tail;
   // plan::spline_tail() in the type of the arithmetic: `tail + 2` rows for each component. Or null.
   const void* tails;
-  int tail;
 
   void *data, *values;
   DType data_dtype, values_dtype;  // unsigned ones, to copy
   bool is_narrow;                  // float and int32 are enough
   bool has_fill;                   // other than zero
+  bool has_wide_sums;              // a splat's `data` is float64, whatever `data_dtype` is
+  std::uint8_t log2_tallies;
+  float* tallies;  // of a splat's points, by a hash of their first tap; or null
   double fill[2], nan_result;
   std::uint64_t fill_bits[2], nan_bits[2];
 

@@ -2,6 +2,7 @@
 #include "device/point/gradient.hpp"
 #include "device/point/matrix_gradient.hpp"
 #include "device/point/sample.hpp"
+#include "device/point/splat.hpp"
 
 namespace pyinterp::device {
 namespace {

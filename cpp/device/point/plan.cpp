@@ -1,5 +1,6 @@
 // Submits the point engine's jobs.
 #include <algorithm>
+#include <bit>
 #include <span>
 
 #include "device/host/layouts.hpp"
@@ -8,6 +9,7 @@
 #include "device/point/schedule.hpp"
 #include "device/sums/job.hpp"
 #include "plan/spline/tables.hpp"
+#include "pyinterp/device_array.hpp"
 #include "pyinterp/device_plans.hpp"
 
 namespace pyinterp::device {
@@ -17,6 +19,13 @@ namespace {
 constexpr std::int64_t kPointsAtOnce = 1 << 21;
 // Enough to pay for summing a group's threads.
 constexpr std::int64_t kPointsInSlice = 16 * MatrixGradientJob::kThreads;
+
+// A splat sums in float32 unless more points than this share a window.
+constexpr float kMostPointsInWindow = 64;
+// So few points share a tally by chance that they seldom look like such a crowd.
+constexpr std::int64_t kPointsPerTally = 8;
+// Float64 sums up to this size cost less than waiting for the tallies.
+constexpr std::int64_t kSmallSumsBytes = 16 << 20;
 
 // As PointWork::tails, or empty.
 template <class Real>
@@ -33,6 +42,10 @@ std::vector<plan::TailRow<Real>> tail_rows(const PointProblem& problem) {
     });
   }
   return all;
+}
+
+Operand vector_at(void* items, DType dtype, std::int64_t size) {
+  return {items, ArrayLayout::packed(dtype, {size})};
 }
 
 }  // namespace
@@ -66,8 +79,20 @@ class PointPlan::Engine {
     Buffer matrix;
     PointJob job = job_for(data, points, values, matrix);
     job.operation = PointJob::Operation::splat;
-    device_.clear(data, data_bytes());
-    submit(job);
+    job.has_wide_sums = problem_.data_dtype == DType::float64;
+    if (job.has_wide_sums || job.geometry.point_count <= kMaxFloat32Terms * batches())
+      return clear_and_splat(job);
+    const std::int64_t items = data_items(), wide_bytes = items * sizeof(double);
+    // Sums that are much smaller than the values are no burden either.
+    const bool is_dense = job.geometry.point_count * job.channels >= 8 * items;
+    if (wide_bytes > kSmallSumsBytes && !is_dense && splat_if_uncrowded(job)) return;
+
+    const Buffer sums = device_.allocate(wide_bytes);
+    job.data = sums.data();
+    job.has_wide_sums = true;
+    clear_and_splat(job);
+    apply(device_, Elementwise::copy, DType::float64, vector_at(data, DType::float32, items),
+          {vector_at(sums.data(), DType::float64, items)});
   }
 
   void position_gradient(const void* data, PointSource points, const void* values,
@@ -94,14 +119,42 @@ class PointPlan::Engine {
 
   int matrix_entries() const { return problem_.matrix_rows * (problem_.axis_count + 1); }
 
-  std::size_t data_bytes() const {
-    std::int64_t bytes = item_size(problem_.data_dtype) * blank_job_.channels;
-    for (const SampledAxis& axis : std::span(problem_.axes, problem_.axis_count))
-      bytes *= axis.size;
+  std::int64_t batches() const {
+    std::int64_t count = 1;
     for (const PointDim& dim : std::span(problem_.points, problem_.point_dim_count)) {
-      if (dim.is_batch) bytes *= dim.size;
+      if (dim.is_batch) count *= dim.size;
     }
-    return bytes;
+    return count;
+  }
+
+  std::int64_t data_items() const {
+    std::int64_t items = batches() * blank_job_.channels;
+    for (const SampledAxis& axis : std::span(problem_.axes, problem_.axis_count))
+      items *= axis.size;
+    return items;
+  }
+
+  void clear_and_splat(const PointJob& job) const {
+    device_.clear(job.data, data_items() * (job.has_wide_sums ? sizeof(double) : sizeof(float)));
+    submit(job);
+  }
+
+  // In float32. Waits for the device, and returns false if points piled up too high for that.
+  bool splat_if_uncrowded(PointJob job) const {
+    const std::uint64_t wanted = job.geometry.point_count / kPointsPerTally;
+    job.log2_tallies = static_cast<std::uint8_t>(std::min<int>(std::bit_width(wanted), 31));
+    const std::int64_t count = std::int64_t{1} << job.log2_tallies;
+    const Buffer tallies = device_.allocate(count * sizeof(float));
+    const Buffer highest = device_.allocate(sizeof(float));
+    device_.clear(tallies.data(), count * sizeof(float));
+    job.tallies = static_cast<float*>(tallies.data());
+    clear_and_splat(job);
+    reduce(device_, Reduction::maximum, DType::float32,
+           vector_at(highest.data(), DType::float32, 1),
+           {vector_at(tallies.data(), DType::float32, count)}, 1);
+    float points = 0;
+    device_.download(&points, highest.data(), sizeof points);
+    return points <= kMostPointsInWindow;
   }
 
   // `matrix` gets the device's copy of a large one, which must outlast the submitting.

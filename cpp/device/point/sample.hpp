@@ -1,4 +1,4 @@
-// Sampling, copying the nearest sample, and sampling's transpose.
+// Sampling, and copying the nearest sample.
 #pragma once
 
 #include "device/point/patch.hpp"
@@ -64,38 +64,9 @@ struct Copy {
   }
 };
 
-struct Splat {
-  template <class Kind, class Point>
-  PYINTERP_DEVICE static void visit(const Kind& kind, const Point& point) {
-    using Real = Kind::Real;
-    const auto spread = [&](auto at, Real value) {
-      repeat<Kind::kAxes != 0>(kind.rows(), [&](int r) {
-        const auto row = kind.row(point, r);
-        repeat<Kind::kTaps != 0>(kind.taps(), [&](int t) {
-          const auto tap = point.tap(kind.axes() - 1, t);
-          const Real weight = row.weight * tap.weight;
-          if (weight != 0) add(kind.job, at.data + row.offset + tap.offset, weight * value);
-        });
-      });
-    };
-    point.for_each_channel([&](auto at) { return kind.load_value(at.values); }, spread);
-  }
-
-  template <class Index, class Real>
-  PYINTERP_DEVICE static void add(const PointWork& job, Index offset, Real addend) {
-    if (sizeof(Real) == 8 && job.data_dtype == DType::float32) {
-      atomic_add(static_cast<float*>(job.data) + offset, static_cast<float>(addend));
-    } else {
-      atomic_add(static_cast<Real*>(job.data) + offset, addend);
-    }
-  }
-};
-
 template <class Kind>
 using SamplePoints = VisitPoints<Kind, Sample>;
 template <class Kind>
 using CopyPoints = VisitPoints<Kind, Copy>;
-template <class Kind>
-using SplatPoints = VisitPoints<Kind, Splat>;
 
 }  // namespace pyinterp::device

@@ -128,7 +128,7 @@ void set_stand_ins(PointJob& job, const PointProblem& problem) {
 
 // With channels innermost, a point's lanes read them side by side. Otherwise neighbouring threads
 // take neighbouring points, and lanes only serve to fill the device when points are few.
-void choose_tile(PointJob& job) {
+void choose_tile(PointJob& job, std::int64_t fewest_lanes) {
   // Half a warp reads two whole sectors of floats, and leaves each thread more channels over which
   // to spread the fetching of its taps.
   constexpr std::int64_t kAdjacentLanes = 16, kWarp = 32;
@@ -152,7 +152,7 @@ void choose_tile(PointJob& job) {
     if (!keeps_coalescing || points / 2 * job.channels < kPointThreads) break;
     points /= 2;
   }
-  lanes = std::max(lanes, std::min(kPointThreads / points, job.channels));
+  lanes = std::max({lanes, std::min(kPointThreads / points, job.channels), fewest_lanes});
   job.tile_points = static_cast<int>(points);
   job.lanes = LaneLayout::at_most(lanes, are_adjacent);
 }
@@ -190,8 +190,15 @@ PointJob make_point_job(const Device& device, const PointProblem& problem) {
   const bool sums_floats =
       checked.copies || checked.votes ||
       compute_type_for(device, {job.data_dtype, job.values_dtype}) == DType::float32;
-  job.is_narrow = sums_floats && fits_int32(job, dims);
-  choose_tile(job);
+  // For the positions' gradient a lane sums its channels in turn, so many need more lanes, or else
+  // float64. Only the inner dim is sure to be shared out.
+  const std::uint64_t chains = problem.transposed ? divide_up(job.channels, kMaxFloat32Terms) : 1;
+  const auto lanes = static_cast<std::int64_t>(std::bit_ceil(chains));
+  const bool has_lanes =
+      lanes <=
+      std::min<std::int64_t>(kPointThreads, job.carried[job.carried_count - 1].size.divisor);
+  job.is_narrow = sums_floats && has_lanes && fits_int32(job, dims);
+  choose_tile(job, has_lanes ? lanes : 1);
   return job;
 }
 
