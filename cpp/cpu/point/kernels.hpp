@@ -48,6 +48,9 @@ struct TileJob {
   bool is_long;  // so that it must look for interrupts between its channels
   Range owned;   // the indices on the first sampled axis that splat may add to
 
+  class WideSums* wide_sums;  // for a splat that needs them
+  std::uint64_t number;       // of the tile in its batch, which seeds their draws
+
   Convert read_data, read_values, write_values;  // to and from the compute type; null if the same
   // By the number of a channel among those of all planes, of which `fill_mask` keeps the bits.
   const ChannelFill* fills;
