@@ -36,7 +36,10 @@ class ResizedAxis {
   // Each target is one source sample or the fill value.
   bool selects() const { return spec_.filter == Filter::nearest && !transposed_; }
 
+  const ResizeAxis& spec() const { return spec_; }
   double reach() const { return reach_; }
+  Position place(std::int64_t output) const;
+  std::int64_t nearest_sample(Position position) const;
 
   // Estimates for the scheduler: sources per target, and taps per target.
   double step() const;
@@ -60,8 +63,6 @@ class ResizedAxis {
   template <class Real>
   Real weight(Filter filter, double offset) const;
   double cardinal_weight(int whole, double fraction) const;
-  Position place(std::int64_t output) const;
-  std::int64_t nearest_sample(Position position) const;
   template <class Real>
   Real append_row(std::int64_t output, std::vector<Tap<Real>>& taps) const;
   Range outputs_inside(double margin) const;

@@ -93,7 +93,7 @@ cdef extern from "pyinterp/points.hpp" namespace "pyinterp" nogil:
         Boundary boundary
         int component
         double scale, offset
-        int derivative
+        int derivative, number
 
     struct CarriedDim:
         int64_t size, data_stride, values_stride

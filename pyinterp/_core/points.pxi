@@ -61,6 +61,7 @@ cdef class PointPlan:
             sampled.size, sampled.stride = data.shape[axis.axis], data.strides[axis.axis]
             sampled.boundary = <library.Boundary><int>BOUNDARIES.index(axis.boundary)
             sampled.component, sampled.derivative = axis.component, axis.derivative
+            sampled.number = axis.axis
             sampled.scale, sampled.offset = axis.scale, axis.offset
         problem.carried_count = len(carried)
         for k, (size, data_stride, values_stride) in enumerate(carried):

@@ -29,7 +29,7 @@ cdef class ResizePlan:
         self.allocator = Allocator(result)
         self.source_span = read_layout(source, problem.source)
         self.target_span = read_layout(target, problem.target)
-        for axis in job.axes:
+        for axis in sorted(job.axes):
             problem.axes.push_back(read_resize_axis(axis))
             problem.axes.back().axis = order.index(axis.axis)
         problem.transposed = job.is_transposed

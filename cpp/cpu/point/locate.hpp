@@ -81,6 +81,11 @@ void locate(const Tile<Real>& tile, const SampledAxis& axis) {
         const Doubles rounded = halves == fraction.parts[p] ? halves : halves + 0.25;
         return max(from_tie, -from_tie) <= slack ? Doubles{} + 0.5 : rounded;
       });
+    } else if (tile.schedule.votes) {  // The same, but no farther than float32 needs.
+      fraction = P::of([&](int p) {
+        const Doubles part = fraction.parts[p], below = Doubles{} + (0.5 - 0x1p-25);
+        return part >= 0.5 - slack ? max(part, Doubles{} + 0.5) : min(below, part);
+      });
     }
     *wholes++ = whole.narrow();
     *fractions++ = fraction.narrow();

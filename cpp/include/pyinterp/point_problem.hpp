@@ -24,6 +24,7 @@ struct SampledAxis {
   int component;
   double scale, offset;
   int derivative;  // of the filter, with respect to the position
+  int number = 0;  // in the array: of equally near labels, the last in C order wins a tie
 };
 
 // A dim of both arrays that is only carried along.

@@ -32,6 +32,7 @@ struct ResizeProblem {
   // List the axes outermost first: any order is correct, but only that one is fast.
   ArrayLayout source;
   ArrayLayout target;
+  // Of equally near labels, the later on the first of these wins a tie, and so on.
   std::vector<ResizeAxis> axes;
   // Runs the transpose: `source` has the shape of the resize's output, `target` that of its input.
   bool transposed = false;
