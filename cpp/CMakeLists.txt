@@ -7,6 +7,7 @@ add_library(pyinterp STATIC
   plan/convolution/schedule.cpp
   plan/convolution/shape.cpp
   plan/convolution/tile_grid.cpp
+  plan/label/axis_ranks.cpp
   plan/label/schedule.cpp
   plan/label/segment.cpp
   plan/point/schedule.cpp

@@ -18,6 +18,43 @@ Bytes encoded(const std::vector<int>& labels, int item) {
   return bytes;
 }
 
+// The label of the nearest tap of output `number` that is tied, and of the last such tap.
+int nearest_label(const std::vector<int>& labels, const Shape& input, const Shape& sizes,
+                  Boundary boundary, std::int64_t number,
+                  const std::array<bool, kLabels>& is_tied) {
+  constexpr std::int64_t kParts = 40320;  // of a sample, to which positions are rounded
+  struct Tap {
+    std::int64_t distance, item;
+    bool is_outside;
+  };
+  std::vector<Tap> taps{{0, number % input.back(), false}};
+  number /= input.back();
+  for (std::int64_t d = std::ssize(sizes) - 1, stride = input.back(); d >= 0;
+       stride *= input[d--]) {
+    const std::int64_t n = input[d], m = sizes[d], reach = std::max(n, m) * 2;
+    const std::int64_t position = (2 * (number % m) + 1) * n - m;  // over 2 m
+    const std::int64_t rounded = std::llrint(static_cast<double>(position * kParts) / (2.0 * m));
+    number /= m;
+    std::vector<Tap> products;
+    for (std::int64_t j = (position - reach) / (2 * m); j * 2 * m < position + reach; ++j) {
+      if (j * 2 * m <= position - reach) continue;
+      const std::int64_t sample = reference::fold(boundary, j, n), way = j * kParts - rounded;
+      for (const Tap& tap : taps) {
+        products.push_back(
+            {tap.distance + way * way, tap.item + sample * stride, tap.is_outside || sample < 0});
+      }
+    }
+    taps = products;
+  }
+  int winner = -1;
+  std::int64_t least = INT64_MAX;
+  for (const Tap& tap : taps) {
+    const int label = tap.is_outside ? 0 : labels[tap.item];
+    if (is_tied[label] && tap.distance <= least) winner = label, least = tap.distance;
+  }
+  return winner;
+}
+
 std::vector<int> winners(const std::vector<int>& labels, const Shape& input, const Shape& sizes,
                          Boundary boundary) {
   std::vector<std::vector<double>> weights(kLabels);
@@ -33,9 +70,11 @@ std::vector<int> winners(const std::vector<int>& labels, const Shape& input, con
   }
   std::vector<int> result(weights[0].size());
   for (std::size_t i = 0; i < result.size(); ++i) {
-    for (int k = 1; k < kLabels; ++k) {
-      if (weights[k][i] > weights[result[i]][i] * (1 + 0x1p-19)) result[i] = k;
-    }
+    double most = 0;
+    for (const auto& shares : weights) most = std::max(most, shares[i]);
+    std::array<bool, kLabels> is_tied;
+    for (int k = 0; k < kLabels; ++k) is_tied[k] = weights[k][i] >= most * (1 - 0x1p-19);
+    result[i] = nearest_label(labels, input, sizes, boundary, i, is_tied);
   }
   return result;
 }

@@ -24,6 +24,7 @@ def check_every_kernel(rng, labels, **options):
     for shape, axes, size in GEOMETRIES:
         x = random_mask(rng, shape, labels, 3)
         boxed = {"box": [(-2, shape[axis] + 2) for axis in axes], "axes": axes, **options}
+        boxed["antialias"] = True
         assert_resized(pyinterp.resize(x, size, mode="label", **boxed), x, size, **boxed)
     for shape, rank in [((9, 21), 2), ((4, 5, 33), 2), ((3, 3, 4, 4), 4)]:
         x = random_mask(rng, shape, labels, 2)
@@ -44,14 +45,16 @@ def test_a_diagonal_border_stays_smooth():
 @pytest.mark.parametrize(("first", "second"), [(3, 7), (7, 3), (-1, 0), (0, -1)])
 def test_a_half_ties_with_a_sixth_and_a_third(first, second):
     x = np.array([[first, first], [second, second]])
-    assert pyinterp.sample(x, [[0.5, 1 / 3]], mode="label") == min(first, second)
+    assert pyinterp.sample(x, [[0.5, 1 / 3]], mode="label") == second
     x = np.array([[first, second], [second, first]])
-    assert pyinterp.sample(x, [[0.5, 1 / 3]], mode="label") == min(first, second)
+    assert pyinterp.sample(x, [[0.5, 1 / 3]], mode="label") == second
     # The middle output has the weights 1, 2, 3, 2, 1 along the rows, and halves across them.
     x = np.array([[first] * 9, [second] * 9])
-    assert (pyinterp.resize(x, (1, 3), mode="label") == min(first, second)).all()
+    assert (pyinterp.resize(x, (1, 3), mode="label", antialias=True) == second).all()
     x = np.where(np.indices((2, 9)).sum(0) % 2, first, second)
-    assert (pyinterp.resize(x, (1, 3), mode="label") == min(first, second)).all()
+    assert pyinterp.resize(x, (1, 3), mode="label", antialias=True).tolist() == [
+        x[1, 1::3].tolist()
+    ]
 
 
 def test_a_small_lead_is_no_tie():
@@ -84,7 +87,7 @@ def test_both_zeros_are_one_label(rng):
 def test_every_true_byte_is_one_label(rng):
     x = random_mask(rng, (12, 40), np.array([0, 1, 2, 255], np.uint8), 1)
     for size in [(20, 70), (5, 17), (7, 40)]:
-        y = pyinterp.resize(x.view(bool), size, mode="label")
+        y = pyinterp.resize(x.view(bool), size, mode="label", antialias=True)
         assert_resized(y.view(np.uint8) > 0, x > 0, size)
 
 
@@ -152,6 +155,6 @@ def test_out_may_have_any_layout(rng):
 @pytest.mark.parametrize("nan", ["propagate", "omit"])
 def test_masked_labels_count_as_nan(rng, nan):
     x = np.ma.masked_equal(random_mask(rng, (12, 20), np.array([0, 1, 2, 2**31 - 1]), 3), 1)
-    y = pyinterp.resize(x, (17, 9), mode="label", nan=nan)
+    y = pyinterp.resize(x, (17, 9), mode="label", antialias=True, nan=nan)
     assert y.dtype == x.dtype
     assert_resized(y.astype(float).filled(np.nan), x.astype(float).filled(np.nan), (17, 9), nan=nan)

@@ -14,6 +14,10 @@ import pyinterp
 LABELS = np.array([5, -2, 2**40])
 
 
+def widely(x, size, **options):
+    return pyinterp.resize(x, size, mode="label", antialias=True, **options)
+
+
 @pytest.mark.usefixtures("on_every_device")
 @pytest.mark.parametrize("boundary", ["constant", "wrap"])
 @pytest.mark.parametrize(
@@ -34,17 +38,17 @@ def test_large_masks(rng, shape, size, antialias, boundary):
 
 def test_a_very_wide_filter_reads_any_layout(rng):
     x = layouts.byte_swapped(random_mask(rng, (280, 280, 2), LABELS, 40))
-    assert_resized(pyinterp.resize(x, (2, 2), axes=(0, 1), mode="label"), x, (2, 2), axes=(0, 1))
+    assert_resized(widely(x, (2, 2), axes=(0, 1)), x, (2, 2), axes=(0, 1))
 
 
 @pytest.mark.usefixtures("on_every_device")
 def test_the_heaviest_of_thousands_of_labels_wins(rng):
     x = rng.permutation(61 * 61).reshape(61, 61)
-    assert pyinterp.resize(x, (1, 1), mode="label") == x[30, 30]
+    assert widely(x, (1, 1)) == x[30, 30]
     x[0, :3] = 10**6
-    assert pyinterp.resize(x[:, ::-1], (1, 1), mode="label") == x[30, 30]
+    assert widely(x[:, ::-1], (1, 1)) == x[30, 30]
     x[1, :3] = 10**6
-    assert pyinterp.resize(x, (1, 1), mode="label") == 10**6
+    assert widely(x, (1, 1)) == 10**6
 
 
 @pytest.mark.usefixtures("on_every_device", "isa")
@@ -57,9 +61,19 @@ def test_an_axis_of_millions(rng, dtype):
         pyinterp.sample(x, coords, mode="label"), x[np.round(coords[:, 0]).astype(int)]
     )
     # A run has 7/9 of the weight of its output.
-    np.testing.assert_array_equal(
-        pyinterp.resize(x[:300_000], 100_000, mode="label"), x[:300_000:3]
-    )
+    np.testing.assert_array_equal(widely(x[:300_000], 100_000), x[:300_000:3])
+
+
+@pytest.mark.usefixtures("isa")
+@pytest.mark.parametrize(
+    ("mode", "antialias"), [("label", False), ("label", True), ("area", False)]
+)
+def test_the_tiles_of_a_long_axis_repeat(rng, mode, antialias):
+    x = rng.integers(5, size=400).astype(bool if mode == "area" else "uint8")
+    options = {"mode": mode, "antialias": antialias, "boundary": "wrap"}
+    for size in (100, 120, 600):
+        y = pyinterp.resize(np.tile(x, 300), 300 * size, **options)
+        np.testing.assert_array_equal(y, np.tile(pyinterp.resize(x, size, **options), 300))
 
 
 @pytest.mark.usefixtures("isa")
@@ -80,7 +94,7 @@ def test_results_do_not_depend_on_the_threads(rng, set_threads):
             np.concatenate(
                 [
                     pyinterp.resize(x, (450, 750), mode="label").ravel(),
-                    pyinterp.resize(x, (150, 125), mode="label").ravel(),
+                    widely(x, (150, 125)).ravel(),
                     pyinterp.warp(x, [[0.9, 0.3, -9], [-0.3, 0.9, 50]], mode="label").ravel(),
                 ]
             )
@@ -97,7 +111,7 @@ def scratch_megabytes(size):
     x = np.arange(2048 * 2048).reshape(2048, 2048)[:, ::-1]
     x //= 100
     before = peak_megabytes()
-    y = pyinterp.resize(x, size, mode="label", dtype="int32")
+    y = pyinterp.resize(x, size, mode="label", antialias=True, dtype="int32")
     return peak_megabytes() - before - y.nbytes / 2**20
 
 

@@ -9,7 +9,7 @@ from harness.records import Array, Form
 
 from .job import LABELS, LabelJob
 
-# A later label must lead by this much, so that a tie goes to the smallest.
+# The label of the nearest sample starts with this much, so that it wins a tie.
 LEAD = 1e-5
 
 
@@ -20,7 +20,9 @@ def ours(job: LabelJob, threads: int) -> Iterator[Form]:
     if job.degrees:
         yield Form("warp", partial(pyinterp.warp, job.input(), job.matrix(), mode=job.mode))
     else:
-        yield Form("resize", partial(pyinterp.resize, job.input(), job.size, mode=job.mode))
+        yield Form(
+            "resize", partial(pyinterp.resize, job.input(), job.size, mode=job.mode, antialias=True)
+        )
 
 
 def pytorch(job: LabelJob, threads: int) -> Iterator[Form]:
@@ -35,22 +37,22 @@ def pytorch(job: LabelJob, threads: int) -> Iterator[Form]:
     def to_array(result: Any) -> Array:
         return np.asarray(result.reshape(job.size), job.dtype)
 
-    if job.mode == "nearest":
+    def nearest() -> Any:
         # It has no nearest for int64.
-        yield Form(
-            "nearest",
-            lambda: interpolate(mask.byte(), job.size, mode="nearest-exact").to(mask.dtype),
-            to_array,
-        )
+        return interpolate(mask.byte(), job.size, mode="nearest-exact")
+
+    if job.mode == "nearest":
+        yield Form("nearest", lambda: nearest().to(mask.dtype), to_array)
         return
     mode = "bilinear" if len(job.size) == 2 else "trilinear"
     weigh = partial(interpolate, size=job.size, mode=mode, antialias=job.shrinks)
 
     def label_by_label() -> Any:
-        best = weigh((mask == 0).float())
+        near = nearest()
+        best = weigh((mask == 0).float()).add_(near == 0, alpha=LEAD)
         winners = torch.zeros(best.shape, dtype=mask.dtype)
         for label in range(1, LABELS):
-            weights = weigh((mask == label).float()).sub_(LEAD * label)
+            weights = weigh((mask == label).float()).add_(near == label, alpha=LEAD)
             winners.masked_fill_(weights > best, label)
             torch.maximum(best, weights, out=best)
         return winners
@@ -58,7 +60,8 @@ def pytorch(job: LabelJob, threads: int) -> Iterator[Form]:
     def one_hot() -> Any:
         labels = torch.arange(LABELS, dtype=mask.dtype)
         weights = weigh((mask[:, 0, ..., None] == labels).float().movedim(-1, 1)).movedim(1, -1)
-        return weights.sub_(LEAD * labels).argmax(-1).to(mask.dtype)
+        weights.scatter_(-1, nearest()[:, 0, ..., None].long(), LEAD, reduce="add")
+        return weights.argmax(-1).to(mask.dtype)
 
     yield Form("label by label", label_by_label, to_array)
     yield Form("one-hot, channels last", one_hot, to_array)

@@ -46,20 +46,35 @@ PYINTERP_INLINE void copy_or_vote(const LabelRows& job, Index columns, VoteAt vo
   });
 }
 
+template <int Taps, class L>
+PYINTERP_INLINE void finish_ballot(const LabelRows& job, L of_nearest_row,
+                                   Ballot<Taps, L>& ballot) {
+  ballot.has_fill = job.fill_weight > 0;
+  ballot.fill_weight = broadcast<Floats>(static_cast<float>(job.fill_weight));
+  ballot.favourite = of_nearest_row;
+  ballot.is_nearest = !ballot.has_fill;
+}
+
 template <class Item, int Taps>
 void vote_among_few_rows(const LabelRows& job, Index columns) {
+  const std::byte* const nearest = job.source + nearest_row(job)->offset;
   copy_or_vote<Item>(job, columns, [&](Index at) PYINTERP_LAMBDA {
-    LabelsOf<Item> labels[Taps];
-    Floats weights[Taps];
+    Ballot<Taps, LabelsOf<Item>> ballot;
     PYINTERP_UNROLL
     for (int t = 0; t < Taps; ++t) {
       const LabelTap row = job.rows[min<Index>(t, job.row_count - 1)];
-      labels[t] = load_labels<Item>(job.source + row.offset + at);
-      weights[t] = broadcast<Floats>(t < job.row_count ? static_cast<float>(row.weight) : 0);
+      ballot.labels[t] = load_labels<Item>(job.source + row.offset + at);
+      ballot.weights[t] = broadcast<Floats>(t < job.row_count ? static_cast<float>(row.weight) : 0);
     }
-    const Floats fill = broadcast<Floats>(static_cast<float>(job.fill_weight));
-    store_labels<Item>(job.target + at, vote<Taps>(*job.rules, labels, weights,
-                                                   job.fill_weight > 0 ? &fill : nullptr));
+    finish_ballot(job, load_labels<Item>(nearest + at), ballot);
+    const auto rank_taps = [&](Ints* ranks, int) PYINTERP_LAMBDA {
+      PYINTERP_UNROLL
+      for (int t = 0; t < Taps; ++t) {
+        ranks[t] = Ints{} + job.ranks[min<Index>(t, job.row_count - 1)].shortened();
+      }
+      ranks[Taps] = Ints{} + job.fill_rank.shortened();
+    };
+    store_labels<Item>(job.target + at, vote<Item>(*job.rules, ballot, rank_taps));
   });
 }
 
@@ -67,12 +82,13 @@ void vote_among_few_rows(const LabelRows& job, Index columns) {
 template <class Item>
 void vote_among_many_rows(const LabelRows& job, Index columns) {
   const LabelTap *const rows = job.rows, *const end = rows + job.row_count;
+  const LabelTap* const nearest = nearest_row(job);
   copy_or_vote<Item>(job, columns, [&](Index at) PYINTERP_LAMBDA {
     const auto labels_of = [source = job.source + at](const LabelTap* row)
                                PYINTERP_LAMBDA { return load_labels<Item>(source + row->offset); };
-    const LabelsOf<Item> first = labels_of(rows);
+    const LabelsOf<Item> first = labels_of(nearest);
     LabelsOf<Item> second = first;
-    for (const LabelTap* row = rows + 1; row < end; ++row) {
+    for (const LabelTap* row = rows; row < end; ++row) {
       const LabelsOf<Item> labels = labels_of(row);
       second = labels.unless(labels == first, second);
     }
@@ -85,21 +101,31 @@ void vote_among_many_rows(const LabelRows& job, Index columns) {
       sums[1] += is_second & ~is_first & weight;
       are_counted &= is_first | is_second;
     }
-    const LabelsOf<Item> candidates[] = {first, second};
     const auto share = [](Ints sum) {
       return __builtin_convertvector(sum, Floats) * static_cast<float>(1 / kWholeWeight);
     };
-    const Floats weights[] = {share(sums[0]), share(sums[1])};
-    const Floats fill = broadcast<Floats>(static_cast<float>(job.fill_weight));
-    store_labels<Item>(job.target + at, vote<2>(*job.rules, candidates, weights,
-                                                job.fill_weight > 0 ? &fill : nullptr));
-    if (job.rules->kind != LabelKind::real) {
-      are_counted |= max(weights[0], weights[1]) > kClearMajority;
+    Ballot<2, LabelsOf<Item>> ballot;
+    ballot.labels[0] = first, ballot.weights[0] = share(sums[0]);
+    ballot.labels[1] = second, ballot.weights[1] = share(sums[1]);
+    finish_ballot(job, first, ballot);
+    // The tally takes the ties that the nearest row does not win.
+    int unranked = 0;
+    const auto rank_taps = [&](Ints* ranks, int lanes) PYINTERP_LAMBDA {
+      for (int t = 0; t < 3; ++t) ranks[t] = Ints{};
+      unranked = lanes;
+    };
+    store_labels<Item>(job.target + at, vote<Item>(*job.rules, ballot, rank_taps));
+    if (job.rules->kind != LabelKind::real && !job.rules->is_binary) {
+      are_counted |= max(ballot.weights[0], ballot.weights[1]) > kClearMajority;
     }
-    for_each_lane(lane_bits(~are_counted), [&](int l) {
+    for_each_lane(lane_bits(~are_counted) | unranked, [&](int l) {
       const Index column = at + l * sizeof(Item);
       job.tally->add_taps(job.source + column, rows, job.row_count, 1);
-      store(job.target + column, plan::item_of<Item>(job.tally->elect(job.fill_weight)));
+      if (job.tally->count(job.fill_weight)) {
+        job.tally->offer_fill(job.fill_rank);
+        job.tally->offer_taps(job.source + column, rows, job.ranks, job.row_count, {});
+      }
+      store(job.target + column, plan::item_of<Item>(job.tally->elect()));
     });
   });
 }

@@ -10,7 +10,6 @@
 namespace pyinterp::cpu {
 namespace {
 
-using plan::FillPlace;
 using plan::Label;
 using plan::LabelKind;
 
@@ -36,17 +35,15 @@ Wide decode_item(const Kernels& kernels, const std::byte* item, DType dtype) {
 }
 
 // The fill value is the label nearest to it, if that gives the same result.
-FillPlace place_of_fill(const Kernels& kernels, const LabelDTypes& dtypes) {
-  if (dtypes.source == dtypes.target) return FillPlace::at_label;
+bool is_fill_foreign(const Kernels& kernels, const LabelDTypes& dtypes) {
+  if (dtypes.source == dtypes.target) return false;
   const Label bits = dtypes.rules.fill >> (64 - 8 * dtypes.rules.item_size);
   const auto* const nearest = reinterpret_cast<const std::byte*>(&bits);
   std::byte result[8];
   dtypes.convert(nearest, result, 1);
   const Wide fill = decode_item(kernels, dtypes.fill_item, dtypes.target);
   const Wide converted = decode_item(kernels, result, dtypes.target);
-  if (converted == fill || std::isnan(converted.high)) return FillPlace::at_label;
-  const bool is_below = converted.high == fill.high ? fill < converted : fill.high < converted.high;
-  return is_below ? FillPlace::below_label : FillPlace::above_label;
+  return !(converted == fill || std::isnan(converted.high));
 }
 
 }  // namespace
@@ -73,7 +70,10 @@ LabelDTypes LabelDTypes::describe(const Kernels& kernels, DType source, DType ta
   rules.nan_limit = omits_nan ? 0.5f / plan::kTiedShare : 0;
   rules.fill = rules.fill_result = encode_label(kernels, fill, source);
   rules.fill_is_nan = std::isnan(fill.high);
-  rules.fill_place = place_of_fill(kernels, dtypes);
+  rules.has_foreign_fill = is_fill_foreign(kernels, dtypes);
+  rules.is_binary = source == DType::boolean && target == source && !rules.fill_is_nan;
+  // It must stay finite, for a weight of zero.
+  rules.fill_lead = static_cast<float>(std::clamp(2 * fill.high - 1, -1e30, 1e30));
   return dtypes;
 }
 

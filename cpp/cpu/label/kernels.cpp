@@ -7,14 +7,17 @@
 namespace pyinterp::cpu::PYINTERP_ISA {
 namespace {
 
-void vote_along_line(const LabelRows& job, const LabelLine& line, LineState& state) {
+int vote_along_line(const LabelRows& job, const LabelLine& line, LineState& state) {
+  int undecided = 0;
   with_item_bits(job.rules->item_size,
-                 [&]<class Item>(Item) { vote_along_line_as<Item>(job, line, state); });
+                 [&]<class Item>(Item) { undecided = vote_along_line_as<Item>(job, line, state); });
+  return undecided;
 }
 
 void vote_by_columns(const LabelRows& job, Index columns) {
   with_item_bits(job.rules->item_size, [&]<class Item>(Item) {
     if (job.row_count == 0) return fill_row<Item>(job.target, columns, job.rules->fill_result);
+    if (!job.has_short_ranks) return vote_among_many_rows<Item>(job, columns);
     if (job.row_count <= 2) return vote_among_few_rows<Item, 2>(job, columns);
     if (job.row_count <= 4) return vote_among_few_rows<Item, 4>(job, columns);
     if (job.row_count <= 8) return vote_among_few_rows<Item, 8>(job, columns);

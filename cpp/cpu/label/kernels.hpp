@@ -22,10 +22,21 @@ struct LabelRows {
   Tally* tally;
   const std::byte* source;
   const LabelTap* rows;
+  const plan::Rank* ranks;  // by row
+  bool has_short_ranks;
   std::ptrdiff_t row_count;
   double fill_weight;
+  plan::Rank fill_rank;
   std::byte* target;
 };
+
+// If it lies outside, any row.
+PYINTERP_INLINE const LabelTap* nearest_row(const LabelRows& job) {
+  std::ptrdiff_t nearest = 0;
+  for (std::ptrdiff_t r = 1; r < job.row_count; ++r)
+    nearest |= r & -std::ptrdiff_t{job.ranks[r].is_first()};
+  return job.rows + nearest;
+}
 
 // What a kernel keeps from one row to the next.
 struct LineState {
@@ -42,8 +53,9 @@ struct LineState {
 
 struct LabelKernels {
   int lanes;
-  // Resizes the rows along their length too.
-  void (*vote_along_line)(const LabelRows&, const LabelLine&, LineState&);
+  // Resizes the rows along their length too. Returns the number of targets that it leaves to the
+  // tally, and lists them in `spare`.
+  int (*vote_along_line)(const LabelRows&, const LabelLine&, LineState&);
   void (*vote_by_columns)(const LabelRows&, std::ptrdiff_t columns);
 };
 

@@ -40,13 +40,6 @@ struct Labels {
     return (words[0] == other.words[0]) & (words[Count - 1] == other.words[Count - 1]);
   }
 
-  // Each word counts as signed.
-  PYINTERP_INLINE Ints operator<(const Labels& other) const {
-    if constexpr (Count == 1) return words[0] < other.words[0];
-    return (words[0] < other.words[0]) |
-           ((words[0] == other.words[0]) & (words[Count - 1] < other.words[Count - 1]));
-  }
-
   PYINTERP_INLINE Labels unless(Ints mask, const Labels& other) const {
     return of([&](int w) { return choose(mask, other.words[w], words[w]); });
   }
@@ -106,6 +99,45 @@ PYINTERP_INLINE void load_neighbours(Address address, LabelsOf<Item>* pair) {
     }
   }
 }
+
+// The same at row + starts[lane] * sizeof(Item), for any row. Where the lanes of each piece read
+// near each other, one load serves them all.
+template <class Item>
+class NeighbourLoader {
+ public:
+  PYINTERP_INLINE explicit NeighbourLoader(const std::int32_t* starts) : starts_(starts) {
+    if constexpr (kMayPick) {
+      const auto all = load<Floats>(starts);
+      const Words steps = Words(all) - Words(shuffle<0, 0, 0, 0>(all, all));
+      picks_ = !lane_bits(steps > std::uint32_t{kPieceBytes / sizeof(Item) - 2});
+      constexpr std::uint32_t kZeros = (0x01010101ull * kPickZero) >> 8 * sizeof(Item);
+      indices_ = steps * kStep + (0x03020100u << kSpareBits<Item> | kZeros);
+    }
+  }
+
+  PYINTERP_INLINE void operator()(const std::byte* row, LabelsOf<Item>* pair) const {
+    const auto address = [&](int lane) { return row + starts_[lane] * sizeof(Item); };
+    if constexpr (kMayPick) {
+      if (picks_) {
+        const auto items = Bytes(load_pieces([&](int piece) { return address(4 * piece); }));
+        pair[0] = {Ints(pick(items, Bytes(indices_)))};
+        pair[1] = {Ints(pick(items, Bytes(indices_ + kStep)))};
+        return;
+      }
+    }
+    load_neighbours<Item>(address, pair);
+  }
+
+ private:
+  static constexpr bool kMayPick = kPicksBytes && sizeof(Item) <= 4;
+  // Moves the indices of a lane's bytes on by an item.
+  static constexpr std::uint32_t kStep = std::uint32_t{0x01010101u * sizeof(Item)}
+                                         << kSpareBits<Item>;
+
+  const std::int32_t* starts_;
+  bool picks_ = false;
+  Words indices_{};
+};
 
 template <class V>
 PYINTERP_INLINE V only_where(Ints mask, V values) {

@@ -2,6 +2,7 @@
 // data, and those near a border are listed. Only they are then voted on.
 #pragma once
 
+#include "cpu/label/bool_vote.hpp"
 #include "cpu/label/borders.hpp"
 #include "cpu/label/columns.hpp"
 #include "cpu/label/window_vote.hpp"
@@ -63,35 +64,47 @@ template <class Item, int Rows>
 void vote_in_blocks(const LabelRows& job, const LabelLine& line, const LineState& state) {
   const std::byte* rows[Rows];
   Floats row_weights[Rows];
+  std::int32_t row_ranks[Rows];
+  const Index nearest = nearest_row(job) - job.rows;
   for (int r = 0; r < Rows; ++r) {
-    const LabelTap row = job.rows[min<Index>(r, job.row_count - 1)];
-    rows[r] = job.source + row.offset;
-    row_weights[r] = broadcast<Floats>(r < job.row_count ? static_cast<float>(row.weight) : 0);
+    const Index from = r == 0 || r >= job.row_count ? nearest : r == nearest ? 0 : r;
+    rows[r] = job.source + job.rows[from].offset;
+    row_weights[r] =
+        broadcast<Floats>(r < job.row_count ? static_cast<float>(job.rows[from].weight) : 0);
+    row_ranks[r] = job.ranks[from].shortened();
   }
   const auto row_fill = static_cast<float>(job.fill_weight);
   const auto row_inside = static_cast<float>(1 - job.fill_weight);
   for (int b = 0; b < state.contested_count; ++b) {
     const int first = state.contested[b];
-    const std::int32_t* const starts = line.starts + first;
-    LabelsOf<Item> labels[2 * Rows];
-    Floats weights[2 * Rows];
+    const NeighbourLoader<Item> load_pair(line.starts + first);
+    Ballot<2 * Rows, LabelsOf<Item>> ballot;
     PYINTERP_UNROLL
     for (int r = 0; r < Rows; ++r) {
-      load_neighbours<Item>([&](int l) { return rows[r] + starts[l] * sizeof(Item); },
-                            labels + 2 * r);
-      weights[2 * r] = row_weights[r] * load<Floats>(line.weights + first);
-      weights[2 * r + 1] = row_weights[r] * load<Floats>(line.weights + line.targets + first);
+      load_pair(rows[r], ballot.labels + 2 * r);
+      ballot.weights[2 * r] = row_weights[r] * load<Floats>(line.weights + first);
+      ballot.weights[2 * r + 1] =
+          row_weights[r] * load<Floats>(line.weights + line.targets + first);
     }
-    const Floats fill = row_fill + row_inside * load<Floats>(line.fills + first);
-    store_labels<Item>(
-        job.target + first * sizeof(Item),
-        vote<2 * Rows>(*job.rules, labels, weights, lane_bits(fill > 0) ? &fill : nullptr));
+    ballot.fill_weight = row_fill + row_inside * load<Floats>(line.fills + first);
+    ballot.has_fill = lane_bits(ballot.fill_weight > 0);
+    const auto along = [&](int t) { return load<Ints>(line.ranks + t * line.targets + first); };
+    ballot.favourite = ballot.labels[1].unless(along(0) == 0, ballot.labels[0]);
+    ballot.is_nearest = !ballot.has_fill;
+    const auto rank_taps = [&](Ints* ranks, int) PYINTERP_LAMBDA {
+      PYINTERP_UNROLL
+      for (int t = 0; t < 2 * Rows; ++t) ranks[t] = along(t % 2) + row_ranks[t / 2];
+      ranks[2 * Rows] = min(along(2), Ints{} + job.fill_rank.shortened());
+    };
+    store_labels<Item>(job.target + first * sizeof(Item),
+                       vote<Item>(*job.rules, ballot, rank_taps));
   }
 }
 
 template <class Item>
-void vote_along_line_as(const LabelRows& job, const LabelLine& line, LineState& state) {
-  if (job.row_count == 0) return fill_row<Item>(job.target, line.targets, job.rules->fill_result);
+int vote_along_line_as(const LabelRows& job, const LabelLine& line, LineState& state) {
+  if (job.row_count == 0)
+    return fill_row<Item>(job.target, line.targets, job.rules->fill_result), 0;
   const bool is_narrow = line.taps == 2;
   if (state.like_row) {
     __builtin_memcpy(job.target, state.like_row, line.targets * sizeof(Item));
@@ -100,7 +113,7 @@ void vote_along_line_as(const LabelRows& job, const LabelLine& line, LineState& 
     const Label label = plan::label_of(load<Item>(job.source + job.rows->offset));
     fill_row<Item>(job.target, line.targets, label);
     state.contested_count = 0;
-  } else if (is_narrow) {
+  } else if (is_narrow || job.rules->is_binary) {
     state.contested_count = copy_blocks<Item>(job, line, state.borders, state.contested);
   } else {
     const int count = copy_blocks<Item>(job, line, state.borders, state.spare);
@@ -108,13 +121,15 @@ void vote_along_line_as(const LabelRows& job, const LabelLine& line, LineState& 
         copy_targets<Item>(job, line, state.borders, state.spare, count, state.contested);
   }
 
-  if (state.contested_count == 0) return;
+  if (state.contested_count == 0) return 0;
   if (is_narrow) {
-    return (job.row_count == 1   ? vote_in_blocks<Item, 1>
-            : job.row_count == 2 ? vote_in_blocks<Item, 2>
-                                 : vote_in_blocks<Item, 4>)(job, line, state);
+    (job.row_count == 1   ? vote_in_blocks<Item, 1>
+     : job.row_count == 2 ? vote_in_blocks<Item, 2>
+                          : vote_in_blocks<Item, 4>)(job, line, state);
+    return 0;
   }
-  WindowVote<Item>(job, line, reinterpret_cast<Ints*>(state.scratch))
+  if (job.rules->is_binary) return vote_on_bools(job, line, state);
+  return WindowVote<Item>(job, line, reinterpret_cast<Ints*>(state.scratch))
       .run(state.contested, state.contested_count, state.spare);
 }
 

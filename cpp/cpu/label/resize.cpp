@@ -10,11 +10,6 @@
 namespace pyinterp::cpu {
 namespace {
 
-bool keeps_tables(const plan::Dim& dim) {
-  const double target_bytes = 64 + 36 * dim.resized->taps();
-  return static_cast<double>(dim.target_size) * target_bytes <= plan::kKeptTableBytes;
-}
-
 bool has_plain_rows(const Block& block) {
   return !block.byte_swapped && block.dims[block.rank - 1].stride == item_size(block.dtype);
 }
@@ -59,8 +54,8 @@ class LabelResize::Worker {
     const std::vector<plan::LabelSegment>& kept = engine_.kept_segments_[dim];
     if (!kept.empty()) return kept[index];
     const plan::Range targets = schedule_.dims[dim].tile_range(index);
-    if (!built_[dim] || built_[dim]->targets() != targets) {
-      built_[dim].emplace(schedule_, dim, targets, kernels_.lanes);
+    if (!built_[dim] || (built_[dim]->targets() != targets && !built_[dim]->move_to(targets))) {
+      built_[dim].emplace(schedule_, dim, targets, kernels_.lanes, dtypes_.rules.is_binary);
     }
     return *built_[dim];
   }
@@ -119,7 +114,7 @@ class LabelResize::Worker {
 
   void convert(LabelTile& tile, bool has_fills, const Block& target) {
     const Block winners = tile.winners;
-    const bool recounts = has_fills && dtypes_.rules.has_foreign_fill();
+    const bool recounts = has_fills && dtypes_.rules.has_foreign_fill;
     if (recounts) {
       tile.winners = padded(Scratch::odd_pass, target);
       vote_.run(tile, dtypes_.rules_of_recount());
@@ -156,12 +151,13 @@ LabelResize::LabelResize(const ResizeProblem& problem)
   for (int d = schedule_.rank() - 1; d >= 0; --d) {
     const plan::Dim& dim = schedule_.dims[d];
     if (!dim.resized) continue;
-    if (!keeps_tables(dim)) {
+    if (!plan::keeps_tables(dim)) {
       tiles_.change_last(d);
       continue;
     }
     for (std::int64_t index = 0; index < dim.tile_count(); ++index) {
-      kept_segments_[d].emplace_back(schedule_, d, dim.tile_range(index), kernels_.labels->lanes);
+      kept_segments_[d].emplace_back(schedule_, d, dim.tile_range(index), kernels_.labels->lanes,
+                                     dtypes_.rules.is_binary);
     }
   }
 }

@@ -1,4 +1,4 @@
-// Resizing by vote, for a problem that has a label axis.
+// Resizing by vote, for a problem of which plan::is_vote() holds.
 #pragma once
 
 #include <vector>

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "cpu/item_bits.hpp"
@@ -11,6 +13,26 @@ namespace pyinterp::cpu {
 
 using plan::Label;
 using plan::LabelKey;
+using plan::Rank;
+
+namespace {
+
+// With no branch on the data, and four sums that do not wait for each other.
+double lead_of_true(const std::byte* items, const LabelTap* taps, std::ptrdiff_t count) {
+  static constexpr double kSigns[] = {-1, 1};
+  const auto lead = [&](std::ptrdiff_t t) {
+    return kSigns[items[taps[t].offset] != std::byte{}] * taps[t].weight;
+  };
+  double sums[4] = {};
+  std::ptrdiff_t t = 0;
+  for (; t + 4 <= count; t += 4) {
+    for (int k = 0; k < 4; ++k) sums[k] += lead(t + k);
+  }
+  for (; t < count; ++t) sums[0] += lead(t);
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+}  // namespace
 
 // Open addressing. It is mostly empty, because a collision costs a mispredicted branch.
 struct Tally::Table {
@@ -59,6 +81,11 @@ struct Tally::Table {
     if (count == entries.size()) resize(2 * count);
   }
 
+  double weight_of(LabelKey key) const {
+    const std::uint32_t number = slots[find(key)];
+    return number ? entries[number - 1].weight : 0;
+  }
+
   void clear() {
     for (; count > 0; --count) slots[entries[count - 1].slot] = 0;
   }
@@ -89,20 +116,35 @@ Tally::~Tally() {
   if (table_.entries.size() > Table::kKeptEntries) table_ = {};
 }
 
-void Tally::add(Label label, double weight) { table_.add(rules_.key(label), label, weight); }
+void Tally::add(Label label, double weight) {
+  if (rules_.is_binary) {
+    lead_ += label ? weight : -weight;
+  } else {
+    table_.add(rules_.key(label), label, weight);
+  }
+}
 
 void Tally::add_taps(const std::byte* items, const LabelTap* taps, std::ptrdiff_t count,
                      double weight, bool byte_swapped) {
+  if (rules_.is_binary) {
+    lead_ += lead_of_true(items, taps, count) * weight;
+    return;
+  }
   with_item_bits(rules_.item_size, [&]<class Item>(Item) {
     table_.add_taps<Item>(rules_, items, taps, taps + count, weight, byte_swapped);
   });
 }
 
-Label Tally::elect(double fill_weight) {
-  if (fill_weight > 0 && !rules_.has_foreign_fill()) {
-    add(rules_.fill, fill_weight);
-    fill_weight = 0;
+bool Tally::count(double fill_weight) {
+  winner_rank_ = Rank::last();
+  if (rules_.is_binary) {
+    lead_ += fill_weight * rules_.fill_lead;
+    winner_ = lead_ > 0 ? plan::kTrueLabel : 0;
+    fill_leads_ = fill_weight > 0;
+    return std::abs(lead_) <= plan::kTiedLead;
   }
+  const bool has_fill_label = fill_weight > 0 && !rules_.has_foreign_fill;
+  if (has_fill_label) add(rules_.fill, std::exchange(fill_weight, 0));
   Table::Entry *const first = table_.entries.data(), *const last = first + table_.count;
   const double fill_standing = rules_.standing(rules_.fill_is_nan, fill_weight);
   double most = fill_standing;
@@ -110,16 +152,42 @@ Label Tally::elect(double fill_weight) {
     entry->weight = rules_.standing(rules_.is_nan(entry->key), entry->weight);
     most = std::max(most, entry->weight);
   }
-  const double tied = most * plan::kTiedShare;
-  const Table::Entry* winner = nullptr;
+  tied_ = most * plan::kTiedShare;
+  int leaders = fill_weight > 0 && fill_standing >= tied_;
+  fill_leads_ = has_fill_label ? table_.weight_of(rules_.key(rules_.fill)) >= tied_ : leaders > 0;
+  winner_ = rules_.fill_result;
   for (const Table::Entry* entry = first; entry != last; ++entry) {
-    if (entry->weight >= tied && (!winner || entry->key < winner->key)) winner = entry;
+    if (entry->weight >= tied_) winner_ = entry->label, ++leaders;
   }
-  const bool fill_wins =
-      !winner || (fill_standing >= tied && rules_.fill_wins_tie_with(winner->key));
-  const Label result = fill_wins ? rules_.fill_result : winner->label;
+  return leaders > 1;
+}
+
+bool Tally::offer(Label label, Rank rank) {
+  if (!(rank < winner_rank_)) return false;
+  if (!rules_.is_binary && table_.weight_of(rules_.key(label)) < tied_) return false;
+  winner_ = label, winner_rank_ = rank;
+  return true;
+}
+
+void Tally::offer_taps(const std::byte* items, const LabelTap* taps, const Rank* ranks,
+                       std::ptrdiff_t count, Rank rank, bool byte_swapped) {
+  if (!(rank < winner_rank_)) return;
+  with_item_bits(rules_.item_size, [&]<class Item>(Item item) {
+    for (std::ptrdiff_t t = 0; t < count; ++t) {
+      std::memcpy(&item, items + taps[t].offset, sizeof item);
+      offer(byte_swapped ? __builtin_bswap64(item) : plan::label_of(item), rank + ranks[t]);
+    }
+  });
+}
+
+void Tally::offer_fill(Rank rank) {
+  if (fill_leads_ && rank < winner_rank_) winner_ = rules_.fill_result, winner_rank_ = rank;
+}
+
+Label Tally::elect() {
   table_.clear();
-  return result;
+  lead_ = 0;
+  return winner_;
 }
 
 }  // namespace pyinterp::cpu

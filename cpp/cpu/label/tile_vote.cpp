@@ -8,6 +8,8 @@
 namespace pyinterp::cpu {
 namespace {
 
+using plan::Rank;
+
 // Of two axes together.
 double joint_fill_weight(double first, double second) { return first + (1 - first) * second; }
 
@@ -20,18 +22,24 @@ TileVote::TileVote(const plan::LabelSchedule& schedule, const LabelKernels& kern
 void TileVote::run(const LabelTile& tile, const plan::LabelRules& rules) {
   Tally tally(rules);
   tile_ = &tile, rules_ = &rules, tally_ = &tally;
-  if (schedule_.method == plan::LabelMethod::by_tally) {
-    double fill_weight = 0;
-    for (const plan::LabelSegment* segment : std::span(tile.segments, last_ + 1)) {
-      if (segment) fill_weight = joint_fill_weight(fill_weight, segment->fill_weight(0));
-    }
-    find_last_taps();
-    tally_window(0, tile.source.data, 1);
-    return write_winner(fill_weight, tile.winners.data);
+  if (schedule_.method == plan::LabelMethod::by_tally) return tally_window();
+  const std::byte* source = tile.source.data;
+  if (schedule_.method == plan::LabelMethod::along_lines) {
+    prepare_line();
+    if (!tile.is_staged) source += tile.segments[last_]->window()[0].begin * rules.item_size;
   }
-  if (schedule_.method == plan::LabelMethod::along_lines) prepare_line();
   const LabelTap origin{0, 1};
-  walk(0, tile.source.data, {&origin, 1}, 0, tile.winners.data);
+  const Rank first{};
+  walk(0, {.rules = &rules,
+           .tally = &tally,
+           .source = source,
+           .rows = &origin,
+           .ranks = &first,
+           .has_short_ranks = schedule_.has_short_ranks,
+           .row_count = 1,
+           .fill_weight = 0,
+           .fill_rank = Rank::last(),
+           .target = tile.winners.data});
 }
 
 void TileVote::prepare_line() {
@@ -45,7 +53,9 @@ void TileVote::prepare_line() {
   };
   const std::size_t borders = lines(line_.columns / 8);
   const std::size_t list = lines((line_.targets + kernels_.lanes) * sizeof(std::int32_t));
-  const std::size_t sweeps = most_rows * (line_.taps + kernels_.lanes) * sizeof(std::int32_t);
+  const std::size_t words =
+      rules_->is_binary ? line_.columns + line_.taps + kernels_.lanes : most_rows * line_.taps;
+  const std::size_t sweeps = (most_rows * kernels_.lanes + words) * sizeof(std::int32_t);
   std::byte* const memory = scratch_.bytes(Scratch::kernel, borders + 2 * list + sweeps);
   std::memset(memory, 0xff, borders);
   state_ = {.borders = reinterpret_cast<std::uint8_t*>(memory),
@@ -57,37 +67,43 @@ void TileVote::prepare_line() {
   previous_ = {};
 }
 
-void TileVote::walk(int dim, const std::byte* source, std::span<const LabelTap> rows,
-                    double fill_weight, std::byte* target) {
+void TileVote::walk(int dim, const LabelRows& job) {
   const auto [size, target_stride] = tile_->winners.dims[dim];
   if (dim == last_) {
-    LabelRows job{rules_, tally_, source, rows.data(), std::ssize(rows), fill_weight, target};
-    if (schedule_.method == plan::LabelMethod::by_columns) {
-      return kernels_.vote_by_columns(job, std::max(size, kMinLabelWidth));
-    }
-    if (!tile_->is_staged)
-      job.source += tile_->segments[dim]->window()[0].begin * rules_->item_size;
-    return vote_along_line(job);
+    if (schedule_.method == plan::LabelMethod::along_lines) return vote_along_line(job);
+    return kernels_.vote_by_columns(job, std::max(size, kMinLabelWidth));
   }
   const std::ptrdiff_t stride = tile_->source.dims[dim].stride;
   const plan::LabelSegment* const segment = tile_->segments[dim];
-  std::vector<LabelTap>& products = rows_[dim];
-  for (std::ptrdiff_t i = 0; i < size; ++i, target += target_stride) {
-    if (!segment) {
-      walk(dim + 1, source + i * stride, rows, fill_weight, target);
-      continue;
+  LabelRows next = job;
+  if (!segment) {
+    for (std::ptrdiff_t i = 0; i < size; ++i, next.source += stride, next.target += target_stride) {
+      walk(dim + 1, next);
     }
+    return;
+  }
+  Rows& products = rows_[dim];
+  const std::size_t most = job.row_count * segment->most_taps();
+  if (products.taps.size() < most) products.taps.resize(most), products.ranks.resize(most);
+  LabelTap* const rows = products.taps.data();
+  Rank* const ranks = products.ranks.data();
+  next.rows = rows, next.ranks = ranks;
+  for (std::ptrdiff_t i = 0; i < size; ++i, next.target += target_stride) {
     const auto taps = segment->taps(i, tile_->is_staged);
-    const std::size_t count = rows.size() * taps.size();
-    if (products.size() < count) products.resize(count);
-    LabelTap* product = products.data();
-    for (const LabelTap row : rows) {
-      for (const auto [index, weight] : taps) {
-        *product++ = {row.offset + index * stride, row.weight * weight};
+    for (std::size_t t = 0; t < taps.size(); ++t) {
+      const auto [index, weight] = taps[t];
+      const Rank rank = segment->rank(i, t);
+      for (std::ptrdiff_t r = 0, at = t; r < job.row_count; ++r, at += std::ssize(taps)) {
+        rows[at] = {job.rows[r].offset + index * stride, job.rows[r].weight * weight};
+        ranks[at] = job.ranks[r] + rank;
       }
     }
-    walk(dim + 1, source, {products.data(), count},
-         joint_fill_weight(fill_weight, segment->fill_weight(i)), target);
+    next.row_count = job.row_count * std::ssize(taps);
+    if (segment->has_fills()) {
+      next.fill_weight = joint_fill_weight(job.fill_weight, segment->fill_weight(i));
+      next.fill_rank = job.fill_rank.or_lower(segment->fill_rank(i));
+    }
+    walk(dim + 1, next);
   }
 }
 
@@ -97,47 +113,96 @@ void TileVote::vote_along_line(const LabelRows& job) {
       job.source == previous_.source && (job.fill_weight > 0) == (previous_.fill_weight > 0) &&
       std::ranges::equal(rows, previous_rows_, {}, &LabelTap::offset, &LabelTap::offset);
   state_.like_row = is_alike ? previous_.target : nullptr;
-  kernels_.vote_along_line(job, line_, state_);
+  const int undecided = kernels_.vote_along_line(job, line_, state_);
   previous_ = job;
   if (!is_alike) previous_rows_.assign(rows.begin(), rows.end());
 
   const plan::LabelSegment& segment = *tile_->segments[last_];
-  for (const std::int32_t target : segment.scattered()) {
-    for (const auto [index, weight] : segment.taps(target, true)) {
-      tally_->add_taps(job.source + index * rules_->item_size, job.rows, job.row_count, weight);
-    }
-    write_winner(job.fill_weight, job.target + std::ptrdiff_t{target} * rules_->item_size);
+  for (const std::int32_t target : segment.scattered()) tally_target(job, target);
+  for (const std::int32_t target : std::span(state_.spare, undecided)) {
+    if (target < segment.targets().size()) tally_target(job, target);
   }
 }
 
-void TileVote::find_last_taps() {
-  last_taps_.clear();
-  if (!tile_->segments[last_]) return last_taps_.push_back({0, 1});
-  const auto taps = tile_->segments[last_]->taps(0, false);
-  last_taps_.reserve(taps.size());
+void TileVote::tally_target(const LabelRows& job, std::int32_t target) {
+  const plan::LabelSegment& segment = *tile_->segments[last_];
+  const auto taps = segment.taps(target, true);
+  const std::ptrdiff_t item = rules_->item_size;
   for (const auto [index, weight] : taps) {
-    if (last_taps_.size() % kUninterruptedTaps == 0) stop_if_interrupted();
-    last_taps_.push_back({index * tile_->source.dims[last_].stride, weight});
+    tally_->add_taps(job.source + index * item, job.rows, job.row_count, weight);
   }
+  if (tally_->count(joint_fill_weight(job.fill_weight, segment.fill_weight(target)))) {
+    tally_->offer_fill(job.fill_rank.or_lower(segment.fill_rank(target)));
+    for (std::size_t t = 0; t < taps.size(); ++t) {
+      tally_->offer_taps(job.source + taps[t].index * item, job.rows, job.ranks, job.row_count,
+                         segment.rank(target, t));
+    }
+  }
+  write_winner(job.target + target * item);
 }
 
-void TileVote::tally_window(int dim, const std::byte* source, double weight) {
+template <class Visit>
+void TileVote::for_each_row(int dim, const std::byte* source, double weight, Rank rank,
+                            Visit visit) {
   if (dim == last_) {
-    if ((unchecked_taps_ += std::ssize(last_taps_)) > kUninterruptedTaps) {
+    if ((unchecked_taps_ += std::ssize(rows_[last_].taps)) > kUninterruptedTaps) {
       unchecked_taps_ = 0;
       stop_if_interrupted();
     }
-    return tally_->add_taps(source, last_taps_.data(), std::ssize(last_taps_), weight,
-                            tile_->source.byte_swapped);
+    return visit(source, weight, rank);
   }
-  if (!tile_->segments[dim]) return tally_window(dim + 1, source, weight);
-  for (const auto tap : tile_->segments[dim]->taps(0, false)) {
-    tally_window(dim + 1, source + tap.index * tile_->source.dims[dim].stride, weight * tap.weight);
+  const plan::LabelSegment* const segment = tile_->segments[dim];
+  if (!segment) return for_each_row(dim + 1, source, weight, rank, visit);
+  const auto taps = segment->taps(0, false);
+  for (std::size_t t = 0; t < taps.size(); ++t) {
+    for_each_row(dim + 1, source + taps[t].index * tile_->source.dims[dim].stride,
+                 weight * taps[t].weight, rank + segment->rank(0, t), visit);
   }
 }
 
-void TileVote::write_winner(double fill_weight, std::byte* target) {
-  const plan::Label item = tally_->elect(fill_weight) >> (64 - 8 * rules_->item_size);
+void TileVote::tally_window() {
+  double fill_weight = 0;
+  Rank fill_rank = Rank::last();
+  for (const plan::LabelSegment* segment : std::span(tile_->segments, last_ + 1)) {
+    if (!segment) continue;
+    fill_weight = joint_fill_weight(fill_weight, segment->fill_weight(0));
+    fill_rank = fill_rank.or_lower(segment->fill_rank(0));
+  }
+  find_last_taps();
+  const std::vector<LabelTap>& taps = rows_[last_].taps;
+  const Block& source = tile_->source;
+  for_each_row(0, source.data, 1, {}, [&](const std::byte* items, double weight, Rank) {
+    tally_->add_taps(items, taps.data(), std::ssize(taps), weight, source.byte_swapped);
+  });
+  if (tally_->count(fill_weight)) {
+    std::vector<Rank>& ranks = rows_[last_].ranks;
+    ranks.resize(taps.size());
+    for (std::size_t t = 0; tile_->segments[last_] && t < taps.size(); ++t) {
+      ranks[t] = tile_->segments[last_]->rank(0, t);
+    }
+    tally_->offer_fill(fill_rank);
+    for_each_row(0, source.data, 1, {}, [&](const std::byte* items, double, Rank rank) {
+      tally_->offer_taps(items, taps.data(), ranks.data(), std::ssize(taps), rank,
+                         source.byte_swapped);
+    });
+  }
+  write_winner(tile_->winners.data);
+}
+
+void TileVote::find_last_taps() {
+  std::vector<LabelTap>& last_taps = rows_[last_].taps;
+  last_taps.clear();
+  if (!tile_->segments[last_]) return last_taps.push_back({0, 1});
+  const auto taps = tile_->segments[last_]->taps(0, false);
+  last_taps.reserve(taps.size());
+  for (const auto [index, weight] : taps) {
+    if (last_taps.size() % kUninterruptedTaps == 0) stop_if_interrupted();
+    last_taps.push_back({index * tile_->source.dims[last_].stride, weight});
+  }
+}
+
+void TileVote::write_winner(std::byte* target) {
+  const plan::Label item = tally_->elect() >> (64 - 8 * rules_->item_size);
   std::memcpy(target, &item, rules_->item_size);
 }
 

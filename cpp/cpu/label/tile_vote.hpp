@@ -26,20 +26,29 @@ class TileVote {
   void run(const LabelTile& tile, const plan::LabelRules& rules);
 
  private:
+  // The product of the taps of some dims.
+  struct Rows {
+    std::vector<LabelTap> taps;
+    std::vector<plan::Rank> ranks;
+  };
+
   void prepare_line();
-  void walk(int dim, const std::byte* source, std::span<const LabelTap> rows, double fill_weight,
-            std::byte* target);
+  // `job` has the rows of the dims before `dim`.
+  void walk(int dim, const LabelRows& job);
   void vote_along_line(const LabelRows& job);
-  void tally_window(int dim, const std::byte* source, double weight);
+  void tally_target(const LabelRows& job, std::int32_t target);
+  void tally_window();
   void find_last_taps();
-  void write_winner(double fill_weight, std::byte* target);
+  // Calls visit(items, weight, rank) for each row of the one target's window.
+  template <class Visit>
+  void for_each_row(int dim, const std::byte* source, double weight, plan::Rank rank, Visit visit);
+  void write_winner(std::byte* target);
 
   const plan::LabelSchedule& schedule_;
   const LabelKernels& kernels_;
   Scratch& scratch_;
   const int last_ = schedule_.rank() - 1;
-  std::vector<std::vector<LabelTap>> rows_;  // by dim: the product of the taps up to it
-  std::vector<LabelTap> last_taps_;
+  std::vector<Rows> rows_;           // by dim: of those up to it, or the last one's own taps
   std::int64_t unchecked_taps_ = 0;  // tallied since the last look for an interrupt
 
   const LabelTile* tile_;

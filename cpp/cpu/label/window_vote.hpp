@@ -13,16 +13,15 @@ class WindowVote {
   // `scratch` holds a vector for each row, and another for each vector of taps.
   PYINTERP_INLINE WindowVote(const LabelRows& job, const LabelLine& line, Ints* scratch)
       : job_(job), line_(line), row_weights_(scratch), counted_(scratch + job.row_count) {
-    const LabelTap* heaviest = job.rows;
     for (Index r = 0; r < job.row_count; ++r) {
       row_weights_[r] = Ints{} + fixed_weight(job.rows[r].weight);
-      heaviest = job.rows[r].weight > heaviest->weight ? job.rows + r : heaviest;
     }
-    centres_ = job.source + heaviest->offset;
+    centres_ = job.source + nearest_row(job)->offset;
   }
 
-  // `undecided` has room for `count` targets.
-  void run(const std::int32_t* targets, int count, std::int32_t* undecided) const {
+  // Returns the number of targets that it leaves to the tally, and lists them in `undecided`, which
+  // has room for `count`.
+  int run(const std::int32_t* targets, int count, std::int32_t* undecided) const {
     // The label at the centre mostly has a majority. Finding that out takes no branch.
     int left = 0;
     for (int k = 0; k < count; ++k) {
@@ -33,7 +32,11 @@ class WindowVote {
       const bool is_close = weigh<Pass::alone>(target, label).weight < kClearMajority;
       left += is_close | may_be_nan(target);
     }
-    for (int k = 0; k < left; ++k) write(undecided[k], winner(undecided[k]));
+    int unsettled = 0;
+    for (int k = 0; k < left; ++k) {
+      if (!settle(undecided[k])) undecided[unsettled++] = undecided[k];
+    }
+    return unsettled;
   }
 
  private:
@@ -63,37 +66,39 @@ class WindowVote {
     store(job_.target + target * sizeof(Item), plan::item_of<Item>(label));
   }
 
-  Label winner(int target) const {
+  // Writes the winner, unless there are too many labels, or a tie that the centre does not break.
+  bool settle(int target) const {
     const LabelRules& rules = *job_.rules;
     const double fill = fill_weight(target);
     // Then each pattern of bits is a label of its own, and none but the leader need be kept.
     const bool is_plain = rules.is_integer() && fill == 0;
     Label labels[kMaxSweeps + 1] = {centre(target)}, leader = 0;
-    float shares[kMaxSweeps], most = 0, weighed = 0;
+    float shares[kMaxSweeps], most = 0, second = 0, weighed = 0;
     for (int k = 0; k < kMaxSweeps && weighed * kMaxSweeps >= k - 1; ++k) {
       const Label label = labels[k];
       const auto [share, next] =
           k == 0 ? weigh<Pass::first>(target, label) : weigh<Pass::later>(target, label);
       shares[k] = share, labels[k + 1] = next, weighed += share;
       if (is_plain) {
-        const bool ties =
-            (share >= most * plan::kTiedShare) & (rules.key(label) < rules.key(leader));
-        leader = ties || share * plan::kTiedShare > most ? label : leader;
+        leader = share > most ? label : leader;
+        second = max(second, min(most, share));
         most = max(most, share);
-        if ((next == label) | (most + weighed > 2 * kClearMajority)) return leader;
-      } else if (next == label) {
+        if ((next != label) & (most + weighed <= 2 * kClearMajority)) continue;
+        const float tied = most * plan::kTiedShare;
+        write(target, shares[0] >= tied ? labels[0] : leader);
+        return (shares[0] >= tied) | (second < tied);
+      }
+      if (next == label) {
         for (int j = 0; j <= k; ++j) {
           if (shares[j] > 0) job_.tally->add(labels[j], shares[j]);
         }
-        return job_.tally->elect(fill);
+        const bool is_settled =
+            !job_.tally->count(fill) || (fill == 0 && job_.tally->offer(labels[0], {}));
+        write(target, job_.tally->elect());
+        return is_settled;
       }
     }
-    for (int t = 0; t < line_.taps; ++t) {
-      const float weight = weights(target)[t];
-      if (weight == 0) continue;
-      job_.tally->add_taps(window(target) + t * sizeof(Item), job_.rows, job_.row_count, weight);
-    }
-    return job_.tally->elect(fill);
+    return false;
   }
 
   template <Pass Kind>
@@ -144,7 +149,7 @@ class WindowVote {
   const LabelRows& job_;
   const LabelLine& line_;
   Ints *row_weights_, *counted_;
-  const std::byte* centres_;  // the heaviest row
+  const std::byte* centres_;  // the nearest row
 };
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -4,6 +4,7 @@
 #include "cpu/label/kernels.hpp"
 #include "cpu/label/vote.hpp"
 #include "cpu/point/items.hpp"
+#include "cpu/point/label_ranks.hpp"
 #include "cpu/point/prefetch.hpp"
 #include "cpu/point/tile_kernels.hpp"
 #include "cpu/point/window.hpp"
@@ -13,10 +14,6 @@ namespace pyinterp::cpu::PYINTERP_ISA {
 extern const LabelKernels label_kernels;
 
 namespace {
-
-// In float64 a vector of points fills half of the labels' lanes, and the rest repeat it.
-PYINTERP_INLINE Floats as_floats(Floats weights) { return weights; }
-PYINTERP_INLINE Floats as_floats(Doubles weights) { return to_floats(weights, weights); }
 
 // For a vector that is flagged kHasOutside.
 template <class Real>
@@ -28,7 +25,7 @@ PYINTERP_INLINE Vector<Real> fill_weights(const Tile<Real>& tile, int v) {
 template <class Real, class Item>
 class PointVote {
  public:
-  PYINTERP_INLINE PointVote(const Tile<Real>& tile, const LabelRules& rules)
+  PYINTERP_INLINE PointVote(Tile<Real>& tile, const LabelRules& rules)
       : tile_(tile), rules_(rules), tally_(rules) {}
 
   // `winners` gets an item for each lane of the tile, and must have room for one vector more.
@@ -102,7 +99,8 @@ class PointVote {
 
   template <int Axes>
   PYINTERP_INLINE L vote_on(const L* labels, int v, bool has_outside) const {
-    Floats weights[1 << Axes];
+    Ballot<1 << Axes, L> ballot;
+    L heavier[1 << Axes];
     PYINTERP_UNROLL
     for (int t = 0; t < 1 << Axes; ++t) {
       Vector<Real> weight = tile_.weights_of(0, v)[t >> (Axes - 1)];
@@ -110,10 +108,27 @@ class PointVote {
       for (int axis = 1; axis < Axes; ++axis) {
         weight *= tile_.weights_of(axis, v)[t >> (Axes - 1 - axis) & 1];
       }
-      weights[t] = as_floats(weight);
+      ballot.weights[t] = as_floats(weight);
+      ballot.labels[t] = heavier[t] = labels[t];
     }
-    const Floats fill = has_outside ? as_floats(fill_weights(tile_, v)) : Floats{};
-    return vote<1 << Axes>(rules_, labels, weights, has_outside ? &fill : nullptr);
+    PYINTERP_UNROLL
+    for (int axis = Axes - 1; axis >= 0; --axis) {
+      const Ints is_up = as_floats(tile_.weights_of(axis, v)[1]) >= 0.5f;
+      PYINTERP_UNROLL
+      for (int t = 0; t < 1 << axis; ++t)
+        heavier[t] = heavier[2 * t].unless(is_up, heavier[2 * t + 1]);
+    }
+    ballot.favourite = heavier[0];
+    ballot.is_nearest = is_exact_ && !(tile_.flags[v] & kNearEnd);
+    ballot.has_fill = has_outside;
+    ballot.fill_weight = has_outside ? as_floats(fill_weights(tile_, v)) : Floats{};
+    const auto rank_taps = [&](Ints* ranks, int) PYINTERP_LAMBDA {
+      const PointRanks<Real> points(tile_, v);
+      PYINTERP_UNROLL
+      for (int t = 0; t < 1 << Axes; ++t) ranks[t] = points.of_tap(Axes, t);
+      ranks[1 << Axes] = points.of_fill;
+    };
+    return vote<Item>(rules_, ballot, rank_taps);
   }
 
   [[gnu::noinline]] void gather(const std::byte* data, int v) const {
@@ -137,24 +152,32 @@ class PointVote {
     const int contested = (has_outside ? kAllLabelLanes : lane_bits(~agree)) & tile_.all_lanes;
     if (!contested) return;
     tile_.find_tap_weights(tile_.stencil(), v);
+    const PointRanks<Real> ranks(tile_, v);
     for_each_lane(contested, [&](int l) {
-      for (int t = 0; t < tile_.all_taps; ++t) {
-        const Label label =
-            plan::label_of(load<Item>(tile_.raw + (t * kPoints + l) * sizeof(Item)));
-        if (tile_.tap_weights[t][l] > 0) tally_.add(label, tile_.tap_weights[t][l]);
+      const auto for_each_tap = [&](auto visit) {
+        for (int t = 0; t < tile_.all_taps; ++t) {
+          const auto item = load<Item>(tile_.raw + (t * kPoints + l) * sizeof(Item));
+          if (tile_.tap_weights[t][l] > 0) visit(t, plan::label_of(item));
+        }
+      };
+      for_each_tap([&](int t, Label label) { tally_.add(label, tile_.tap_weights[t][l]); });
+      if (tally_.count(has_outside ? fill_weights(tile_, v)[l] : 0)) {
+        tally_.offer_fill({0, ranks.of_fill[l]});
+        for_each_tap(
+            [&](int t, Label label) { tally_.offer(label, {0, ranks.of_tap(tile_.axes, t)[l]}); });
       }
-      const Label winner = tally_.elect(has_outside ? fill_weights(tile_, v)[l] : 0);
-      store(winners + l * sizeof(Item), plan::item_of<Item>(winner));
+      store(winners + l * sizeof(Item), plan::item_of<Item>(tally_.elect()));
     });
   }
 
-  const Tile<Real>& tile_;
+  Tile<Real>& tile_;
   const LabelRules& rules_;
   Tally tally_;
+  const bool is_exact_ = has_exact_fractions(tile_.job);
 };
 
 template <class Real>
-void vote_on_channel(const Tile<Real>& tile, const LabelRules& rules, const std::byte* data,
+void vote_on_channel(Tile<Real>& tile, const LabelRules& rules, const std::byte* data,
                      std::byte* winners) {
   with_item_bits(rules.item_size,
                  [&]<class Item>(Item) { PointVote<Real, Item>(tile, rules).run(data, winners); });
@@ -170,7 +193,7 @@ void vote_across_points(Tile<Real>& tile) {
   tile.for_each_group(1, [&](const std::byte* data, std::byte* values, Index, Index) {
     vote_on_channel(tile, dtypes.rules, data, winners);
     if (results != winners) dtypes.convert(winners, results, count);
-    if (dtypes.rules.has_foreign_fill() && (tile.any_flags & kHasOutside)) {
+    if (dtypes.rules.has_foreign_fill && (tile.any_flags & kHasOutside)) {
       vote_on_channel(tile, dtypes.rules_of_recount(), data, recounted);
       dtypes.restore_fill(winners, recounted, results, count);
     }
@@ -190,17 +213,31 @@ void vote_across_channels(Tile<Real>& tile) {
   const LabelRules& rules = tile.job.labels->rules;
   Tally tally(rules);
   LabelTap* const taps = tile.template take<LabelTap>(tile.all_taps);
+  plan::Rank* const ranks = tile.template take<plan::Rank>(tile.all_taps);
+  Ints* const tap_ranks = tile.template take<Ints>(tile.all_taps);
   tile.for_each_vector([&](const TileRow& row, int column, int v) {
     tile.find_tap_offsets(tile.stencil(), v);
     tile.find_tap_weights(tile.stencil(), v);
     const bool has_outside = tile.flags[v] & kHasOutside;
+    const PointRanks<Real> points(tile, v);
+    for (int t = 0; t < tile.all_taps; ++t) tap_ranks[t] = points.of_tap(tile.axes, t);
     for (int l = 0; l < tile.points_in(column); ++l) {
-      LabelRows job{&rules, &tally, nullptr, taps, 0, has_outside ? fill_weights(tile, v)[l] : 0,
-                    {}};
+      Index row_count = 0;
       for (int t = 0; t < tile.all_taps; ++t) {
-        taps[job.row_count] = {static_cast<Index>(tile.tap_offsets[t][l]), tile.tap_weights[t][l]};
-        job.row_count += tile.tap_weights[t][l] > 0;
+        taps[row_count] = {static_cast<Index>(tile.tap_offsets[t][l]), tile.tap_weights[t][l]};
+        ranks[row_count] = {0, tap_ranks[t][l]};
+        row_count += tile.tap_weights[t][l] > 0;
       }
+      LabelRows job{.rules = &rules,
+                    .tally = &tally,
+                    .source = nullptr,
+                    .rows = taps,
+                    .ranks = ranks,
+                    .has_short_ranks = true,
+                    .row_count = row_count,
+                    .fill_weight = has_outside ? fill_weights(tile, v)[l] : 0,
+                    .fill_rank = {0, points.of_fill[l]},
+                    .target = nullptr};
       const bool is_nan = has_outside && tile.inside[v][l] != tile.inside[v][l];
       tile.for_each_group(
           tile.channels.size, [&](const std::byte* data, std::byte* values, Index, Index count) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "device/point/jobs.hpp"
+#include "plan/label/ranks.hpp"
 #include "plan/label/rules.hpp"
 
 namespace pyinterp::device {
@@ -22,6 +23,7 @@ struct LabelItems {
 struct LabelRow {
   std::int32_t begin, end;  // of its taps
   float fill_weight;
+  std::int32_t fill_rank;  // its place among the ranks, if it has weight
 };
 
 struct alignas(16) LabelTap {
@@ -51,7 +53,8 @@ struct ResizeLabelsJob {
     std::int64_t source_stride, target_stride;  // a resized dim has its source stride in its taps
     const LabelRow* rows;                       // null if it is carried
   } dims[kMaxDims];
-  const LabelTap* taps;  // the first changes nothing
+  const LabelTap* taps;     // the first changes nothing
+  const plan::Rank* ranks;  // by tap. The fill value's go with taps that no row has.
 
   // Null if the filter is narrow. Otherwise, the targets that have too many labels to count in
   // registers are marked, and then shared among threads that each have a hash table.

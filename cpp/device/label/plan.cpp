@@ -8,7 +8,7 @@
 
 #include "cpu/label/dtypes.hpp"
 #include "device/host/layouts.hpp"
-#include "plan/dims.hpp"
+#include "plan/label/axis_ranks.hpp"
 
 namespace pyinterp::device {
 namespace {
@@ -21,20 +21,31 @@ constexpr std::int64_t kTallyBytes = 16 << 20;
 // A weight that is not zero must not become zero, or a NaN would be lost.
 float narrowed(double weight) { return std::max(static_cast<float>(weight), FLT_MIN); }
 
-// Returns the rows, and appends their taps.
+// Returns the rows, and appends their taps and ranks.
 std::vector<LabelRow> rows_of(const plan::Dim& dim, std::int64_t stride,
-                              std::vector<LabelTap>& taps) {
+                              const plan::AxisRanks& axis_ranks, std::vector<LabelTap>& taps,
+                              std::vector<plan::Rank>& ranks) {
   const plan::WeightTable<double> table = dim.resized->table<double>({0, dim.target_size});
-  if (taps.size() + table.taps.size() > kMaxInt32Count) {
+  if (taps.size() + table.taps.size() + table.fills.size() > kMaxInt32Count) {
     throw OutOfMemory("the weights are too many for any device");
   }
   const auto first = static_cast<std::int32_t>(taps.size());
   std::vector<LabelRow> rows;
   for (std::int64_t r = 0; r < dim.target_size; ++r) {
-    rows.push_back({first + table.begin[r], first + table.begin[r + 1], 0});
+    rows.push_back({first + table.begin[r], first + table.begin[r + 1], 0, 0});
+    const auto centre = axis_ranks.centre(*dim.resized, r);
+    for (std::int32_t t = table.begin[r]; t < table.begin[r + 1]; ++t) {
+      const auto [index, weight] = table.taps[t];
+      taps.push_back({index * stride, narrowed(weight)});
+      ranks.push_back(axis_ranks.of_sample(centre, index));
+    }
   }
-  for (const auto [row, weight] : table.fills) rows[row].fill_weight = narrowed(weight);
-  for (const auto [index, weight] : table.taps) taps.push_back({index * stride, narrowed(weight)});
+  for (const auto [row, weight] : table.fills) {
+    rows[row].fill_weight = narrowed(weight);
+    rows[row].fill_rank = static_cast<std::int32_t>(ranks.size());
+    taps.emplace_back();
+    ranks.push_back(axis_ranks.of_fill(axis_ranks.centre(*dim.resized, row)));
+  }
   return rows;
 }
 
@@ -69,6 +80,7 @@ LabelResize::LabelResize(const Device& device, const ResizeProblem& problem) : d
   job.items = describe_labels(source, target, problem.fill, problem.omits_nan);
   job.targets = 1;
   std::vector<LabelTap> taps{{0, 1}};
+  std::vector<plan::Rank> ranks(1);
   double most_taps = 1;
   for (const plan::Dim& dim : dims) {
     const std::int64_t stride = stride_in_items(dim.source_stride, source);
@@ -76,14 +88,16 @@ LabelResize::LabelResize(const Device& device, const ResizeProblem& problem) : d
     kept = {Divider::by(dim.target_size), stride, stride_in_items(dim.target_stride, target), {}};
     job.targets *= dim.target_size;
     if (!dim.resized) continue;
-    const std::vector<LabelRow> rows = rows_of(dim, std::exchange(kept.source_stride, 0), taps);
+    const std::vector<LabelRow> rows =
+        rows_of(dim, std::exchange(kept.source_stride, 0), {problem, dims, dim}, taps, ranks);
     kept.rows = keep(rows);
     const auto length = [](const LabelRow& row) { return row.end - row.begin; };
     most_taps *= length(std::ranges::max(rows, {}, length));
   }
   job.taps = keep(taps);
+  job.ranks = keep(ranks);
 
-  if (most_taps <= kMostTapsWithoutTally) return;
+  if (most_taps <= kMostTapsWithoutTally || job.items.rules.is_binary) return;
   const double most_labels = std::min(most_taps + 1, std::exp2(8 * item_size(source)));
   job.log2_slots = static_cast<int>(std::ceil(std::log2(1.5 * most_labels)));
   job.tally_count = static_cast<int>(

@@ -11,7 +11,7 @@ namespace pyinterp::device {
 
 LabelItems describe_labels(DType source, DType target, Wide fill, bool omits_nan);
 
-// For a problem that has a label axis. Its tables are on the device.
+// For a problem of which plan::is_vote() holds. Its tables are on the device.
 class LabelResize {
  public:
   LabelResize(const Device& device, const ResizeProblem& problem);

@@ -29,20 +29,47 @@ class TargetTaps {
   }
 
   template <class Visit>
-  PYINTERP_DEVICE void operator()(Visit visit) const {
-    PYINTERP_KEEP_LOOP
-    for (std::int64_t n = 0; n < outer_taps_; ++n) {
-      for_each_product<kKeptRows - 1>(outer_tap(n), [&](const LabelTap& tap) {
-        visit(load_label<Key>(job_.source, job_.items.rules.item_size, tap.offset), tap.weight);
-      });
-    }
+  PYINTERP_DEVICE void for_each_weight(Visit visit) const {
+    for_each_tap<false>([&](Label label, const Product& tap) { visit(label, tap.weight); });
+  }
+
+  template <class Visit>
+  PYINTERP_DEVICE Rank for_each_rank(Visit visit) const {
+    for_each_tap<true>([&](Label label, const Product& tap) { visit(label, tap.rank); });
+    Rank of_fill = Rank::last();
+    if (fill_weight == 0) return of_fill;
+    for_each_dim([&](const ResizeLabelsJob::Dim& dim, std::int64_t index) {
+      if (!dim.rows || dim.rows[index].fill_weight == 0) return;
+      of_fill = of_fill.or_lower(job_.ranks[dim.rows[index].fill_rank]);
+    });
+    return of_fill;
   }
 
  private:
   static constexpr int kKeptRows = ResizeLabelsJob::kKeptRows;
 
-  PYINTERP_DEVICE static LabelTap product(const LabelTap& a, const LabelTap& b) {
-    return {a.offset + b.offset, a.weight * b.weight};
+  // Of a tap on each of some dims.
+  struct Product {
+    std::int64_t offset;
+    float weight;
+    Rank rank;
+  };
+
+  template <bool IsRanked>
+  PYINTERP_DEVICE Product times(const Product& outer, std::int64_t t) const {
+    const LabelTap tap = job_.taps[t];
+    return {outer.offset + tap.offset, outer.weight * tap.weight,
+            IsRanked ? outer.rank + job_.ranks[t] : Rank{}};
+  }
+
+  template <bool IsRanked, class Visit>
+  PYINTERP_DEVICE void for_each_tap(Visit visit) const {
+    PYINTERP_KEEP_LOOP
+    for (std::int64_t n = 0; n < outer_taps_; ++n) {
+      for_each_product<IsRanked, kKeptRows - 1>(outer_tap<IsRanked>(n), [&](const Product& tap) {
+        visit(load_label<Key>(job_.source, job_.items.rules.item_size, tap.offset), tap);
+      });
+    }
   }
 
   // The innermost first.
@@ -55,27 +82,28 @@ class TargetTaps {
     }
   }
 
-  template <int Row, class Visit>
-  PYINTERP_DEVICE void for_each_product(const LabelTap& outer, Visit visit) const {
+  template <bool IsRanked, int Row, class Visit>
+  PYINTERP_DEVICE void for_each_product(const Product& outer, Visit visit) const {
     PYINTERP_KEEP_LOOP
     for (int t = rows_[Row].begin; t < rows_[Row].end; ++t) {
       if constexpr (Row == 0) {
-        visit(product(outer, job_.taps[t]));
+        visit(times<IsRanked>(outer, t));
       } else {
-        for_each_product<Row - 1>(product(outer, job_.taps[t]), visit);
+        for_each_product<IsRanked, Row - 1>(times<IsRanked>(outer, t), visit);
       }
     }
   }
 
   // `number` counts through the taps of the rows that are not kept.
-  PYINTERP_DEVICE LabelTap outer_tap(std::int64_t number) const {
-    LabelTap tap{source_, 1};
+  template <bool IsRanked>
+  PYINTERP_DEVICE Product outer_tap(std::int64_t number) const {
+    Product tap{source_, 1, {}};
     if (!has_outer_rows_) return tap;
     int resized = 0;
     for_each_dim([&](const ResizeLabelsJob::Dim& dim, std::int64_t index) {
       if (!dim.rows || resized++ < kKeptRows) return;
       const LabelRow row = dim.rows[index];
-      tap = product(tap, job_.taps[row.begin + number % (row.end - row.begin)]);
+      tap = times<IsRanked>(tap, row.begin + number % (row.end - row.begin));
       number /= row.end - row.begin;
     });
     return tap;
@@ -84,7 +112,7 @@ class TargetTaps {
   const ResizeLabelsJob& job_;
   std::int64_t number_, source_ = 0, outer_taps_ = 1;
   bool has_outer_rows_;
-  LabelRow rows_[kKeptRows] = {{0, 1, 0}, {0, 1, 0}, {0, 1, 0}};
+  LabelRow rows_[kKeptRows] = {{0, 1, 0, 0}, {0, 1, 0, 0}, {0, 1, 0, 0}};
 };
 
 template <class Key, class Real>

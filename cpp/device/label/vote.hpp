@@ -1,10 +1,15 @@
-// One thread's vote. A ballot is a function that calls visit(label, weight) for each tap of a
-// weight above zero, as often as it is asked to.
+// One thread's vote. A ballot goes through the taps of a weight above zero, as often as it is
+// asked:
+//
+//   for_each_weight(visit)   calls visit(label, weight)
+//   for_each_rank(visit)     calls visit(label, rank), and returns the rank of the fill value
 #pragma once
 
 #include "device/label/items.hpp"
 
 namespace pyinterp::device {
+
+using plan::Rank;
 
 struct Winner {
   enum Outcome { is_label, is_fill, is_undecided } outcome;
@@ -24,10 +29,11 @@ class Vote {
   PYINTERP_DEVICE Vote(const plan::LabelRules& rules, const Ballot& ballot, float fill_weight)
       : rules_(rules), ballot_(ballot), fill_weight_(fill_weight) {}
 
-  // Each pass over the taps counts the few smallest labels that are left.
+  // Each pass over the taps counts the few smallest keys that are left.
   PYINTERP_DEVICE Winner count_in_registers(int most_passes) {
+    if (rules_.is_binary) return count_bools();
     Label any_bits = 0, all_bits = ~Label{0};
-    ballot_([&](Label label, float) { any_bits |= label, all_bits &= label; });
+    ballot_.for_each_weight([&](Label label, float) { any_bits |= label, all_bits &= label; });
     if (any_bits == all_bits && fill_weight_ == 0) return {Winner::is_label, any_bits};
 
     Key lowest = kLowestKey;
@@ -49,8 +55,27 @@ class Vote {
         });
         left += weight;
       });
-      repeat<true>(kAtOnce, [&](int k) { consider(keys[k], weights[k]); });
-      if (left == 0 || share_of(left) < most_ * plan::kTiedShare) return winner();
+      repeat<true>(kAtOnce, [&](int k) { raise_lead(standing(keys[k], weights[k])); });
+      const bool is_last = left == 0 || share_of(left) < most_ * plan::kTiedShare;
+      int leaders = 0;
+      Key leader = 0;
+      repeat<true>(kAtOnce, [&](int k) {
+        if (leads(standing(keys[k], weights[k]))) ++leaders, leader = keys[k];
+      });
+      // An integer's key is the label.
+      if (is_last && leaders == 1 && !has_leader_ && rules_.is_integer() && !foreign_fill_leads()) {
+        return {Winner::is_label, static_cast<Label>(widened(leader))};
+      }
+      if (leaders > 0 || foreign_fill_leads()) {
+        find_nearest([&](Key key) {
+          bool is_tied = false;
+          repeat<true>(kAtOnce, [&](int k) {
+            is_tied |= key == keys[k] && leads(standing(key, weights[k]));
+          });
+          return is_tied;
+        });
+      }
+      if (is_last) return winner_;
       lowest = keys[kAtOnce - 1] + 1;
     }
     return {Winner::is_undecided, 0};
@@ -60,16 +85,21 @@ class Vote {
   PYINTERP_DEVICE Winner count_in_table(TallySlot* slots, int log2_slots) {
     const std::uint64_t last = (std::uint64_t{1} << log2_slots) - 1;
     for (std::uint64_t s = 0; s <= last; ++s) slots[s] = {};
-    for_each_vote([&](Key key, std::int64_t weight) {
+    const auto slot_of = [&](Key key) -> TallySlot& {
       const auto bits = static_cast<std::uint64_t>(key);
       std::uint64_t s = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15 >> (64 - log2_slots);
       while (slots[s].weight != 0 && slots[s].key != key) s = (s + 1) & last;
-      slots[s] = {key, slots[s].weight + weight};
+      return slots[s];
+    };
+    for_each_vote([&](Key key, std::int64_t weight) {
+      TallySlot& slot = slot_of(key);
+      slot = {key, slot.weight + weight};
     });
     for (std::uint64_t s = 0; s <= last; ++s) {
-      consider(static_cast<Key>(slots[s].key), slots[s].weight);
+      raise_lead(standing(static_cast<Key>(slots[s].key), slots[s].weight));
     }
-    return winner();
+    find_nearest([&](Key key) { return leads(standing(key, slot_of(key).weight)); });
+    return winner_;
   }
 
  private:
@@ -88,45 +118,63 @@ class Vote {
 
   template <class Visit>
   PYINTERP_DEVICE void for_each_vote(Visit visit) const {
-    ballot_([&](Label label, float weight) { visit(key_of(label), fixed_weight(weight)); });
-    if (fill_weight_ > 0 && !rules_.has_foreign_fill()) {
+    ballot_.for_each_weight(
+        [&](Label label, float weight) { visit(key_of(label), fixed_weight(weight)); });
+    if (fill_weight_ > 0 && !rules_.has_foreign_fill) {
       visit(key_of(rules_.fill), fixed_weight(fill_weight_));
     }
   }
 
-  PYINTERP_DEVICE void consider(Key key, std::int64_t weight) {
-    if (weight == 0) return;
-    const float standing = rules_.standing(rules_.is_nan(widened(key)), share_of(weight));
-    const bool ties = standing >= most_ * plan::kTiedShare && key < leader_;
-    if (ties || standing * plan::kTiedShare > most_) leader_ = key;
-    most_ = greater(most_, standing);
+  PYINTERP_DEVICE Winner count_bools() {
+    std::int64_t sum = 0;
+    ballot_.for_each_weight([&](Label label, float weight) {
+      sum += label ? fixed_weight(weight) : -fixed_weight(weight);
+    });
+    const float lead = share_of(sum) + fill_weight_ * rules_.fill_lead;
+    if (math::fabs(lead) > plan::kTiedLead)
+      return {Winner::is_label, lead > 0 ? plan::kTrueLabel : 0};
+    find_nearest([](Key) { return true; });
+    return winner_;
   }
 
-  PYINTERP_DEVICE Winner winner() const {
-    if (rules_.has_foreign_fill() && fill_weight_ > 0) {
-      const float standing = rules_.standing(rules_.fill_is_nan, fill_weight_);
-      const bool ties =
-          standing >= most_ * plan::kTiedShare && rules_.fill_wins_tie_with(widened(leader_));
-      if (ties || standing * plan::kTiedShare > most_) return {Winner::is_fill, 0};
-    }
-    // An integer's key is the label, but for its sign.
-    if (rules_.is_integer()) {
-      return {Winner::is_label, static_cast<Label>(rules_.key(widened(leader_)))};
-    }
-    Winner first{Winner::is_fill, 0};
-    ballot_([&](Label label, float) {
-      if (first.outcome == Winner::is_fill && key_of(label) == leader_) {
-        first = {Winner::is_label, label};
-      }
+  PYINTERP_DEVICE float standing(Key key, std::int64_t weight) const {
+    return rules_.standing(rules_.is_nan(widened(key)), share_of(weight));
+  }
+  PYINTERP_DEVICE float standing_of_foreign_fill() const {
+    return rules_.has_foreign_fill ? rules_.standing(rules_.fill_is_nan, fill_weight_) : 0;
+  }
+  PYINTERP_DEVICE bool leads(float share) const {
+    return share > 0 && share >= most_ * plan::kTiedShare;
+  }
+  PYINTERP_DEVICE bool foreign_fill_leads() const { return leads(standing_of_foreign_fill()); }
+
+  PYINTERP_DEVICE void raise_lead(float share) {
+    if (share * plan::kTiedShare > most_) has_leader_ = false;
+    most_ = greater(most_, share);
+  }
+
+  // Among the samples of the tied labels, and the winner so far.
+  template <class IsTied>
+  PYINTERP_DEVICE void find_nearest(IsTied is_tied) {
+    if (!has_leader_) winner_rank_ = Rank::last();
+    has_leader_ = true;
+    const Rank of_fill = ballot_.for_each_rank([&](Label label, Rank rank) {
+      if (!(rank < winner_rank_) || !is_tied(key_of(label))) return;
+      winner_ = {Winner::is_label, label}, winner_rank_ = rank;
     });
-    return first;
+    if (fill_weight_ == 0 || !(of_fill < winner_rank_)) return;
+    if (rules_.has_foreign_fill ? foreign_fill_leads() : is_tied(key_of(rules_.fill))) {
+      winner_ = {Winner::is_fill, 0}, winner_rank_ = of_fill;
+    }
   }
 
   const plan::LabelRules& rules_;
   const Ballot& ballot_;
   float fill_weight_;
-  Key leader_ = kHighestKey;
-  float most_ = 0;
+  float most_ = standing_of_foreign_fill();
+  bool has_leader_ = false;  // `winner_` is of a label that still leads
+  Winner winner_{Winner::is_fill, 0};
+  Rank winner_rank_{};
 };
 
 template <class Real, class Index>

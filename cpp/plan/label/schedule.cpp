@@ -21,7 +21,16 @@ constexpr std::int64_t kLineTargets = 2048;
 // Rows cost more than their items do, so tiles are this many times as wide as they are deep.
 constexpr double kAspect = 32;
 
-double most_taps(const Dim& dim) { return dim.resized ? std::ceil(dim.resized->taps()) : 1; }
+double most_taps(const Dim& dim) {
+  if (!dim.resized) return 1;
+  const ResizeAxis& spec = dim.resized->spec();
+  const auto [step, origin, unit] = spec.map;
+  const bool covers_whole_samples = averages_footprint(spec.filter) && std::fmod(step, unit) == 0 &&
+                                    std::fmod(2 * origin + unit - step, 2 * unit) == 0 &&
+                                    std::fmod(origin, 0.5) == 0 && std::fmod(unit, 1) == 0;
+  const double taps = std::ceil(dim.resized->taps());
+  return covers_whole_samples ? std::min(taps, step / unit) : taps;
+}
 
 double window_of(const Dim& dim) {
   const auto targets = static_cast<double>(dim.tile);
@@ -59,20 +68,34 @@ void choose_tiles(std::vector<Dim>& dims, int item) {
   for (;;) {
     double bytes = item, targets = 1;
     for (const Dim& dim : dims) bytes *= window_of(dim), targets *= static_cast<double>(dim.tile);
-    if (targets == 1 || (bytes <= kWindowBytes && targets <= kTileTargets)) return;
+    if (targets == 1 || (bytes <= kWindowBytes && targets <= kTileTargets)) break;
     halve(*std::ranges::max_element(dims, {}, need_to_split));
+  }
+  // The tiles of a very long axis can then share one table.
+  for (Dim& dim : dims) {
+    const std::int64_t period = dim.resized ? dim.resized->repetition().targets : 0;
+    if (!keeps_tables(dim) && 0 < period && period <= dim.tile) dim.tile -= dim.tile % period;
   }
 }
 
 }  // namespace
 
+bool keeps_tables(const Dim& dim) {
+  const double target_bytes = dim.resized ? 92 + 36 * dim.resized->taps() : 0;
+  return static_cast<double>(dim.target_size) * target_bytes <= kKeptTableBytes;
+}
+
 LabelSchedule make_label_schedule(const ResizeProblem& problem) {
-  LabelSchedule schedule{in_walking_order(describe_dims(problem)), {}, false, 0};
+  LabelSchedule schedule{in_walking_order(describe_dims(problem)), {}, false, {}, false, 0};
   std::vector<Dim>& dims = schedule.dims;
+  for (const Dim& dim : dims) {
+    schedule.ranks.push_back(dim.resized ? AxisRanks(problem, dims, dim) : AxisRanks());
+  }
+  schedule.has_short_ranks = has_short_ranks(dims);
   double taps = 1, targets = 1;
   for (const Dim& dim : dims) taps *= most_taps(dim), targets *= static_cast<double>(dim.tile);
   const double line_taps = most_taps(dims.back());
-  schedule.is_narrow = line_taps <= 2 && taps <= 4 * line_taps;
+  schedule.is_narrow = line_taps <= 2 && taps <= 4 * line_taps && schedule.has_short_ranks;
   const bool is_vast = taps > kMaxSweptTaps || line_taps > kMaxSweptColumns;
   // A tally takes its taps one by one, and makes a row of weights for each target.
   schedule.cycles = targets * (is_vast ? 2 * taps + 10 * line_taps : 1 + taps / 8);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "plan/dims.hpp"
+#include "plan/label/axis_ranks.hpp"
 
 namespace pyinterp::plan {
 
@@ -16,12 +17,17 @@ enum class LabelMethod {
 struct LabelSchedule {
   // Kernels run along the last. Before it come the carried dims, and then the resized ones.
   std::vector<Dim> dims;
+  std::vector<AxisRanks> ranks;  // by dim
+  bool has_short_ranks;
   LabelMethod method;
-  bool is_narrow;  // a target has at most two taps along the line, and four rows
+  bool is_narrow;  // a target has at most two taps along the line, four rows, and short ranks
   double cycles;   // a rough cost of the whole job
 
   int rank() const { return static_cast<int>(dims.size()); }
 };
+
+// Otherwise they are built tile by tile.
+bool keeps_tables(const Dim& dim);
 
 LabelSchedule make_label_schedule(const ResizeProblem& problem);
 

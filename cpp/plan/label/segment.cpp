@@ -38,13 +38,20 @@ float narrowed(double weight) {
 
 }  // namespace
 
-LabelSegment::LabelSegment(const LabelSchedule& schedule, int dim, Range targets, int lanes)
-    : targets_(targets), fills_(targets.size()) {
-  WeightTable<double> table = schedule.dims[dim].resized->table<double>(targets);
+LabelSegment::LabelSegment(const LabelSchedule& schedule, int dim, Range targets, int lanes,
+                           bool is_binary)
+    : targets_(targets),
+      fills_(targets.size()),
+      ranks_(schedule.ranks[dim]),
+      centres_(targets.size()) {
+  const ResizedAxis& axis = *schedule.dims[dim].resized;
+  repetition_ = axis.repetition();
+  WeightTable<double> table = axis.table<double>(targets);
   begin_ = std::move(table.begin);
   taps_ = std::move(table.taps);
   for (std::int64_t i = 0; i < targets.size(); ++i) {
     most_taps_ = std::max(most_taps_, begin_[i + 1] - begin_[i]);
+    centres_[i] = ranks_.centre(axis, targets.begin + i);
   }
   for (const auto [target, weight] : table.fills) fills_[target] = weight;
   has_fills_ = !table.fills.empty();
@@ -55,16 +62,32 @@ LabelSegment::LabelSegment(const LabelSchedule& schedule, int dim, Range targets
   window_size_ = place_in_window(window_, taps_, [&](std::size_t tap, std::int64_t place) {
     window_taps_[tap].index = place;
   });
-  if (is_line) lay_out_line(schedule.is_narrow, lanes);
+  if (is_line) lay_out_line(schedule.is_narrow, lanes, is_binary);
 }
 
-void LabelSegment::lay_out_line(bool is_narrow, int lanes) {
+bool LabelSegment::move_to(Range targets) {
+  const auto [period, sources, inside] = repetition_;
+  const std::int64_t way = targets.begin - targets_.begin;
+  if (period == 0 || way % period != 0 || targets.size() != targets_.size() ||
+      std::min(targets.begin, targets_.begin) < inside.begin ||
+      std::max(targets.end, targets_.end) > inside.end)
+    return false;
+  const std::int64_t shift = way / period * sources;
+  for (Tap<double>& tap : taps_) tap.index += shift;
+  for (AxisRanks::Centre& centre : centres_) centre.sample += shift;
+  for (Range& range : window_) range.begin += shift, range.end += shift;
+  targets_ = targets;
+  return true;
+}
+
+void LabelSegment::lay_out_line(bool is_narrow, int lanes, bool is_binary) {
   const auto size = static_cast<int>(targets_.size());
   const int count = std::max<int>(size, kMinLabelWidth);
-  line_taps_ = is_narrow ? 2 : static_cast<int>(round_up(most_taps_, lanes));
+  line_taps_ = is_narrow ? 2 : static_cast<int>(round_up(most_taps_, is_binary ? 4 : lanes));
   const auto last_start = std::max<std::int64_t>(window_size_ - line_taps_, 0);
   line_weights_.resize(std::size_t(count) * line_taps_);
   starts_.resize(count), line_fills_.resize(count), target_spans_.resize(count);
+  if (is_narrow) line_ranks_.resize(3 * count, 1);  // Only the nearest tap has 0.
 
   std::vector<Reach> reaches(count);
   for (int i = 0; i < size; ++i) {
@@ -72,18 +95,22 @@ void LabelSegment::lay_out_line(bool is_narrow, int lanes) {
     line_fills_[i] = narrowed(fills_[i]);
     Reach& reach = reaches[i];
     reach.has_fill = fills_[i] > 0;
+    if (is_narrow) line_ranks_[2 * count + i] = fill_rank(i).shortened();
     std::int32_t centre = 0;
     if (!row.empty() && row.back().index - row.front().index >= std::ssize(row)) {
       scattered_.push_back(i);
     } else if (!row.empty()) {
       reach.first = static_cast<std::int32_t>(row.front().index);
       reach.last = static_cast<std::int32_t>(row.back().index);
-      centre = static_cast<std::int32_t>(std::ranges::max(row, {}, &Tap<double>::weight).index);
       starts_[i] = static_cast<std::int32_t>(std::min(row.front().index, last_start));
-      for (const auto [index, weight] : row) {
+      for (std::size_t tap = 0; tap < row.size(); ++tap) {
+        const auto [index, weight] = row[tap];
         const std::int64_t t = index - starts_[i];
         line_weights_[is_narrow ? t * count + i : std::int64_t{i} * line_taps_ + t] =
             narrowed(weight);
+        const Rank tap_rank = rank(i, tap);
+        if (is_narrow) line_ranks_[t * count + i] = tap_rank.shortened();
+        if (tap == 0 || tap_rank.is_first()) centre = static_cast<std::int32_t>(index);
       }
     }
     target_spans_[i] = reach.span(centre);
@@ -105,6 +132,7 @@ LabelLine LabelSegment::line() const {
           .starts = starts_.data(),
           .weights = line_weights_.data(),
           .fills = line_fills_.data(),
+          .ranks = line_ranks_.data(),
           .block_spans = block_spans_.data(),
           .target_spans = target_spans_.data()};
 }

@@ -1,0 +1,32 @@
+// Which problems are votes, on any backend. A mean of bools that is rounded to a bool is one.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "pyinterp/point_problem.hpp"
+#include "pyinterp/resize.hpp"
+
+namespace pyinterp::plan {
+
+inline bool is_vote(const ResizeProblem& problem) {
+  bool has_means = false, has_others = false;
+  for (const ResizeAxis& axis : problem.axes) {
+    if (axis.filter == Filter::label) return true;
+    const bool is_mean = axis.filter == Filter::linear || averages_footprint(axis.filter);
+    has_means |= is_mean;
+    has_others |= !is_mean && axis.filter != Filter::nearest;
+  }
+  return has_means && !has_others && !problem.transposed &&
+         problem.source.dtype == DType::boolean && problem.target.dtype == DType::boolean;
+}
+
+inline bool is_vote(const PointProblem& problem) {
+  if (problem.filter != Filter::linear) return problem.filter == Filter::label;
+  return problem.data_dtype == DType::boolean && problem.values_dtype == DType::boolean &&
+         !problem.transposed &&
+         std::ranges::none_of(std::span(problem.axes, problem.axis_count),
+                              [](const SampledAxis& axis) { return axis.derivative > 0; });
+}
+
+}  // namespace pyinterp::plan
