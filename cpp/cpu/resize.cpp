@@ -1,11 +1,11 @@
 // Hands a resize to the engine that sums, or to the one that votes.
 #include "pyinterp/resize.hpp"
 
-#include <algorithm>
 #include <optional>
 
 #include "cpu/label/resize.hpp"
 #include "cpu/separable/resize.hpp"
+#include "plan/label/votes.hpp"
 
 namespace pyinterp {
 
@@ -16,7 +16,7 @@ struct ResizePlan::Engine {
 
   explicit Engine(const ResizeProblem& problem) {
     if (!plan::has_targets(problem)) return;
-    if (std::ranges::count(problem.axes, Filter::label, &ResizeAxis::filter) > 0) {
+    if (plan::is_vote(problem)) {
       votes.emplace(problem);
     } else {
       sums.emplace(problem);

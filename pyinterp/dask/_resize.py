@@ -156,7 +156,9 @@ def _axis_to_shrink_first(
 ) -> ResizeAxis | None:
     """A strong shrink has wide halos on every axis, which multiply. One at a time, they do not."""
     widened = [a for a in job.axes if a.filter != "nearest" and a.map.step >= 2 * a.map.unit]
-    is_linear = not job.omits_nan and all(axis.filter != "label" for axis in job.axes)
+    # A mean of bools is a vote, whose ties go to the nearest sample.
+    are_bools = source.dtype.kind == job.target_dtype.kind == "b"
+    is_linear = not (job.omits_nan or are_bools or "label" in job.filters)
     fits_a_float = not may_be_beyond_float64(source.dtype, job.target_dtype, job.fill)
     if len(widened) < 2 or not is_linear or not fits_a_float:
         return None

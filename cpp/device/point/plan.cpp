@@ -7,6 +7,7 @@
 #include "device/point/patches.hpp"
 #include "device/point/schedule.hpp"
 #include "device/sums/job.hpp"
+#include "plan/label/votes.hpp"
 #include "plan/spline/tables.hpp"
 #include "pyinterp/device_plans.hpp"
 
@@ -49,7 +50,7 @@ class PointPlan::Engine {
     };
     blank_job_.is_narrow ? keep(tail_rows<float>(problem)) : keep(tail_rows<double>(problem));
     blank_job_.tails = tails_.data();
-    if (problem.filter != Filter::label) return;
+    if (!plan::is_vote(problem)) return;
     labels_ = device.copy_of(std::vector{describe_labels(problem.data_dtype, problem.values_dtype,
                                                          problem.fill[0], problem.omits_nan)});
   }

@@ -163,7 +163,7 @@ PointJob make_point_job(const Device& device, const PointProblem& problem) {
   // The CPU's schedule checks the limits, merges the carried dims and counts the taps.
   const plan::PointSchedule checked = plan::make_point_schedule(problem, 16);
   refuse_byte_swapped(problem.data_swapped || problem.values_swapped);
-  refuse_omitting_nan(problem.omits_nan && problem.filter != Filter::label);
+  refuse_omitting_nan(problem.omits_nan && !checked.votes);
   device.require_float64("working out the positions of points");
 
   PointJob job{};

@@ -10,6 +10,7 @@
 #include "device/resize/jobs.hpp"
 #include "device/resize/stages.hpp"
 #include "device/resize/tiling.hpp"
+#include "plan/label/votes.hpp"
 #include "pyinterp/device_plans.hpp"
 
 namespace pyinterp::device {
@@ -282,7 +283,7 @@ void ResizePlan::Engine::run(const void* source, void* target) const {
 
 ResizePlan::ResizePlan(const Device& device, const ResizeProblem& problem) {
   if (!plan::has_targets(problem)) return;
-  if (std::ranges::count(problem.axes, Filter::label, &ResizeAxis::filter) > 0) {
+  if (plan::is_vote(problem)) {
     labels_ = std::make_unique<const LabelResize>(device, problem);
   } else {
     engine_ = std::make_unique<const Engine>(device, problem);

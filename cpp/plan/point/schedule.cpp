@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "plan/checks.hpp"
+#include "plan/label/votes.hpp"
 #include "plan/limits.hpp"
 #include "plan/range.hpp"
 
@@ -217,7 +218,7 @@ PointSchedule make_point_schedule(const PointProblem& problem, int vector_bytes)
   check(problem);
   PointSchedule s{};
   static_cast<PointProblem&>(s) = problem;
-  s.votes = s.filter == Filter::label;
+  s.votes = is_vote(problem);
   if (s.votes) s.filter = Filter::linear;
   s.rounds_away &= is_integer(s.values_dtype);
   s.taps = static_cast<int>(2 * filter_radius(s.filter));

@@ -32,7 +32,7 @@ struct TapColumns {
 struct PointSchedule : PointProblem {
   DType compute;
   bool copies;  // nearest, between equal dtypes
-  bool votes;   // for labels; `filter` is then linear
+  bool votes;   // for labels and bools; `filter` is then linear
   TapAccess access;
   TapColumns columns[2];     // for a whole group of channels, and for those left over
   int taps;                  // on one axis
