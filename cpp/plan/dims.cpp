@@ -1,6 +1,7 @@
 #include "plan/dims.hpp"
 
 #include "plan/checks.hpp"
+#include "plan/label/votes.hpp"
 #include "plan/limits.hpp"
 
 namespace pyinterp::plan {
@@ -21,9 +22,8 @@ void check(const ResizeProblem& problem) {
   require(0 <= problem.min_weight && problem.min_weight <= 1, "min_weight must be from 0 to 1");
 
   const bool has_fills = !problem.fills.empty(), has_alpha = problem.alpha_axis >= 0;
-  const bool votes = std::ranges::count(problem.axes, Filter::label, &ResizeAxis::filter) > 0;
   require(!(has_fills || has_alpha || problem.marks.any()) ||
-              !(problem.transposed || problem.wide || votes),
+              !(problem.transposed || problem.wide || is_vote(problem)),
           "fills, alpha and marks are not for a transpose, wide sums or a vote");
   require(!(has_fills || has_alpha) || !(problem.omits_nan || problem.marks.any()),
           "fills and alpha are not for missing samples");

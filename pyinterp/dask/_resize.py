@@ -19,6 +19,7 @@ from .._core.precision import may_be_beyond_float64
 from .._core.separable import ResizeAxis, Separable
 from .._core.splines import SPLINES, tail_length
 from ..ops.arrays import is_integer
+from ..ops.call import Call
 from ..ops.resize import describe
 from . import _tasks
 from ._chunks import ChunksLike, Footprint, Grid, asked_chunks, budget_for, like_input
@@ -166,8 +167,7 @@ def _axis_to_shrink_first(
     rescales = (
         job.omits_nan or job.alpha is not None or (job.interpolates_spline and may_have_holes)
     )
-    votes = "label" in job.filters or source.dtype.kind == job.target_dtype.kind == "b"
-    is_linear = not (rescales or votes)
+    is_linear = not (rescales or Call(job).votes)
     fits_a_float = not may_be_beyond_float64(source.dtype, job.target_dtype, job.fill)
     if len(widened) < 2 or not is_linear or not fits_a_float:
         return None

@@ -35,7 +35,10 @@ class Call(NamedTuple):
 
     @property
     def votes(self) -> bool:
-        return "label" in self.job.filters
+        """A mean of bools is a vote too, whose ties go to the nearest sample."""
+        filters = set(self.job.filters) - {"nearest"}
+        are_bools = self.job.source_dtype.kind == self.dtype.kind == "b"
+        return "label" in filters or (are_bools and bool(filters) and filters <= {"linear", "area"})
 
     @property
     def fill_is_missing(self) -> bool:
@@ -70,6 +73,14 @@ class Call(NamedTuple):
         job = self.job
         return self.giving(
             compute_dtype(source, self.dtype, job.filters, self.present_fill, job.is_precise)
+        )
+
+    def with_filter(self, old: str, new: str) -> Call:
+        job = self.job
+        if isinstance(job, Sampling):
+            return self.changed(filter=new) if job.filter == old else self
+        return self.changed(
+            axes=tuple(a._replace(filter=new) if a.filter == old else a for a in job.axes)
         )
 
     def linear(self, fill: complex) -> Call:

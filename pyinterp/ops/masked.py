@@ -82,11 +82,22 @@ def _fill_in(
         )
         call.changed(marks=marks).run_marked(x, values, mask, holes)
     else:
-        sums = run(call.unrounded(x.dtype), with_nans(x, source), None)
+        unrounded, samples = call.unrounded(x.dtype), with_nans(x, source)
+        sums = _vote(unrounded, samples, run) if call.votes else run(unrounded, samples, None)
         _mask_nans(sums, values, holes, marks)
     # The kernels hold a blank as one float64, and copies do not write it.
     if call.copies or dtype.kind == "c" or (dtype.kind in "iu" and dtype.itemsize == 8):
         _blank(values, holes, no_data)
+
+
+def _vote(call: Call, x: Array, run: Stage) -> Array:
+    """Bools that have become floats must still break ties as bools do."""
+    if "area" not in call.job.filters:
+        winners: Array = run(call.with_filter("linear", "label"), x, None)
+        return winners
+    shares = run(call, x, None)
+    nearest = run(call.with_filter("linear", "nearest").with_filter("area", "nearest"), x, None)
+    return np.where((abs(shares - 0.5) < 1e-6) & ~np.isnan(nearest), nearest, shares)
 
 
 def _marks(dtype: DType, no_data: Any, is_blended: bool) -> Marks:

@@ -17,7 +17,7 @@ struct LabelDTypes {
   Convert widen, narrow;   // to and from a type that holds both; null where that changes nothing
 
   static LabelDTypes describe(const Kernels& kernels, DType source, DType target, Wide fill,
-                              bool omits_nan);
+                              float nan_limit);
 
   void convert(const std::byte* winners, std::byte* results, std::ptrdiff_t count) const;
 

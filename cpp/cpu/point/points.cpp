@@ -12,6 +12,7 @@
 #include "cpu/point/wide_sums.hpp"
 #include "cpu/threads.hpp"
 #include "plan/checks.hpp"
+#include "plan/label/votes.hpp"
 #include "plan/spline/tables.hpp"
 
 namespace pyinterp {
@@ -86,8 +87,8 @@ PointPlan::Engine::Engine(const PointProblem& problem)
   blank_job_.fills = fills_.data();
   blank_job_.fill_mask = s.fills ? -1 : 1;
   if (s.votes) {
-    labels_ =
-        cpu::LabelDTypes::describe(kernels_, s.data_dtype, s.values_dtype, s.fill[0], s.omits_nan);
+    labels_ = cpu::LabelDTypes::describe(kernels_, s.data_dtype, s.values_dtype, s.fill[0],
+                                         plan::nan_limit(s));
     blank_job_.labels = &labels_;
   }
   for (int index = 0; index < s.axis_count; ++index) {

@@ -8,6 +8,7 @@
 #include "device/point/patches.hpp"
 #include "device/point/schedule.hpp"
 #include "device/sums/job.hpp"
+#include "plan/label/votes.hpp"
 #include "plan/spline/tables.hpp"
 #include "pyinterp/device_array.hpp"
 #include "pyinterp/device_plans.hpp"
@@ -62,9 +63,9 @@ class PointPlan::Engine {
     };
     blank_job_.is_narrow ? keep(tail_rows<float>(problem)) : keep(tail_rows<double>(problem));
     blank_job_.tails = tails_.data();
-    if (problem.filter != Filter::label) return;
-    labels_ = device.copy_of(std::vector{describe_labels(problem.data_dtype, problem.values_dtype,
-                                                         problem.fill[0], problem.omits_nan)});
+    if (!plan::is_vote(problem)) return;
+    labels_ = device.copy_of(std::vector{describe_labels(
+        problem.data_dtype, problem.values_dtype, problem.fill[0], plan::nan_limit(problem))});
   }
 
   void sample(const void* data, PointSource points, void* values) const {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "plan/checks.hpp"
+#include "plan/label/votes.hpp"
 #include "plan/limits.hpp"
 #include "plan/range.hpp"
 
@@ -64,7 +65,7 @@ void check(const PointProblem& problem) {
   check_positions(problem);
   require(0 <= problem.min_weight && problem.min_weight <= 1, "min_weight must be from 0 to 1");
   require(!(problem.fills || problem.has_alpha || problem.marks.any()) ||
-              !(problem.transposed || problem.filter == Filter::label),
+              !(problem.transposed || is_vote(problem)),
           "fills, alpha and marks are not for a transpose or a vote");
   require(!problem.has_alpha ||
               (!problem.omits_nan && !problem.marks.any() && problem.carried_count > 0 &&
@@ -230,7 +231,7 @@ PointSchedule make_point_schedule(const PointProblem& problem, int vector_bytes)
   check(problem);
   PointSchedule s{};
   static_cast<PointProblem&>(s) = problem;
-  s.votes = s.filter == Filter::label;
+  s.votes = is_vote(problem);
   if (s.votes) s.filter = Filter::linear;
   s.rounds_away &= is_integer(s.values_dtype);
   s.taps = static_cast<int>(2 * filter_radius(s.filter));

@@ -32,7 +32,7 @@ struct TapColumns {
 struct PointSchedule : PointProblem {
   DType compute;
   bool copies;                  // nearest, between equal dtypes
-  bool votes;                   // for labels; `filter` is then linear
+  bool votes;                   // for labels and bools; `filter` is then linear
   std::int64_t alpha_channels;  // of a pixel; 0 unless alpha weighs them
   double sample_slack;
   TapAccess access;

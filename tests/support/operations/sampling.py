@@ -76,6 +76,7 @@ SPLAT = Operation(
     point_reference.splat,
     inputs=[Input("values"), COORDS],
     keeps_axes=False,
+    follows_masks=True,
     samples=[
         splatted("planes", (2, 5, 9), (5, 9), (2, 7, 8), (1, 2)),
         splatted("rgb", (41, 3), (41,), (8, 9, 3), (0, 1), mode="cubic", boundary="wrap"),

@@ -1,0 +1,40 @@
+// Which problems are votes, on any backend. A mean of bools that is rounded to a bool is one.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "plan/label/rules.hpp"
+#include "pyinterp/point_problem.hpp"
+#include "pyinterp/resize.hpp"
+
+namespace pyinterp::plan {
+
+inline bool is_vote(const ResizeProblem& problem) {
+  bool has_means = false, has_others = false;
+  for (const ResizeAxis& axis : problem.axes) {
+    if (axis.filter == Filter::label) return true;
+    const bool is_mean = axis.filter == Filter::linear || averages_footprint(axis.filter);
+    has_means |= is_mean;
+    has_others |= !is_mean && axis.filter != Filter::nearest;
+  }
+  return has_means && !has_others && !problem.transposed &&
+         problem.source.dtype == DType::boolean && problem.target.dtype == DType::boolean;
+}
+
+inline bool is_vote(const PointProblem& problem) {
+  if (problem.filter != Filter::linear) return problem.filter == Filter::label;
+  return problem.data_dtype == DType::boolean && problem.values_dtype == DType::boolean &&
+         !problem.transposed &&
+         std::ranges::none_of(std::span(problem.axes, problem.axis_count),
+                              [](const SampledAxis& axis) { return axis.derivative > 0; });
+}
+
+// The weight above which NaN wins a vote. At a `min_weight` of 0 it wins only where it is alone.
+template <class Problem>
+float nan_limit(const Problem& problem) {
+  if (!problem.omits_nan) return 0;
+  return problem.min_weight > 0 ? 1 - static_cast<float>(problem.min_weight) * kTiedShare : 2;
+}
+
+}  // namespace pyinterp::plan
