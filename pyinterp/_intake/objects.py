@@ -126,9 +126,10 @@ def _with_no_data(samples: AnyArray, metadata: Metadata, no_data: list[Any]) -> 
 
 def _of_pillow(image: Any) -> Metadata:
     """In "RGBa" and "La" the colours are multiplied by alpha already, and blend as they are."""
+    traits = Traits(has_bands=len(image.getbands()) > 1)
     if image.mode in ("P", "PA") or "transparency" in image.info:
-        return Metadata(Traits(is_indexed=True))
-    return Metadata(Traits(has_alpha=True)) if image.mode in ("RGBA", "LA") else PLAIN
+        return Metadata(traits._replace(is_indexed=True))
+    return Metadata(traits._replace(has_alpha=image.mode in ("RGBA", "LA")))
 
 
 def _regular(name: str, value: Any) -> Any:

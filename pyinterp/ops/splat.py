@@ -70,6 +70,8 @@ def splat(
     job = _describe(values.shape, values.dtype, coords.shape, shape, axes, mode, boundary, cubic_a)
     omits_nan = nan != "propagate" and arguments.omits_nan(nan)
     if source is not PLAIN:
+        refuse_colours("values", source.traits)
+    if source.traits.is_masked or source.unit is not None:
         return _splat_described(job, values, coords, source, omits_nan)
     return apply_splat(job, _present(values) if omits_nan else values, coords, None)
 
@@ -82,7 +84,6 @@ def _splat_described(
     job: Sampling, values: Any, coords: Any, source: Metadata, omits_nan: bool
 ) -> ArrayOrTensor:
     """Splat values that have a mask or a unit, which the sums then have too."""
-    refuse_colours("values", source.traits)
     if has_tensor(coords):
         raise TypeError(
             "values has a mask or a unit, but coords is a Tensor, and so would the result be,"

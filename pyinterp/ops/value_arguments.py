@@ -20,6 +20,11 @@ def with_values(job: Job, traits: Traits, fill: Any, nan: Any, alpha: Any, min_w
     dtype, omits_nan = job.target_dtype, arguments.omits_nan(nan)
     if traits.is_indexed and not set(job.filters) <= {"nearest", "label"}:
         _intake.refuse_colours("x", traits)
+    if traits.has_bands and "label" in job.filters:
+        raise TypeError(
+            "x has several bands, on which mode='label' would vote apart and so invent colours;"
+            " number its colours first, as x.quantize() does, or pass mode='nearest'"
+        )
     if alpha is not None or traits.has_alpha:
         job = _with_alpha(job, -1 if alpha is None else alpha)
     if fill is None:

@@ -40,3 +40,10 @@ def test_indices_of_colours_are_copied_and_never_blended(image_mode, tmp_path, r
             pyinterp.ndimage.zoom(loaded, 2)
         for mode in ("nearest", "label"):
             assert resize(loaded, (1, 4), mode=mode).tolist() == [[0, 0, 2, 2]]
+
+
+def test_a_vote_on_each_band_would_invent_colours_and_is_refused(resize):
+    image = Image.fromarray(RED_AND_CLEAR).convert("RGB")
+    with pytest.raises(TypeError, match="invent colours"):
+        resize(image, (1, 3), axes=(0, 1), mode="label")
+    assert resize(image.quantize(), (1, 4), mode="label").shape == (1, 4)
