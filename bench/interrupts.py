@@ -34,7 +34,7 @@ def pullback_of(function: Callable[[Any], Any], x: np.ndarray) -> Call:
 
 
 def resize(shape: tuple[int, ...], size: Any, mode: str, dtype: str = "float32") -> Call:
-    return partial(pyinterp.resize, ones(*shape, dtype=dtype), size, mode=mode)
+    return partial(pyinterp.resize, ones(*shape, dtype=dtype), size, mode=mode, antialias=True)
 
 
 def weight_gradient() -> Call:

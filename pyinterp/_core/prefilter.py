@@ -26,6 +26,8 @@ class Prefilter(NamedTuple):
     # Nobody else sees the coefficients or their gradient, so the transpose may overwrite that.
     is_private: bool = False
     is_precise: bool = False
+    # As in `Separable`.
+    takes_cotangents: bool = False
 
     @property
     def target_shape(self) -> Shape:
@@ -37,6 +39,7 @@ class Prefilter(NamedTuple):
             target_dtype=dtype,
             fill=0,
             is_transposed=not self.is_transposed,
+            takes_cotangents=True,
         )
 
     def unrounded(self) -> Prefilter:
@@ -47,7 +50,7 @@ class Prefilter(NamedTuple):
             raise ValueError(f"expected an array of shape {self.shape}, not {x.shape}")
         if self.is_transposed and self.is_private and x.size:
             return transposed_prefilter(x, self.axes, self.target_dtype, out)
-        if self.is_transposed and self.axes and has_holes(x):
+        if self.takes_cotangents and self.axes and has_holes(x):
             present, holes = without_holes(x)
             return converted(spoilt(self(present), holes), self.target_dtype, out)
         if self.axes and x.size:

@@ -111,6 +111,9 @@ class Separable(NamedTuple):
     min_weight: float = 0.5
     # Whether it computes in float64, whatever the dtypes.
     is_precise: bool = False
+    # Whether it is the transpose of another job, and so a spline counts NaN and infinities as 0,
+    # and spoils their support.
+    takes_cotangents: bool = False
     # These three are for sums on the host, and have no transpose. `fills` stands in for `fill`, and
     # `alpha` is the axis whose last channel weighs the others.
     marks: Marks | None = None
@@ -191,7 +194,9 @@ def _copying_where_it_can(job: Separable) -> Separable:
 @caches.memoized
 def _transposed(job: Separable, dtype: np.dtype[Any]) -> Separable:
     shapes_and_dtypes = job.target_shape, job.target_dtype, job.source_shape, dtype
-    return Separable(job.axes, *shapes_and_dtypes, is_transposed=not job.is_transposed)
+    return Separable(
+        job.axes, *shapes_and_dtypes, is_transposed=not job.is_transposed, takes_cotangents=True
+    )
 
 
 def conversion(x: Any, dtype: np.dtype[Any], rounds_away: bool = False) -> Separable:
@@ -279,19 +284,19 @@ def _spline_runner(job: Separable) -> Runner:
     def run(x: NDArray[Any], out: NDArray[Any] | None) -> NDArray[Any]:
         if splines and job.checks_levels:
             check_within_one_level(x, job.target_dtype, fill)
+        if axes and job.is_transposed:
+            return transposed_prefilter(summing(x), axes, job.target_dtype, out)
         return resize(coefficients(x, axes, dtype, fill, False) if axes else x, out)
 
-    def run_transposed(x: NDArray[Any], out: NDArray[Any] | None) -> NDArray[Any]:
-        if has_holes(x):
-            present, holes = without_holes(x)
-            reach = job.support()._replace(target_dtype=np.dtype(np.float32))(holes)
-            return converted(spoilt(job(present), reach != 0), job.target_dtype, out)
-        if not axes:
-            return resize(x, out)
-        return transposed_prefilter(summing(x), axes, job.target_dtype, out)
+    def run_around_holes(x: NDArray[Any], out: NDArray[Any] | None) -> NDArray[Any]:
+        if not has_holes(x):
+            return run(x, out)
+        present, holes = without_holes(x)
+        reach = job.support()._replace(target_dtype=np.dtype(np.float32))(holes)
+        return converted(spoilt(run(present, None), reach != 0), job.target_dtype, out)
 
     summing = resize._replace(target_dtype=dtype)
-    return run_transposed if splines and job.is_transposed else run
+    return run_around_holes if splines and job.takes_cotangents else run
 
 
 def _run_part(job: Separable, x: NDArray[Any], out: NDArray[Any], fill: float) -> None:

@@ -276,12 +276,6 @@ def _check_out(out: Masked, x: Array, mask: Array | None) -> None:
     outputs.check_apart(out, mask)
     own = np.ma.getmask(out)
     if not isinstance(own, np.ndarray):
-        whole = out.base
-        if _intake.is_masked_array(whole) and out.size < np.size(whole):  # type: ignore[arg-type]
-            raise ValueError(
-                "out is a slice of an array that has no mask yet, which would not get that of the"
-                " result; make that array with np.ma.masked_all"
-            )
         return
     if not own.flags.writeable:
         raise ValueError("the mask of out is read-only; pass a writable one")

@@ -200,8 +200,6 @@ def test_an_out_that_cannot_take_the_mask_is_refused_untouched(problem, rng):
         problem(x, out=np.ma.array(sevens, hard_mask=True))
     with pytest.raises(ValueError, match="mask of out is read-only"):
         problem(x, out=fixed)
-    with pytest.raises(ValueError, match="masked_all"):
-        problem(x, out=np.ma.zeros((2, *sevens.shape))[1])
     with pytest.raises(TypeError, match="without a mask"):
         problem(x.data, out=np.ma.array(sevens))
     assert np.all(sevens == 7)

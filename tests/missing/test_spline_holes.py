@@ -128,5 +128,7 @@ def test_a_cotangent_or_a_splatted_value_spoils_the_support_alone(hole, on_every
     ):
         _, pullback = pyinterp.vjp(function, x)
         assert_spoils_only(*pullback(cotangent), is_spoilt, *pullback(clean))
+        _, tangent = pyinterp.jvp(function, (x,), (np.where(np.arange(30) == 9, hole, 1),))
+        np.testing.assert_array_equal(np.isnan(tangent), abs(positions - 9) < 2)
     sums = pyinterp.splat(cotangent, positions, 30, **options)
     assert_spoils_only(sums, is_spoilt, *pullback(clean))

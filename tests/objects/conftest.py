@@ -1,3 +1,5 @@
+"""Fixtures for the tests of other libraries' objects."""
+
 import numpy as np
 import pytest
 

@@ -86,8 +86,10 @@ def results_as_pytorchs_team_comes_and_goes():
     x.exp()
     before = set(os.listdir("/proc/self/task"))
     expected = pyinterp.resize(x.numpy(), scale=1.5)
-    threads = set(os.listdir("/proc/self/task"))
-    (worker,) = threads - before
+    while not (workers := set(os.listdir("/proc/self/task")) - before):
+        time.sleep(0.05)
+        pyinterp.resize(x.numpy(), scale=1.5)
+    threads, worker = before | workers, max(workers, key=int)
     are_right = set()
 
     def wakes_our_worker(between_calls):

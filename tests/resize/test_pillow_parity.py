@@ -69,5 +69,5 @@ def test_a_pillow_image_counts_as_its_array(image_mode, rng):
     y = pyinterp.resize(image, (20, 70), axes=(0, 1))
     pixels = np.asarray(image)
     assert y.dtype == pixels.dtype
-    assert_matches(y, reference.resize(pixels, (20, 70), axes=(0, 1)))
+    assert_matches(y, reference.resize(pixels, (20, 70), axes=(0, 1), antialias=image_mode != "1"))
     assert_same_bits(y, pyinterp.resize(pixels.copy(), (20, 70), axes=(0, 1)))

@@ -240,8 +240,6 @@ def interpolate_map(
 
 
 def resize(x, *args, **options):
-    if np.asarray(x).dtype == bool:
-        options.setdefault("antialias", False)
     return resize_map(np.shape(x), *args, **options).forward(x)
 
 

@@ -6,16 +6,21 @@ from .. import reference
 from .records import Input, Operation, Sample
 
 
+def resized(name, shape, **options):
+    """A `resize` sample that is antialiased for every dtype, as bools by default are not."""
+    return Sample(name, shape, **{"antialias": True} | options)
+
+
 def planar(name, shape, size, **options):
     """A `resize` sample whose last axes are resized."""
     axes = tuple(range(-len(size), 0))
-    return Sample(name, shape, size=size, axes=axes, batch=(0,), **options)
+    return resized(name, shape, size=size, axes=axes, batch=(0,), **options)
 
 
 def interleaved(name, shape, size, **options):
     """A `resize` sample with channels innermost."""
     axes = tuple(range(-len(size) - 1, -1))
-    return Sample(name, shape, size=size, axes=axes, batch=(-1,), **options)
+    return resized(name, shape, size=size, axes=axes, batch=(-1,), **options)
 
 
 def batched(name, shape, **options):
@@ -29,10 +34,10 @@ RESIZE = Operation(
     keywords=["dtype", "out"],
     follows_masks=True,
     samples=[
-        Sample("signal", (53,), size=(20,), mode="lanczos5"),
-        Sample("volume", (6, 11, 9), size=(9, 4, 19)),
-        Sample("scale", (9, 14), scale=(1.7, 0.6), mode="cubic"),
-        Sample("scattered_axes", (3, 5, 2, 7, 2), size=(4, 8), axes=(3, 1), batch=(2,)),
+        resized("signal", (53,), size=(20,), mode="lanczos5"),
+        resized("volume", (6, 11, 9), size=(9, 4, 19)),
+        resized("scale", (9, 14), scale=(1.7, 0.6), mode="cubic"),
+        resized("scattered_axes", (3, 5, 2, 7, 2), size=(4, 8), axes=(3, 1), batch=(2,)),
         planar("enlarge", (2, 3, 7, 9), (15, 37)),
         planar("shrink", (2, 3, 23, 41), (7, 11), mode="cubic"),
         planar("aliased", (2, 23, 41), (7, 11), mode="cubic", antialias=False, cubic_a=-0.75),
