@@ -48,6 +48,12 @@ void faulty_resizes_are_refused() {
   refused("tail", [](auto& p) { p.axes[0].tail = INT32_MAX; });
   refused("omits NaN", [](auto& p) { p.transposed = p.omits_nan = true; });
   refused("vote", [](auto& p) { p.transposed = true, p.axes[0].filter = Filter::label; });
+  refused("min_weight", [](auto& p) { p.min_weight = 1.5; });
+  refused("not for a transpose", [](auto& p) { p.transposed = p.marks.has_blank = true; });
+  refused("not for missing", [](auto& p) { p.alpha_axis = 1, p.omits_nan = true; });
+  refused("alpha needs", [](auto& p) { p.alpha_axis = 0; });
+  refused("only along carried", [](auto& p) { p.fills.resize(4), p.fill_strides = {1, 0}; });
+  refused("fewer fills", [](auto& p) { p.fills.resize(2), p.fill_strides = {0, 1}; });
 }
 
 void faulty_prefilters_are_refused() {
@@ -92,6 +98,8 @@ void faulty_point_problems_are_refused() {
   refused("footprint", [](auto& p) { p.filter = Filter::area; });
   refused("vote", [](auto& p) { p.transposed = true, p.filter = Filter::label; });
   refused("tail", [](auto& p) { p.tail = -9; });
+  refused("min_weight", [](auto& p) { p.min_weight = -1; });
+  refused("not for a transpose", [](auto& p) { p.transposed = p.has_alpha = true; });
 }
 
 void calls_that_do_not_fit_a_point_plan_are_refused() {
@@ -104,6 +112,9 @@ void calls_that_do_not_fit_a_point_plan_are_refused() {
   const auto differentiate = [&](void* for_coords) {
     PointPlan(problem).position_gradient(data, source, values, for_coords, nullptr);
   };
+  const std::uint8_t mask[4] = {};
+  refuses("masks are not those",
+          [&] { PointPlan(problem).sample(data, source, values, false, {.source = mask}); });
   refuses("matrix is missing", [&] { PointPlan(problem).sample(data, {}, values); });
   refuses("transposed", [&] { PointPlan(problem).splat(values, source, data); });
   refuses("transposed", [&] { differentiate(nullptr); });

@@ -97,7 +97,8 @@ def _vote(call: Call, x: Array, run: Stage) -> Array:
         return winners
     shares = run(call, x, None)
     nearest = run(call.with_filter("linear", "nearest").with_filter("area", "nearest"), x, None)
-    return np.where((abs(shares - 0.5) < 1e-6) & ~np.isnan(nearest), nearest, shares)
+    is_tie = (abs(shares - 0.5) < 1e-6) & ~np.isnan(nearest)
+    return np.asarray(np.where(is_tie, nearest, shares))
 
 
 def _marks(dtype: DType, no_data: Any, is_blended: bool) -> Marks:
