@@ -13,6 +13,7 @@ class Traits(NamedTuple):
     """The part that decides how arguments are checked. It holds no array, so it can be cached."""
 
     is_masked: bool = False  # Samples may be missing, and the result has a mask.
+    has_nan_for_no_data: bool = False  # Its loader has put NaN there, so 0 is a value.
     has_bands: bool = False  # The last axis holds the channels of one colour.
     has_alpha: bool = False  # As the last channel of the last axis.
     is_indexed: bool = False  # The values stand for colours, so a blend of two means neither.

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from .._core.device import AnyArray, DeviceArray, as_array, dlpack
 from .metadata import PLAIN, Metadata, Traits
-from .stored import no_data_values
+from .stored import has_nan_for_no_data, no_data_values
 from .units import magnitude, unit_of
 
 _MASKED = Traits(is_masked=True)
@@ -84,6 +84,8 @@ def _read_foreign(name: str, value: Any) -> tuple[AnyArray, Metadata]:
     samples, metadata = _unwrapped(name, value)
     if no_data := no_data_values(name, value, samples.dtype):
         metadata = _with_no_data(samples, metadata, no_data)
+    elif has_nan_for_no_data(value):
+        metadata = metadata._replace(traits=metadata.traits._replace(has_nan_for_no_data=True))
     return samples, metadata
 
 
@@ -126,10 +128,9 @@ def _with_no_data(samples: AnyArray, metadata: Metadata, no_data: list[Any]) -> 
 
 def _of_pillow(image: Any) -> Metadata:
     """In "RGBa" and "La" the colours are multiplied by alpha already, and blend as they are."""
-    traits = Traits(has_bands=len(image.getbands()) > 1)
-    if image.mode in ("P", "PA") or "transparency" in image.info:
-        return Metadata(traits._replace(is_indexed=True))
-    return Metadata(traits._replace(has_alpha=image.mode in ("RGBA", "LA")))
+    traits = Traits(has_bands=len(image.getbands()) > 1, has_alpha=image.mode in ("RGBA", "LA"))
+    is_keyed = "transparency" in image.info and not traits.has_alpha
+    return Metadata(traits._replace(is_indexed=is_keyed or image.mode in ("P", "PA")))
 
 
 def _regular(name: str, value: Any) -> Any:
@@ -167,9 +168,13 @@ def _read_entries(name: str, value: Sequence[Any]) -> tuple[NDArray[Any], Metada
             f"{name} holds a masked array, whose mask would be ignored; join the entries with"
             " np.ma.stack, or fill them"
         )
-    first = all_metadata[0]
-    if any(metadata != first for metadata in all_metadata):
+    has_nan = any(metadata.traits.has_nan_for_no_data for metadata in all_metadata)
+    first, *others = (
+        metadata._replace(traits=metadata.traits._replace(has_nan_for_no_data=has_nan))
+        for metadata in all_metadata
+    )
+    if any(metadata != first for metadata in others):
         raise TypeError(
             f"the entries of {name} differ in their unit, alpha or palette; convert them to one"
         )
-    return _regular(name, arrays), first
+    return _regular(name, arrays), PLAIN if first == PLAIN else first

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-# The first two are of the CF conventions, and rioxarray also follows the others.
-_NO_DATA_KEYS = ("_FillValue", "missing_value", "fill_value", "nodata", "nodatavals")
+_CF_KEYS = ("_FillValue", "missing_value")
+_NO_DATA_KEYS = (*_CF_KEYS, "fill_value", "nodata", "nodatavals")  # as rioxarray reads them
 _UNPACKED = {"scale_factor": 1, "add_offset": 0}
 
 
@@ -23,6 +23,16 @@ def no_data_values(name: str, array: Any, dtype: np.dtype[Any]) -> list[Any]:
     given = (value for key in _NO_DATA_KEYS if key in attrs for value in np.ravel(attrs[key]))
     held = (_held(_as_number(value), dtype) for value in given)
     return list({repr(value): value for value in held if value is not None}.values())
+
+
+def has_nan_for_no_data(array: Any) -> bool:
+    """xarray moves the attribute to `encoding` as it decodes the samples."""
+    encoding = getattr(array, "encoding", None)
+    if not isinstance(encoding, Mapping):
+        return False
+    given = [encoding[key] for key in _CF_KEYS if encoding.get(key) is not None]
+    # It also writes NaN there for every float variable, so only a raster's NaN says anything.
+    return any("rasterio_dtype" in encoding or np.any(value == value) for value in given)
 
 
 def _refuse_packed(name: str, attrs: Mapping[str, Any], dtype: np.dtype[Any]) -> None:

@@ -24,6 +24,7 @@ from ..ops.resize import describe
 from . import _tasks
 from ._chunks import ChunksLike, Footprint, Grid, asked_chunks, budget_for, like_input
 from ._sources import DaskSource, Graph, Source, source_of
+from ._stores import fill_for
 from ._windows import ReadAxis, Region, Window
 
 # If halos would have each sample read more often than this, one axis is shrunk first.
@@ -79,7 +80,7 @@ def resize(
     source = source_of(x)
     job = describe(
         source.shape, source.dtype, size, scale, axes, mode, antialias, align, boundary, cubic_a,
-        box, dtype, source.traits, fill, nan, alpha, min_weight,
+        box, dtype, source.traits, fill_for(x, fill), nan, alpha, min_weight,
     )  # fmt: skip
     asked, budget = asked_chunks(chunks, job.target_shape), budget_for(chunks)
     if 0 in job.target_shape:

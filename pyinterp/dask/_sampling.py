@@ -20,7 +20,7 @@ from ..ops.warp import index_matrix
 from ._chunks import ChunksLike
 from ._point_graph import lazy_sampling
 from ._sources import source_of
-from ._stores import as_sliceable, empty_piece
+from ._stores import as_sliceable, empty_piece, fill_for, no_data_of
 
 
 def sample(
@@ -71,7 +71,7 @@ def sample(
         source.dtype,
         tuple(coords.shape),
         axes,
-        *(mode, boundary, cubic_a, dtype, source.traits, fill, nan, alpha, min_weight),
+        *(mode, boundary, cubic_a, dtype, source.traits, fill_for(x, fill), nan, alpha, min_weight),
     )
     return lazy_sampling("sample", source, job, coords, None, chunks)
 
@@ -139,7 +139,7 @@ def warp(
         None if displacement is None else tuple(displacement.shape),
         axes,
         None if matrix is None else matrix.shape,
-        *(mode, boundary, cubic_a, dtype, source.traits, fill, nan, alpha, min_weight),
+        *(mode, boundary, cubic_a, dtype, source.traits, fill_for(x, fill), nan, alpha, min_weight),
     )
     matrix = index_matrix(matrix, centered, job)
     limits = _checked_limits(max_displacement, displacement)
@@ -161,5 +161,11 @@ def _as_positions(name: str, value: Any) -> Any:
     if not isinstance(value, Tensor) and (not hasattr(value, "shape") or unit_of(value)):
         value = value if isinstance(value, (str, os.PathLike)) else arrays.as_numbers(name, value)
     array = as_sliceable(name, value)
+    no_data = no_data_of(name, value, array.dtype)
+    if numbers := [each for each in no_data if each == each]:
+        raise TypeError(
+            f"{name} has the no-data value {numbers[0]}, which would be taken for a position; pass"
+            " a Dask array with NaN in its place, or open it in xarray with mask_and_scale=True"
+        )
     arrays.as_positions(name, empty_piece(name, array))
     return array

@@ -25,7 +25,15 @@ from .._core.layout import Shape
 from .._intake import PLAIN, Traits, is_masked_array
 from ..ops import masked
 from ..ops.arrays import Array
-from ._stores import as_sliceable, empty_piece, grain_of, in_memory, token_of, wrapped_store
+from ._stores import (
+    as_sliceable,
+    empty_piece,
+    grain_of,
+    in_memory,
+    no_data_of,
+    token_of,
+    wrapped_store,
+)
 from ._windows import Region, Window
 
 Graph = dict[Any, Any]
@@ -53,19 +61,19 @@ class Kind(NamedTuple):
 
 
 def source_of(x: Any) -> Source:
-    colours = Traits()
+    traits = Traits(has_nan_for_no_data=_intake.has_nan_for_no_data(x))
     if not hasattr(x, "shape") and not isinstance(x, (str, os.PathLike)):  # A list, or an image.
-        colours = _intake.read("x", x)[1].traits
+        traits = _intake.read("x", x)[1].traits
     array = as_sliceable("x", x)
     if isinstance(array, da.Array) and (store := wrapped_store(array)) is not None:
-        # Dask takes a store's word for its dtype, and drops its attributes.
+        # Dask takes a store's word for its dtype.
         piece = empty_piece("x", store)
         if piece.dtype.name != array.dtype.name or is_masked_array(piece) != is_masked_array(
             array._meta
         ):
             array = da.map_blocks(in_memory, "x", array, meta=piece)
     kind = DaskSource if isinstance(array, da.Array) else StoreSource
-    return kind(array, _intake.no_data_values("x", x, array.dtype), colours)
+    return kind(array, no_data_of("x", x, array.dtype), traits)
 
 
 def joined(shape: Shape, places: Sequence[Any], pieces: Sequence[Any]) -> Array:
@@ -121,7 +129,7 @@ class Source:
     grain: Shape
 
     def __init__(
-        self, array: Any, no_data: Sequence[Any] = (), colours: Traits = PLAIN.traits
+        self, array: Any, no_data: Sequence[Any] = (), traits: Traits = PLAIN.traits
     ) -> None:
         self.array = array
         self.shape: Shape = tuple(array.shape)
@@ -129,7 +137,7 @@ class Source:
         self.dtype: np.dtype[Any] = piece.dtype
         self.kind = Kind(self.dtype, tuple(no_data))
         self.is_masked = bool(no_data) or is_masked_array(piece)
-        self.traits = colours._replace(is_masked=self.is_masked)
+        self.traits = traits._replace(is_masked=self.is_masked)
 
     @functools.cached_property
     def token(self) -> str:

@@ -81,6 +81,17 @@ def wrapped_store(x: da.Array) -> Any:
     return x.dask[key] if key in x.dask.layers else None
 
 
+def no_data_of(name: str, value: Any, dtype: np.dtype[Any]) -> list[Any]:
+    """Return the no-data values among its attributes, which `from_array` leaves in the store."""
+    store = wrapped_store(value) if isinstance(value, da.Array) else value
+    return _intake.no_data_values(name, store, dtype)
+
+
+def fill_for(x: Any, fill: Any) -> Any:
+    unit = _intake.unit_of(x)
+    return fill if unit is None else unit.magnitude_of("fill", fill)
+
+
 def _is_labelled(array: Any) -> bool:
     xarray = sys.modules.get("xarray")
     return xarray is not None and isinstance(array, (xarray.DataArray, xarray.Variable))

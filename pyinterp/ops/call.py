@@ -12,7 +12,7 @@ from .._core.device import HOST
 from .._core.points import Sampling
 from .._core.separable import Separable, conversion
 from .._core.splines import compute_dtype
-from ..autograd import apply_linear, device_of, has_tensor
+from ..autograd import Tensor, apply_linear, device_of, has_tensor
 from . import arrays
 from .arrays import Array, ArrayOrTensor
 from .point_rules import apply_sampling
@@ -125,6 +125,15 @@ def overwritten(condition: Any, value: complex, own: ArrayOrTensor) -> ArrayOrTe
     with np.errstate(over="ignore"):
         np.copyto(own, np.asarray(value, own.dtype), where=condition)
     return own
+
+
+def where_finite(ufunc: np.ufunc, a: ArrayOrTensor, b: ArrayOrTensor) -> ArrayOrTensor:
+    """Multiply or divide with no gradient at holes, where even a cotangent of 0 would give NaN."""
+    if not (isinstance(a, Tensor) and isinstance(b, Tensor)):
+        return ufunc(a, b)
+    is_hole = np.logical_not(np.logical_and(np.isfinite(a), np.isfinite(b)))
+    finite = ufunc(choose(is_hole, 0, a), choose(is_hole, 1, b))
+    return np.where(is_hole, ufunc(a.detach(), b.detach()), finite)
 
 
 def nan_of(dtype: DType) -> complex:

@@ -12,7 +12,7 @@ from .._core.precision import may_be_beyond_float64
 from ..autograd import device_of
 from . import arrays
 from .arrays import Array, ArrayOrTensor
-from .call import Call, Stage, choose
+from .call import Call, Stage, choose, where_finite
 
 
 def _is_fused(call: Call, x: ArrayOrTensor) -> bool:
@@ -86,18 +86,15 @@ def _times_alpha(pixels: ArrayOrTensor, axis: int, omits_nan: bool) -> ArrayOrTe
     if omits_nan:  # The colours and their alpha must be rescaled alike.
         alpha = choose(np.any(np.isnan(colours), axis, keepdims=True), np.nan, alpha)
     with np.errstate(over="ignore", invalid="ignore"):
-        return np.concatenate([colours * alpha, alpha], axis)
+        return np.concatenate([where_finite(np.multiply, colours, alpha), alpha], axis)
 
 
 def _over_alpha(pixels: ArrayOrTensor, axis: int) -> ArrayOrTensor:
     colours, alpha = _sliced(pixels, axis, 0, -1), _sliced(pixels, axis, -1, None)
-    is_clear, is_missing = alpha <= 0, np.isnan(alpha)
+    is_clear = alpha <= 0
     with np.errstate(over="ignore", invalid="ignore"):
-        # A missing output passes no gradient back, which dividing by its NaN would.
-        has_none = np.logical_or(is_clear, is_missing)
-        divisor = choose(has_none, 1, alpha)
-        colours = choose(is_clear, 0, choose(is_missing, 0, colours) / divisor)
-    return np.concatenate([choose(is_missing, np.nan, colours), alpha], axis)
+        colours = where_finite(np.divide, colours, choose(is_clear, 1, alpha))
+    return np.concatenate([choose(is_clear, 0, colours), alpha], axis)
 
 
 def _sliced(x: ArrayOrTensor, axis: int, start: int, stop: int | None) -> ArrayOrTensor:

@@ -26,8 +26,9 @@ def resample(call: Call, x: Array, source: Metadata, out: Any, run: Stage) -> Ma
     """`run` takes a call on data whose holes are NaN."""
     if call.has_tensor(x):
         raise TypeError(
-            "x is a masked array, but the positions are a Tensor, and so would the result be,"
-            " which has no mask; pass x.astype(float).filled(np.nan)"
+            "x has a mask or a no-data value, but the positions are a Tensor, and so would the"
+            " result be, which has no mask; pass plain floats with NaN where they are missing, as"
+            " x.astype(float).filled(np.nan) gives for a masked array"
         )
     if out is not None:
         _check_out(out, x, source.mask)
@@ -46,12 +47,13 @@ def resample(call: Call, x: Array, source: Metadata, out: Any, run: Stage) -> Ma
 
 
 def from_nans(sums: Array, dtype: DType, no_data: Any) -> Masked:
-    """Return floats as a masked array of `dtype`."""
+    """Return a splat's sums as a masked array of `dtype`."""
     call = Call(conversion(sums, dtype))
     values, holes = _destination(call, sums, None)
     no_data = held(no_data, dtype)
     if values.size:
-        _mask_nans(sums, values, holes, _marks(dtype, no_data, True))
+        # Moving 0 aside would add to every sample that no point reached.
+        _mask_nans(sums, values, holes, _marks(dtype, no_data, is_blended=no_data != 0))
         _blank(values, holes, no_data)
     return np.ma.MaskedArray(values, holes, fill_value=no_data)
 

@@ -11,7 +11,7 @@ from .._core.extras import Marks
 from ..autograd import Tensor
 from . import arrays
 from .arrays import Array, ArrayOrTensor
-from .call import Call, Stage, choose, holding_nan, nan_of, overwritten
+from .call import Call, Stage, choose, holding_nan, nan_of, overwritten, where_finite
 
 # As in the kernels: what rounding may take from a share of exactly `min_weight`, and the share
 # below which one less the holes' weight has lost too many digits.
@@ -59,6 +59,8 @@ def rescaled(call: Call, x: ArrayOrTensor, holes: Any, run: Stage = Call.__call_
         if call.dtype.kind == "c" and not isinstance(sums, Tensor):
             sums.real /= weights  # Complex division would turn an infinity into NaN.
             sums.imag /= weights
+        elif isinstance(weights, Tensor):
+            sums = where_finite(np.divide, sums, weights)
         else:
             sums /= weights
     del weights

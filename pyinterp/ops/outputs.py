@@ -18,7 +18,10 @@ from .arrays import Array, checked_dtype
 def dtype_with_out(dtype: DTypeLike | None, out: Any, source: Metadata = PLAIN) -> np.dtype[Any]:
     if source.traits.is_masked:
         if not is_masked_array(out):
-            raise TypeError(f"out must be a masked array, as x is, not {type(out).__name__}")
+            raise TypeError(
+                "out must be a masked array, as x has a mask or a no-data value, not"
+                f" {type(out).__name__}"
+            )
     elif not isinstance(out, (np.ndarray, DeviceArray)) or read("out", out)[1].traits.is_masked:
         raise TypeError(
             f"out must be a NumPy array without a mask or a DeviceArray, not {type(out).__name__}"

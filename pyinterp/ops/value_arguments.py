@@ -28,7 +28,8 @@ def with_values(job: Job, traits: Traits, fill: Any, nan: Any, alpha: Any, min_w
     if alpha is not None or traits.has_alpha:
         job = _with_alpha(job, -1 if alpha is None else alpha)
     if fill is None:
-        fill = np.nan if traits.is_masked else 0
+        holds_nan = traits.has_nan_for_no_data and not arrays.is_integer(dtype)
+        fill = np.nan if traits.is_masked or holds_nan else 0
     fields = _fill_fields(job, fill, traits.is_masked)
     # An integer result also holds the fill where a position is NaN, or too much is omitted.
     holds_fill = arrays.is_integer(dtype) and (

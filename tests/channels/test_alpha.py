@@ -131,3 +131,27 @@ def test_gradients_go_to_colours_alpha_and_positions(on_every_device, rng):
 def test_an_axis_that_cannot_hold_alpha_is_refused(x, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         pyinterp.resize(x, (2, 2), axes=(0, 1), **options)
+
+
+@pytest.mark.parametrize("hole", [np.nan, np.inf])
+@pytest.mark.parametrize("channel", [0, 1])
+@pytest.mark.parametrize("nan", ["propagate", "omit"])
+def test_a_hole_that_an_output_does_not_read_leaves_its_gradients_alone(hole, channel, nan):
+    clean = np.array([[0.2, 1], [0.3, 1], [0.4, 0.5], [0.6, 0.7]])
+    holed = clean.copy()
+    holed[1, channel] = hole
+
+    def loss(x, matrix):
+        return pyinterp.warp(x, matrix, 3, axes=0, alpha=1, nan=nan)[2].sum()
+
+    gradients = pyinterp.grad(loss, (0, 1))
+    matrix = np.array([[1, 0.25]])
+    for given, expected in zip(gradients(holed, matrix), gradients(clean, matrix), strict=True):
+        np.testing.assert_allclose(given, expected, equal_nan=False)
+
+
+def test_an_omitted_pixel_has_no_gradient():
+    x = np.array([[0.2, 1], [np.nan, 1], [0.4, 0.5], [0.6, 0.5]])
+    gradient = pyinterp.grad(lambda x: pyinterp.resize(x, 1, axes=0, alpha=1, nan="omit").sum())(x)
+    assert gradient[1].tolist() == [0, 0]
+    assert np.isfinite(gradient).all()

@@ -221,7 +221,7 @@ def test_present_integers_beyond_2_to_the_40_are_refused():
 
 def test_a_mask_that_would_be_lost_is_refused():
     x = np.ma.masked_equal([1.0, 0.0, 3.0], 0)
-    with pyinterp.Tape() as tape, pytest.raises(TypeError, match=r"masked array.*Tensor"):
+    with pyinterp.Tape() as tape, pytest.raises(TypeError, match=r"has a mask.*Tensor"):
         pyinterp.sample(x, tape.watch([[0.5]]))
     with pytest.raises(TypeError, match="mask"):
         pyinterp.resize([x, x], (3, 3))

@@ -165,3 +165,9 @@ def test_splat_follows_a_mask(dtype):
     values = np.ma.masked_equal(np.array([4, -1, 8], dtype), -1)
     assert pyinterp.splat(values, [0.25, 1.0, 3.0], 4).tolist() == [3, None, 0, 8]
     assert pyinterp.splat(values, [0.25, 1.0, 3.0], 4, nan="omit").tolist() == [3, 1, 0, 8]
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "float64"])
+def test_samples_that_a_splat_does_not_reach_stay_0_though_that_is_the_no_data_value(dtype):
+    counts = np.ma.masked_equal(np.array([3, 0, 2], dtype), 0)
+    assert pyinterp.splat(counts, [0, 1, 1.0], 4, nan="omit").tolist() == [3, 2, 0, 0]

@@ -47,3 +47,10 @@ def test_a_vote_on_each_band_would_invent_colours_and_is_refused(resize):
     with pytest.raises(TypeError, match="invent colours"):
         resize(image, (1, 3), axes=(0, 1), mode="label")
     assert resize(image.quantize(), (1, 4), mode="label").shape == (1, 4)
+
+
+def test_an_alpha_channel_takes_the_place_of_a_transparent_colour():
+    image = Image.new("RGB", (2, 2), (200, 0, 0))
+    image.info["transparency"] = (0, 0, 0)
+    image.putalpha(128)
+    assert pyinterp.resize(image, (1, 1), axes=(0, 1)).tolist() == [[[200, 0, 0, 128]]]

@@ -91,3 +91,32 @@ def test_a_netcdf_variable_is_masked_and_unpacked_as_its_slices_are(tmp_path, re
 def test_a_dask_array_of_masked_chunks_keeps_its_mask(resize):
     x = pytest.importorskip("dask.array").from_array(np.ma.masked_equal(HEIGHTS, -9999), 2)
     assert resize(x, **HALVED).tolist() == [[20, None]]
+
+
+@loads_rasters
+def test_a_raster_that_was_opened_masked_is_missing_outside(geotiff):
+    lazy = pytest.importorskip("pyinterp.dask")
+    x = pytest.importorskip("rioxarray").open_rasterio(geotiff, masked=True)[0, 0]
+    for warp in (pyinterp.warp, lazy.warp):
+        np.testing.assert_array_equal(warp(x, [[1, -1.5]], 3, nan="omit"), [np.nan, 10, 15])
+        np.testing.assert_array_equal(warp(x, [[1, -1]], 3, fill=0), [0, 10, 20])
+        np.testing.assert_array_equal(warp(x, [[1, -1]], 3, dtype="int16"), [0, 10, 20])
+    stacked = pyinterp.warp([x, np.asarray(x)], [[1, -1]], 2, axes=1)
+    np.testing.assert_array_equal(stacked, [[np.nan, 10]] * 2)
+
+
+def test_a_store_that_dask_wraps_keeps_its_no_data(tmp_path):
+    da, lazy = pytest.importorskip("dask.array"), pytest.importorskip("pyinterp.dask")
+    with pytest.importorskip("h5py").File(tmp_path / "heights.h5", "w") as file:
+        x = file.create_dataset("heights", data=HEIGHTS)
+        x.attrs["_FillValue"] = -9999
+        assert_halved(lazy.resize(da.from_array(x, 2, lock=True), **HALVED).compute())
+
+
+def test_lazy_positions_with_a_no_data_value_are_refused():
+    xarray, lazy = pytest.importorskip("xarray"), pytest.importorskip("pyinterp.dask")
+    offsets = xarray.DataArray([[0.0], [-9999], [0]], attrs={"_FillValue": -9999}).chunk()
+    with pytest.raises(TypeError, match="displacement has the no-data value -9999"):
+        lazy.warp(np.arange(3.0), displacement=offsets)
+    offsets.attrs["_FillValue"] = np.nan
+    assert lazy.sample(np.arange(1.0, 4), offsets).compute().tolist() == [1, 0, 1]

@@ -110,3 +110,9 @@ def test_positions_and_sizes_with_a_physical_unit_are_refused(quantity, use):
 
 def test_positions_may_be_in_pixels():
     assert pyinterp.sample(DATA, [[0, 0.5]] * units.pix).tolist() == [1]
+
+
+def test_a_lazy_result_has_its_fill_in_the_unit_of_the_data():
+    lazy = pytest.importorskip("pyinterp.dask")
+    y = lazy.warp([2.0, 4.0] * units.m, [[1, -1]], fill=50 * units.cm)
+    assert y.compute().tolist() == [0.5, 2]
