@@ -14,9 +14,9 @@ import pyinterp
 
 TURN = [[0.83, 0.31, -2.64], [-0.27, 0.94, 3.58]]
 CALLS = {
-    "shrink": (pyinterp.resize, reference.resize, (9, 17), {}),
-    "enlarge": (pyinterp.resize, reference.resize, (50, 91), {"boundary": "constant"}),
-    "warp": (pyinterp.warp, point_reference.warp, TURN, {}),
+    "shrink": ("resize", reference.resize, (9, 17), {}),
+    "enlarge": ("resize", reference.resize, (50, 91), {"boundary": "constant"}),
+    "warp": ("warp", point_reference.warp, TURN, {}),
 }
 
 
@@ -53,7 +53,8 @@ def draw_pixels(rng, channels, dtype, shape=(31, 70)):
     ],
 )
 def test_colours_are_weighted_by_alpha(name, mode, dtype, channels, axis, isa, on_every_device):
-    function, oracle, argument, options = CALLS[name]
+    operation, oracle, argument, options = CALLS[name]
+    function = getattr(pyinterp, operation)
     rng = np.random.default_rng(1)
     pixels, options = draw_pixels(rng, channels, dtype), options | {"mode": mode}
     x, axes = np.moveaxis(pixels, -1, axis).copy(), [k for k in range(3) if k != axis]

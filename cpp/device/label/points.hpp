@@ -26,17 +26,23 @@ struct PointTaps {
     const PointGeometry& geometry = job.geometry;
     const PointLocator<Index> locator(
         geometry, static_cast<Index>(geometry.first_point) + point.place.number);
-    std::int32_t ranks[kMaxSampledAxes][2], of_fill = plan::kLastShortRank;
-    PYINTERP_KEEP_LOOP
-    for (int axis = 0; axis < geometry.axis_count; ++axis) {
-      rank_axis(axis, locator.position_on(geometry.axes[axis]), ranks[axis], of_fill);
-    }
+    // Each tap finds its ranks again, as a table of them would not stay in registers.
+    const auto ranks_on = [&](int axis) {
+      return rank_axis(axis, locator.position_on(geometry.axes[axis]));
+    };
     for_each_tap([&](int number, Label label, float) {
       Rank rank{};
-      Kind{job}.for_each_factor(geometry.axis_count, number,
-                                [&](int axis, int t) { rank.order += ranks[axis][t]; });
+      Kind{job}.for_each_factor(geometry.axis_count, number, [&](int axis, int t) {
+        const AxisRanks ranks = ranks_on(axis);
+        rank.order += t == 0 ? ranks.lower : ranks.upper;
+      });
       visit(label, rank);
     });
+    std::int32_t of_fill = plan::kLastShortRank;
+    PYINTERP_KEEP_LOOP
+    for (int axis = 0; axis < geometry.axis_count; ++axis) {
+      of_fill = lesser(of_fill, ranks_on(axis).of_fill);
+    }
     return {0, of_fill};
   }
 
@@ -55,8 +61,11 @@ struct PointTaps {
   }
 
   // Short ranks, as on the CPU.
-  PYINTERP_DEVICE void rank_axis(int index, double position, std::int32_t* ranks,
-                                 std::int32_t& of_fill) const {
+  struct AxisRanks {
+    std::int32_t lower, upper, of_fill;
+  };
+
+  PYINTERP_DEVICE AxisRanks rank_axis(int index, double position) const {
     const SampledAxis& axis = job.geometry.axes[index];
     const double whole = math::floor(position);
     const double fraction = position - whole >= 0 ? position - whole : 0;
@@ -68,15 +77,15 @@ struct PointTaps {
     const std::int32_t upper = is_up ? 0 : greater(-way, 1) * plan::kShortOrders - step;
 
     std::int32_t alone = 0;  // of a tap that has all the weight inside
+    std::int32_t of_fill = plan::kLastShortRank;
     if (axis.boundary == Boundary::constant && whole < 0) {
-      alone = upper, of_fill = lesser(of_fill, lower);
+      alone = upper, of_fill = lower;
     } else if (axis.boundary == Boundary::constant &&
                position > static_cast<double>(axis.size - 1)) {
-      alone = lower, of_fill = lesser(of_fill, upper);
+      alone = lower, of_fill = upper;
     }
     const bool has_both = point.tap(index, 0).weight > 0 && point.tap(index, 1).weight > 0;
-    ranks[0] = has_both ? lower : alone;
-    ranks[1] = has_both ? upper : alone;
+    return {has_both ? lower : alone, has_both ? upper : alone, of_fill};
   }
 };
 
