@@ -21,7 +21,7 @@ using plan::StridedLoop;
 // Ten times the widest halo, and an odd number of cache lines, which spreads them over L1.
 constexpr std::int64_t kSegment = 33 * 16;
 // A tile sits in L1, unless its rows are runs of memory, which must be long to be prefetched.
-constexpr std::int64_t kTileBytes = 16 << 10, kRunBytes = 512, kMostTileBytes = 256 << 10;
+constexpr std::int64_t kTileBytes = 16 << 10, kRunBytes = 2048, kMostTileBytes = 256 << 10;
 
 // A set of lines, cut into tiles along its two innermost loops.
 class TiledLines {
