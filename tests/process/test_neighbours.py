@@ -86,10 +86,8 @@ def results_as_pytorchs_team_comes_and_goes():
     x.exp()
     before = set(os.listdir("/proc/self/task"))
     expected = pyinterp.resize(x.numpy(), scale=1.5)
-    while not (workers := set(os.listdir("/proc/self/task")) - before):
-        time.sleep(0.05)
-        pyinterp.resize(x.numpy(), scale=1.5)
-    threads, worker = before | workers, max(workers, key=int)
+    threads = set(os.listdir("/proc/self/task"))
+    (worker,) = threads - before
     are_right = set()
 
     def wakes_our_worker(between_calls):

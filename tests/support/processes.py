@@ -10,7 +10,8 @@ import tempfile
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[1]
-CONTROLS = ("OMP_", "GOMP_", "KMP_", "PYINTERP_")
+# A Dask cluster leaves MKL_NUM_THREADS=1 behind, which PyTorch hands on to OpenMP.
+CONTROLS = ("OMP_", "GOMP_", "KMP_", "MKL_", "PYINTERP_")
 HANG_SECONDS = 120
 
 
