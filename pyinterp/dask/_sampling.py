@@ -20,7 +20,7 @@ from ..ops.warp import index_matrix
 from ._chunks import ChunksLike
 from ._point_graph import lazy_sampling
 from ._sources import source_of
-from ._stores import as_sliceable, empty_piece, fill_for, no_data_of
+from ._stores import as_sliceable, declared_no_data, empty_piece, fill_for
 
 
 def sample(
@@ -161,7 +161,7 @@ def _as_positions(name: str, value: Any) -> Any:
     if not isinstance(value, Tensor) and (not hasattr(value, "shape") or unit_of(value)):
         value = value if isinstance(value, (str, os.PathLike)) else arrays.as_numbers(name, value)
     array = as_sliceable(name, value)
-    no_data = no_data_of(name, value, array.dtype)
+    no_data = declared_no_data(name, value, array.dtype)
     if numbers := [each for each in no_data if each == each]:
         raise TypeError(
             f"{name} has the no-data value {numbers[0]}, which would be taken for a position; pass"

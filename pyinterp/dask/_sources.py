@@ -27,10 +27,10 @@ from ..ops import masked
 from ..ops.arrays import Array
 from ._stores import (
     as_sliceable,
+    declared_no_data,
     empty_piece,
     grain_of,
     in_memory,
-    no_data_of,
     token_of,
     wrapped_store,
 )
@@ -72,8 +72,8 @@ def source_of(x: Any) -> Source:
             array._meta
         ):
             array = da.map_blocks(in_memory, "x", array, meta=piece)
-    kind = DaskSource if isinstance(array, da.Array) else StoreSource
-    return kind(array, no_data_of("x", x, array.dtype), traits)
+    source_type = DaskSource if isinstance(array, da.Array) else StoreSource
+    return source_type(array, declared_no_data("x", x, array.dtype), traits)
 
 
 def joined(shape: Shape, places: Sequence[Any], pieces: Sequence[Any]) -> Array:
@@ -128,9 +128,7 @@ class Source:
 
     grain: Shape
 
-    def __init__(
-        self, array: Any, no_data: Sequence[Any] = (), traits: Traits = PLAIN.traits
-    ) -> None:
+    def __init__(self, array: Any, no_data: Sequence[Any], traits: Traits) -> None:
         self.array = array
         self.shape: Shape = tuple(array.shape)
         piece = empty_piece("x", array)
@@ -175,8 +173,10 @@ class Source:
 class StoreSource(Source):
     """Anything that slices as NumPy does. Each task reads for itself, so nothing is kept."""
 
-    def __init__(self, array: Any, *claims: Any) -> None:
-        super().__init__(array, *claims)
+    def __init__(
+        self, array: Any, no_data: Sequence[Any] = (), traits: Traits = PLAIN.traits
+    ) -> None:
+        super().__init__(array, no_data, traits)
         self.grain = grain_of(array)
 
     def _read(self, region: Region) -> Array:
@@ -193,8 +193,10 @@ class StoreSource(Source):
 class DaskSource(Source):
     """A Dask array. Tasks depend on the chunks that they overlap, if those are known in time."""
 
-    def __init__(self, array: da.Array, *claims: Any) -> None:
-        super().__init__(array.copy(), *claims)  # Assignment changes a Dask array in place.
+    def __init__(
+        self, array: da.Array, no_data: Sequence[Any] = (), traits: Traits = PLAIN.traits
+    ) -> None:
+        super().__init__(array.copy(), no_data, traits)  # Assignment changes a Dask array in place.
         self.grain = tuple(max(*lengths, 1) for lengths in array.chunks)
         self._edges = [list(itertools.accumulate(lengths, initial=0)) for lengths in array.chunks]
 

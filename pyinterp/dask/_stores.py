@@ -81,7 +81,7 @@ def wrapped_store(x: da.Array) -> Any:
     return x.dask[key] if key in x.dask.layers else None
 
 
-def no_data_of(name: str, value: Any, dtype: np.dtype[Any]) -> list[Any]:
+def declared_no_data(name: str, value: Any, dtype: np.dtype[Any]) -> list[Any]:
     """Return the no-data values among its attributes, which `from_array` leaves in the store."""
     store = wrapped_store(value) if isinstance(value, da.Array) else value
     return _intake.no_data_values(name, store, dtype)

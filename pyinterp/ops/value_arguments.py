@@ -53,9 +53,10 @@ def _checked_share(min_weight: Any) -> float:
 def _fill_fields(job: Separable | Sampling, fill: Any, is_masked: bool) -> dict[str, Any]:
     dtype, shape = job.target_dtype, job.source_shape
     if type(fill) not in (int, float, complex):
-        if _intake.read("fill", fill)[1].traits.is_masked:
+        _, metadata = _intake.read("fill", fill)
+        if metadata.traits.is_masked:
             raise TypeError("fill has a mask, which would be ignored; pass np.nan for no data")
-        if _intake.read("fill", fill)[1].unit is not None:
+        if metadata.unit is not None:
             fill = _intake.as_pure_numbers("fill", fill, ("",))
     if not arguments.is_sequence(fill):
         return {"fill": arrays.checked_fill(fill, dtype, is_masked), "fills": None}
