@@ -22,7 +22,7 @@ if(CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 add_library(pyinterp_options INTERFACE)
-# Without contraction, rounding is what the source says, which Wide and "same bits" rely on.
+# Without contraction, rounding is what the source says, which DoubleDouble and "same bits" rely on.
 # The other two flags let loops vectorise and change no value.
 target_compile_options(pyinterp_options INTERFACE
   -ffp-contract=off -fno-math-errno -fno-trapping-math

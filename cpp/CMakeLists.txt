@@ -50,7 +50,7 @@ add_library(pyinterp STATIC
   cpu/label/tally.cpp
   cpu/label/tile_vote.cpp
   cpu/point/points.cpp
-  cpu/point/wide.cpp
+  cpu/point/double_double.cpp
   cpu/point/wide_sums.cpp
   cpu/separable/pass.cpp
   cpu/separable/resize.cpp

@@ -71,7 +71,7 @@ if _typing.TYPE_CHECKING:
         set_num_threads,
         synchronize,
     )
-    from ._core.device import DeviceArray
+    from ._device import DeviceArray
     from .autograd import Tape, Tensor, grad, jvp, value_and_grad, vjp
     from .ops.affine_grid import affine_grid
     from .ops.conv_transpose import conv_transpose1d, conv_transpose2d, conv_transpose3d
@@ -89,7 +89,7 @@ else:
     _PACKAGES = ("ndimage", "nn", "onnx")
     _NAMES_BY_MODULE = {
         "_control": "devices get_num_threads info release_memory set_num_threads synchronize",
-        "_core.device": "DeviceArray",
+        "_device": "DeviceArray",
         "autograd": "Tape Tensor grad jvp value_and_grad vjp",
         "ops.affine_grid": "affine_grid",
         "ops.conv_transpose": "conv_transpose1d conv_transpose2d conv_transpose3d",

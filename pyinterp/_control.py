@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TypedDict
 
 from ._core import caches, native
-from ._core.device import HOST, dlpack, registry
+from ._device import HOST, dlpack, registry
 from .ops.arguments import integer
 
 

@@ -1,5 +1,5 @@
 // The separable engine's workloads.
-#include "pyinterp/resize.hpp"
+#include "cpu/resize.hpp"
 #include "timing.hpp"
 #include "workloads.hpp"
 

@@ -93,7 +93,7 @@ void copy_block(const Block& source, const Block& target) {
     case 8:
       return copy_items<std::uint64_t>(nest, swaps);
     default:
-      return copy_items<Wide>(nest, false);
+      return copy_items<DoubleDouble>(nest, false);
   }
 }
 
@@ -101,7 +101,7 @@ void convert_block(const Block& source, const Block& target, Convert convert) {
   for_each_run(source, target, convert);
 }
 
-void add_to_block(const Block& block, Wide value) {
+void add_to_block(const Block& block, DoubleDouble value) {
   if (block.dtype == DType::float32) return add_to_items(block, static_cast<float>(value.high));
   if (block.dtype == DType::float64) return add_to_items(block, value.high);
   add_to_items(block, value);

@@ -8,7 +8,7 @@
 #include "cpu/kernels.hpp"
 #include "plan/limits.hpp"
 #include "plan/strided_loop.hpp"
-#include "pyinterp/wide.hpp"
+#include "pyinterp/double_double.hpp"
 
 namespace pyinterp::cpu {
 
@@ -124,6 +124,6 @@ void copy_block(const Block& source, const Block& target);
 void convert_block(const Block& source, const Block& target, Convert convert);
 
 // Adds to every item of a block of a compute type.
-void add_to_block(const Block& block, Wide value);
+void add_to_block(const Block& block, DoubleDouble value);
 
 }  // namespace pyinterp::cpu

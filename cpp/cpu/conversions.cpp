@@ -17,7 +17,8 @@ void to_wide(const std::byte* source, std::byte* target, std::ptrdiff_t count) {
   for (std::ptrdiff_t i = 0; i < count; ++i) {
     T item;
     std::memcpy(&item, source + i * sizeof item, sizeof item);
-    const Wide value = Wide::sum(static_cast<double>(item - item % 2048), item % 2048);
+    const DoubleDouble value =
+        DoubleDouble::sum(static_cast<double>(item - item % 2048), item % 2048);
     std::memcpy(target + i * sizeof value, &value, sizeof value);
   }
 }
@@ -26,7 +27,7 @@ template <class T>
 void from_wide(const std::byte* source, std::byte* target, std::ptrdiff_t count) {
   using Limits = std::numeric_limits<T>;
   for (std::ptrdiff_t i = 0; i < count; ++i) {
-    Wide value;
+    DoubleDouble value;
     std::memcpy(&value, source + i * sizeof value, sizeof value);
     if (!(std::abs(value.high) < 0x1p65)) {
       value = std::isnan(value.high) ? 0 : std::copysign(0x1p65, value.high);
@@ -50,21 +51,21 @@ Convert for_integer(DType dtype, Choose choose) {
   return choices[static_cast<int>(dtype)];
 }
 
-Convert conversion_to_wide(DType from) {
+Convert conversion_to_double_double(DType from) {
   return for_integer(from, []<class T>(T) -> Convert {
     return to_wide<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>>;
   });
 }
 
-Convert conversion_from_wide(DType to) {
+Convert conversion_from_double_double(DType to) {
   return for_integer(to, []<class T>(T) -> Convert { return from_wide<T>; });
 }
 
 }  // namespace
 
 Convert find_conversion(const Kernels& kernels, DType from, DType to) {
-  if (to == DType::wide) return conversion_to_wide(from);
-  if (from == DType::wide) return conversion_from_wide(to);
+  if (to == DType::double_double) return conversion_to_double_double(from);
+  if (from == DType::double_double) return conversion_from_double_double(to);
   const Conversions& reading = kernels.conversions[static_cast<int>(from)];
   const Conversions& writing = kernels.conversions[static_cast<int>(to)];
   if (to == DType::float64) return reading.to_double;
@@ -72,8 +73,8 @@ Convert find_conversion(const Kernels& kernels, DType from, DType to) {
   return to == DType::float32 ? reading.to_float : writing.from_float;
 }
 
-void encode_item(const Kernels& kernels, Wide value, DType dtype, std::byte* item) {
-  const DType from = is_integer(dtype) ? DType::wide : DType::float64;
+void encode_item(const Kernels& kernels, DoubleDouble value, DType dtype, std::byte* item) {
+  const DType from = is_integer(dtype) ? DType::double_double : DType::float64;
   find_conversion(kernels, from, dtype)(reinterpret_cast<const std::byte*>(&value), item, 1);
 }
 

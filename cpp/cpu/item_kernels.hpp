@@ -4,7 +4,7 @@
 #include "cpu/item_bits.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/simd/codec.hpp"
-#include "pyinterp/overflow.hpp"
+#include "plan/overflow.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 

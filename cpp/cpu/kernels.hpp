@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "cpu/transfer/kernels.hpp"
+#include "plan/missing.hpp"
 #include "pyinterp/dtype.hpp"
-#include "pyinterp/missing.hpp"
 
 namespace pyinterp::cpu {
 

@@ -1,4 +1,4 @@
-#include "pyinterp/magnitude.hpp"
+#include "cpu/magnitude.hpp"
 
 #include <algorithm>
 #include <atomic>

@@ -1,5 +1,5 @@
 // Hands a resize to the engine that sums, or to the one that votes.
-#include "pyinterp/resize.hpp"
+#include "cpu/resize.hpp"
 
 #include <optional>
 

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "plan/missing.hpp"
+#include "plan/spline/problem.hpp"
 #include "pyinterp/array.hpp"
-#include "pyinterp/missing.hpp"
-#include "pyinterp/prefilter.hpp"
 
 namespace pyinterp::plan {
 
@@ -15,7 +15,7 @@ inline void require(bool is_true, const char* rule) {
 }
 
 inline void check_dtype(DType dtype) {
-  require(DType::boolean <= dtype && dtype < DType::wide,
+  require(DType::boolean <= dtype && dtype < DType::double_double,
           "an array's dtype must be from boolean to float64");
 }
 

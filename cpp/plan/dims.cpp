@@ -23,7 +23,7 @@ void check(const ResizeProblem& problem) {
 
   const bool has_fills = !problem.fills.empty(), has_alpha = problem.alpha_axis >= 0;
   require(!(has_fills || has_alpha || problem.marks.any()) ||
-              !(problem.transposed || problem.wide || is_vote(problem)),
+              !(problem.transposed || problem.needs_double_double || is_vote(problem)),
           "fills, alpha and marks are not for a transpose, wide sums or a vote");
   require(!(has_fills || has_alpha) || !(problem.omits_nan || problem.marks.any()),
           "fills and alpha are not for missing samples");

@@ -8,8 +8,8 @@
 #include <string>
 
 #include "plan/checks.hpp"
+#include "plan/reach.hpp"
 #include "plan/spline/tables.hpp"
-#include "pyinterp/reach.hpp"
 
 namespace pyinterp::plan {
 namespace {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "plan/range.hpp"
+#include "plan/resize_problem.hpp"
 #include "plan/spline/rows.hpp"
-#include "pyinterp/resize.hpp"
 
 namespace pyinterp::plan {
 
@@ -57,7 +57,7 @@ class ResizedAxis {
   };
   Repetition repetition() const;
 
-  // Real is double or Wide.
+  // Real is double or DoubleDouble.
   template <class Real>
   WeightTable<Real> table(Range targets) const;
 

@@ -274,6 +274,6 @@ WeightTable<Real> ResizedAxis::table(Range targets) const {
 }
 
 template WeightTable<double> ResizedAxis::table(Range) const;
-template WeightTable<Wide> ResizedAxis::table(Range) const;
+template WeightTable<DoubleDouble> ResizedAxis::table(Range) const;
 
 }  // namespace pyinterp::plan

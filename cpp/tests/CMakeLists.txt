@@ -1,12 +1,10 @@
 foreach(name convolution labels points prefilter primitives quota refusals resize threads)
   add_executable(test_${name} test_${name}.cpp)
   target_link_libraries(test_${name} PRIVATE pyinterp pyinterp_options)
+  target_include_directories(test_${name} PRIVATE ..)
   add_test(NAME ${name} COMMAND test_${name})
 endforeach()
 
-foreach(name quota threads)
-  target_include_directories(test_${name} PRIVATE ..)
-endforeach()
 find_package(OpenMP QUIET COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)
   target_link_libraries(test_threads PRIVATE OpenMP::OpenMP_CXX)

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "cpu/point/points.hpp"
 #include "pyinterp/array.hpp"
-#include "pyinterp/points.hpp"
 
 // Samples `channels` arrays of the shape `input` at the points of `output`. Coords are float32.
 inline pyinterp::PointProblem image_problem(pyinterp::DType dtype, std::vector<std::int64_t> input,

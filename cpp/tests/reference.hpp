@@ -7,7 +7,7 @@
 #include <numbers>
 #include <vector>
 
-#include "pyinterp/resize.hpp"
+#include "cpu/resize.hpp"
 
 namespace reference {
 

@@ -1,6 +1,6 @@
 // The prefilter on every instruction set: the spline of its coefficients must hit the samples.
 #include "checks.hpp"
-#include "pyinterp/prefilter.hpp"
+#include "cpu/spline/prefilter.hpp"
 
 namespace {
 

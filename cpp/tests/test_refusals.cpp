@@ -3,10 +3,10 @@
 #include <stdexcept>
 
 #include "checks.hpp"
+#include "cpu/spline/prefilter.hpp"
 #include "image_problem.hpp"
 #include "pyinterp/affine_grid.hpp"
 #include "pyinterp/convolution.hpp"
-#include "pyinterp/prefilter.hpp"
 
 namespace {
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .._core.layout import Shape
-from ..autograd import RESULT, Outline
+from .._layout import Shape
+from ..autograd import RESULT, ShapeDtype
 from ..ops import arguments
 from .call import Call
 from .framework import Array, Framework
@@ -25,7 +25,7 @@ class _Way(NamedTuple):
 def apply_batched(
     framework: Framework,
     call: Call,
-    inputs: Sequence[Array | Outline],
+    inputs: Sequence[Array | ShapeDtype],
     axes: Sequence[int | None],
     size: int,
 ) -> tuple[Sequence[Array], list[int]]:
@@ -41,10 +41,10 @@ def apply_batched(
         outputs = framework.loop(call, inputs, tuple(mapped))
         return outputs, [0] * len(outputs)
 
-    def placed(x: Array | Outline, shape: Shape, axis: int) -> Array | Outline:
+    def placed(x: Array | ShapeDtype, shape: Shape, axis: int) -> Array | ShapeDtype:
         whole = (size * shape[0], *shape[1:]) if way.joins else (*shape[:axis], size, *shape[axis:])
-        if isinstance(x, Outline):
-            return Outline(whole, x.dtype, x.device)
+        if isinstance(x, ShapeDtype):
+            return ShapeDtype(whole, x.dtype, x.device)
         x = xp.broadcast_to(x, (size, *shape))
         return x.reshape(whole) if way.joins else xp.moveaxis(x, 0, axis)
 

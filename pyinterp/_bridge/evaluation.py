@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .._core.layout import Shape
-from ..autograd import Outline, Tape
+from .._layout import Shape
+from ..autograd import ShapeDtype, Tape
 from ..autograd.backward import BackwardPass
 from ..autograd.deferred import Deferred
 from ..autograd.dtypes import Value
@@ -28,7 +28,7 @@ def evaluate(call: Call, inputs: Sequence[Value]) -> Sequence[Value]:
         return _apply(call, inputs)
     first = call.slots.first_cotangent
     if first == 1 and not call.pulled_from().reads([True])[0]:
-        return _transpose(call, Outline.of(inputs[0])).run(inputs[1:])
+        return _transpose(call, ShapeDtype.of(inputs[0])).run(inputs[1:])
     # A constant matrix stays an array, so that a warp that only moves samples does so here too.
     matrix = next((slot for slot in range(first) if call.is_matrix(slot)), None)
     lazy = (
@@ -58,34 +58,36 @@ def _pullback(call: Call, inputs: Sequence[Value]) -> BackwardPass:
 
 
 @functools.lru_cache(maxsize=256)
-def _transpose(call: Call, x: Outline) -> BackwardPass:
+def _transpose(call: Call, x: ShapeDtype) -> BackwardPass:
     """The pullback of a linear operation holds no array, so it can be used again."""
     return _pullback(call, [Deferred.holding(x.stand_in(), {})])
 
 
 @functools.lru_cache(maxsize=256)
-def outputs_of(call: Call, inputs: tuple[Outline, ...]) -> tuple[Outline, ...]:
+def outputs_of(call: Call, inputs: tuple[ShapeDtype, ...]) -> tuple[ShapeDtype, ...]:
     """Check the arguments, with the operation's own errors, and outline the outputs."""
     if call.pullbacks:
         return tuple(inputs[slot] for slot in call.slots.sources)
-    return (Outline(_checked_shape(call, inputs), result_dtype(call, inputs[0]), inputs[0].device),)
+    return (
+        ShapeDtype(_checked_shape(call, inputs), result_dtype(call, inputs[0]), inputs[0].device),
+    )
 
 
-def result_dtype(call: Call, data: Outline) -> np.dtype[Any]:
+def result_dtype(call: Call, data: ShapeDtype) -> np.dtype[Any]:
     if call.name == "affine_grid" and arrays.is_integer(data.dtype):
         return _FLOAT64
     dtype: np.dtype[Any] | None = call.constants().get("dtype")
     return data.dtype if dtype is None else dtype
 
 
-def _checked_shape(call: Call, inputs: Sequence[Outline]) -> Shape:
+def _checked_shape(call: Call, inputs: Sequence[ShapeDtype]) -> Shape:
     """Call the operation on Deferred inputs, with the nearest settings that Tensors allow."""
     keywords = call.keywords([_deferred(x.shape, x.dtype) for x in inputs])
     data, dtype = inputs[0], result_dtype(call, inputs[0])
     has_stages = call.weighs_by_values or isinstance(keywords.get("fill"), tuple)
     if has_stages or is_vote(call) or (arrays.is_integer(dtype) and "dtype" in keywords):
         # Values are read and Tensors refused last, so errors speak of the user's own settings.
-        unreadable = Deferred(Outline(data.shape, data.dtype), _stop_at_values, {})
+        unreadable = Deferred(ShapeDtype(data.shape, data.dtype), _stop_at_values, {})
         with contextlib.suppress(arrays.NoGradientError, _ValuesNeededError):
             call.function(**keywords | {call.operation.operands[0]: unreadable})
     if has_stages:
@@ -110,7 +112,7 @@ def _stop_at_values() -> NoReturn:
 
 
 def _deferred(shape: Shape, dtype: np.dtype[Any]) -> Deferred:
-    return Deferred.holding(Outline(shape, dtype).stand_in(), {})
+    return Deferred.holding(ShapeDtype(shape, dtype).stand_in(), {})
 
 
 def is_vote(call: Call) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, ParamSpec, TypeAlias
 
 import numpy as np
 
-from ..autograd import Outline
+from ..autograd import ShapeDtype
 from ..ops import arguments, arrays, labels, point_arguments
 from . import evaluation
 from .call import Call
@@ -50,14 +50,14 @@ class Framework(abc.ABC):
         """Return what the user's `dtype` means in this framework."""
 
     @abc.abstractmethod
-    def outline(self, x: Array) -> Outline: ...
+    def outline(self, x: Array) -> ShapeDtype: ...
 
     @abc.abstractmethod
     def check(self, call: Call, inputs: Sequence[Array]) -> None:
         """Raise what running the call would raise for its arguments."""
 
     @abc.abstractmethod
-    def apply(self, call: Call, inputs: Sequence[Array | Outline]) -> Sequence[Array]:
+    def apply(self, call: Call, inputs: Sequence[Array | ShapeDtype]) -> Sequence[Array]:
         """Run a call differentiably. An input that it does not read may be an outline."""
 
     @abc.abstractmethod
@@ -70,7 +70,7 @@ class Framework(abc.ABC):
         """Call a function for each index of the first axis, and stack its outputs."""
 
     def loop(
-        self, call: Call, inputs: Sequence[Array | Outline], mapped: tuple[int, ...]
+        self, call: Call, inputs: Sequence[Array | ShapeDtype], mapped: tuple[int, ...]
     ) -> Sequence[Array]:
         """Run a call for each index of the first axis of the `mapped` inputs."""
 
@@ -80,7 +80,7 @@ class Framework(abc.ABC):
 
         return self.map(apply_to_one, [inputs[slot] for slot in mapped])
 
-    def check_gradients(self, call: Call, data: Outline, needed: Sequence[bool]) -> None:
+    def check_gradients(self, call: Call, data: ShapeDtype, needed: Sequence[bool]) -> None:
         """Refuse the `needed` gradients, if the user may expect them and there are none."""
         if call.pullbacks:
             return

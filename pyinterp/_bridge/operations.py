@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .._core.layout import Shape
+from .._layout import Shape
 from ..ops import conv_rules, point_rules
 from ..ops.affine_grid import affine_grid
 from ..ops.conv_transpose import conv_transpose1d, conv_transpose2d, conv_transpose3d

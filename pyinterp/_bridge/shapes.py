@@ -10,7 +10,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from .._core.layout import Shape
+from .._layout import Shape
 from ..ops import arguments, conv_arguments
 from ..ops.box import box_span
 

@@ -15,5 +15,6 @@ target_compile_definitions(native PRIVATE NPY_NO_DEPRECATED_API=NPY_1_7_API_VERS
   PYINTERP_VERSION="${SKBUILD_PROJECT_VERSION_FULL}")
 # It only passes arguments on, so -O3 would buy nothing for its time.
 target_compile_options(native PRIVATE $<$<CONFIG:Release>:-O2>)
+target_include_directories(native PRIVATE "${PROJECT_SOURCE_DIR}/cpp")
 target_link_libraries(native PRIVATE pyinterp Python::NumPy)
 install(TARGETS native DESTINATION pyinterp/_core)

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._device import HOST, device_of, empty, moved
+from .._layout import Layout, Shape
 from . import caches, native
-from .device import HOST, device_of, empty, moved
-from .layout import Layout, Shape
 
 Array = NDArray[Any]
 

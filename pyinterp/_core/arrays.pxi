@@ -60,8 +60,8 @@ cdef library.DType dtype_of(layout) except *:
     return <library.DType><int>dtype_numbers[dtype.type]
 
 
-cdef library.Wide wide_of(number) except *:
-    cdef library.Wide result
+cdef library.DoubleDouble wide_of(number) except *:
+    cdef library.DoubleDouble result
     result.high = number
     result.low = number - int(result.high) if isinstance(number, int) else 0
     return result

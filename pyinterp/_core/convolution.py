@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._device import HOST, AnyArray, common_device, device_of, empty_with, registry, zeros
+from .._layout import Layout, Shape
 from . import caches, native
-from .device import HOST, AnyArray, common_device, device_of, empty_with, registry, zeros
-from .layout import Layout, Shape
 
 # The three arrays: a transposed convolution's input, its output and its weight.
 COARSE, FINE, WEIGHT = range(3)

@@ -81,7 +81,7 @@ cdef extern from "pyinterp/device_array.hpp" namespace "pyinterp::device" nogil:
                 const vector[Operand]& factors, int64_t divisor) except +raise_in_python
 
 
-cdef extern from "pyinterp/device_plans.hpp" namespace "pyinterp::device" nogil:
+cdef extern from "device/plans.hpp" namespace "pyinterp::device" nogil:
     cppclass ResizePlan:
         ResizePlan(const Device& device, const ResizeProblem& problem) except +raise_in_python
         void run(const void* source, void* target) except +raise_in_python

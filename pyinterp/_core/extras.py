@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .layout import Shape, packed_strides
+from .._layout import Shape, packed_strides
 
 
 class Fills(NamedTuple):

@@ -17,7 +17,7 @@ cdef extern from "pyinterp/runtime.hpp" namespace "pyinterp":
     void set_num_threads(int count) except +
 
 
-cdef extern from "pyinterp/resize.hpp" namespace "pyinterp" nogil:
+cdef extern from "cpu/resize.hpp" namespace "pyinterp" nogil:
     enum class DType:
         pass
     enum class Filter:
@@ -29,7 +29,7 @@ cdef extern from "pyinterp/resize.hpp" namespace "pyinterp" nogil:
     enum class Align:
         pass
 
-    cppclass Wide:
+    cppclass DoubleDouble:
         double high, low
 
     cppclass ArrayLayout:
@@ -65,11 +65,11 @@ cdef extern from "pyinterp/resize.hpp" namespace "pyinterp" nogil:
         ArrayLayout source, target
         vector[ResizeAxis] axes
         bool transposed
-        Wide fill
-        bool wide, omits_nan, rounds_away, is_precise
+        DoubleDouble fill
+        bool needs_double_double, omits_nan, rounds_away, is_precise
         double min_weight
         Marks marks
-        vector[Wide] fills
+        vector[DoubleDouble] fills
         vector[int64_t] fill_strides
         int alpha_axis
 
@@ -78,11 +78,11 @@ cdef extern from "pyinterp/resize.hpp" namespace "pyinterp" nogil:
         void run(const void* source, void* target, Masks masks) except +
 
 
-cdef extern from "pyinterp/magnitude.hpp" namespace "pyinterp" nogil:
+cdef extern from "cpu/magnitude.hpp" namespace "pyinterp" nogil:
     double largest_magnitude(const ArrayLayout& layout, const void* items) except +
 
 
-cdef extern from "pyinterp/prefilter.hpp" namespace "pyinterp" nogil:
+cdef extern from "cpu/spline/prefilter.hpp" namespace "pyinterp" nogil:
     const int64_t kLongestWholeLine
     int spline_horizon(Filter filter, DType compute) except +
 
@@ -103,7 +103,7 @@ cdef extern from "pyinterp/prefilter.hpp" namespace "pyinterp" nogil:
         void run(const void* source, void* target) except +
 
 
-cdef extern from "pyinterp/points.hpp" namespace "pyinterp" nogil:
+cdef extern from "cpu/point/points.hpp" namespace "pyinterp" nogil:
     const int kMaxSampledAxes, kMaxTapsPerPoint, kMaxPointDims, kMaxDerivative
 
     struct SampledAxis:
@@ -136,11 +136,11 @@ cdef extern from "pyinterp/points.hpp" namespace "pyinterp" nogil:
         PositionRule positions
         int tail
         bool omits_nan, rounds_away, is_precise, has_alpha
-        Wide* fill
+        DoubleDouble* fill
         double min_weight
         int64_t whole_size
         Marks marks
-        const Wide* fills
+        const DoubleDouble* fills
 
     struct PointSource:
         const void* coords

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .._device import registry
+from .._layout import Layout, packed_strides
 from . import native
-from .device import registry
-from .layout import Layout, packed_strides
 from .precision import rounded_away
 
 if TYPE_CHECKING:

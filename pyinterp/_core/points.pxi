@@ -39,7 +39,7 @@ cdef class PointPlan:
         cdef library.PointProblem problem = library.PointProblem()
         cdef library.ArrayLayout layout
         cdef library.SampledAxis* sampled
-        cdef vector[library.Wide] channel_fills
+        cdef vector[library.DoubleDouble] channel_fills
         cdef int k
         if len(axes) > MAX_SAMPLED_AXES or max(len(carried), len(points)) >= library.kMaxPointDims:
             raise ValueError("at most 32 axes may be longer than 1")

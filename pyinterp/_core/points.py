@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._device import HOST, common_device, device_of, empty, empty_with, moved, zeros
+from .._layout import Layout, Shape, replaced
 from . import caches, native
-from .device import HOST, common_device, device_of, empty, empty_with, moved, zeros
 from .extras import Fills, Marks
-from .layout import Layout, Shape, replaced
 from .point_plans import MatrixOutline, new_plan, sums_layout, values_layout
 from .precision import is_beyond_float64, may_be_beyond_float64
 from .prefilter import Prefilter

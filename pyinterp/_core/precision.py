@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._layout import unbroadcast
 from . import native
-from .layout import unbroadcast
 
 _FLOAT64_INTEGER_LIMIT = 2**40
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._layout import Shape
 from . import caches
-from .layout import Shape
 from .precision import has_holes
 from .separable import converted, transposed_prefilter
 from .splines import PrefilterAxis, coefficients, compute_dtype, spoilt, without_holes

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._device import device_of, empty_with
+from .._layout import Layout
 from . import native
-from .device import device_of, empty_with
-from .layout import Layout
 
 # What is left of a call once its plan is made. It takes the input, `out` or None, and any masks.
 Runner = Callable[..., NDArray[Any]]

@@ -36,7 +36,7 @@ cdef class ResizePlan:
         problem.transposed = job.is_transposed
         problem.omits_nan, problem.rounds_away = job.omits_nan, job.rounds_away
         problem.fill = wide_of(job.fill.real)
-        problem.wide, problem.is_precise = wide, job.is_precise
+        problem.needs_double_double, problem.is_precise = wide, job.is_precise
         problem.min_weight = job.min_weight
         read_marks(job.marks, problem.marks)
         if job.alpha is not None:

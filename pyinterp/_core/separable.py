@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._device import HOST, common_device, empty, registry
+from .._layout import Layout, Shape, replaced
 from . import caches, native, runners
-from .device import HOST, common_device, empty, registry
 from .extras import Fills, Marks
-from .layout import Layout, Shape, replaced
 from .precision import has_holes, is_beyond_float64, may_be_beyond_float64, rounded_away
 from .runners import Runner
 from .splines import (

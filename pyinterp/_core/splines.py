@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._device import HOST, common_device, registry
+from .._layout import Layout
 from . import caches, native, runners
-from .device import HOST, common_device, registry
-from .layout import Layout
 from .precision import is_beyond_float64, may_be_beyond_float64
 
 # The most that the prefilter of each spline magnifies one axis by.

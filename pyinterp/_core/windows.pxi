@@ -1,6 +1,6 @@
 # What a caller needs to run an operation a part at a time.
 
-cdef extern from "pyinterp/reach.hpp":
+cdef extern from "plan/reach.hpp":
     double c_resize_reach "pyinterp::resize_reach"(library.ResizeAxis& axis, int64_t inputs,
                                                    int64_t outputs) except +
     double c_filter_radius "pyinterp::filter_radius"(library.Filter filter)

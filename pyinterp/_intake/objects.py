@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.device import AnyArray, DeviceArray, as_array, dlpack
+from .._device import AnyArray, DeviceArray, as_array, dlpack
 from .metadata import PLAIN, Metadata, Traits
 from .stored import has_nan_for_no_data, no_data_values
 from .units import magnitude, unit_of

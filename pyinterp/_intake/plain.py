@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.device import AnyArray
+from .._device import AnyArray
 from .metadata import PLAIN, Metadata, Traits
 from .objects import read
 from .units import in_unit

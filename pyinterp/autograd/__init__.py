@@ -4,7 +4,7 @@ Operations join it through `apply_linear`, or through `apply_operation` if they 
 """
 
 from . import rules as rules  # Importing the rules registers them.
-from .deferred import Outline
+from .deferred import ShapeDtype
 from .linear import LinearMap, apply_linear
 from .operation import RESULT, apply_operation
 from .parameter import Parameter
@@ -16,8 +16,8 @@ from .transforms import grad, jvp, value_and_grad, vjp
 __all__ = [
     "RESULT",
     "LinearMap",
-    "Outline",
     "Parameter",
+    "ShapeDtype",
     "Tape",
     "Tensor",
     "apply_linear",

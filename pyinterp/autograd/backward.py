@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from .._core.device import as_array, zeros
+from .._device import as_array, zeros
 from .dtypes import DType, Value, accumulator, cast, widen
 from .linear import LinearBackward
 from .memory import Array, Borrowed, Memory, owner

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._core.device import full, mixed_devices
+from .._device import full, mixed_devices
 from .dtypes import DType, Value, accumulator, is_differentiable
 from .tensor import as_array_or_tensor, device_of
 from .transfer import move

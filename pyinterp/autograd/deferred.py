@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._core.device import HOST, as_array, zeros
+from .._device import HOST, as_array, zeros
 from .dtypes import DType, Value
 from .memory import Array, Memory
 from .tensor import Tensor, device_of
@@ -15,7 +15,7 @@ from .trace import Links
 
 
 @dataclass(frozen=True, slots=True)
-class Outline:
+class ShapeDtype:
     """An array without its values."""
 
     shape: tuple[int, ...]
@@ -23,7 +23,7 @@ class Outline:
     device: str = HOST
 
     @classmethod
-    def of(cls, x: Value) -> Outline:
+    def of(cls, x: Value) -> ShapeDtype:
         return cls(x.shape, x.dtype, device_of(x))
 
     def stand_in(self) -> Array:
@@ -37,7 +37,9 @@ class Deferred(Tensor):
     __slots__ = ("_compute", "_computed", "outline")
     _computed: Array
 
-    def __init__(self, outline: Outline, compute: Callable[[], Value] | None, links: Links) -> None:
+    def __init__(
+        self, outline: ShapeDtype, compute: Callable[[], Value] | None, links: Links
+    ) -> None:
         self.outline = outline
         self._compute = compute
         self._links = links
@@ -46,7 +48,7 @@ class Deferred(Tensor):
     @classmethod
     def holding(cls, value: Array, links: Links) -> Deferred:
         """Wrap an array that will not change while a tape refers to it."""
-        result = cls(Outline.of(value), None, links)
+        result = cls(ShapeDtype.of(value), None, links)
         result._computed = value
         return result
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from .._core.overrides import Function, Table, registering
+from .._device.overrides import Function, Table, registering
 
 RULES: Table = {}
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._core.device import DeviceArray
+from .._device import DeviceArray
 from .dispatch import RULES, unsupported
 from .dtypes import Value
 from .memory import Array, Memory

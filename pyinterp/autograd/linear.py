@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, overload
 
-from .deferred import Outline
+from .deferred import ShapeDtype
 from .dtypes import DType, Value, accumulator
 from .memory import Array
 from .operation import apply_operation
@@ -84,5 +84,5 @@ def apply_linear(linear_map: LinearMap, x: Tensor | Array) -> Tensor | Array:
     return result
 
 
-def _outline(linear_map: Any, device: str) -> Outline:
-    return Outline(linear_map.target_shape, linear_map.target_dtype, device)
+def _outline(linear_map: Any, device: str) -> ShapeDtype:
+    return ShapeDtype(linear_map.target_shape, linear_map.target_dtype, device)

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._core.device import DeviceArray
-from .._core.layout import unbroadcast
+from .._device import DeviceArray
+from .._layout import unbroadcast
 
 Array: TypeAlias = np.ndarray[tuple[int, ...], np.dtype[Any]]
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._core.device import HOST, DeviceArray, as_array, mixed_devices
-from .deferred import Deferred, Outline
+from .._device import HOST, DeviceArray, as_array, mixed_devices
+from .deferred import Deferred, ShapeDtype
 from .dtypes import Value, is_differentiable
 from .gradient import Gradient
 from .memory import Array, Borrowed, Memory, owner, should_borrow, snapshot
@@ -30,7 +30,7 @@ def apply_operation(
     backward: Backward,
     inputs: Sequence[Value],
     reads: Sequence[Sequence[int]] = (),
-    outline: Callable[[], Outline] | None = None,
+    outline: Callable[[], ShapeDtype] | None = None,
 ) -> Value:
     """Run `forward` on the values of `inputs`, and record how to differentiate it.
 
@@ -104,7 +104,7 @@ def apply_unary(
         return apply_operation(forward, backward, (x,))
     if x.is_pending:
         return apply_operation(
-            forward, backward, (x,), outline=lambda: Outline.of(forward(x.outline.stand_in()))
+            forward, backward, (x,), outline=lambda: ShapeDtype.of(forward(x.outline.stand_in()))
         )
     result = apply_operation(forward, backward, (x,))
     return Deferred.holding(result._value, result._links)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from .._core.device import HOST, DeviceArray, moved, registry
+from .._device import HOST, DeviceArray, moved, registry
 from .._intake import as_plain
 from .dtypes import DType, Value, is_differentiable
 from .memory import Array, Memory

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from .._core.device import HOST, DeviceArray, moved
-from .._core.overrides import ArrayMethods, method_for
+from .._device import HOST, DeviceArray, moved
+from .._device.overrides import ArrayMethods, method_for
 from .._intake import as_plain
 from .dispatch import RULES, unsupported
 from .dtypes import DType, Value

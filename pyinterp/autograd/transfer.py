@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._core.device import as_array, moved
+from .._device import as_array, moved
 from .dtypes import Value
 from .operation import apply_unary
 from .tensor import device_of

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.device import zeros
+from .._device import zeros
 from .backward import BackwardPass
 from .cotangents import as_cotangent, unit_cotangent
 from .dtypes import Value, is_differentiable

@@ -11,7 +11,7 @@ import dask
 import numpy as np
 from dask.utils import parse_bytes
 
-from .._core.layout import Shape
+from .._layout import Shape
 from ..ops import arguments
 from ..ops.arrays import Array
 from ._sources import DaskSource, Source

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.layout import Shape
 from .._core.points import Sampling
+from .._layout import Shape
 from ..ops import arrays
 from ..ops.arrays import Array
 from . import _tasks

@@ -14,10 +14,10 @@ from dask.task_spec import Task
 from numpy.typing import ArrayLike, DTypeLike
 
 from .._core import native
-from .._core.layout import Shape
 from .._core.precision import may_be_beyond_float64
 from .._core.separable import ResizeAxis, Separable
 from .._core.splines import SPLINES, tail_length
+from .._layout import Shape
 from ..ops.arrays import is_integer
 from ..ops.call import Call
 from ..ops.resize import describe

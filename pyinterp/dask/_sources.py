@@ -21,8 +21,8 @@ from dask.optimization import cull
 from dask.task_spec import DataNode, List, Task, TaskRef
 
 from .. import _intake
-from .._core.layout import Shape
 from .._intake import PLAIN, Traits, is_masked_array
+from .._layout import Shape
 from ..ops import masked
 from ..ops.arrays import Array
 from ._stores import (

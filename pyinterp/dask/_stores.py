@@ -16,8 +16,8 @@ import numpy as np
 from dask.base import is_dask_collection, tokenize
 
 from .. import _intake
-from .._core.device import DeviceArray
-from .._core.layout import Shape
+from .._device import DeviceArray
+from .._layout import Shape
 from ..autograd import Tensor
 from ..ops import masked
 

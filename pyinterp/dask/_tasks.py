@@ -11,10 +11,10 @@ import numpy as np
 from dask.highlevelgraph import HighLevelGraph
 
 from .._core import native
-from .._core.layout import Shape
 from .._core.points import Sampling
 from .._core.separable import Separable
 from .._core.splines import SPLINES, compute_dtype
+from .._layout import Shape
 from ..ops import arrays, channels, resampling
 from ..ops.arrays import Array
 from ._chunks import Grid

@@ -12,7 +12,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from .._core import native
-from .._core.layout import Shape
+from .._layout import Shape
 
 # Up to this, a position less a whole number is exact.
 _FARTHEST = 2**52

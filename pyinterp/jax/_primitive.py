@@ -19,19 +19,19 @@ from .._bridge.batching import apply_batched
 from .._bridge.call import Call
 from .._bridge.docstrings import Wording
 from .._bridge.framework import Array, Framework, as_numpy
-from ..autograd import Outline
+from ..autograd import ShapeDtype
 from ..ops import arrays
 
 # For each input of a call: its outline if it is not read, or None if it is an operand.
-Unread = tuple[Outline | None, ...]
+Unread = tuple[ShapeDtype | None, ...]
 
 _primitive = Primitive("pyinterp")
 _primitive.multiple_results = True
 
 
-def _split(inputs: Sequence[Array | Outline]) -> tuple[list[Array], Unread]:
-    unread = tuple(x if isinstance(x, Outline) else None for x in inputs)
-    return [x for x in inputs if not isinstance(x, Outline)], unread
+def _split(inputs: Sequence[Array | ShapeDtype]) -> tuple[list[Array], Unread]:
+    unread = tuple(x if isinstance(x, ShapeDtype) else None for x in inputs)
+    return [x for x in inputs if not isinstance(x, ShapeDtype)], unread
 
 
 def _merged(operands: Sequence[Any], unread: Sequence[Any]) -> list[Any]:
@@ -45,8 +45,8 @@ def _for_inputs(entries: Sequence[Any], unread: Unread) -> list[Any]:
     return [next(rest) if outline is None else None for outline in unread]
 
 
-def _outlines(inputs: Sequence[Any]) -> tuple[Outline, ...]:
-    return tuple(Outline(x.shape, x.dtype) for x in inputs)
+def _outlines(inputs: Sequence[Any]) -> tuple[ShapeDtype, ...]:
+    return tuple(ShapeDtype(x.shape, x.dtype) for x in inputs)
 
 
 def _describe(*operands: Any, call: Call, unread: Unread) -> list[Any]:
@@ -75,7 +75,7 @@ def _placed_alike(operands: Sequence[Array]) -> Iterator[Array]:
 def _fill(call: Call, unread: Unread, _: Any, buffers: Sequence[Any], *operands: Any) -> None:
     """Run on XLA's own buffers, which are on the host."""
     given = _merged(list(map(np.asarray, operands)), unread)
-    inputs = [x.stand_in() if isinstance(x, Outline) else x for x in given]
+    inputs = [x.stand_in() if isinstance(x, ShapeDtype) else x for x in given]
     outputs = list(map(np.asarray, buffers))
     if not call.pullbacks and "out" in call.operation.defaults:
         evaluation.evaluate_into(call, inputs, outputs[0])
@@ -183,8 +183,8 @@ class _Jax(Framework):
         held: np.dtype[Any] = jax.dtypes.canonicalize_dtype(arrays.checked_dtype("dtype", dtype))
         return held
 
-    def outline(self, x: Array) -> Outline:
-        return Outline(x.shape, x.dtype)
+    def outline(self, x: Array) -> ShapeDtype:
+        return ShapeDtype(x.shape, x.dtype)
 
     def cast(self, x: Array, dtype: np.dtype[Any]) -> Array:
         return x.astype(dtype)
@@ -192,7 +192,7 @@ class _Jax(Framework):
     def check(self, call: Call, inputs: Sequence[Array]) -> None:
         evaluation.outputs_of(call, _outlines(inputs))
 
-    def apply(self, call: Call, inputs: Sequence[Array | Outline]) -> Sequence[Array]:
+    def apply(self, call: Call, inputs: Sequence[Array | ShapeDtype]) -> Sequence[Array]:
         self.check(call, inputs)  # Under vmap, errors then speak of the shapes that the user sees.
         operands, unread = _split(inputs)
         outputs: Sequence[Array] = _primitive.bind(
@@ -210,7 +210,7 @@ class _Jax(Framework):
         return outputs
 
     def loop(
-        self, call: Call, inputs: Sequence[Array | Outline], mapped: tuple[int, ...]
+        self, call: Call, inputs: Sequence[Array | ShapeDtype], mapped: tuple[int, ...]
     ) -> Sequence[Array]:
         operands, unread = _split(inputs)
         outputs: Sequence[Array] = _compiled_loop(call, unread, mapped)(*operands)

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .._core.device import empty, full, registry
-from .._core.layout import Shape
 from .._core.points import SampledAxis, Sampling
 from .._core.separable import AxisMap, ResizeAxis, Separable, conversion
+from .._device import empty, full, registry
+from .._layout import Shape
 from ..autograd import Tensor, apply_linear, apply_operation, device_of
 from ..ops.arguments import memoized
 from ..ops.arrays import Array, ArrayOrTensor

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .._core.device import registry
-from .._core.layout import Shape
 from .._core.prefilter import Prefilter
 from .._core.separable import Separable
 from .._core.splines import PrefilterAxis
+from .._device import registry
+from .._layout import Shape
 from ..autograd import Tensor, apply_linear, device_of
 from ..ops import arguments, spline_holes
 from ..ops.arrays import Array, ArrayOrTensor

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .._core.layout import Shape
+from .._layout import Shape
 from ..autograd import Tensor
 from ..ops import arguments, arrays
 from ..ops.arrays import Array, ArrayOrTensor

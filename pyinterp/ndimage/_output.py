@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .._core.device import common_device, empty
-from .._core.layout import Layout, Shape
+from .._device import common_device, empty
+from .._layout import Layout, Shape
 from ..autograd import Tensor, device_of, has_tensor, values_of
 from ..ops import arrays, outputs
 from ..ops.arrays import Array, ArrayOrTensor

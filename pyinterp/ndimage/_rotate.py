@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _intake
-from .._core.layout import Shape
+from .._layout import Shape
 from ..autograd import Tensor, device_of
 from ..ops import arguments
 from ..ops.arrays import Array, ArrayOrTensor

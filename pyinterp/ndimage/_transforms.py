@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .._core.layout import Shape
+from .._layout import Shape
 from ..autograd import Tensor, device_of
 from ..ops import arguments
 from ..ops.arrays import Array, ArrayOrTensor

@@ -10,8 +10,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._core.device import HOST, moved
-from ..autograd import Outline, Parameter, Tensor, device_of
+from .._device import HOST, moved
+from ..autograd import Parameter, ShapeDtype, Tensor, device_of
 from ..autograd.dtypes import Value, accumulator, cast, widen
 from ..autograd.gradient import Gradient
 from ..autograd.parameter import is_real_float
@@ -151,11 +151,11 @@ class _Optimizer(ABC):
                 loaded._unrounded[index] = unrounded.copy()
         vars(self).update(vars(loaded), _steps=steps)
 
-    def _outlines(self, index: int) -> dict[str, Outline]:
+    def _outlines(self, index: int) -> dict[str, ShapeDtype]:
         """Describe the arrays that are kept for one Parameter."""
         parameter = self._parameters[index]
         names = [*self._moment_names(), *["float32"] * _is_half(parameter)]
-        return dict.fromkeys(names, Outline(parameter.shape, accumulator(parameter.dtype)))
+        return dict.fromkeys(names, ShapeDtype(parameter.shape, accumulator(parameter.dtype)))
 
     def __getstate__(self) -> dict[str, Any]:
         state = vars(self) | {

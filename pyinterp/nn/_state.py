@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from .._core.device import DeviceArray
-from ..autograd import Outline, Parameter, Tensor
+from .._device import DeviceArray
+from ..autograd import Parameter, ShapeDtype, Tensor
 from ..autograd.parameter import is_real_float
 from ..ops.arrays import Array, as_input
 
 
 def checked_state(
-    state: Any, wanted: Mapping[str, Parameter | Outline], owner: str, others: Sequence[str] = ()
+    state: Any, wanted: Mapping[str, Parameter | ShapeDtype], owner: str, others: Sequence[str] = ()
 ) -> dict[str, Array]:
     """Return arrays in the `wanted` shapes and dtypes. The caller reads the `others` itself."""
     check_mapping(state)

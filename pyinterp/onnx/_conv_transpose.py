@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .._core.convolution import FINE, Convolution, ConvolvedAxis
-from .._core.layout import Shape
+from .._layout import Shape
 from ..autograd import Tensor
 from ..ops import arguments, arrays, conv_arguments
 from ..ops.arrays import ArrayOrTensor

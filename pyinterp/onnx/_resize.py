@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.layout import Shape
 from .._core.separable import ResizeAxis, Separable, converted
+from .._layout import Shape
 from ..autograd import Tensor, apply_linear
 from ..ops import arguments, arrays
 from ..ops.arrays import Array, ArrayOrTensor

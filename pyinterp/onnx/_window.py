@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.device import device_of, empty_with, zeros
-from .._core.layout import Layout, Shape
 from .._core.separable import Separable
+from .._device import device_of, empty_with, zeros
+from .._layout import Layout, Shape
 from ..ops.arrays import Array
 
 

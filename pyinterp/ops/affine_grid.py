@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .._core import native
 from .._core.affine_grid import AffineGrid
-from .._core.layout import Shape
+from .._layout import Shape
 from ..autograd import Tensor, apply_linear
 from . import arguments, arrays
 from .arrays import ArrayOrTensor

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from .. import _intake
 from .._core import native
-from .._core.device import HOST, mixed_devices
+from .._device import HOST, mixed_devices
 from .._intake import PLAIN, Metadata
 from ..autograd import Tensor, device_of, move
 from .arguments import memoized, number

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.device import HOST
 from .._core.points import Sampling
 from .._core.separable import Separable, conversion
 from .._core.splines import compute_dtype
+from .._device import HOST
 from ..autograd import Tensor, apply_linear, device_of, has_tensor
 from . import arrays
 from .arrays import Array, ArrayOrTensor

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._core.device import empty_with, moved
 from .._core.extras import Fills
 from .._core.precision import may_be_beyond_float64
+from .._device import empty_with, moved
 from ..autograd import device_of
 from . import arrays
 from .arrays import Array, ArrayOrTensor

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.layout import Shape
+from .._layout import Shape
 from . import arguments
 
 Setting = int | Sequence[int]

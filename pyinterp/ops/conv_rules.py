@@ -9,9 +9,9 @@ import numpy as np
 
 from .._core import caches
 from .._core.convolution import WEIGHT, Convolution, ConvolvedAxis
-from .._core.device import full
-from .._core.layout import Shape
-from ..autograd import Outline, Tensor, apply_operation, device_of
+from .._device import full
+from .._layout import Shape
+from ..autograd import ShapeDtype, Tensor, apply_operation, device_of
 from ..autograd.dtypes import accumulator
 from .arrays import ArrayOrTensor
 
@@ -39,8 +39,8 @@ def apply_convolution(job: Convolution, first: Any, second: Any, bias: Any = Non
             _sum_for_each_channel(cotangent, dtypes[2]) if needed[2] else None,
         )
 
-    def outline() -> Outline:
-        return Outline(job.shapes[job.result], job.dtype, device_of(first))
+    def outline() -> ShapeDtype:
+        return ShapeDtype(job.shapes[job.result], job.dtype, device_of(first))
 
     return apply_operation(job.run, backward, (first, second, bias), READS, outline)
 

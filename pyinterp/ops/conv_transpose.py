@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core.convolution import FINE, Convolution, ConvolvedAxis
-from .._core.layout import Shape
+from .._layout import Shape
 from ..autograd import Tensor, has_tensor
 from . import arguments, arrays, conv_arguments
 from .arrays import ArrayOrTensor

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.layout import Shape
 from .._core.points import SampledAxis, Sampling
+from .._layout import Shape
 from ..autograd import Tensor
 from . import arguments, arrays, point_arguments
 from .arrays import ArrayOrTensor

@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .. import _intake
-from .._core.device import HOST, empty_with
 from .._core.extras import Marks
-from .._core.layout import Layout
 from .._core.points import Sampling
 from .._core.separable import conversion
+from .._device import HOST, empty_with
 from .._intake import Metadata
+from .._layout import Layout
 from . import arrays, channels, outputs
 from .arrays import Array
 from .call import Call, DType, Stage, holding_nan

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._core.device import as_array
 from .._core.extras import Marks
+from .._device import as_array
 from ..autograd import Tensor
 from . import arrays
 from .arrays import Array, ArrayOrTensor

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .._core.device import DeviceArray
+from .._device import DeviceArray
 from .._intake import PLAIN, Metadata, is_masked_array, read
 from ..autograd import Tensor, has_tensor
 from .arguments import memoized

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from .._core import native
-from .._core.layout import Shape
 from .._core.points import SampledAxis, Sampling
 from .._intake import PLAIN, Traits
+from .._layout import Shape
 from . import arguments, arrays, labels, value_arguments
 
 _MODES = tuple(name for name in native.FILTERS if name not in ("area", "pool"))

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from .._core import native
-from .._core.device import as_array, zeros
 from .._core.points import Sampling
 from .._core.precision import has_holes
 from .._core.splines import check_within_one_level, spoilt, without_holes
+from .._device import as_array, zeros
 from ..autograd import (
-    Outline,
+    ShapeDtype,
     Tensor,
     apply_linear,
     apply_operation,
@@ -70,8 +70,8 @@ def apply_sampling(
     def forward(data: Any, coords: Any, matrix: Any, samples: Any) -> Any:
         return job.sample(data, coords, matrix)
 
-    def outline() -> Outline:
-        return Outline(job.values_shape, job.values_dtype, device_of(data))
+    def outline() -> ShapeDtype:
+        return ShapeDtype(job.values_shape, job.values_dtype, device_of(data))
 
     return apply_operation(
         forward, backward, (data, coords, matrix, samples), (*READS, ()), outline
@@ -121,8 +121,8 @@ def apply_splat(job: Sampling, values: Any, coords: Any, matrix: Any) -> ArrayOr
         for_values = apply_sampling(linear, cotangent, coords, matrix) if needed[0] else None
         return for_values, *_position_gradient(linear, cotangent, coords, matrix, values, needed)
 
-    def outline() -> Outline:
-        return Outline(job.data_shape, job.data_dtype, device_of(values))
+    def outline() -> ShapeDtype:
+        return ShapeDtype(job.data_shape, job.data_dtype, device_of(values))
 
     return apply_operation(job.splat, backward, (values, coords, matrix), READS, outline)
 

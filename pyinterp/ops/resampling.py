@@ -9,9 +9,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._core.device import common_device
 from .._core.points import Sampling
 from .._core.separable import Separable
+from .._device import common_device
 from .._intake import PLAIN, Metadata
 from ..autograd import Tensor
 from . import arrays, channels, labels, masked, missing, outputs, spline_holes

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .._core.layout import Shape
 from .._core.points import Sampling
 from .._intake import PLAIN
+from .._layout import Shape
 from ..autograd import Tensor
 from . import arguments, arrays, outputs, point_arguments, resampling
 from .arrays import Array, ArrayOrTensor

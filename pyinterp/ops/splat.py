@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.layout import Shape
 from .._core.points import Sampling
 from .._core.splines import check_within_one_level
 from .._intake import PLAIN, Metadata, refuse_colours
+from .._layout import Shape
 from ..autograd import Tensor, has_tensor
 from . import arguments, arrays, masked, point_arguments
 from .arrays import ArrayOrTensor

@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from .._core.device import as_array, device_of, moved
 from .._core.precision import largest_magnitude
 from .._core.prefilter import Prefilter
 from .._core.splines import check_within_one_level
+from .._device import as_array, device_of, moved
 from ..autograd import apply_linear, values_of
 from . import arrays, missing
 from .arrays import Array, ArrayOrTensor

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.device import DeviceArray, as_array, dlpack, registry
+from .._device import DeviceArray, as_array, dlpack, registry
 from ..autograd import Tensor, move
 from . import arrays
 from .arrays import ArrayOrTensor

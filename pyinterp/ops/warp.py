@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .._core import native
-from .._core.layout import Shape
 from .._core.points import Sampling
 from .._intake import PLAIN
+from .._layout import Shape
 from ..autograd import Tensor, device_of
 from . import arguments, arrays, outputs, point_arguments, resampling
 from .arrays import Array, ArrayOrTensor

@@ -10,7 +10,7 @@ import torch
 from .._bridge.docstrings import Wording
 from .._bridge.framework import Framework, as_numpy
 from .._bridge.shapes import as_tuple
-from ..autograd import Outline
+from ..autograd import ShapeDtype
 from ..ops import arguments, arrays
 from ._memory import numpy_dtype
 
@@ -74,8 +74,8 @@ class TorchArguments(Framework):
             return bool(value)
         return float(value) if isinstance(value, torch.SymFloat) else value
 
-    def outline(self, x: torch.Tensor) -> Outline:
-        return Outline(tuple(x.shape), numpy_dtype(x.dtype), str(x.device))
+    def outline(self, x: torch.Tensor) -> ShapeDtype:
+        return ShapeDtype(tuple(x.shape), numpy_dtype(x.dtype), str(x.device))
 
 
 def _is_traced(x: Any) -> bool:

@@ -13,7 +13,7 @@ from .._bridge import batching, evaluation
 from .._bridge.call import Call
 from .._bridge.framework import Framework
 from .._bridge.operations import OPERATIONS
-from ..autograd import Outline
+from ..autograd import ShapeDtype
 from ..ops import arrays
 from . import _internals, _layouts
 from ._arguments import TorchArguments
@@ -93,7 +93,7 @@ def _gives_floats(call: Call, data: torch.Tensor) -> bool:
     return not arrays.is_integer(evaluation.result_dtype(call, TORCH.outline(data)))
 
 
-def _stand_in(x: Outline) -> torch.Tensor:
+def _stand_in(x: ShapeDtype) -> torch.Tensor:
     return torch.zeros((), dtype=torch_dtype(x.dtype), device=x.device).expand(x.shape)
 
 
@@ -127,8 +127,8 @@ class _Torch(TorchArguments):
     def check(self, call: Call, inputs: Tensors) -> None:
         _layouts.check(call, inputs)
 
-    def apply(self, call: Call, inputs: Sequence[torch.Tensor | Outline]) -> Tensors:
-        return _record(call, [_stand_in(x) if isinstance(x, Outline) else x for x in inputs])
+    def apply(self, call: Call, inputs: Sequence[torch.Tensor | ShapeDtype]) -> Tensors:
+        return _record(call, [_stand_in(x) if isinstance(x, ShapeDtype) else x for x in inputs])
 
     def apply_into(self, call: Call, inputs: Tensors, out: torch.Tensor) -> torch.Tensor:
         if not isinstance(out, torch.Tensor):

@@ -12,8 +12,8 @@ import torch
 from .._bridge import evaluation
 from .._bridge.call import Call
 from .._bridge.shapes import as_tuple
-from .._core.layout import Layout, Shape, packed_strides
-from ..autograd import RESULT, Outline
+from .._layout import Layout, Shape, packed_strides
+from ..autograd import RESULT, ShapeDtype
 from ..ops import sample
 from ._internals import traced_value
 from ._memory import numpy_dtype, torch_dtype
@@ -37,7 +37,7 @@ def _traced_example(call: Call, tensors: Sequence[torch.Tensor]) -> tuple[Call, 
 def check(call: Call, tensors: Sequence[torch.Tensor]) -> None:
     if example := _traced_example(call, tensors):
         dtypes = (numpy_dtype(x.dtype) for x in tensors)
-        evaluation.outputs_of(example[0], tuple(map(Outline, example[1], dtypes)))
+        evaluation.outputs_of(example[0], tuple(map(ShapeDtype, example[1], dtypes)))
 
 
 @functools.lru_cache(maxsize=256)
@@ -101,5 +101,5 @@ def empty_outputs(call: Call, tensors: Sequence[torch.Tensor]) -> list[torch.Ten
             empty_in(order, x.shape, x, x.dtype) for order, x in zip(orders, sources, strict=True)
         ]
     shape = call.operation.result_shape(**call.keywords([tuple(x.shape) for x in tensors]))
-    dtype = evaluation.result_dtype(call, Outline((), numpy_dtype(lead.dtype)))
+    dtype = evaluation.result_dtype(call, ShapeDtype((), numpy_dtype(lead.dtype)))
     return [empty_in(orders[0], shape, lead, torch_dtype(dtype))]

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from .._bridge.settings import dtype_named
-from .._core.device import DeviceArray, as_array
+from .._device import DeviceArray, as_array
 from ..ops import arrays
 
 

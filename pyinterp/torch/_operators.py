@@ -15,7 +15,7 @@ import torch
 from .._bridge import evaluation
 from .._bridge.call import Call
 from .._bridge.operations import OPERATIONS
-from .._core.device import mixed_devices
+from .._device import mixed_devices
 from . import _layouts
 from ._memory import tensor_of, view_of
 

@@ -13,7 +13,7 @@ from support.processes import in_fresh_process
 import pyinterp
 from pyinterp._bridge import evaluation, operations
 from pyinterp._bridge.call import Call
-from pyinterp.autograd import Outline
+from pyinterp.autograd import ShapeDtype
 
 
 def call_of(case, arrays):
@@ -47,7 +47,7 @@ def test_two_pullbacks_are_the_tapes_and_read_only_what_they_say(case, device):
         expected = pyinterp.vjp(operation, x)[1](y)[0], pyinterp.jvp(operation, [x], [x])[1]
         for pullback, reference in zip((first, second), expected, strict=True):
             (result,) = evaluation.evaluate(*pullback)
-            assert Outline.of(result) == Outline(reference.shape, reference.dtype, device)
+            assert ShapeDtype.of(result) == ShapeDtype(reference.shape, reference.dtype, device)
             np.testing.assert_allclose(pyinterp.to_device(result, "cpu"), reference, atol=1e-11)
 
 
@@ -124,7 +124,7 @@ def test_an_unbatched_upscale2d_keeps_the_order_and_copies_no_cotangent(order, m
 def test_a_check_speaks_of_the_arguments_that_were_given(settings, message):
     call = Call.of("resize", {"size": (3, 3), **settings})
     with pytest.raises((TypeError, ValueError), match=message):
-        evaluation.outputs_of(call, (Outline((2, 2), np.dtype(np.uint8)),))
+        evaluation.outputs_of(call, (ShapeDtype((2, 2), np.dtype(np.uint8)),))
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int64"])
@@ -132,14 +132,14 @@ def test_a_check_speaks_of_the_arguments_that_were_given(settings, message):
 def test_a_check_of_integer_data_agrees_with_the_operation(case, dtype):
     call, (x, *others) = call_of(case, case.arrays())
     inputs = [np.ones(x.shape, dtype), *others]
-    outlines = tuple(map(Outline.of, inputs))
+    outlines = tuple(map(ShapeDtype.of, inputs))
     try:
         (y,) = evaluation.evaluate(call, inputs)
     except (TypeError, ValueError) as error:
         with pytest.raises(type(error), match=re.escape(str(error))):
             evaluation.outputs_of(call, outlines)
     else:
-        assert evaluation.outputs_of(call, outlines) == (Outline.of(y),)
+        assert evaluation.outputs_of(call, outlines) == (ShapeDtype.of(y),)
 
 
 def test_long_doubles_are_settings():

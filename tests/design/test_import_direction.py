@@ -9,7 +9,9 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[2] / "pyinterp"
 # A part may import only itself and those of earlier layers.
 LAYERS = [
+    ["_layout"],
     ["_core"],
+    ["_device"],
     ["_intake"],
     ["autograd"],
     ["ops"],
@@ -19,7 +21,7 @@ LAYERS = [
     ["__main__"],
 ]
 # NumPy's functions for a DeviceArray load on first use, which spares a user of the CPU their time.
-LOADS_LAZILY = {"pyinterp._core.device.array"}
+LOADS_LAZILY = {"pyinterp._device.array"}
 FILES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path
     for path in PACKAGE.rglob("*.py")

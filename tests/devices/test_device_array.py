@@ -11,7 +11,7 @@ from support.checks import assert_same_bits
 
 import pyinterp
 from pyinterp import DeviceArray, to_device
-from pyinterp._core.device import registry
+from pyinterp._device import registry
 
 REALS = [name for name in dtypes.ALL if name not in dtypes.COMPLEXES]
 CUBE = np.arange(120, dtype=np.float32).reshape(4, 5, 6)

@@ -11,7 +11,7 @@ from support.processes import in_fresh_process
 
 import pyinterp
 from pyinterp import to_device
-from pyinterp._core.device import registry
+from pyinterp._device import registry
 
 ONES = np.ones((4, 4), np.float32)
 

@@ -109,7 +109,7 @@ def test_a_pass_forward_and_back_copies_nothing_to_or_from_the_host(
     inputs = there(np.ones((1, 2, 5, 6))), there([[[1, 0.1, 0], [0, 1, 0.2]]])
     gradients(*inputs)  # This call uploads the tables.
     monkeypatch.delattr(pyinterp.DeviceArray, "numpy")
-    monkeypatch.delattr(pyinterp._core.device.placement, "_uploaded")
+    monkeypatch.delattr(pyinterp._device.placement, "_uploaded")
     assert [gradient.device for gradient in gradients(*inputs)] == [accelerator] * 2
 
 

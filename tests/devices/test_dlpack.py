@@ -14,7 +14,7 @@ from support.checks import assert_same_bits
 import pyinterp
 from pyinterp import DeviceArray, from_dlpack, to_device
 from pyinterp._core import native
-from pyinterp._core.device import dlpack
+from pyinterp._device import dlpack
 
 CUBE = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
 

@@ -8,7 +8,7 @@ from support.checks import assert_matches, assert_same_bits
 from support.devices import fetched
 
 from pyinterp import to_device
-from pyinterp._core.device.array import functions
+from pyinterp._device.array import functions
 
 REALS = [name for name in dtypes.ALL if name not in dtypes.COMPLEXES]
 UFUNCS = [f for f in functions() if isinstance(f, np.ufunc) and f is not np.matmul]

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import pyinterp
-from pyinterp._core.layout import Layout
+from pyinterp._layout import Layout
 from pyinterp.autograd import device_of
 from pyinterp.autograd.operation import apply_unary
 

@@ -21,15 +21,15 @@ LabelKind kind_of(DType dtype) {
   return is_signed ? LabelKind::signed_integer : LabelKind::unsigned_integer;
 }
 
-Label encode_label(const Kernels& kernels, Wide value, DType dtype) {
+Label encode_label(const Kernels& kernels, DoubleDouble value, DType dtype) {
   Label item = 0;
   encode_item(kernels, value, dtype, reinterpret_cast<std::byte*>(&item));
   return item << (64 - 8 * item_size(dtype));
 }
 
-Wide decode_item(const Kernels& kernels, const std::byte* item, DType dtype) {
-  Wide value;
-  find_conversion(kernels, dtype, is_integer(dtype) ? DType::wide : DType::float64)(
+DoubleDouble decode_item(const Kernels& kernels, const std::byte* item, DType dtype) {
+  DoubleDouble value;
+  find_conversion(kernels, dtype, is_integer(dtype) ? DType::double_double : DType::float64)(
       item, reinterpret_cast<std::byte*>(&value), 1);
   return value;
 }
@@ -41,20 +41,20 @@ bool is_fill_foreign(const Kernels& kernels, const LabelDTypes& dtypes) {
   const auto* const nearest = reinterpret_cast<const std::byte*>(&bits);
   std::byte result[8];
   dtypes.convert(nearest, result, 1);
-  const Wide fill = decode_item(kernels, dtypes.fill_item, dtypes.target);
-  const Wide converted = decode_item(kernels, result, dtypes.target);
+  const DoubleDouble fill = decode_item(kernels, dtypes.fill_item, dtypes.target);
+  const DoubleDouble converted = decode_item(kernels, result, dtypes.target);
   return !(converted == fill || std::isnan(converted.high));
 }
 
 }  // namespace
 
-LabelDTypes LabelDTypes::describe(const Kernels& kernels, DType source, DType target, Wide fill,
-                                  float nan_limit) {
+LabelDTypes LabelDTypes::describe(const Kernels& kernels, DType source, DType target,
+                                  DoubleDouble fill, float nan_limit) {
   LabelDTypes dtypes{source, target, {}, {}, nullptr, nullptr};
   encode_item(kernels, fill, target, dtypes.fill_item);
   if (source != target) {
     const auto is_long = [](DType dtype) { return is_integer(dtype) && item_size(dtype) == 8; };
-    const DType between = is_long(source) && is_long(target)             ? DType::wide
+    const DType between = is_long(source) && is_long(target)             ? DType::double_double
                           : fits_float32(source) && fits_float32(target) ? DType::float32
                                                                          : DType::float64;
     dtypes.widen = find_conversion(kernels, source, between);
@@ -81,7 +81,7 @@ void LabelDTypes::convert(const std::byte* winners, std::byte* results,
                           std::ptrdiff_t count) const {
   if (!widen || !narrow) return (widen ? widen : narrow)(winners, results, count);
   constexpr std::ptrdiff_t kBlock = 256;
-  alignas(plan::kCacheLine) std::byte between[kBlock * sizeof(Wide)];
+  alignas(plan::kCacheLine) std::byte between[kBlock * sizeof(DoubleDouble)];
   for (std::ptrdiff_t i = 0; i < count; i += kBlock) {
     widen(winners + i * item_size(source), between, std::min(kBlock, count - i));
     narrow(between, results + i * item_size(target), std::min(kBlock, count - i));

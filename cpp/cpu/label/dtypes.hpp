@@ -5,7 +5,7 @@
 
 #include "cpu/kernels.hpp"
 #include "plan/label/rules.hpp"
-#include "pyinterp/wide.hpp"
+#include "pyinterp/double_double.hpp"
 
 namespace pyinterp::cpu {
 
@@ -16,7 +16,7 @@ struct LabelDTypes {
   std::byte fill_item[8];  // in the target's dtype
   Convert widen, narrow;   // to and from a type that holds both; null where that changes nothing
 
-  static LabelDTypes describe(const Kernels& kernels, DType source, DType target, Wide fill,
+  static LabelDTypes describe(const Kernels& kernels, DType source, DType target, DoubleDouble fill,
                               float nan_limit);
 
   void convert(const std::byte* winners, std::byte* results, std::ptrdiff_t count) const;

@@ -6,7 +6,7 @@
 #include "cpu/label/dtypes.hpp"
 #include "cpu/resize_tiles.hpp"
 #include "plan/label/segment.hpp"
-#include "pyinterp/resize.hpp"
+#include "plan/resize_problem.hpp"
 
 namespace pyinterp::cpu {
 

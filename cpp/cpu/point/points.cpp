@@ -1,5 +1,5 @@
 // Shares a point problem's tiles among threads.
-#include "pyinterp/points.hpp"
+#include "cpu/point/points.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -7,8 +7,8 @@
 
 #include "cpu/conversions.hpp"
 #include "cpu/label/dtypes.hpp"
+#include "cpu/point/double_double.hpp"
 #include "cpu/point/tile_cursor.hpp"
-#include "cpu/point/wide.hpp"
 #include "cpu/point/wide_sums.hpp"
 #include "cpu/threads.hpp"
 #include "plan/checks.hpp"
@@ -76,7 +76,7 @@ PointPlan::Engine::Engine(const PointProblem& problem)
   blank_job_.write_values = conversion(s.compute, s.values_dtype);
   fills_.resize(s.fills ? s.planes * blank_job_.channels.end : 2);
   for (std::size_t k = 0; k < fills_.size(); ++k) {
-    const Wide fill = s.fills ? s.fills[k] : s.fill[k];
+    const DoubleDouble fill = s.fills ? s.fills[k] : s.fill[k];
     fills_[k].value = fill.high;
     cpu::encode_item(kernels_, fill, s.values_dtype, fills_[k].outside);
     cpu::encode_item(kernels_, is_integer(s.values_dtype) ? fill : __builtin_nan(""),
@@ -147,7 +147,7 @@ void PointPlan::Engine::sample(const void* data, PointSource points, void* value
   const std::int64_t tasks = schedule_.votes ? 16 : threads == 1 ? 1 : 3 * threads;
   const std::int64_t parts = carried_parts(divide_up(tasks, schedule_.tiles));
   const auto kernel = schedule_.votes ? points_.vote
-                      : wide          ? cpu::sample_wide_tile
+                      : wide          ? cpu::sample_in_double_double
                                       : points_.sample;
   run(schedule_.tiles * parts, cost, data, points, values,
       [&](TileCursor& cursor, std::int64_t task) {

@@ -5,7 +5,7 @@
 
 #include "cpu/point/kernels.hpp"
 #include "cpu/scratch.hpp"
-#include "pyinterp/points.hpp"
+#include "plan/point/problem.hpp"
 
 namespace pyinterp::cpu {
 

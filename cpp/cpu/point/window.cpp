@@ -1,6 +1,6 @@
 #include "cpu/point/window.hpp"
 
-#include "pyinterp/overflow.hpp"
+#include "plan/overflow.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 namespace {

@@ -6,7 +6,7 @@
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
-// Wide loads pass over these vectors, and give zero.
+// DoubleDouble loads pass over these vectors, and give zero.
 inline constexpr int kUnread = kIrregular | kAllOutside;
 
 template <class Real>

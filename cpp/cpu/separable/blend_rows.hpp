@@ -124,8 +124,8 @@ struct RowPair {
   }
 };
 
-// Wide filters are bound by loads from L2, so two targets at a time share the rows they both read.
-// The rows are four vectors or more.
+// DoubleDouble filters are bound by loads from L2, so two targets at a time share the rows they
+// both read. The rows are four vectors or more.
 template <class From>
 void blend_row_pairs(const PassJob& job) {
   using Real = typename From::Real;

@@ -10,7 +10,7 @@ namespace pyinterp::cpu {
 
 // One value, or one for each index of the dims that are carried along.
 struct Fill {
-  const Wide* first;
+  const DoubleDouble* first;
   const std::vector<plan::Dim>* dims = nullptr;  // for their `fill_stride`, if there are several
   double scale = 1;
 
@@ -24,7 +24,7 @@ struct Fill {
   void for_each_part(const Block& block, Use use, int dim = 0) const {
     while (dims && dim < block.rank && (*dims)[dim].fill_stride == 0) ++dim;
     if (!dims || dim == block.rank)
-      return use(block, Wide{first->high * scale, first->low * scale});
+      return use(block, DoubleDouble{first->high * scale, first->low * scale});
     for (std::ptrdiff_t i = 0; i < block.dims[dim].size; ++i)
       from(dim, i).for_each_part(block.slice(dim, i, 1), use, dim + 1);
   }

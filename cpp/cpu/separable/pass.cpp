@@ -17,19 +17,19 @@ bool has_plain_lines(const plan::Schedule& schedule, const Block& block) {
 }
 
 // Scalar, as it serves only integers that are too large for float64.
-void blend_wide_rows(const PassJob& job) {
+void blend_double_double_rows(const PassJob& job) {
   const plan::TableView& table = job.table;
-  const auto* const weights = static_cast<const Wide*>(table.weights);
+  const auto* const weights = static_cast<const DoubleDouble*>(table.weights);
   for (std::ptrdiff_t b = 0; b < job.batch; ++b) {
     const std::byte* const source =
         job.source + (job.batch_sources ? job.batch_sources[b] : b) * job.source_batch_stride;
     for (std::int32_t t = 0; t < table.targets; ++t) {
-      auto* const sums =
-          reinterpret_cast<Wide*>(job.target + b * job.target_batch_stride + t * job.target_stride);
-      std::fill_n(sums, job.width, Wide{});
+      auto* const sums = reinterpret_cast<DoubleDouble*>(job.target + b * job.target_batch_stride +
+                                                         t * job.target_stride);
+      std::fill_n(sums, job.width, DoubleDouble{});
       for (std::int32_t k = table.begin[t]; k < table.begin[t + 1]; ++k) {
         const auto* const row =
-            reinterpret_cast<const Wide*>(source + table.sources[k] * job.source_stride);
+            reinterpret_cast<const DoubleDouble*>(source + table.sources[k] * job.source_stride);
         for (std::ptrdiff_t i = 0; i < job.width; ++i) sums[i] = sums[i] + weights[k] * row[i];
       }
     }
@@ -165,7 +165,8 @@ void PassRunner::call_kernel(const Block& source, const Block& target, bool is_f
       case Kernel::blend_bytes:
         return source.dtype == DType::uint8 ? passes.blend_bytes : passes.blend_rows;
       default:
-        return schedule.compute == DType::wide ? blend_wide_rows : passes.blend_rows;
+        return schedule.compute == DType::double_double ? blend_double_double_rows
+                                                        : passes.blend_rows;
     }
   }();
   const int row_dim = std::max({axis + 1, source.contiguous_from(), target.contiguous_from()});
@@ -200,8 +201,8 @@ void PassRunner::call_kernel(const Block& source, const Block& target, bool is_f
 // Every pass keeps a constant, so what lies outside is the fill value for the later passes too.
 void PassRunner::apply_fill(const Block& target) const {
   if (schedule.copies) return write_outside(target);
-  fill.for_each_part(target, [&](const Block& part, Wide value) {
-    const bool is_wide = schedule.compute == DType::wide;
+  fill.for_each_part(target, [&](const Block& part, DoubleDouble value) {
+    const bool is_wide = schedule.compute == DType::double_double;
     for (const auto& [index, weight] : segment.fills()) {
       add_to_block(part.slice(axis, index, 1), is_wide ? weight * value : weight.high * value.high);
     }
@@ -209,7 +210,7 @@ void PassRunner::apply_fill(const Block& target) const {
 }
 
 void PassRunner::write_outside(const Block& target) const {
-  fill.for_each_part(target, [&](const Block& part, Wide value) {
+  fill.for_each_part(target, [&](const Block& part, DoubleDouble value) {
     std::byte item[sizeof(double)];
     encode_item(kernels, value, part.dtype, item);
     Block constant = part;

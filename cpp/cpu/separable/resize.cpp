@@ -8,7 +8,7 @@
 #include "cpu/separable/pass.hpp"
 #include "cpu/threads.hpp"
 #include "plan/checks.hpp"
-#include "pyinterp/overflow.hpp"
+#include "plan/overflow.hpp"
 
 namespace pyinterp::cpu {
 
@@ -113,7 +113,7 @@ class SeparableResize::Worker {
   void sum_present(const Block& source, const Block& sums) {
     const Fill fill = fill_;
     const bool scales_down = steps_.scales_down, fills_nan = std::isnan(fill.first->high);
-    const auto run = [&](Weighed weighed, Wide outside, const Block& result) {
+    const auto run = [&](Weighed weighed, DoubleDouble outside, const Block& result) {
       steps_.weighed = weighed;
       steps_.scales_down = scales_down && weighed == Weighed::values;
       fill_ = {&outside, nullptr, weighed == Weighed::values ? fill.scale : 1};

@@ -23,7 +23,7 @@ class SeparableResize {
 
   const Kernels& kernels_ = current_kernels();
   plan::Schedule schedule_;
-  std::vector<Wide> fills_;  // one, unless they vary
+  std::vector<DoubleDouble> fills_;  // one, unless they vary
   ResizeTiles tiles_;
   std::vector<plan::KeptSegments> kept_segments_;  // by pass
 };

@@ -1,5 +1,5 @@
 // Runs the prefilter's passes: a tile of lines is copied into the lanes, swept, and copied back.
-#include "pyinterp/prefilter.hpp"
+#include "cpu/spline/prefilter.hpp"
 
 #include <algorithm>
 #include <cstring>

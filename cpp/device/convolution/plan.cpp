@@ -3,7 +3,7 @@
 
 #include "device/convolution/schedule.hpp"
 #include "device/host/layouts.hpp"
-#include "pyinterp/device_plans.hpp"
+#include "device/plans.hpp"
 
 namespace pyinterp::device {
 namespace {

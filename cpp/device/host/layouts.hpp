@@ -61,7 +61,7 @@ constexpr DType unsigned_of_same_size(DType dtype) {
 }
 
 // The value as an item of the dtype, in the low bytes.
-inline std::uint64_t item_bits(Wide value, DType dtype) {
+inline std::uint64_t item_bits(DoubleDouble value, DType dtype) {
   std::uint64_t bits = 0;
   cpu::encode_item(cpu::current_kernels(), value, dtype, reinterpret_cast<std::byte*>(&bits));
   return bits;

@@ -52,7 +52,7 @@ std::vector<LabelRow> rows_of(const plan::Dim& dim, std::int64_t stride,
 
 }  // namespace
 
-LabelItems describe_labels(DType source, DType target, Wide fill, float nan_limit) {
+LabelItems describe_labels(DType source, DType target, DoubleDouble fill, float nan_limit) {
   const auto dtypes =
       cpu::LabelDTypes::describe(cpu::current_kernels(), source, target, fill, nan_limit);
   const int spare_bits = 64 - 8 * item_size(target);

@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "device/label/jobs.hpp"
+#include "plan/resize_problem.hpp"
 #include "pyinterp/device.hpp"
-#include "pyinterp/resize.hpp"
 
 namespace pyinterp::device {
 
-LabelItems describe_labels(DType source, DType target, Wide fill, float nan_limit);
+LabelItems describe_labels(DType source, DType target, DoubleDouble fill, float nan_limit);
 
 // For a problem of which plan::is_vote() holds. Its tables are on the device.
 class LabelResize {

@@ -5,7 +5,7 @@
 
 #include "device/divider.hpp"
 #include "device/lane_layout.hpp"
-#include "pyinterp/point_problem.hpp"
+#include "plan/point/problem.hpp"
 
 namespace pyinterp::device {
 

@@ -5,13 +5,13 @@
 
 #include "device/host/layouts.hpp"
 #include "device/label/plan.hpp"
+#include "device/plans.hpp"
 #include "device/point/patches.hpp"
 #include "device/point/schedule.hpp"
 #include "device/sums/job.hpp"
 #include "plan/label/votes.hpp"
 #include "plan/spline/tables.hpp"
 #include "pyinterp/device_array.hpp"
-#include "pyinterp/device_plans.hpp"
 
 namespace pyinterp::device {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/point/patch.hpp"
-#include "pyinterp/overflow.hpp"
+#include "plan/overflow.hpp"
 
 namespace pyinterp::device {
 

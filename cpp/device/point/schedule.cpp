@@ -114,8 +114,9 @@ bool fits_int32(const PointJob& job, const std::vector<PointDim>& dims) {
 
 void set_stand_ins(PointJob& job, const PointProblem& problem) {
   const auto nan_for = [&](int parity) {
-    return is_integer(problem.values_dtype) ? problem.fill[parity]
-                                            : Wide(std::numeric_limits<double>::quiet_NaN());
+    return is_integer(problem.values_dtype)
+               ? problem.fill[parity]
+               : DoubleDouble(std::numeric_limits<double>::quiet_NaN());
   };
   job.nan_result = job.has_derivatives ? 0 : nan_for(0).high;
   for (int parity = 0; parity < 2; ++parity) {

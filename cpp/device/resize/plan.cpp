@@ -7,12 +7,12 @@
 
 #include "device/host/layouts.hpp"
 #include "device/label/plan.hpp"
+#include "device/plans.hpp"
 #include "device/resize/jobs.hpp"
 #include "device/resize/stages.hpp"
 #include "device/resize/tiling.hpp"
 #include "plan/label/votes.hpp"
-#include "pyinterp/device_plans.hpp"
-#include "pyinterp/overflow.hpp"
+#include "plan/overflow.hpp"
 
 namespace pyinterp::device {
 namespace {

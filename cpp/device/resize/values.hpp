@@ -3,7 +3,7 @@
 
 #include "device/items.hpp"
 #include "device/resize/jobs.hpp"
-#include "pyinterp/overflow.hpp"
+#include "plan/overflow.hpp"
 
 namespace pyinterp::device {
 

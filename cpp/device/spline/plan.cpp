@@ -4,9 +4,9 @@
 #include <cstdlib>
 
 #include "device/host/layouts.hpp"
+#include "device/plans.hpp"
 #include "device/spline/jobs.hpp"
 #include "plan/spline/schedule.hpp"
-#include "pyinterp/device_plans.hpp"
 
 namespace pyinterp::device {
 namespace {

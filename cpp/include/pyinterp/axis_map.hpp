@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "pyinterp/wide.hpp"
+#include "pyinterp/double_double.hpp"
 
 namespace pyinterp {
 
@@ -41,7 +41,8 @@ struct AxisMap {
     const double whole = static_cast<double>(index);
     double remainder = scaled - whole * unit;
     if (i * step + std::abs(origin) > 0x1p52) {
-      remainder = (Wide::product(i, step) + origin - Wide::product(whole, unit)).high;
+      remainder =
+          (DoubleDouble::product(i, step) + origin - DoubleDouble::product(whole, unit)).high;
     }
     for (; remainder < 0; remainder += unit) --index;
     for (; remainder >= unit; remainder -= unit) ++index;

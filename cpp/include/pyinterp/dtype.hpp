@@ -1,4 +1,4 @@
-// Item types. A complex array is a real one with a last axis of two.
+// Item types.
 #pragma once
 
 namespace pyinterp {
@@ -17,10 +17,13 @@ enum class DType {
   bfloat16,
   float32,
   float64,
-  wide,  // a Wide; only ever an intermediate
+  double_double,  // only ever an intermediate
+  // An engine takes these as two parts.
+  complex64,
+  complex128,
 };
 
-inline constexpr int kItemSizes[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8, 16};
+inline constexpr int kItemSizes[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8, 16, 8, 16};
 
 // These two leave no copy behind, so the kernels of any instruction set may call them.
 [[gnu::always_inline]] constexpr int item_size(DType dtype) {

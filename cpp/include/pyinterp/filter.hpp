@@ -3,8 +3,8 @@
 
 #include <numbers>
 
+#include "pyinterp/double_double.hpp"
 #include "pyinterp/inline.hpp"
-#include "pyinterp/wide.hpp"
 
 namespace pyinterp {
 
@@ -80,24 +80,24 @@ PYINTERP_INLINE constexpr double filter_radius(Filter filter) {
 // The power series of sinc(x) / (1 - x^2) in x^2. Its terms are the tails of sinc's own series.
 struct SincSeries {
   static constexpr int kTerms = 24;
-  Wide terms[kTerms];
+  DoubleDouble terms[kTerms];
 
   constexpr SincSeries() {
-    constexpr Wide kPi{std::numbers::pi, 1.2246467991473532e-16};
-    Wide sinc[kTerms + 1] = {1};
+    constexpr DoubleDouble kPi{std::numbers::pi, 1.2246467991473532e-16};
+    DoubleDouble sinc[kTerms + 1] = {1};
     for (int n = 1; n <= kTerms; ++n) sinc[n] = -sinc[n - 1] * kPi * kPi / (2 * n * (2 * n + 1));
-    Wide tail = 0;
+    DoubleDouble tail = 0;
     for (int n = kTerms - 1; n > 0; --n) terms[n] = tail = tail - sinc[n + 1];
     terms[0] = 1;
   }
 };
 inline constexpr SincSeries kSincSeries;
 
-// Below, Scalar is float, double or Wide, and Real is that or a vector or a jet of it.
+// Below, Scalar is float, double or DoubleDouble, and Real is that or a vector or a jet of it.
 
 template <class Scalar>
 constexpr Scalar sinc_term(int n) {
-  if constexpr (sizeof(Scalar) == sizeof(Wide)) {
+  if constexpr (sizeof(Scalar) == sizeof(DoubleDouble)) {
     return kSincSeries.terms[n];
   } else {
     return static_cast<Scalar>(kSincSeries.terms[n].high);
@@ -125,7 +125,7 @@ PYINTERP_INLINE Real unit_sinc(const Real& x) {
 
 // Vectors and jets bring their own.
 PYINTERP_INLINE constexpr double positive_part(double x) { return x < 0 ? 0 : x; }
-constexpr Wide positive_part(Wide x) { return x.high < 0 ? 0 : x; }
+constexpr DoubleDouble positive_part(DoubleDouble x) { return x.high < 0 ? 0 : x; }
 
 // With the highest power's coefficient first.
 template <class Scalar, class Real, class... Lower>

@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
+#include "plan/point/problem.hpp"
 #include "pyinterp/inline.hpp"
-#include "pyinterp/point_problem.hpp"
 
 namespace pyinterp::plan {
 

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "plan/label/rules.hpp"
-#include "pyinterp/point_problem.hpp"
-#include "pyinterp/resize.hpp"
+#include "plan/point/problem.hpp"
+#include "plan/resize_problem.hpp"
 
 namespace pyinterp::plan {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "pyinterp/point_problem.hpp"
+#include "plan/point/problem.hpp"
 
 namespace pyinterp::plan {
 

@@ -35,7 +35,7 @@ double lanes(const Schedule& schedule) {
 double window(const Schedule& schedule, int d, double targets) {
   const Dim& dim = schedule.dims[d];
   if (!dim.resized) return targets;
-  const double step = schedule.thins(d) ? dim.resized->taps() : dim.resized->step();
+  const double step = schedule.skips_unused_rows(d) ? dim.resized->taps() : dim.resized->step();
   const double sources = (targets - 1) * step + dim.resized->taps();
   return std::clamp(sources, 1.0, static_cast<double>(dim.source_size));
 }

@@ -37,11 +37,11 @@ void choose_arithmetic(Schedule& schedule, const ResizeProblem& problem) {
                     !problem.marks.any() && problem.alpha_axis < 0;
   const bool narrow = fits_float32(schedule.source_dtype) && fits_float32(schedule.target_dtype) &&
                       most_taps <= kMaxFloat32Taps && !problem.is_precise;
-  schedule.compute = schedule.copies ? schedule.source_dtype
-                     : problem.wide  ? DType::wide
-                     : narrow        ? DType::float32
-                                     : DType::float64;
-  const bool has_sums = !selects && !problem.wide;
+  schedule.compute = schedule.copies               ? schedule.source_dtype
+                     : problem.needs_double_double ? DType::double_double
+                     : narrow                      ? DType::float32
+                                                   : DType::float64;
+  const bool has_sums = !selects && !problem.needs_double_double;
   schedule.omits_nan = problem.omits_nan && has_sums &&
                        (!is_integer(schedule.source_dtype) || std::isnan(problem.fill.high) ||
                         problem.marks.marks_source());
@@ -52,8 +52,8 @@ void choose_arithmetic(Schedule& schedule, const ResizeProblem& problem) {
       alpha == schedule.dims.end() ? -1 : static_cast<int>(alpha - schedule.dims.begin());
   const bool has_fill = problem.fill != 0 || !problem.fills.empty();
   schedule.may_overflow = has_sums && (!is_integer(schedule.source_dtype) || has_fill);
-  schedule.rounds_away =
-      problem.rounds_away && is_integer(schedule.target_dtype) && !schedule.copies && !problem.wide;
+  schedule.rounds_away = problem.rounds_away && is_integer(schedule.target_dtype) &&
+                         !schedule.copies && !problem.needs_double_double;
 }
 
 // A few channels form a line with the last resized axis. Many fill vectors by themselves.
@@ -99,7 +99,7 @@ Pass choose_kernel(const Schedule& schedule, int d, bool is_first) {
   Pass best = with_tables({d, schedule.copies                     ? Kernel::select_rows
                               : is_fixed && d < schedule.line_dim ? Kernel::blend_bytes
                                                                   : Kernel::blend_rows});
-  if (d != schedule.line_dim || schedule.compute == DType::wide ||
+  if (d != schedule.line_dim || schedule.compute == DType::double_double ||
       std::max(axis.taps(), axis.step()) * static_cast<double>(schedule.channels) > kMaxLineTaps) {
     return best;
   }

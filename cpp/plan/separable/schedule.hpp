@@ -9,8 +9,8 @@
 
 #include "plan/dims.hpp"
 #include "plan/limits.hpp"
+#include "plan/resize_problem.hpp"
 #include "plan/separable/shuffle_table.hpp"
-#include "pyinterp/resize.hpp"
 
 namespace pyinterp::plan {
 
@@ -98,7 +98,7 @@ struct Schedule {
            converts_rows(dim, source_dtype);
   }
   // Whether the first pass leaves out the sources along `dim` that no target needs.
-  bool thins(int dim) const {
+  bool skips_unused_rows(int dim) const {
     const std::optional<ResizedAxis>& axis = dims[dim].resized;
     return axis && dim < passes.front().dim && axis->skips_sources();
   }

@@ -32,8 +32,8 @@ AlignedBytes store_weights(const std::vector<Tap<Real>>& taps) {
 Segment::Segment(const Schedule& schedule, const Pass& pass, Range targets)
     : kernel_(pass.kernel), targets_(targets) {
   const ResizedAxis& axis = *schedule.dims[pass.dim].resized;
-  if (schedule.compute == DType::wide) {
-    load(axis.table<Wide>(targets), schedule, pass);
+  if (schedule.compute == DType::double_double) {
+    load(axis.table<DoubleDouble>(targets), schedule, pass);
   } else {
     load(axis.table<double>(targets), schedule, pass);
   }
@@ -69,7 +69,7 @@ template <class Real>
 void Segment::load(WeightTable<Real> table, const Schedule& schedule, const Pass& pass) {
   const Dim& dim = schedule.dims[pass.dim];
   const auto step = static_cast<std::int64_t>(dim.resized->step());
-  window_ = covering_ranges(table.taps, schedule.thins(pass.dim) ? 0 : step + 16);
+  window_ = covering_ranges(table.taps, schedule.skips_unused_rows(pass.dim) ? 0 : step + 16);
   if (shuffles(kernel_) && window_.size() == 1) {
     Range& range = window_.front();
     range.end =

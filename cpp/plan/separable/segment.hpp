@@ -26,7 +26,7 @@ class Segment {
   std::int64_t window_size() const { return window_size_; }
   // Each source of a window that has several ranges and that the first pass takes as a batch.
   const std::vector<std::int32_t>& listed_window() const { return listed_window_; }
-  const std::vector<Tap<Wide>>& fills() const { return fills_; }
+  const std::vector<Tap<DoubleDouble>>& fills() const { return fills_; }
   std::int64_t scratch_bytes() const { return scratch_bytes_; }
   TableView view() const;
 
@@ -45,7 +45,7 @@ class Segment {
   std::vector<std::int32_t> begin_;
   std::vector<std::int32_t> sources_;
   AlignedBytes weights_;
-  std::vector<Tap<Wide>> fills_;
+  std::vector<Tap<DoubleDouble>> fills_;
   std::vector<std::int16_t> fixed_weights_;
   std::vector<float> fixed_scales_;
   std::vector<Chunk> chunks_;

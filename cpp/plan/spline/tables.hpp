@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "plan/spline/problem.hpp"
 #include "plan/spline/rows.hpp"
-#include "pyinterp/prefilter.hpp"
 
 namespace pyinterp::plan {
 

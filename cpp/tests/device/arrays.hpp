@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "../checks.hpp"
-#include "pyinterp/device_plans.hpp"
+#include "device/plans.hpp"
 
 namespace checks {
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.device import DeviceArray
+from ..._device import DeviceArray
 from ..dispatch import implements
 from ..dtypes import Value, cast, conjugate, widen
 from ..operation import RESULT, apply_operation, apply_unary, identity

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.device import zeros
+from ..._device import zeros
 from ..dispatch import implements
 from ..dtypes import Value, accumulator
 from ..memory import Array, snapshot

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "pyinterp/resize.hpp"
+#include "plan/resize_problem.hpp"
 
 namespace pyinterp {
 

@@ -3,18 +3,9 @@
 
 #include <memory>
 
-#include "pyinterp/point_problem.hpp"
+#include "plan/point/problem.hpp"
 
 namespace pyinterp {
-
-struct PointSource {
-  const void* coords = nullptr;
-  const double* matrix = nullptr;  // in C order, with axis_count + 1 columns
-  // For a part of a larger warp, on the CPU: the index of its first point, for each column of the
-  // matrix. Positions then have the bits that they have in the whole. The part must be longer than
-  // 1 on each dim on which the whole is.
-  const std::int64_t* first_index = nullptr;
-};
 
 // Pointers are to the item at index 0, and no array is empty. Many threads may run one plan at
 // once, and results have the same bits on any number of threads. Throws std::invalid_argument.
@@ -23,7 +14,8 @@ class PointPlan {
   explicit PointPlan(const PointProblem& problem);
   ~PointPlan();
 
-  // With `wide` it computes in Wide, for integers too large for float64 to keep within one level.
+  // With `wide` it computes in DoubleDouble, for integers too large for float64 to keep within one
+  // level.
   void sample(const void* data, PointSource points, void* values, bool wide = false,
               Masks masks = {}) const;
 

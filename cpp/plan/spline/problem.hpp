@@ -1,7 +1,6 @@
 // From samples to the B-spline coefficients that interpolate them, and the transpose of that.
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "pyinterp/array.hpp"
@@ -37,20 +36,6 @@ struct PrefilterProblem {
   std::vector<PrefilterAxis> axes;  // at least one
   bool transposed = false;
   double fill = 0;
-};
-
-// Pointers are to the item at index 0, and no array is empty. Many threads may run one plan at
-// once, and results have the same bits on any number of threads. Throws std::invalid_argument.
-class PrefilterPlan {
- public:
-  explicit PrefilterPlan(const PrefilterProblem& problem);
-  ~PrefilterPlan();
-
-  void run(const void* source, void* target) const;
-
- private:
-  class Engine;
-  std::unique_ptr<const Engine> engine_;
 };
 
 }  // namespace pyinterp

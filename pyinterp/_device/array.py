@@ -11,10 +11,10 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
-from .. import native
-from ..layout import Layout, Shape
-from ..overrides import ArrayMethods, Function, Table, method_for, registering
+from .._core import native
+from .._layout import Layout, Shape
 from . import dlpack, views
+from .overrides import ArrayMethods, Function, Table, method_for, registering
 
 _FUNCTIONS: Table = {}
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..layout import Layout
+from .._layout import Layout
 from . import operands, views
 from .array import DeviceArray, implements, unsupported
 from .placement import common_device, empty_with, moved

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..layout import Layout, Shape
+from .._layout import Layout, Shape
 from . import operands, views
 from .array import DeviceArray, implements, unsupported
 from .placement import as_array, common_device, empty, empty_with

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import native
+from .._core import native
 
 HOST = "cpu"
 

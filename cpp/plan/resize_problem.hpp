@@ -1,16 +1,14 @@
-// The separable engine: resizing, and its transpose.
+// What the separable engine is asked to do: a resize, or its transpose.
 #pragma once
 
-#include <memory>
-#include <string>
 #include <vector>
 
+#include "plan/missing.hpp"
 #include "pyinterp/array.hpp"
 #include "pyinterp/axis_map.hpp"
 #include "pyinterp/boundary.hpp"
+#include "pyinterp/double_double.hpp"
 #include "pyinterp/filter.hpp"
-#include "pyinterp/missing.hpp"
-#include "pyinterp/wide.hpp"
 
 namespace pyinterp {
 
@@ -39,9 +37,9 @@ struct ResizeProblem {
   std::vector<ResizeAxis> axes;
   // Runs the transpose: `source` has the shape of the resize's output, `target` that of its input.
   bool transposed = false;
-  Wide fill = 0;
-  // Computes in Wide, for 64-bit integers too large for float64 to keep within one level.
-  bool wide = false;
+  DoubleDouble fill = 0;
+  // Computes in DoubleDouble, for 64-bit integers too large for float64 to keep within one level.
+  bool needs_double_double = false;
   // NaN gets no weight, and gives NaN only where less than `min_weight` is left. Not for the
   // transpose.
   bool omits_nan = false;
@@ -53,28 +51,11 @@ struct ResizeProblem {
   Marks marks{};
   // In place of `fill`, one for each index of the axes that are carried along, with a stride in
   // items for each axis. Not with `omits_nan`.
-  std::vector<Wide> fills{};
+  std::vector<DoubleDouble> fills{};
   std::vector<std::int64_t> fill_strides{};
   // An axis that is carried along, whose last channel weighs the others; or -1. The colours of a
   // fill must be multiplied by its alpha already. Not with `omits_nan` or marks.
   int alpha_axis = -1;
-};
-
-// Everything that can be worked out before the data is seen. Throws std::invalid_argument.
-class ResizePlan {
- public:
-  explicit ResizePlan(const ResizeProblem& problem);
-  ~ResizePlan();
-
-  // Pointers are to the item at index 0. Many threads may run one plan at once.
-  void run(const void* source, void* target, Masks masks = {}) const;
-
-  // The compute type, the kernel of each pass and the tile's shape, for tests and tuning.
-  std::string describe() const;
-
- private:
-  struct Engine;
-  std::unique_ptr<const Engine> engine_;
 };
 
 }  // namespace pyinterp

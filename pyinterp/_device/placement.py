@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .. import caches, native
-from ..layout import Layout, Shape
+from .._core import caches, native
+from .._layout import Layout, Shape
 from . import dlpack, registry
 from .array import DeviceArray
 from .registry import HOST

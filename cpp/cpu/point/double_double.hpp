@@ -6,6 +6,6 @@
 namespace pyinterp::cpu {
 
 // Both dtypes are integers, and no axis has a derivative.
-void sample_wide_tile(const TileJob& job);
+void sample_in_double_double(const TileJob& job);
 
 }  // namespace pyinterp::cpu

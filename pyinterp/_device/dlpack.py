@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import native
-from ..layout import Layout
+from .._core import native
+from .._layout import Layout
 from . import registry
 
 # DLPack's numbers for kinds of memory and of items.

@@ -5,10 +5,10 @@
 
 #include <cstdint>
 
+#include "plan/missing.hpp"
 #include "pyinterp/boundary.hpp"
 #include "pyinterp/dtype.hpp"
 #include "pyinterp/filter.hpp"
-#include "pyinterp/missing.hpp"
 
 namespace pyinterp {
 
@@ -62,7 +62,7 @@ struct PointProblem {
   PositionRule positions;
   int tail;  // of a spline, as in PrefilterAxis
   // For even and odd indices of the last carried dim: the parts of a complex item, or equal.
-  Wide fill[2];
+  DoubleDouble fill[2];
   // PyTorch's conventions: nearest breaks ties to even, and linear has no slope on an end sample
   // unless the boundary is constant or wraps.
   bool follows_torch;
@@ -76,10 +76,19 @@ struct PointProblem {
   // The rest are for sample() on the CPU, and not for wide sums or a vote.
   Marks marks{};
   // In place of `fill`, one for each index of the carried dims, in C order. The plan copies them.
-  const Wide* fills = nullptr;
+  const DoubleDouble* fills = nullptr;
   // Whether the last channel of the last carried dim weighs the others. The colours of a fill must
   // be multiplied by its alpha already. Not with `omits_nan` or marks.
   bool has_alpha = false;
+};
+
+struct PointSource {
+  const void* coords = nullptr;
+  const double* matrix = nullptr;  // in C order, with axis_count + 1 columns
+  // For a part of a larger warp, on the CPU: the index of its first point, for each column of the
+  // matrix. Positions then have the bits that they have in the whole. The part must be longer than
+  // 1 on each dim on which the whole is.
+  const std::int64_t* first_index = nullptr;
 };
 
 }  // namespace pyinterp

@@ -10,11 +10,11 @@
 #include <memory>
 #include <string>
 
+#include "plan/point/problem.hpp"
+#include "plan/resize_problem.hpp"
+#include "plan/spline/problem.hpp"
 #include "pyinterp/convolution_problem.hpp"
 #include "pyinterp/device.hpp"
-#include "pyinterp/points.hpp"
-#include "pyinterp/prefilter.hpp"
-#include "pyinterp/resize.hpp"
 
 namespace pyinterp::device {
 

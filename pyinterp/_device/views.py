@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..layout import Layout, Shape, packed_strides
+from .._layout import Layout, Shape, packed_strides
 
 _NO_BYTES = np.dtype([])
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import native
-from ..layout import Layout, Shape
+from .._core import native
+from .._layout import Layout, Shape
 from . import views
 from .array import DeviceArray, implements
 from .placement import as_array, common_device

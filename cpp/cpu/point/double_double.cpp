@@ -1,4 +1,4 @@
-#include "cpu/point/wide.hpp"
+#include "cpu/point/double_double.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -13,7 +13,7 @@ namespace {
 
 struct Tap {
   std::ptrdiff_t offset;
-  Wide weight;
+  DoubleDouble weight;
 };
 
 double position_of(const TileJob& job, const TileRow& row, int point, const SampledAxis& axis) {
@@ -50,11 +50,11 @@ std::vector<Tap> taps_at(const plan::PointSchedule& s, const SampledAxis& axis, 
   const bool renormalizes = axis.boundary == Boundary::renormalize;
   if (std::isnan(position) || (renormalizes && (position <= -1 || position >= size))) return {};
   const auto whole = static_cast<std::int64_t>(std::floor(position));
-  const Wide fraction = Wide::sum(position, -std::floor(position));
+  const DoubleDouble fraction = DoubleDouble::sum(position, -std::floor(position));
 
   std::vector<Tap> taps;
-  Wide total = 0;
-  const auto add = [&](Boundary boundary, std::int64_t index, Wide weight) {
+  DoubleDouble total = 0;
+  const auto add = [&](Boundary boundary, std::int64_t index, DoubleDouble weight) {
     const std::int64_t sample = fold_index(boundary, index, axis.size);
     if (sample != kOutside) taps.push_back({sample * axis.stride, weight});
     if (sample != kOutside || !renormalizes) total = total + weight;
@@ -64,8 +64,9 @@ std::vector<Tap> taps_at(const plan::PointSchedule& s, const SampledAxis& axis, 
                          !tie_step<std::int64_t>(axis.boundary, whole, axis.size, floor_modulo));
   if (s.taps == 1) add(renormalizes ? Boundary::edge : axis.boundary, whole + !stays, 1);
   for (int k = 0; k < s.taps / 2; ++k) {
-    add(axis.boundary, whole - k, filter_weight(s.filter, k, fraction, Wide(s.cubic_a)));
-    add(axis.boundary, whole + 1 + k, filter_weight(s.filter, k, 1 - fraction, Wide(s.cubic_a)));
+    add(axis.boundary, whole - k, filter_weight(s.filter, k, fraction, DoubleDouble(s.cubic_a)));
+    add(axis.boundary, whole + 1 + k,
+        filter_weight(s.filter, k, 1 - fraction, DoubleDouble(s.cubic_a)));
   }
   for (Tap& tap : taps) tap.weight = tap.weight / total;
   return taps;
@@ -87,18 +88,18 @@ std::vector<Tap> taps_of_point(const TileJob& job, const TileRow& row, int point
 
 }  // namespace
 
-void sample_wide_tile(const TileJob& job) {
+void sample_in_double_double(const TileJob& job) {
   const plan::PointSchedule& s = *job.schedule;
-  const Convert read = find_conversion(current_kernels(), s.data_dtype, DType::wide);
-  const Convert write = find_conversion(current_kernels(), DType::wide, s.values_dtype);
+  const Convert read = find_conversion(current_kernels(), s.data_dtype, DType::double_double);
+  const Convert write = find_conversion(current_kernels(), DType::double_double, s.values_dtype);
   const int data_item = item_size(s.data_dtype), values_item = item_size(s.values_dtype);
   const auto sample = [&](const std::vector<Tap>& taps, const std::byte* data, std::byte* value) {
-    Wide sum = 0, outside = 1;
+    DoubleDouble sum = 0, outside = 1;
     for (const Tap& tap : taps) {
       std::byte item[8];
       std::memcpy(item, data + tap.offset, data_item);
       if (s.data_swapped) std::reverse(item, item + data_item);
-      Wide wide;
+      DoubleDouble wide;
       read(item, reinterpret_cast<std::byte*>(&wide), 1);
       sum = sum + tap.weight * wide;
       outside = outside - tap.weight;
