@@ -15,7 +15,7 @@ struct Workload {
   Shape shape;
   std::int64_t channels;
   bool channels_last = false;
-  Filter filter = Filter::linear;
+  FilterKind filter = FilterKind::linear;
 };
 
 std::vector<Workload> workloads() {
@@ -26,9 +26,9 @@ std::vector<Workload> workloads() {
       {"sample-image", sample, f32, image, 3},
       {"sample-features", sample, f32, {96, 96}, 128},
       {"sample-features-nhwc", sample, f32, {136, 136}, 64, true},
-      {"sample-nearest", sample, f32, image, 3, false, Filter::nearest},
-      {"sample-cubic", sample, f32, {720, 1280}, 3, false, Filter::cubic},
-      {"sample-lanczos", sample, f32, image, 1, false, Filter::lanczos3},
+      {"sample-nearest", sample, f32, image, 3, false, FilterKind::nearest},
+      {"sample-cubic", sample, f32, {720, 1280}, 3, false, FilterKind::cubic},
+      {"sample-lanczos", sample, f32, image, 1, false, FilterKind::lanczos3},
       {"sample-halves", sample, DType::float16, image, 3},
       {"sample-volume", sample, f32, volume, 1},
       {"splat-image", splat, f32, image, 3},
@@ -56,19 +56,18 @@ void time_workload(const Workload& job) {
     }
   }
   const ArrayLayout layout = ArrayLayout::packed(job.dtype, {points * job.channels});
-  std::vector<std::uint8_t> data = random_array(layout), values = random_array(layout);
-  PointProblem problem =
-      image_problem(job.dtype, job.shape, job.shape, job.channels, job.channels_last, job.filter,
-                    Boundary::constant, by_matrix);
+  std::vector<std::uint8_t> source = random_array(layout), target = random_array(layout);
+  PointProblem problem = image_problem(job.dtype, job.shape, job.shape, job.channels,
+                                       job.channels_last, job.filter, TapRule::constant, by_matrix);
   problem.transposed = job.kernel >= PointKernel::splat;
   const PointPlan plan(problem);
-  const PointSource source{coords.data(), matrix.data()};
+  const Mapping mapping{matrix.data(), problem.matrix_rows, coords.data()};
   const double running = milliseconds(0.06, [&] {
-    if (!problem.transposed) return plan.sample(data.data(), source, values.data());
-    if (job.kernel == PointKernel::splat) return plan.splat(values.data(), source, data.data());
-    plan.position_gradient(data.data(), source, values.data(), slopes.data(), nullptr);
+    if (!problem.transposed) return plan.sample(source.data(), mapping, target.data());
+    if (job.kernel == PointKernel::splat) return plan.splat(target.data(), mapping, source.data());
+    plan.position_gradient(source.data(), mapping, target.data(), slopes.data(), nullptr);
   });
-  report(job.name, running, data.size() + values.size() + coords.size() * sizeof(float),
+  report(job.name, running, source.size() + target.size() + coords.size() * sizeof(float),
          milliseconds(0.002, [&] { PointPlan{problem}; }));
 }
 

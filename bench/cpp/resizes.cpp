@@ -10,13 +10,13 @@ struct Workload {
   std::string name;
   DType dtype;
   Shape input, output;
-  Filter filter;
+  FilterKind filter;
   bool antialias = false;
   bool backward = false;
 };
 
 std::vector<Workload> workloads() {
-  using enum Filter;
+  using enum FilterKind;
   constexpr DType f32 = DType::float32, f64 = DType::float64, u8 = DType::uint8;
   return {
       // One pass each, small enough to stay in cache.
@@ -54,7 +54,7 @@ ResizeProblem problem_of(const Workload& job) {
   problem.transposed = job.backward;
   for (int d = 0; d < std::ssize(job.input); ++d) {
     const auto map = AxisMap::aligned(Align::half_pixel, 0, job.input[d], job.output[d]);
-    problem.axes.push_back({d, map, job.filter, Boundary::edge, job.antialias});
+    problem.axes.push_back({d, map, job.filter, TapRule::edge, job.antialias});
   }
   return problem;
 }
