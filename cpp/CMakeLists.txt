@@ -10,11 +10,13 @@ add_library(pyinterp STATIC
   plan/label/axis_ranks.cpp
   plan/label/schedule.cpp
   plan/label/segment.cpp
+  plan/point/mapping.cpp
   plan/point/schedule.cpp
   plan/separable/cost.cpp
   plan/separable/kept_segments.cpp
   plan/separable/schedule.cpp
   plan/separable/segment.cpp
+  plan/separable/shuffle_sample.cpp
   plan/separable/shuffle_table.cpp
   plan/spline/schedule.cpp
   plan/spline/tables.cpp
@@ -22,7 +24,9 @@ add_library(pyinterp STATIC
   cpu/block.cpp
   cpu/conversions.cpp
   cpu/dispatch.cpp
+  cpu/elementwise.cpp
   cpu/interrupts.cpp
+  cpu/kept_memory.cpp
   cpu/magnitude.cpp
   cpu/openmp.cpp
   cpu/pool.cpp
@@ -64,6 +68,31 @@ target_link_libraries(pyinterp PRIVATE $<BUILD_INTERFACE:pyinterp_options>)
 target_precompile_headers(pyinterp PRIVATE
   <algorithm> <array> <atomic> <cmath> <cstring> <functional> <memory> <numeric> <optional> <span>
   <stdexcept> <string> <vector>)
+
+add_library(pyinterp_op OBJECT
+  op/array.cpp
+  op/cache.cpp
+  op/channels.cpp
+  op/derived_specs.cpp
+  op/elementwise.cpp
+  op/holes.cpp
+  op/layouts.cpp
+  op/linear.cpp
+  op/masks.cpp
+  op/no_data.cpp
+  op/overflow.cpp
+  op/plan.cpp
+  op/points.cpp
+  op/precision.cpp
+  op/separable.cpp
+  op/spec.cpp
+  op/windows.cpp)
+target_include_directories(pyinterp_op PRIVATE include .)
+target_link_libraries(pyinterp_op PRIVATE pyinterp_options)
+# These have no inner loops, and most of their time goes into the headers that they share.
+target_compile_options(pyinterp_op PRIVATE $<$<CONFIG:Release>:-O2 -ftree-vectorize>)
+set_target_properties(pyinterp_op PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
+target_sources(pyinterp PRIVATE $<TARGET_OBJECTS:pyinterp_op>)
 
 find_package(Threads REQUIRED)
 target_link_libraries(pyinterp PRIVATE Threads::Threads)

@@ -22,11 +22,11 @@ import importlib as _importlib
 import os as _os
 import typing as _typing
 
-from . import _core
+from ._core import native as _native
 
-__version__ = _core.native.VERSION
+__version__ = _native.VERSION
 
-_core.native.current_isa()  # A wrong PYINTERP_ISA fails here, at import.
+_native.current_isa()  # A wrong PYINTERP_ISA fails here, at import.
 
 __all__ = [
     "DeviceArray",

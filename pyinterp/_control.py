@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TypedDict
 
-from ._core import caches, native
+from ._core import native
 from ._device import HOST, dlpack, registry
 from .ops.arguments import integer
 
@@ -113,7 +113,7 @@ def release_memory(name: str) -> None:
     if name == HOST:
         native.free_kept_memory()
     else:
-        caches.clear()
+        native.clear_plans()
         registry.open_device(name).empty_pool()
 
 

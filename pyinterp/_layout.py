@@ -33,24 +33,6 @@ class Layout(NamedTuple):
         """Return the layout of a result that keeps this one's memory order."""
         return Layout.packed(shape, dtype, self.memory_order())
 
-    def lies_like(self, other: Layout) -> bool:
-        """Whether they are equal, but for the strides of axes of length 1."""
-        if (self.shape, self.dtype) != (other.shape, other.dtype):
-            return False
-        steps = zip(self.shape, self.strides, other.strides, strict=True)
-        return all(length == 1 or ours == theirs for length, ours, theirs in steps)
-
-    def for_kernels(self, order: Sequence[int]) -> Layout:
-        """Return it with the axes in `order`, and a complex item as a last axis of two reals."""
-        if self.dtype.kind != "c" and list(order) == sorted(order):
-            return self
-        shape = tuple(self.shape[axis] for axis in order)
-        strides = tuple(self.strides[axis] for axis in order)
-        if self.dtype.kind != "c":
-            return Layout(shape, strides, self.dtype)
-        part = np.empty(0, self.dtype).real.dtype
-        return Layout((*shape, 2), (*strides, part.itemsize), part)
-
     def memory_order(self) -> list[int]:
         """Return the axes from the outermost in memory to the innermost."""
         axes = list(range(len(self.shape)))
@@ -63,10 +45,6 @@ class Layout(NamedTuple):
         placed = [axis for axis in axes if self.strides[axis]]
         by_stride = iter(sorted(placed, key=lambda axis: -abs(self.strides[axis])))
         return [next(by_stride) if self.strides[axis] else axis for axis in axes]
-
-
-def replaced(shape: Shape, axis: int, length: int) -> Shape:
-    return (*shape[:axis], length, *shape[axis + 1 :])
 
 
 def packed_strides(shape: Shape, item_size: int, order: Sequence[int]) -> Shape:

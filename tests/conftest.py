@@ -103,10 +103,10 @@ def isa(request):
     before = pyinterp.info()
     if request.param not in before["available_isas"]:
         pytest.skip(f"this CPU or build has no {request.param}")
-    pyinterp._core.set_isa(request.param)
+    pyinterp._core.native.set_isa(request.param)
     assert pyinterp.info()["isa"] == request.param
     yield request.param
-    pyinterp._core.set_isa(before["isa"])
+    pyinterp._core.native.set_isa(before["isa"])
 
 
 @pytest.fixture

@@ -198,7 +198,7 @@ def in_chunks(draw, operation):
 
     call = operation(draw)
     arguments = dict(call.arguments)
-    with contextlib.suppress(TypeError, ValueError):
+    with contextlib.suppress(Exception):  # The lazy call will show it.
         shape = call().shape
         split = draw.random.sample(range(len(shape)), min(2, len(shape)))
         arguments["chunks"] = tuple(-(-n // 2) if i in split else n for i, n in enumerate(shape))

@@ -2,8 +2,6 @@
 
 #include <atomic>
 
-#include "pyinterp/runtime.hpp"
-
 namespace pyinterp::cpu {
 namespace {
 
@@ -82,6 +80,6 @@ std::byte* SharedScratch::bytes(std::size_t size) {
   return block_->data();
 }
 
-}  // namespace pyinterp::cpu
+void free_shared_scratch() { delete kept_shared_block.exchange(nullptr); }
 
-void pyinterp::free_shared_scratch() { delete cpu::kept_shared_block.exchange(nullptr); }
+}  // namespace pyinterp::cpu

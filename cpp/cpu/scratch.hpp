@@ -61,4 +61,6 @@ class SharedScratch {
   std::unique_ptr<plan::AlignedBytes> block_;
 };
 
+void free_shared_scratch();
+
 }  // namespace pyinterp::cpu

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <ctime>
 #include <thread>
 
@@ -62,7 +63,7 @@ std::optional<std::chrono::nanoseconds> cpu::other_threads_time() { return {}; }
 
 bool cpu::has_room_for_threads(int) { return true; }
 
-void cpu::on_fork(void (*)(), void (*)()) {}
+void cpu::on_fork(void (*)(), void (*)(), void (*)()) {}
 
 #else
 
@@ -79,10 +80,31 @@ bool cpu::has_room_for_threads(int count) {
   return room != MAP_FAILED && munmap(room, size) == 0;
 }
 
-void cpu::on_fork(void (*before)(), void (*in_child)()) {
-  pthread_atfork(before, nullptr, in_child);
+void cpu::on_fork(void (*before)(), void (*in_child)(), void (*in_parent)()) {
+  pthread_atfork(before, in_parent, in_child);
+}
+
+// On the whole huge pages of the block.
+[[maybe_unused]] static void advise(void* start, std::size_t size, int advice) {
+  constexpr std::uintptr_t kHugePage = 2 << 20;
+  const auto address = reinterpret_cast<std::uintptr_t>(start);
+  const std::uintptr_t first = (address / kHugePage + 1) * kHugePage;
+  const std::uintptr_t last = (address + size) / kHugePage * kHugePage;
+  if (first < last) madvise(reinterpret_cast<void*>(first), last - first, advice);
 }
 
 #endif
+
+void cpu::prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t size) {
+#ifdef MADV_HUGEPAGE
+  advise(start, size, MADV_HUGEPAGE);
+#endif
+}
+
+void cpu::let_system_reclaim([[maybe_unused]] void* start, [[maybe_unused]] std::size_t size) {
+#ifdef MADV_FREE
+  advise(start, size, MADV_FREE);
+#endif
+}
 
 }  // namespace pyinterp

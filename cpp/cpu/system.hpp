@@ -1,4 +1,5 @@
-// What threads need from the operating system. Nothing else in cpu/ depends on which one it is.
+// What threads and memory need from the operating system. Nothing else in cpu/ depends on which one
+// it is.
 #pragma once
 
 #include <chrono>
@@ -12,8 +13,25 @@ int allowed_cpus();
 // Whether the address space has room for `count` more threads and their first allocations.
 bool has_room_for_threads(int count);
 
-// Either may be null. `before` runs in the parent.
-void on_fork(void (*before)(), void (*in_child)());
+// Any may be null. `before` runs in the parent.
+void on_fork(void (*before)(), void (*in_child)(), void (*in_parent)() = nullptr);
+
+// The one T of the process, with a `mutex` that no forked child inherits locked. It is never
+// destroyed, as other threads may outlive the statics.
+template <class T>
+T& process_wide() {
+  static T& instance = *new T;
+  [[maybe_unused]] static const bool is_guarded = [] {
+    const auto unlock = [] { instance.mutex.unlock(); };
+    on_fork([] { instance.mutex.lock(); }, unlock, unlock);
+    return true;
+  }();
+  return instance;
+}
+
+// Hints for a large block: to use huge pages, and that its contents are no longer needed.
+void prefer_huge_pages(void* start, std::size_t size);
+void let_system_reclaim(void* start, std::size_t size);
 
 // The CPU time of one thread, for any other to read. Only Linux gives one.
 class ThreadClock {

@@ -20,7 +20,8 @@ namespace openmp = cpu::openmp;
 // Waking a thread costs a few microseconds, so it needs about ten of work.
 constexpr double kCyclesPerThread = 30e3;
 
-// Shorter jobs do not check for interrupts.
+// A job checks for interrupts once it and those before it, such as the stages of one call, add up
+// to this much.
 constexpr double kWatchedCycles = 1e8;
 
 const int processors_at_load = openmp::processors();
@@ -32,6 +33,7 @@ std::atomic<int> requested_threads{0};
 std::atomic<int> openmp_count_at_request{0};
 thread_local bool thread_is_serial = false;
 thread_local bool thread_has_called = false;
+thread_local double unwatched_cycles = 0;
 
 int wanted_threads() {
   int count = openmp::max_threads();
@@ -77,7 +79,7 @@ void cpu::share_tasks(std::int64_t count, double cycles,
   const auto threads =
       static_cast<int>(count < 2 ? 1 : std::min<std::int64_t>(count, threads_worth(cycles)));
   std::optional<WatchedTeam> team;
-  if (cycles >= kWatchedCycles) team.emplace();
+  if ((unwatched_cycles += cycles) >= kWatchedCycles) team.emplace(), unwatched_cycles = 0;
   const auto work = [&](TaskQueue& queue, bool is_caller) {
     team ? team->work(is_caller, [&] { worker(queue); }) : worker(queue);
   };
@@ -111,7 +113,7 @@ void cpu::share_tasks(std::int64_t count, double cycles,
     if (member > 0) std::fesetenv(&own);
   };
   if (!openmp::try_run_on_team(threads, cpus_at_load, std::cref(take_part)))
-    run_on_pool(threads, most_workers(threads, team.has_value()), std::cref(take_part));
+    run_on_pool(threads, most_workers(threads, cycles >= kWatchedCycles), std::cref(take_part));
   if (failure) std::rethrow_exception(failure);
 }
 

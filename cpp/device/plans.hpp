@@ -34,16 +34,16 @@ class ResizePlan {
   std::unique_ptr<const LabelResize> labels_;
 };
 
-// Positions are float64, so the device must have it. PointSource::matrix is the host's.
+// Positions are float64, so the device must have it. A mapping has no first index and no shift.
 class PointPlan {
  public:
   PointPlan(const Device& device, const PointProblem& problem);
   ~PointPlan();
 
-  void sample(const void* data, PointSource points, void* values) const;
+  void sample(const void* source, const Mapping& mapping, void* target) const;
   // It adds atomically, so its last bits vary from run to run.
-  void splat(const void* values, PointSource points, void* data) const;
-  void position_gradient(const void* data, PointSource points, const void* values,
+  void splat(const void* target, const Mapping& mapping, void* source) const;
+  void position_gradient(const void* source, const Mapping& mapping, const void* target,
                          void* coords_gradient, double* matrix_gradient) const;
 
  private:

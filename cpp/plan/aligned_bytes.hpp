@@ -32,4 +32,10 @@ class AlignedBytes {
   std::size_t size_ = 0;
 };
 
+// The memory that some vectors hold.
+template <class... Vectors>
+std::size_t bytes_in(const Vectors&... vectors) {
+  return ((vectors.capacity() * sizeof(typename Vectors::value_type)) + ...);
+}
+
 }  // namespace pyinterp::plan

@@ -1,5 +1,7 @@
 #include "plan/dims.hpp"
 
+#include <utility>
+
 #include "plan/checks.hpp"
 #include "plan/label/votes.hpp"
 #include "plan/limits.hpp"
@@ -16,7 +18,9 @@ void check(const ResizeProblem& problem) {
     require(0 <= axis.axis && axis.axis < rank, "a resized axis is not one of the array's");
     require(std::ranges::count(problem.axes, axis.axis, &ResizeAxis::axis) == 1,
             "an axis is resized twice");
-    require(!problem.transposed || axis.filter != Filter::label, "a vote has no transpose");
+    require(!problem.transposed || traits_of(axis.filter.kind).role != FilterRole::votes,
+            "a vote has no transpose");
+    require(axis.boundary.ties != TieRule::to_even, "a resize does not break ties to even");
   }
   require(!problem.transposed || !problem.omits_nan, "a resize that omits NaN has no transpose");
   require(0 <= problem.min_weight && problem.min_weight <= 1, "min_weight must be from 0 to 1");
@@ -58,6 +62,7 @@ std::vector<Dim> describe_dims(const ResizeProblem& problem) {
   const ArrayLayout& source = problem.source;
   const ArrayLayout& target = problem.target;
   std::vector<Dim> dims;
+  dims.reserve(source.shape.size());
   for (std::size_t d = 0; d < source.shape.size(); ++d) {
     Dim dim{source.shape[d], target.shape[d], source.strides[d], target.strides[d], {}, 0};
     if (!problem.fills.empty()) dim.fill_stride = problem.fill_strides[d];
@@ -77,10 +82,10 @@ std::vector<Dim> describe_dims(const ResizeProblem& problem) {
       dim.source_size = dim.target_size = dim.source_size * dims.back().source_size;
       dims.pop_back();
     }
-    dims.push_back(dim);
+    dims.push_back(std::move(dim));
   }
   if (std::none_of(dims.begin(), dims.end(), [](const Dim& dim) { return dim.resized; })) {
-    const ResizedAxis copy({0, {1, 0, 1}, Filter::nearest}, 1, 1, false);
+    const ResizedAxis copy({0, {1, 0, 1}, FilterKind::nearest}, 1, 1, false);
     dims.insert(dims.begin(), {1, 1, 0, 0, copy, 0});
   }
   require(dims.size() <= kMaxRank, "at most 32 axes may be resized or longer than 1");

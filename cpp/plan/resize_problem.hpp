@@ -15,13 +15,11 @@ namespace pyinterp {
 struct ResizeAxis {
   int axis;
   AxisMap map;
-  Filter filter = Filter::linear;
-  Boundary boundary = Boundary::renormalize;
+  Filter filter = FilterKind::linear;
+  Boundary boundary = TapRule::renormalize;
   bool antialias = true;
-  double cubic_a = -0.5;
   // What antialiasing widens the filter to, in the map's units; 0 is its step.
   double footprint = 0;
-  PositionRule positions = PositionRule::kept;
   // For a spline, see PrefilterAxis. A widened one weighs samples instead of coefficients, with the
   // interpolating spline cut off at this radius.
   int tail = 0;

@@ -2,6 +2,7 @@
 #include "plan/resized_axis.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <stdexcept>
@@ -34,26 +35,32 @@ ResizedAxis::ResizedAxis(const ResizeAxis& spec, std::int64_t source_size, std::
   slack_ = is_exact ? 0 : sample_slack(std::max(input_size_, spec.whole_size)) * unit;
   const double footprint = spec.footprint > 0 ? spec.footprint : step;
   const bool widens = spec.antialias && footprint > unit;
-  const bool is_spline = spline_order(spec.filter);
+  const FilterTraits asked = traits_of(spec.filter.kind);
   const bool is_whole_shift =
-      step == unit && std::fmod(origin, unit) == 0 && !widens && keeps_samples(spec.filter);
-  const bool has_no_footprint = averages_footprint(spec.filter) && step < unit * 0x1p-50;
-  if (is_whole_shift || has_no_footprint) spec_.filter = Filter::nearest;
-  if (spec_.filter == Filter::label) spec_.filter = Filter::linear;
+      step == unit && std::fmod(origin, unit) == 0 && !widens && asked.interpolates;
+  const bool has_no_footprint = asked.role == FilterRole::averages && step < unit * 0x1p-50;
+  if (is_whole_shift || has_no_footprint) spec_.filter = FilterKind::nearest;
+  if (traits_of(spec_.filter.kind).role == FilterRole::votes) spec_.filter = FilterKind::linear;
 
-  stretch_ = widens && spec_.filter != Filter::nearest ? footprint : unit;
-  radius_ = filter_radius(spec_.filter);
-  if (is_spline && widens) {
+  stretch_ = widens && spec_.filter.kind != FilterKind::nearest ? footprint : unit;
+  radius_ = traits_of(spec_.filter.kind).radius;
+  if (asked.spline_order && widens) {
     require(spec.tail > 0, "a widened spline needs a radius, in `tail`");
-    cardinal_ = cardinal_coefficients(spec.filter, spec.tail + static_cast<int>(radius_) + 1);
+    cardinal_ = cardinal_coefficients(spec.filter.kind, spec.tail + static_cast<int>(radius_) + 1);
     radius_ = spec.tail;
   } else {
     // That builds a ResizedAxis in turn, but one that has no tail.
-    tail_ = spline_tail({0, spec.filter, spec.boundary, spec.tail}, input_size_);
+    tail_ = spline_tail({0, spec.filter.kind, spec.boundary.taps, spec.tail}, input_size_);
   }
-  reach_ =
-      averages_footprint(spec_.filter) ? (step + unit) / (2 * unit) : radius_ * stretch_ / unit;
-  if (taps() > kMaxTaps || 2 * reach_ > kMaxTaps) {
+  reach_ = traits_of(spec_.filter.kind).role == FilterRole::averages ? (step + unit) / (2 * unit)
+                                                                     : radius_ * stretch_ / unit;
+  step_ = step / unit;
+  taps_ = std::min(2 * reach_, static_cast<double>(input_size_));
+  if (transposed) {
+    step_ = 1 / std::max(step_, 1 / static_cast<double>(output_size_));
+    taps_ *= step_;
+  }
+  if (taps_ > kMaxTaps || 2 * reach_ > kMaxTaps) {
     throw std::invalid_argument("resizing " + std::to_string(input_size_) + " samples to " +
                                 std::to_string(output_size_) +
                                 " needs over 2**28 taps per sample; resize in two steps");
@@ -62,24 +69,32 @@ ResizedAxis::ResizedAxis(const ResizeAxis& spec, std::int64_t source_size, std::
   inner_ = outputs_inside(static_cast<double>(side_));
 }
 
+ResizedAxis::Key ResizedAxis::key() const {
+  // Every field is named, so that a new one cannot be left out unnoticed.
+  const auto& [axis, map, filter, boundary, antialias, footprint, tail, whole_size] = spec_;
+  const auto [step, origin, unit] = map;
+  return {input_size_, output_size_, whole_size, step, origin,    unit,
+          footprint,   filter,       boundary,   tail, antialias, transposed_};
+}
+
+std::size_t ResizedAxis::Key::hash() const {
+  const auto bits = [](double value) { return std::bit_cast<std::int64_t>(value); };
+  std::uint64_t hash = static_cast<int>(filter.kind);
+  for (const std::int64_t word : {input_size, output_size, whole_size, bits(step), bits(origin),
+                                  bits(unit), bits(footprint), bits(filter.parameter)}) {
+    hash = std::rotl((hash ^ word) * 0x9e3779b97f4a7c15, 32);
+  }
+  return hash;
+}
+
 bool ResizedAxis::is_identity() const {
   return input_size_ == output_size_ && spec_.map.step == spec_.map.unit && spec_.map.origin == 0 &&
-         spec_.filter == Filter::nearest;
-}
-
-double ResizedAxis::step() const {
-  const double forward = spec_.map.step / spec_.map.unit;
-  return transposed_ ? 1 / std::max(forward, 1 / static_cast<double>(output_size_)) : forward;
-}
-
-double ResizedAxis::taps() const {
-  const double forward = std::min(2 * reach_, static_cast<double>(input_size_));
-  return transposed_ ? forward * step() : forward;
+         spec_.filter.kind == FilterKind::nearest;
 }
 
 double ResizedAxis::most_taps() const {
   const AxisMap& map = spec_.map;
-  if (!transposed_ || spec_.boundary == Boundary::constant || map.step == 0) return taps();
+  if (!transposed_ || traits_of(spec_.boundary.taps).is_all_fill() || map.step == 0) return taps();
   const auto outputs = static_cast<double>(output_size_);
   const auto output_at = [&](std::int64_t input) {
     return std::clamp((static_cast<double>(input) * map.unit - map.origin) / map.step, 0.0,
@@ -145,13 +160,15 @@ std::vector<Range> ResizedAxis::outputs_touching(Range inputs) const {
   const auto first = static_cast<double>(inputs.begin), last = static_cast<double>(inputs.end - 1);
   const double lowest = static_cast<double>(spec_.map.locate(0).index) - reach_ - 1;
   const double highest = static_cast<double>(spec_.map.locate(output_size_ - 1).index) + reach_ + 2;
-  const auto period = static_cast<double>(boundary_period(spec_.boundary, input_size_));
+  const auto period = static_cast<double>(boundary_period(spec_.boundary.taps, input_size_));
   // Going through every period of a sparse map would cost more than trying every output.
   const bool is_sparse = period > 0 && (highest - lowest) / period > double(output_size_);
-  if (spec_.positions == PositionRule::cycled || is_sparse) return {{0, output_size_}};
+  const TapTraits traits = traits_of(spec_.boundary.taps);
+  if (spec_.boundary.positions == PositionRule::cycled || is_sparse || traits.is_irregular())
+    return {{0, output_size_}};
   if (period == 0) {
     // How many samples at each end the taps outside fall on.
-    const int ends = !tail_.empty() ? kTailSources : spec_.boundary != Boundary::constant;
+    const int ends = !tail_.empty() ? kTailSources : !traits.weighs_fill;
     return {outputs_near(inputs.begin < ends ? std::min(lowest, first) : first,
                          inputs.end > input_size_ - ends ? std::max(highest, last) : last)};
   }
@@ -161,12 +178,11 @@ std::vector<Range> ResizedAxis::outputs_touching(Range inputs) const {
     if (ranges.empty() || next.begin > ranges.back().end) ranges.push_back(next);
     ranges.back().end = std::max(ranges.back().end, next.end);
   };
-  const double mirror = spec_.boundary == Boundary::reflect ? period : period - 1;
+  const double mirror = traits.repeats_end ? period - 1 : period;
   for (double shift = (std::floor(lowest / period) - 1) * period; shift <= highest;
        shift += period) {
     add(outputs_near(shift + first, shift + last));
-    if (spec_.boundary != Boundary::wrap)
-      add(outputs_near(shift + mirror - last, shift + mirror - first));
+    if (traits.mirrors) add(outputs_near(shift + mirror - last, shift + mirror - first));
   }
   return ranges;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "plan/range.hpp"
@@ -32,18 +33,33 @@ class ResizedAxis {
   ResizedAxis(const ResizeAxis& spec, std::int64_t source_size, std::int64_t target_size,
               bool transposed);
 
+  // Axes with equal keys have equal tables, whichever dim of an array they are.
+  struct Key {
+    std::int64_t input_size, output_size, whole_size;
+    double step, origin, unit, footprint;
+    Filter filter;
+    Boundary boundary;
+    int tail;
+    bool antialias, transposed;
+
+    bool operator==(const Key&) const = default;
+    std::size_t hash() const;
+  };
+  Key key() const;
+
   bool is_identity() const;
   // Each target is one source sample or the fill value.
-  bool selects() const { return spec_.filter == Filter::nearest && !transposed_; }
+  bool selects() const { return spec_.filter.kind == FilterKind::nearest && !transposed_; }
 
   const ResizeAxis& spec() const { return spec_; }
+  std::int64_t source_size() const { return transposed_ ? output_size_ : input_size_; }
   double reach() const { return reach_; }
   Position place(std::int64_t output) const;
   std::int64_t nearest_sample(Position position) const;
 
   // Estimates for the scheduler: sources per target, and taps per target.
-  double step() const;
-  double taps() const;
+  double step() const { return step_; }
+  double taps() const { return taps_; }
   // The taps of the longest rows, about. Transposed, those also take the outputs beyond the ends.
   double most_taps() const;
   bool skips_sources() const { return step() > 1.2 * taps(); }
@@ -63,14 +79,14 @@ class ResizedAxis {
 
  private:
   template <class Real>
-  Real weight(Filter filter, double offset) const;
+  Real weight(FilterKind kind, double offset) const;
+  template <class Real>
+  void weigh(std::span<Tap<Real>> taps) const;
   double cardinal_weight(int whole, double fraction) const;
   Position locate(std::int64_t output) const;
   template <class Real>
   Real append_row(std::int64_t output, std::vector<Tap<Real>>& taps) const;
   Range outputs_inside(double margin) const;
-  template <class Weigh>
-  void append_inner_rows(Range outputs, WeightTable<double>& table, Weigh weigh) const;
   void append_inner_rows(Range outputs, WeightTable<double>& table) const;
   template <class Real>
   WeightTable<Real> forward_table(Range outputs) const;
@@ -88,7 +104,8 @@ class ResizedAxis {
   double radius_;      // in that unit
   double reach_;       // taps lie nearer than this to the position, in samples
   std::int64_t side_;  // that, rounded up
-  Range inner_;        // outputs that meet no boundary
+  double step_, taps_;
+  Range inner_;  // outputs that meet no boundary
   std::vector<TailRow<double>> tail_;
   std::vector<double> cardinal_;  // for a widened spline
 };

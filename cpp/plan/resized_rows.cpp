@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include "plan/interrupt_point.hpp"
@@ -46,26 +47,48 @@ Real total_weight(std::span<const Tap<Real>> taps) {
 
 // `offset` is from the position to the sample, in the map's units.
 template <class Real>
-PYINTERP_INLINE Real ResizedAxis::weight(Filter filter, double offset) const {
+PYINTERP_INLINE Real ResizedAxis::weight(FilterKind kind, double offset) const {
   const double distance = std::abs(offset);
-  if (averages_footprint(filter)) {
+  if (traits_of(kind).role == FilterRole::averages) {
     const auto [step, origin, unit] = spec_.map;
     const double overlap = std::min({(unit / 2 - distance) + step / 2, step, unit});
     if (overlap <= std::min(slack_, step / 4)) return 0;
-    return filter == Filter::area ? overlap : 1;
+    return overlap_weight(kind, overlap);
   }
   if (distance >= radius_ * stretch_ - slack_) return 0;
   const Real x = Real(distance) / stretch_;
   const int whole = static_cast<int>(static_cast<double>(x));
-  if (spline_order(filter) && !cardinal_.empty())
+  if (traits_of(kind).spline_order && !cardinal_.empty())
     return cardinal_weight(whole, static_cast<double>(x) - whole);
-  return filter_weight(filter, whole, x - whole, Real(spec_.cubic_a));
+  return filter_weight(kind, Real(spec_.filter.parameter), whole, x - whole);
+}
+
+// Each tap comes with its offset in place of its weight. A loop for one kind can be vectorised.
+template <class Real>
+void ResizedAxis::weigh(std::span<Tap<Real>> taps) const {
+  const auto weigh_as = [&](auto kind) {
+    const ResizedAxis& axis = *this;
+    Tap<Real>* __restrict const first = taps.data();
+    for (std::size_t t = 0; t < taps.size(); ++t) {
+      first[t].weight = axis.weight<Real>(kind, static_cast<double>(first[t].weight));
+    }
+  };
+  if constexpr (std::is_same_v<Real, double>) {
+    [&]<int... kKinds>(std::integer_sequence<int, kKinds...>) {
+      ((spec_.filter.kind == FilterKind{kKinds}
+            ? weigh_as(std::integral_constant<FilterKind, FilterKind{kKinds}>{})
+            : void()),
+       ...);
+    }(std::make_integer_sequence<int, kFilterCount>{});
+  } else {
+    weigh_as(spec_.filter.kind);
+  }
 }
 
 double ResizedAxis::cardinal_weight(int whole, double fraction) const {
-  const int order = spline_order(spec_.filter);
+  const int order = traits_of(spec_.filter.kind).spline_order;
   double sum = 0;
-  for (int k = 0; k < filter_radius(spec_.filter); ++k) {
+  for (int k = 0; k < traits_of(spec_.filter.kind).radius; ++k) {
     sum += cardinal_[std::abs(whole - k)] * spline_weight<double>(order, k, fraction) +
            cardinal_[whole + 1 + k] * spline_weight<double>(order, k, 1 - fraction);
   }
@@ -81,12 +104,12 @@ PYINTERP_INLINE Position ResizedAxis::locate(std::int64_t output) const {
 Position ResizedAxis::place(std::int64_t output) const {
   Position position = locate(output);
   const std::int64_t last = input_size_ - 1;
-  if (spec_.positions == PositionRule::cycled && last > 0) {
+  if (spec_.boundary.positions == PositionRule::cycled && last > 0) {
     // In half samples, which is enough to tell a position on a sample from one between two.
     const std::int64_t halves = 2 * position.index + (position.remainder > 0);
     position.index = cycle_position(halves, floor_modulo(halves, 2 * last), 2 * last) / 2;
   }
-  if (spec_.positions == PositionRule::cut) {
+  if (spec_.boundary.positions == PositionRule::cut) {
     const double slack = rounding_slack(input_size_) * spec_.map.unit;
     if (position.index == -1 && spec_.map.unit - position.remainder <= slack) return {0, 0};
     if (position.index == last && position.remainder <= slack) return {last, 0};
@@ -97,7 +120,7 @@ Position ResizedAxis::place(std::int64_t output) const {
 std::int64_t ResizedAxis::nearest_sample(Position position) const {
   const double twice = 2 * position.remainder;
   const bool stays =
-      twice == spec_.map.unit && spec_.positions == PositionRule::mirrored &&
+      twice == spec_.map.unit &&
       !tie_step<std::int64_t>(spec_.boundary, position.index, input_size_, floor_modulo);
   return position.index + (twice >= spec_.map.unit && !stays);
 }
@@ -107,7 +130,7 @@ template <class Real>
 Real ResizedAxis::append_row(std::int64_t output, std::vector<Tap<Real>>& taps) const {
   const double unit = spec_.map.unit;
   const auto [centre, remainder] = place(output);
-  if (spec_.positions == PositionRule::cut &&
+  if (spec_.boundary.positions == PositionRule::cut &&
       (centre < 0 || centre + (remainder > 0) >= input_size_))
     return 1;
   const std::size_t first = taps.size();
@@ -136,21 +159,29 @@ Real ResizedAxis::append_row(std::int64_t output, std::vector<Tap<Real>>& taps) 
       folded = true;
       return;
     }
-    const std::int64_t sample = fold_index(spec_.boundary, index, input_size_);
+    const std::int64_t sample = fold_index(spec_.boundary.taps, index, input_size_);
     if (sample != kOutside) {
       keep(sample, value);
       folded |= sample != index;
-    } else if (spec_.boundary == Boundary::constant) {
+    } else if (traits_of(spec_.boundary.taps).weighs_fill) {
       fill = fill + value;
     }
   };
 
-  if (spec_.filter == Filter::nearest) {
+  if (spec_.filter.kind == FilterKind::nearest) {
     add(nearest_sample({centre, remainder}), 1);
   } else {
-    for (std::int64_t k = 1 - side_; k <= side_; ++k) {
-      if ((k + side_) % kUninterruptedWeights == 0) stop_if_interrupted();
-      add(centre + k, weight<Real>(spec_.filter, static_cast<double>(k) * unit - remainder));
+    constexpr std::int64_t kBatch = 16;
+    for (std::int64_t done = 0; done < 2 * side_; done += kBatch) {
+      if ((done + kBatch) % kUninterruptedWeights == 0) stop_if_interrupted();
+      Tap<Real> storage[kBatch];
+      const std::span batch(storage, std::min(kBatch, 2 * side_ - done));
+      for (std::int64_t k = done + 1 - side_; Tap<Real>& tap : batch) {
+        tap = {centre + k, static_cast<double>(k) * unit - remainder};
+        ++k;
+      }
+      weigh(batch);
+      for (const Tap<Real>& tap : batch) add(tap.index, tap.weight);
     }
   }
   if (folded) merge_equal_indices(taps, first);
@@ -158,7 +189,7 @@ Real ResizedAxis::append_row(std::int64_t output, std::vector<Tap<Real>>& taps) 
   const Real total = fill + total_weight(std::span<const Tap<Real>>(taps).subspan(first));
   if (total == 0) {  // Nothing was left to renormalise.
     taps.resize(first);
-    taps.push_back({fold_index(Boundary::edge, centre, input_size_), 1});
+    taps.push_back({fold_index(TapRule::edge, centre, input_size_), 1});
     return 0;
   }
   if (total == 1) return fill;
@@ -167,49 +198,48 @@ Real ResizedAxis::append_row(std::int64_t output, std::vector<Tap<Real>>& taps) 
 }
 
 // As append_row() does, but quickly. Most rows of a long axis are made here.
-template <class Weigh>
-void ResizedAxis::append_inner_rows(Range outputs, WeightTable<double>& table, Weigh weigh) const {
+void ResizedAxis::append_inner_rows(Range outputs, WeightTable<double>& table) const {
   const AxisMap map = spec_.map;
-  const std::int64_t side = side_;
-  const bool divides = stretch_ != map.unit || !sums_to_one(spec_.filter);
+  const bool is_nearest = spec_.filter.kind == FilterKind::nearest;
+  const std::int64_t side = side_, width = is_nearest ? 1 : 2 * side;
   std::size_t count = table.taps.size();
-  table.taps.resize(count + outputs.size() * 2 * side);
+  table.taps.resize(count + outputs.size() * width);
+  table.begin.resize(table.begin.size() + outputs.size());
   Tap<double>* const taps = table.taps.data();
+  const std::span ends = std::span(table.begin).last(outputs.size());
+  if (is_nearest) {
+    for (std::int64_t output = outputs.begin; std::int32_t& end : ends) {
+      const auto [centre, remainder] = map.locate(output++);
+      taps[count] = {centre + (2 * remainder >= map.unit), 1};
+      end = static_cast<std::int32_t>(++count);
+    }
+    return;
+  }
+
+  Tap<double>* next = taps + count;
   for (std::int64_t output = outputs.begin; output < outputs.end; ++output) {
     const auto [centre, remainder] = locate(output);
-    const std::size_t first = count;
     for (std::int64_t k = 1 - side; k <= side; ++k) {
-      taps[count] = {centre + k, weigh(static_cast<double>(k) * map.unit - remainder)};
-      count += taps[count].weight != 0;
+      *next++ = {centre + k, static_cast<double>(k) * map.unit - remainder};
+    }
+  }
+  weigh<double>({taps + count, next});
+  const bool divides = stretch_ != map.unit || !traits_of(spec_.filter.kind).sums_to_one;
+  next = taps + count;
+  for (std::int32_t& end : ends) {
+    const std::size_t first = count;
+    for (std::int64_t k = 0; k < width; ++k) {
+      const Tap<double> tap = *next++;
+      taps[count] = tap;
+      count += tap.weight != 0;
     }
     if (divides) {
       const double total = total_weight<double>({taps + first, taps + count});
       for (std::size_t t = first; t < count; ++t) taps[t].weight /= total;
     }
-    table.begin.push_back(static_cast<std::int32_t>(count));
+    end = static_cast<std::int32_t>(count);
   }
   table.taps.resize(count);
-}
-
-void ResizedAxis::append_inner_rows(Range outputs, WeightTable<double>& table) const {
-  const auto weigh_by = [&]<Filter kFilter>() {
-    append_inner_rows(outputs, table,
-                      [&](double offset) { return weight<double>(kFilter, offset); });
-  };
-  if (spec_.filter == Filter::linear) return weigh_by.operator()<Filter::linear>();
-  if (spec_.filter == Filter::cubic) return weigh_by.operator()<Filter::cubic>();
-  if (spec_.filter != Filter::nearest) {
-    return append_inner_rows(outputs, table,
-                             [&](double offset) { return weight<double>(spec_.filter, offset); });
-  }
-  const AxisMap map = spec_.map;
-  for (std::int64_t output = outputs.begin; output < outputs.end; ++output) {
-    const auto [centre, remainder] = map.locate(output);
-    Tap<double>& tap = table.taps.emplace_back();
-    tap.index = centre + (2 * remainder >= map.unit);
-    tap.weight = 1;
-    table.begin.push_back(static_cast<std::int32_t>(table.taps.size()));
-  }
 }
 
 template <class Real>
@@ -221,7 +251,8 @@ WeightTable<Real> ResizedAxis::forward_table(Range outputs) const {
   for (std::int64_t output = outputs.begin; output < outputs.end;) {
     if constexpr (std::is_same_v<Real, double>) {
       if (inner_.begin <= output && output < inner_.end && side_ < kUninterruptedWeights) {
-        const std::int64_t end = std::min(inner_.end, outputs.end);
+        // Few enough rows to stay in L1 while they are placed, weighed and packed.
+        const std::int64_t end = std::min({inner_.end, outputs.end, output + 256 / side_ + 1});
         append_inner_rows({std::exchange(output, end), end}, result);
         continue;
       }

@@ -23,32 +23,29 @@ std::vector<Range> covering_ranges(const std::vector<Tap<Real>>& taps, std::int6
   }
   ranges.push_back(open);
   std::sort(ranges.begin(), ranges.end(), [](Range a, Range b) { return a.begin < b.begin; });
-  std::vector<Range> merged{ranges.front()};
+  auto last = ranges.begin();
   for (const Range range : ranges) {
-    if (range.begin > merged.back().end + gap) merged.push_back(range);
-    merged.back().end = std::max(merged.back().end, range.end);
+    if (range.begin > last->end + gap) *++last = range;
+    last->end = std::max(last->end, range.end);
   }
-  return merged;
+  ranges.erase(last + 1, ranges.end());
+  return ranges;
 }
 
 // With the ranges laid end to end, calls visit(number, place) for each tap. Returns their length.
 template <class Real, class Visit>
 std::int64_t place_in_window(const std::vector<Range>& window, const std::vector<Tap<Real>>& taps,
                              Visit visit) {
-  std::vector<std::int64_t> shifts;
-  std::int64_t size = 0;
-  for (const Range range : window) {
-    shifts.push_back(size - range.begin);
-    size += range.size();
-  }
-  std::size_t range = 0;
+  const Range* range = window.data();
+  std::int64_t before = 0;  // the length of the ranges before that one
   for (std::size_t k = 0; k < taps.size(); ++k) {
     const std::int64_t index = taps[k].index;
-    while (index < window[range].begin) --range;
-    while (index >= window[range].end) ++range;
-    visit(k, index + shifts[range]);
+    while (index < range->begin) before -= (--range)->size();
+    while (index >= range->end) before += range++->size();
+    visit(k, before + index - range->begin);
   }
-  return size;
+  for (; range != window.data() + window.size(); ++range) before += range->size();
+  return before;
 }
 
 }  // namespace pyinterp::plan

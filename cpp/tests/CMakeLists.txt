@@ -1,4 +1,5 @@
-foreach(name convolution labels points prefilter primitives quota refusals resize threads)
+foreach(name convolution labels mapping plan points prefilter primitives quota refusals resize tables
+             threads)
   add_executable(test_${name} test_${name}.cpp)
   target_link_libraries(test_${name} PRIVATE pyinterp pyinterp_options)
   target_include_directories(test_${name} PRIVATE ..)
@@ -33,7 +34,8 @@ if(NOT CMAKE_CROSSCOMPILING)
             --test-command enlarge)
   set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
   set_tests_properties(outside_program PROPERTIES
-    FIXTURES_REQUIRED installed PASS_REGULAR_EXPRESSION "\n0 1 3 4\n")
+    FIXTURES_REQUIRED installed PASS_REGULAR_EXPRESSION
+    "enlarged: 1.07 1.07 1.60 2.40 2.90 2.97 nan nan 4.96 .*gradient: 1.92 2.08 2.01 0.00 2.19 1.80")
 endif()
 
 if(PYINTERP_CUDA OR PYINTERP_SYCL)

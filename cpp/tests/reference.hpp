@@ -11,15 +11,15 @@
 
 namespace reference {
 
-using pyinterp::Boundary;
 using pyinterp::DType;
-using pyinterp::Filter;
+using pyinterp::FilterKind;
+using pyinterp::TapRule;
 using Shape = std::vector<std::int64_t>;
 using Matrix = std::vector<std::vector<double>>;
 
-inline double filter(Filter kind, double x) {
-  if (kind == Filter::linear) return std::max(1 - x, 0.0);
-  if (kind == Filter::cubic) {
+inline double filter(FilterKind kind, double x) {
+  if (kind == FilterKind::linear) return std::max(1 - x, 0.0);
+  if (kind == FilterKind::cubic) {
     if (x < 1) return 1.5 * x * x * x - 2.5 * x * x + 1;
     return x < 2 ? -0.5 * x * x * x + 2.5 * x * x - 4 * x + 2 : 0;
   }
@@ -30,23 +30,23 @@ inline double filter(Filter kind, double x) {
 }
 
 // Steps back towards the axis until the index is on it, or returns -1.
-inline std::int64_t fold(Boundary boundary, std::int64_t j, std::int64_t n) {
+inline std::int64_t fold(TapRule boundary, std::int64_t j, std::int64_t n) {
   while (j < 0 || j >= n) {
-    if (boundary == Boundary::constant || boundary == Boundary::renormalize) return -1;
-    if (boundary == Boundary::edge || n == 1) return j < 0 ? 0 : n - 1;
-    if (boundary == Boundary::wrap) j += j < 0 ? n : -n;
-    if (boundary == Boundary::reflect) j = j < 0 ? -j : 2 * n - 2 - j;
-    if (boundary == Boundary::symmetric) j = j < 0 ? -1 - j : 2 * n - 1 - j;
+    if (boundary == TapRule::constant || boundary == TapRule::renormalize) return -1;
+    if (boundary == TapRule::edge || n == 1) return j < 0 ? 0 : n - 1;
+    if (boundary == TapRule::wrap) j += j < 0 ? n : -n;
+    if (boundary == TapRule::reflect) j = j < 0 ? -j : 2 * n - 2 - j;
+    if (boundary == TapRule::symmetric) j = j < 0 ? -1 - j : 2 * n - 1 - j;
   }
   return j;
 }
 
 // From n samples to m, half-pixel aligned and antialiased.
-inline Matrix weights(Filter kind, Boundary boundary, std::int64_t n, std::int64_t m) {
+inline Matrix weights(FilterKind kind, TapRule boundary, std::int64_t n, std::int64_t m) {
   Matrix rows(m, std::vector<double>(n));
   const double stretch = std::max(1.0, 1.0 * n / m);
   for (std::int64_t i = 0; i < m; ++i) {
-    if (kind == Filter::nearest) {
+    if (kind == FilterKind::nearest) {
       rows[i][(2 * i + 1) * n / (2 * m)] = 1;
       continue;
     }
@@ -56,7 +56,7 @@ inline Matrix weights(Filter kind, Boundary boundary, std::int64_t n, std::int64
       const double weight = filter(kind, std::abs(j - position) / stretch);
       const std::int64_t sample = fold(boundary, j, n);
       if (sample >= 0) rows[i][sample] += weight;
-      if (sample >= 0 || boundary == Boundary::constant) total += weight;
+      if (sample >= 0 || boundary == TapRule::constant) total += weight;
     }
     for (double& weight : rows[i]) weight /= total;
   }

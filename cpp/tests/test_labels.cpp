@@ -20,8 +20,7 @@ Bytes encoded(const std::vector<int>& labels, int item) {
 
 // The label of the nearest tap of output `number` that is tied, and of the last such tap.
 int nearest_label(const std::vector<int>& labels, const Shape& input, const Shape& sizes,
-                  Boundary boundary, std::int64_t number,
-                  const std::array<bool, kLabels>& is_tied) {
+                  TapRule boundary, std::int64_t number, const std::array<bool, kLabels>& is_tied) {
   constexpr std::int64_t kParts = 40320;  // of a sample, to which positions are rounded
   struct Tap {
     std::int64_t distance, item;
@@ -56,13 +55,13 @@ int nearest_label(const std::vector<int>& labels, const Shape& input, const Shap
 }
 
 std::vector<int> winners(const std::vector<int>& labels, const Shape& input, const Shape& sizes,
-                         Boundary boundary) {
+                         TapRule boundary) {
   std::vector<std::vector<double>> weights(kLabels);
   for (int k = 1; k < kLabels; ++k) {
     for (const int label : labels) weights[k].push_back(label == k);
     Shape shape = input;
     for (int d = 0; d < std::ssize(sizes); ++d) {
-      const auto matrix = reference::weights(Filter::linear, boundary, input[d], sizes[d]);
+      const auto matrix = reference::weights(FilterKind::linear, boundary, input[d], sizes[d]);
       weights[k] = reference::multiply(matrix, false, d, shape, weights[k]);
     }
     weights[0].resize(weights[k].size(), 1);
@@ -83,7 +82,7 @@ void a_random_mask_matches_the_reference(int seed) {
   std::mt19937_64 random(seed);
   const auto any = [&](const auto& choices) { return choices[random() % std::size(choices)]; };
   const DType dtype = any(std::array{DType::uint8, DType::int16, DType::float32, DType::int64});
-  const auto boundary = static_cast<Boundary>(random() % 5);
+  const auto boundary = static_cast<TapRule>(random() % 5);
   const int rank = 1 + random() % 3, item = item_size(dtype);
   const bool grows = random() % 2;
   const std::int64_t channels = any(std::array{1, 1, 1, 3, rank < 3 ? 33 : 2});
@@ -94,7 +93,7 @@ void a_random_mask_matches_the_reference(int seed) {
     input.push_back(1 + random() % std::array{300, 40, 12}[rank - 1]);
     sizes.push_back(grows ? input[d] + random() % input[d] : 1 + random() % input[d]);
     const auto map = AxisMap::aligned(Align::half_pixel, 0, input[d], sizes[d]);
-    problem.axes.push_back({d, map, Filter::label, boundary});
+    problem.axes.push_back({d, map, FilterKind::label, boundary});
     matrix[d * (rank + 1) + d] = map.step / map.unit;
     matrix[d * (rank + 1) + rank] = map.origin / map.unit;
   }
@@ -115,8 +114,8 @@ void a_random_mask_matches_the_reference(int seed) {
   check(target == expected, "seed " + std::to_string(seed) + ": resize");
   if (!grows) return;
   std::ranges::fill(target, 0xff);
-  PointPlan(image_problem(dtype, input, sizes, channels, true, Filter::label, boundary, true))
-      .sample(source.data(), {nullptr, matrix.data()}, target.data());
+  PointPlan(image_problem(dtype, input, sizes, channels, true, FilterKind::label, boundary, true))
+      .sample(source.data(), {matrix.data(), rank}, target.data());
   check(target == expected, "seed " + std::to_string(seed) + ": warp");
 }
 

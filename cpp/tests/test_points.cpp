@@ -15,14 +15,14 @@ std::int64_t product(const Shape& shape) {
 }
 
 // The flat index and the weight of each sample that a position reads.
-Taps taps_at(const std::vector<double>& position, const Shape& shape, Filter filter,
-             Boundary boundary) {
+Taps taps_at(const std::vector<double>& position, const Shape& shape, FilterKind filter,
+             TapRule boundary) {
   Taps taps{{0, 1}};
   for (std::size_t d = 0; d < shape.size(); ++d) {
     Taps longer;
     double total = 0;
     for (std::int64_t j = std::floor(position[d]) - 2; j < position[d] + 3; ++j) {
-      const double weight = filter == Filter::nearest
+      const double weight = filter == FilterKind::nearest
                                 ? j == std::floor(position[d] + 0.5)
                                 : reference::filter(filter, std::abs(j - position[d]));
       const std::int64_t sample = reference::fold(boundary, j, shape[d]);
@@ -41,9 +41,10 @@ void a_random_problem_matches_the_reference(int seed) {
   std::mt19937_64 random(seed);
   const auto any = [&](const auto& choices) { return choices[random() % std::size(choices)]; };
   const Kind kind = random() % 2 ? any(kKinds) : any(std::array{kKinds[2], kKinds[9]});
-  const Filter filter = any(
-      std::array{Filter::nearest, Filter::linear, Filter::linear, Filter::cubic, Filter::lanczos3});
-  const auto boundary = static_cast<Boundary>(random() % 5);
+  const FilterKind filter =
+      any(std::array{FilterKind::nearest, FilterKind::linear, FilterKind::linear, FilterKind::cubic,
+                     FilterKind::lanczos3});
+  const auto boundary = static_cast<TapRule>(random() % 5);
   const int rank = 1 + random() % 3;
   const std::int64_t channels = any(std::array{1, 2, 3, 4, 5, 17});
   const bool channels_last = random() % 2;
@@ -61,13 +62,13 @@ void a_random_problem_matches_the_reference(int seed) {
   for (std::size_t i = 0; i < coords.size(); ++i) {
     coords[i] = (2 * (random() % (32 * (input[i % rank] + 2))) + 1) / 64.0 - 1.5;
   }
-  const Bytes data =
+  const Bytes source =
       random_array(kind, ArrayLayout::packed(kind.dtype, {channels * samples}), random);
   const Bytes cotangents =
       random_array(kind, ArrayLayout::packed(kind.dtype, {channels * points}), random);
-  const std::vector<double> x = decoded(kind.dtype, data), dy = decoded(kind.dtype, cotangents);
+  const std::vector<double> x = decoded(kind.dtype, source), dy = decoded(kind.dtype, cotangents);
 
-  std::vector<double> values(dy.size()), sums(x.size()), slopes(coords.size());
+  std::vector<double> target(dy.size()), sums(x.size()), slopes(coords.size());
   for (std::int64_t p = 0; p < points; ++p) {
     const auto for_each_tap = [&](int moved, double step, auto visit) {
       std::vector<double> position(&coords[p * rank], &coords[p * rank] + rank);
@@ -78,7 +79,7 @@ void a_random_problem_matches_the_reference(int seed) {
       }
     };
     for_each_tap(0, 0, [&](auto i, auto j, double weight) {
-      values[j] += weight * x[i], sums[i] += weight * dy[j];
+      target[j] += weight * x[i], sums[i] += weight * dy[j];
     });
     for (int d = 0; d < rank && !is_integer(kind.dtype); ++d) {
       for (const double step : {-1e-5, 1e-5}) {
@@ -92,15 +93,17 @@ void a_random_problem_matches_the_reference(int seed) {
   const std::string name = "seed " + std::to_string(seed);
   PointProblem problem =
       image_problem(kind.dtype, input, output, channels, channels_last, filter, boundary, false);
-  Bytes sampled(cotangents.size()), splatted(data.size()), gradient(coords.size() * sizeof(float));
-  PointPlan(problem).sample(data.data(), {coords.data()}, sampled.data());
-  check(holds(kind, sampled, values), name + ": sample");
+  Bytes sampled(cotangents.size()), splatted(source.size()),
+      gradient(coords.size() * sizeof(float));
+  PointPlan(problem).sample(source.data(), {.coords = coords.data()}, sampled.data());
+  check(holds(kind, sampled, target), name + ": sample");
   if (kind.dtype != DType::float32 && kind.dtype != DType::float64) return;
   problem.transposed = true;
   const PointPlan plan(problem);
-  plan.splat(cotangents.data(), {coords.data()}, splatted.data());
+  plan.splat(cotangents.data(), {.coords = coords.data()}, splatted.data());
   check(holds(kind, splatted, sums), name + ": splat");
-  plan.position_gradient(data.data(), {coords.data()}, cotangents.data(), gradient.data(), nullptr);
+  plan.position_gradient(source.data(), {.coords = coords.data()}, cotangents.data(),
+                         gradient.data(), nullptr);
   check(holds({DType::float32, 0, 0, 1e-5}, gradient, slopes),
         name + ": the gradient of the coords");
 }

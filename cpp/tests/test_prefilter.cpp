@@ -13,10 +13,10 @@ constexpr double kKnots[][3] = {{6 / 8., 1 / 8., 0},
                                 {230 / 384., 76 / 384., 1 / 384.},
                                 {66 / 120., 26 / 120., 1 / 120.}};
 
-std::int64_t folded(Boundary boundary, std::int64_t index, std::int64_t size) {
+std::int64_t folded(TapRule boundary, std::int64_t index, std::int64_t size) {
   if (size == 1) return 0;
-  if (boundary == Boundary::wrap) return (index + 2 * size) % size;
-  const int shift = boundary == Boundary::symmetric;
+  if (boundary == TapRule::wrap) return (index + 2 * size) % size;
+  const int shift = boundary == TapRule::symmetric;
   while (index < 0 || index >= size)
     index = index < 0 ? -index - shift : 2 * size - 2 + shift - index;
   return index;
@@ -33,7 +33,8 @@ std::vector<double> at_samples(const PrefilterAxis& axis, bool transposed, const
       const std::int64_t tap =
           at + (folded(axis.boundary, index + k, shape[axis.axis]) - index) * step;
       samples[transposed ? tap : at] +=
-          kKnots[spline_order(axis.filter) - 2][std::abs(k)] * coefficients[transposed ? at : tap];
+          kKnots[traits_of(axis.filter).spline_order - 2][std::abs(k)] *
+          coefficients[transposed ? at : tap];
     }
   }
   return samples;
@@ -55,9 +56,11 @@ void a_random_problem_is_interpolated(int seed) {
                            random() % 2 == 0};
   for (int d = 0; d < std::ssize(shape); ++d) {
     if (d > 0 && random() % 3 == 0) continue;
-    problem.axes.push_back(
-        {d, any(std::array{Filter::spline2, Filter::spline3, Filter::spline4, Filter::spline5}),
-         any(std::array{Boundary::reflect, Boundary::symmetric, Boundary::wrap}), 0});
+    problem.axes.push_back({d,
+                            any(std::array{FilterKind::spline2, FilterKind::spline3,
+                                           FilterKind::spline4, FilterKind::spline5}),
+                            any(std::array{TapRule::reflect, TapRule::symmetric, TapRule::wrap}),
+                            0});
   }
   const Bytes source = random_array(kind, problem.source, random);
   const auto run = [&](int threads) {

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
-from .._core.splines import SPLINES
+from .._core.native import SPLINES
 from ..autograd import RESULT
 from . import settings
 from .operations import OPERATIONS, Operation

@@ -65,7 +65,7 @@ def _transpose(call: Call, x: ShapeDtype) -> BackwardPass:
 
 @functools.lru_cache(maxsize=256)
 def outputs_of(call: Call, inputs: tuple[ShapeDtype, ...]) -> tuple[ShapeDtype, ...]:
-    """Check the arguments, with the operation's own errors, and outline the outputs."""
+    """Check the arguments, with the operation's own errors, and describe the outputs."""
     if call.pullbacks:
         return tuple(inputs[slot] for slot in call.slots.sources)
     return (

@@ -50,7 +50,7 @@ class Framework(abc.ABC):
         """Return what the user's `dtype` means in this framework."""
 
     @abc.abstractmethod
-    def outline(self, x: Array) -> ShapeDtype: ...
+    def shape_dtype(self, x: Array) -> ShapeDtype: ...
 
     @abc.abstractmethod
     def check(self, call: Call, inputs: Sequence[Array]) -> None:
@@ -58,7 +58,7 @@ class Framework(abc.ABC):
 
     @abc.abstractmethod
     def apply(self, call: Call, inputs: Sequence[Array | ShapeDtype]) -> Sequence[Array]:
-        """Run a call differentiably. An input that it does not read may be an outline."""
+        """Run a call differentiably. An input that it does not read may be a ShapeDtype."""
 
     @abc.abstractmethod
     def apply_into(self, call: Call, inputs: Sequence[Array], out: Array) -> Array: ...

@@ -4,9 +4,9 @@ add_custom_command(
   OUTPUT native.cpp
   COMMAND Python::Interpreter -m cython --cplus --module-name pyinterp._core.native
           "${CMAKE_CURRENT_SOURCE_DIR}/native.pyx" --output-file native.cpp
-  DEPENDS native.pyx library.pxd arrays.pxi convolution.pxi points.pxi prefilter.pxi separable.pxi
-          device_library.pxd capsules.pxi devices.pxi windows.pxi memo.pxi results.pxi affine_grid.pxi
-          signals.pxi
+  DEPENDS native.pyx library.pxd device_library.pxd operation.pxd affine_grid.pxi arrays.pxi
+          capsules.pxi convolution.pxi devices.pxi memo.pxi plan.pxi results.pxi signals.pxi spec.pxi
+          windows.pxi
   VERBATIM)
 
 python_add_library(native MODULE WITH_SOABI "${CMAKE_CURRENT_BINARY_DIR}/native.cpp")
@@ -14,7 +14,7 @@ target_compile_definitions(native PRIVATE NPY_NO_DEPRECATED_API=NPY_1_7_API_VERS
   NPY_TARGET_VERSION=NPY_1_25_API_VERSION
   PYINTERP_VERSION="${SKBUILD_PROJECT_VERSION_FULL}")
 # It only passes arguments on, so -O3 would buy nothing for its time.
-target_compile_options(native PRIVATE $<$<CONFIG:Release>:-O2>)
+target_compile_options(native PRIVATE $<$<CONFIG:Release>:-O2 -ftree-vectorize>)
 target_include_directories(native PRIVATE "${PROJECT_SOURCE_DIR}/cpp")
 target_link_libraries(native PRIVATE pyinterp Python::NumPy)
 install(TARGETS native DESTINATION pyinterp/_core)

@@ -2,11 +2,3 @@
 
 # In a checkout, this folder shadows the installed one, which holds the compiled module.
 __path__ = __import__("pkgutil").extend_path(__path__, __name__)
-
-from . import caches, native
-
-
-def set_isa(name: str) -> None:
-    """Switch the instruction set, so that one process can test them all."""
-    native.set_isa(name)
-    caches.clear()

@@ -1,37 +1,86 @@
-# How NumPy arrays and numbers reach the engines.
+# How NumPy's arrays and DeviceArrays reach the library.
 
-# The bytes that an array covers, relative to its item at index 0. One flat memoryview of them
-# serves every rank, stride, dtype and byte order.
-cdef struct Span:
-    Py_ssize_t low, high
+# In the order of the C++ enum, which also has a type that no array has.
+cdef tuple DTYPE_NAMES = (
+    "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float16",
+    "bfloat16", "float32", "float64", None, "complex64", "complex128")
+DTYPES = DTYPE_NAMES[:DTYPE_NAMES.index(None)]
 
-
-cdef Span span_of(library.ArrayLayout& layout, Py_ssize_t item_size):
-    cdef Span span = Span(0, item_size)
-    cdef size_t d
-    for d in range(layout.shape.size()):
-        span.low += min((layout.shape[d] - 1) * layout.strides[d], 0)
-        span.high += max((layout.shape[d] - 1) * layout.strides[d], 0)
-    return span
+# By scalar type, because NumPy takes microseconds to name a dtype.
+cdef dict dtype_numbers = {}
 
 
-cdef object bytes_of(cnp.ndarray array, Span span, int access):
-    return PyMemoryView_FromMemory(cnp.PyArray_BYTES(array) + span.low, span.high - span.low, access)
+cdef library.DType dtype_of(cnp.dtype dtype) except *:
+    number = dtype_numbers.get(<object>dtype.typeobj)
+    if number is None:
+        number = dtype_numbers[<object>dtype.typeobj] = DTYPE_NAMES.index(dtype.name)
+    return <library.DType><int>number
 
 
-# These two return the address of the item at index 0, or null for None.
-cdef const void* readable(cnp.ndarray array, Span span) except? NULL:
-    if array is None:
+cdef cnp.dtype numpy_dtype(library.DType dtype):
+    return numpy.dtype(DTYPE_NAMES[<int>dtype])
+
+
+cdef int read_layout(described, library.ArrayLayout& into) except -1:
+    """From anything that has a shape, strides and a dtype."""
+    cdef cnp.ndarray array
+    cdef cnp.dtype dtype
+    if isinstance(described, cnp.ndarray):
+        array = described
+        dtype = array.descr
+        into.shape.assign(array.shape, array.shape + array.ndim)
+        into.strides.assign(array.strides, array.strides + array.ndim)
+    else:
+        dtype, into.shape, into.strides = described.dtype, described.shape, described.strides
+    into.dtype, into.byte_swapped = dtype_of(dtype), not cnp.PyArray_ISNBO(dtype.byteorder)
+    return 0
+
+
+cdef object bytes_of(cnp.ndarray array, Py_ssize_t* first, int access):
+    """All that it covers. One flat memoryview serves every rank, stride, dtype and byte order."""
+    cdef Py_ssize_t low = 0, high = cnp.PyArray_ITEMSIZE(array), last
+    cdef int d
+    for d in range(array.ndim):
+        last = max(array.shape[d] - 1, 0) * array.strides[d]
+        low, high = low + min(last, 0), high + max(last, 0)
+    first[0] = -low
+    return PyMemoryView_FromMemory(cnp.PyArray_BYTES(array) + low, high - low, access)
+
+
+# These return the address of an array's item at index 0; null for None. Two also read its layout.
+
+cdef const void* items_to_read(array) except? NULL:
+    cdef Py_ssize_t first
+    if not isinstance(array, cnp.ndarray):
+        return NULL if array is None else <void*><uintptr_t>array._address
+    cdef const unsigned char[::1] view = bytes_of(array, &first, PyBUF_READ)
+    return &view[first]
+
+
+cdef void* items_to_write(array) except? NULL:
+    cdef Py_ssize_t first
+    if not isinstance(array, cnp.ndarray):
+        return <void*>items_to_read(array)
+    cdef unsigned char[::1] view = bytes_of(array, &first, PyBUF_WRITE)
+    return &view[first]
+
+
+cdef const void* readable(array, library.ArrayLayout& layout) except? NULL:
+    if array is not None:
+        read_layout(array if isinstance(array, cnp.ndarray) else array._layout, layout)
+    return items_to_read(array)
+
+
+cdef void* writable(array, library.ArrayLayout& layout) except? NULL:
+    if array is not None:
+        read_layout(array if isinstance(array, cnp.ndarray) else array._layout, layout)
+    return items_to_write(array)
+
+
+cdef const device_library.Device* device_of(array) except? NULL:
+    if isinstance(array, cnp.ndarray):
         return NULL
-    cdef const unsigned char[::1] view = bytes_of(array, span, PyBUF_READ)
-    return &view[-span.low]
-
-
-cdef void* writable(cnp.ndarray array, Span span) except? NULL:
-    if array is None:
-        return NULL
-    cdef unsigned char[::1] view = bytes_of(array, span, PyBUF_WRITE)
-    return &view[-span.low]
+    return (<Device?>array._storage.device).handle
 
 
 cdef cnp.ndarray packed(array, int type_number):
@@ -40,62 +89,27 @@ cdef cnp.ndarray packed(array, int type_number):
                                 cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST)
 
 
+cdef extern from "op/elementwise.hpp" namespace "pyinterp::op" nogil:
+    cppclass Array:
+        Array(const library.ArrayLayout& layout, const void* items,
+              const device_library.Device* device)
+    double largest_magnitude(const Array& x) except +raise_in_python
+
+
 def is_finite(array):
-    cdef cnp.ndarray entries = packed(array, cnp.NPY_DOUBLE)
+    cdef library.ArrayLayout layout
+    cdef const void* items = readable(array, layout)
+    cdef const device_library.Device* device = device_of(array)
+    cdef double largest
+    with nogil:
+        largest = largest_magnitude(Array(layout, items, device))
+    return isfinite(largest)
+
+
+def is_finite_matrix(matrix):
+    cdef cnp.ndarray entries = packed(matrix, cnp.NPY_DOUBLE)
     cdef Py_ssize_t i
     for i in range(cnp.PyArray_SIZE(entries)):
         if not isfinite((<const double*>cnp.PyArray_DATA(entries))[i]):
             return False
     return True
-
-
-# By scalar type, because NumPy takes microseconds to name a dtype.
-cdef dict dtype_numbers = {}
-
-
-cdef library.DType dtype_of(layout) except *:
-    dtype = layout.dtype
-    if dtype.type not in dtype_numbers:
-        dtype_numbers[dtype.type] = DTYPES.index(dtype.name)
-    return <library.DType><int>dtype_numbers[dtype.type]
-
-
-cdef library.DoubleDouble wide_of(number) except *:
-    cdef library.DoubleDouble result
-    result.high = number
-    result.low = number - int(result.high) if isinstance(number, int) else 0
-    return result
-
-
-cdef Span read_layout(layout, library.ArrayLayout& into) except *:
-    into.dtype = dtype_of(layout)
-    into.byte_swapped = not layout.dtype.isnative
-    into.shape = layout.shape
-    into.strides = layout.strides
-    return span_of(into, layout.dtype.itemsize)
-
-
-def largest_magnitude(cnp.ndarray array not None):
-    cdef library.ArrayLayout layout
-    cdef const void* items = readable(array, read_layout(array, layout))
-    cdef double result
-    with nogil:
-        result = library.largest_magnitude(layout, items)
-    return result
-
-
-cdef void read_marks(marks, library.Marks& into) except *:
-    if marks is None:
-        return
-    into.has_source_mask, into.has_no_data = marks.has_source_mask, marks.no_data is not None
-    into.no_data = marks.no_data or 0
-    into.has_blank, into.blank = True, marks.blank
-    into.lowest_blank, into.highest_blank, into.below_blank, into.above_blank = marks.avoided
-
-
-cdef library.Masks masks_of(cnp.ndarray source, cnp.ndarray target) except *:
-    """Each is None, or lies as its array does."""
-    cdef library.Masks masks
-    masks.source = <const uint8_t*>(NULL if source is None else cnp.PyArray_DATA(source))
-    masks.target = <uint8_t*>(NULL if target is None else cnp.PyArray_DATA(target))
-    return masks

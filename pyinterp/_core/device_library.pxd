@@ -4,8 +4,7 @@ from libcpp cimport bool
 from libcpp.string cimport string
 from libcpp.vector cimport vector
 
-from .library cimport (ArrayLayout, ConvolutionProblem, DType, PointProblem, PointSource,
-                       PrefilterProblem, ResizeProblem)
+from .library cimport ArrayLayout, ConvolutionProblem, DType
 
 
 cdef extern from *:
@@ -14,6 +13,7 @@ cdef extern from *:
 
     // As Cython's own translation, except that a dtype which the device lacks is a TypeError.
     static void raise_in_python() {
+      if (PyErr_Occurred()) return;  // A signal handler has raised.
       try {
         throw;
       } catch (const pyinterp::device::UnsupportedDType& error) {
@@ -82,22 +82,6 @@ cdef extern from "pyinterp/device_array.hpp" namespace "pyinterp::device" nogil:
 
 
 cdef extern from "device/plans.hpp" namespace "pyinterp::device" nogil:
-    cppclass ResizePlan:
-        ResizePlan(const Device& device, const ResizeProblem& problem) except +raise_in_python
-        void run(const void* source, void* target) except +raise_in_python
-
-    cppclass PointPlan:
-        PointPlan(const Device& device, const PointProblem& problem) except +raise_in_python
-        void sample(const void* data, PointSource points, void* values) except +raise_in_python
-        void splat(const void* values, PointSource points, void* data) except +raise_in_python
-        void position_gradient(const void* data, PointSource points, const void* values,
-                               void* coords_gradient,
-                               double* matrix_gradient) except +raise_in_python
-
-    cppclass PrefilterPlan:
-        PrefilterPlan(const Device& device, const PrefilterProblem& problem) except +raise_in_python
-        void run(const void* source, void* target) except +raise_in_python
-
     cppclass ConvolutionPlan:
         ConvolutionPlan(const Device& device,
                         const ConvolutionProblem& problem) except +raise_in_python

@@ -9,11 +9,6 @@ ELEMENTWISE = ("copy", "where", "add", "subtract", "multiply", "maximum", "minim
 REDUCTIONS = ("sum", "maximum", "minimum")
 
 
-cdef void* address_of(array) except? NULL:
-    """Return where a DeviceArray's item at index 0 is, or null for None."""
-    return NULL if array is None else <void*><uintptr_t>array._address
-
-
 cdef device_library.Operand operand_of(described) except *:
     cdef device_library.Operand operand
     if isinstance(described, tuple):

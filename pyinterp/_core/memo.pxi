@@ -130,10 +130,14 @@ cdef class Memo:
     # For each entry, when it was last used, and its signature's bytes with its result.
     cdef vector[Use] uses
     cdef list entries
+    # The hashes of the last calls that a full memo of checks did not store.
+    cdef vector[uint32_t] passed_over
+    cdef size_t next_passed_over
 
     def __cinit__(self, function, size_t capacity, bint reads_items):
         self.function, self.capacity, self.reads_items = function, capacity, reads_items
         self.entries = []
+        self.passed_over.resize(capacity // 2 if reads_items else 0)
 
     def __call__(self, *arguments):
         cdef Signature signature
@@ -151,8 +155,20 @@ cdef class Memo:
                     self.uses[slot].time = self.clock
                     return result
         result = self.function(*arguments)
-        self.store(wanted, (PyBytes_FromStringAndSize(<char*>signature.words, size), result))
+        if self.uses.size() < self.capacity or self.is_worth_a_place(wanted):
+            self.store(wanted, (PyBytes_FromStringAndSize(<char*>signature.words, size), result))
         return result
+
+    cdef bint is_worth_a_place(self, uint64_t hash) noexcept:
+        """A data loader's shapes seldom come back, and would push out the calls that do."""
+        cdef uint32_t tag = <uint32_t>(hash ^ hash >> 32)
+        if self.passed_over.empty():
+            return True
+        if count_of(self.passed_over.begin(), self.passed_over.end(), tag):
+            return True
+        self.next_passed_over = (self.next_passed_over + 1) % self.passed_over.size()
+        self.passed_over[self.next_passed_over] = tag
+        return False
 
     # Freeing an entry may let other threads in, so it comes after all other changes.
 
@@ -165,9 +181,10 @@ cdef class Memo:
             self.entries.append(entry)
             self.uses.push_back(use)
             return
+        cdef uint64_t earliest = self.clock
         for slot in range(self.capacity):
-            if self.uses[slot].time < self.uses[oldest].time:
-                oldest = slot
+            if self.uses[slot].time < earliest:
+                oldest, earliest = slot, self.uses[slot].time
         self.uses[oldest] = use
         self.entries[oldest] = entry
 
@@ -175,3 +192,19 @@ cdef class Memo:
         cdef list nothing = []
         self.uses.clear()
         self.entries = nothing
+
+
+cdef list kept_plans = []
+
+
+def memoized(check):
+    return Memo(check, 256, True)
+
+
+def keep_last(count):
+    def decorate(function):
+        plans = Memo(function, count, False)
+        kept_plans.append(plans)
+        return plans
+
+    return decorate

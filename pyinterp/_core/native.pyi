@@ -1,51 +1,59 @@
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import Self
 
-from .device import DeviceArray
-from .layout import Layout
-from .points import SampledAxis, Sampling
-from .separable import ResizeAxis, Separable
-from .splines import PrefilterAxis
+from .._layout import Layout, Shape
+from .._spec import Axis
+
+_Array = NDArray[Any]
+_DType = np.dtype[Any]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 VERSION: str
 MAX_THREADS: int
 MAX_SAMPLED_AXES: int
 MAX_TAPS: int
-MAX_DERIVATIVE: int
-LONGEST_WHOLE_LINE: int
+LEAST_DERIVED_WEIGHT: float
 DTYPES: tuple[str, ...]
 FILTERS: tuple[str, ...]
+SPLINES: frozenset[str]
+POINT_TAPS: dict[str, int]
 BOUNDARIES: tuple[str, ...]
-POSITION_RULES: tuple[str, ...]
-ALIGNMENTS: tuple[str, ...]
+ALIGNMENTS: dict[str, int]
 
 def available_isas() -> list[str]: ...
 def current_isa() -> str: ...
-def set_isa(name: str) -> None: ...
+def set_isa(name: str) -> None:
+    """Switch the instruction set, so that one process can test them all."""
+
 def has_openmp() -> bool: ...
 def num_threads() -> int: ...
 def set_num_threads(count: int) -> None: ...
+def set_serial(is_serial: bool) -> bool:
+    """Keep the calling thread's work on that thread. Returns the old setting."""
 
-class Memo:
-    """A function that remembers its last `capacity` results. `caches` tells by what."""
+def memoized(check: _Function) -> _Function:
+    """Remember what a check of settings returned. A small array counts by its values.
 
-    def __init__(self, function: Callable[..., Any], capacity: int, reads_items: bool) -> None: ...
-    def __call__(self, *arguments: Any) -> Any: ...
-    def clear(self) -> None: ...
+    Arguments are compared by value and by type, at any depth, so 1, 1.0 and True all differ. A call
+    with an argument of any other than the plain types is not remembered.
+    """
 
-class Allocator:
-    """Makes results of one packed layout, in the memory of earlier ones if it can."""
+def keep_last(count: int) -> Callable[[_Function], _Function]:
+    """Keep plans. An array counts by its layout and device, so a plan must not read or hold it."""
 
-    def __init__(self, layout: Layout) -> None: ...
-    def empty(self) -> NDArray[Any]: ...
+def clear_plans() -> None:
+    """Drop the plans, which belong to an instruction set and may hold a device's memory."""
 
-def is_finite(array: NDArray[Any]) -> bool:
-    """`np.isfinite(array).all()` for a few reals, in a twentieth of the time."""
+def empty(layout: Layout) -> _Array:
+    """Make a result of a packed layout, in the memory of an earlier one if it can."""
 
-def largest_magnitude(array: NDArray[Any]) -> float:
-    """Of real floats, of which there is at least one. It is not finite if any is not."""
+def is_finite(array: Any) -> bool: ...
+def is_finite_matrix(matrix: _Array) -> bool:
+    """The same for a few reals on the host, in a fraction of the time."""
 
 def kept_result_bytes() -> int: ...
 def free_kept_memory() -> None: ...
@@ -117,129 +125,110 @@ class Import:
     is_read_only: bool
     def __init__(self, capsule: object) -> None: ...
 
-def resize_reach(axis: ResizeAxis, inputs: int, outputs: int) -> float: ...
-def filter_radius(filter: str) -> float: ...
-def keeps_samples(filter: str) -> bool: ...
-def rounding_slack(size: int) -> float:
-    """How near to a tie of nearest a position from a matrix alone counts as on it."""
+# From here to `in_two_passes`, a name with no docstring is explained in cpp/include/pyinterp.
 
-def sample_slack(size: int) -> float:
-    """How near to a sample any position counts as on it."""
-
-def boundary_period(boundary: str, size: int) -> int:
-    """After how many samples the extended axis repeats; 0 if it does not."""
-
-def fold_index(boundary: str, index: int, size: int) -> int | None:
-    """The sample that stands at `index`, if any does."""
-
-def set_serial(is_serial: bool) -> bool:
-    """Keep the calling thread's work on that thread. Returns the old setting."""
-
-def spline_horizon(filter: str, compute: str) -> int: ...
-
-class PrefilterPlan:
-    def __init__(
-        self,
-        source: Layout,
-        target: Layout,
-        axes: Sequence[PrefilterAxis],
-        transposed: bool,
-        fill: float,
-        result: Layout,
-        device: Device | None,
-    ) -> None: ...
-    def run(self, source: NDArray[Any], target: NDArray[Any] | None) -> NDArray[Any]: ...
-    def queue(self, source: DeviceArray, target: DeviceArray) -> None:
-        """The same, for a plan on a device."""
+def plainly_resized(shape: Shape, axes: Sequence[int], sizes: Any) -> Shape | None:
+    """Return `shape` with `sizes` on `axes`, unless they need converting or come near a limit."""
 
 def aligned_map(
     align: str, start: float, inputs: float, outputs: float
 ) -> tuple[float, float, float]: ...
 
-class ResizePlan:
+class Spec:
+    operation: str
+    source_shape: Shape
+    target_shape: Shape
+    target_dtype: _DType
+    axes: Shape
+    modes: tuple[str, ...]
+    scales: tuple[float, ...]
+    point_axes: Shape
+    carried: tuple[tuple[int, int], ...]
+    fill: _Array  # Of objects, which keep every digit of an integer.
+    alpha: int | None
+    omits_nan: bool
+    has_stages: bool
+    interpolates_spline: bool
+    has_derivative: bool
+    copies: bool
+    weighs_fill: bool
+    reads_fill: bool
+    lacks_fill: bool
     def __init__(
         self,
-        job: Separable,
-        source: Layout,
-        target: Layout,
-        order: Sequence[int],
-        wide: bool,
-        result: Layout,
-        device: Device | None,
+        operation: str,
+        source_shape: Shape,
+        target_shape: Shape,
+        dtype: _DType,
+        axes: Iterable[Axis] = (),
+        point_axes: Iterable[int] = (),
+        carried: Iterable[tuple[int, int]] = (),
     ) -> None: ...
-    def run(
+    def __call__(
         self,
-        source: NDArray[Any],
-        target: NDArray[Any] | None,
-        mask: NDArray[Any] | None = None,
-        holes: NDArray[Any] | None = None,
-    ) -> NDArray[Any]:
-        """Resize between non-empty arrays with the plan's layouts. None makes a new `result`."""
-    def queue(self, source: DeviceArray, target: DeviceArray) -> None:
-        """The same, for a plan on a device."""
+        x: Any,
+        out: Any = None,
+        coords: Any = None,
+        matrix: Any = None,
+        mask: Any = None,
+        out_mask: Any = None,
+    ) -> Any: ...
+    def fitted(
+        self,
+        source: Shape,
+        target: Shape,
+        align: str,
+        starts: Any,
+        lengths: Any,
+        counts: Any = None,
+    ) -> Self:
+        """Give a resize its shapes. From `starts` on, `lengths` samples become `counts`.
 
-_Array = NDArray[Any]
+        None stands for the whole axes.
+        """
+    def replace(self, **fields: Any) -> Self:
+        """Set `fill`, `source_no_data`, or a field of the output.
 
-def outline_matrix(matrix: _Array | None) -> tuple[tuple[int, ...], bool]:
-    """Return the column that weighs most in each row, and whether all entries are whole."""
+        Those are `dtype`, `omits_nan`, `min_weight`, `alpha`, `is_precise`, `rounds_away`,
+        `keeps_levels` and `target_no_data`.
+        """
+    def target_axis(self, source_axis: int) -> int: ...
+    def derivative(self, component: int) -> Self:
+        """Differentiate the filter once more along that component."""
+    def copying_where_it_can(self, matrix: Any = None) -> Self: ...
+    def carrying(self, axis: int) -> Self: ...
+    def unrounded(self, source_dtype: _DType) -> Self: ...
+    def premultiplied(self) -> Self: ...
+    def one_channel(self, axis: int, index: int) -> Self: ...
+    def spline_steps(self, source_dtype: _DType) -> tuple[Self, Self]: ...
+    def of_present_samples(self) -> Self: ...
 
-class PointPlan:
-    """It takes non-empty arrays of its layouts and device, and a matrix on the host.
+_Spec = TypeVar("_Spec", bound=Spec)
+_Box = Sequence[range]
 
-    On the host, None in place of the array that is written makes a new `result`.
-    """
+def target_layout(spec: Spec, source: Any) -> tuple[Shape, Shape, _DType]: ...
+def source_layout(spec: Spec, target: Any, dtype: _DType) -> tuple[Shape, Shape, _DType]: ...
+def transpose(spec: Spec, *arrays: Any) -> Any: ...
+def position_gradient(spec: Spec, *arrays: Any) -> Any:
+    """Return the transpose too, if that was asked for and takes no second sweep."""
 
-    def __init__(
-        self,
-        job: Sampling,
-        data: Layout,
-        values: Layout,
-        coords: Layout | None,
-        gradient: Layout | None,
-        axes: Sequence[SampledAxis],
-        carried: Sequence[tuple[int, int, int]],
-        points: Sequence[dict[str, int]],
-        fill: tuple[float, float],
-        fills: Sequence[float],
-        matrix: tuple[int, ...],
-        transposed: bool,
-        result: Layout | None,
-        device: Device | None,
-    ) -> None: ...
-    def sample(
-        self,
-        data: _Array,
-        coords: _Array | None,
-        matrix: _Array | None,
-        values: _Array | None,
-        mask: _Array | None = None,
-        holes: _Array | None = None,
-        wide: bool = False,
-    ) -> _Array: ...
-    def splat(
-        self,
-        values: _Array,
-        coords: _Array | None,
-        matrix: _Array | None,
-        data: _Array | None = None,
-    ) -> _Array: ...
-    def pull_back(
-        self,
-        data: _Array,
-        coords: _Array,
-        matrix: _Array | None,
-        values: _Array,
-        for_coords: _Array,
-    ) -> _Array: ...
-    def position_gradient(
-        self,
-        data: _Array,
-        coords: _Array | None,
-        matrix: _Array | None,
-        values: _Array,
-        for_coords: _Array | None,
-        for_matrix: _Array | None,
-    ) -> None: ...
+def weigh_present(spec: Spec, source: Any, weights: Any, coords: Any, matrix: Any) -> Any: ...
+def has_holes(spec: Spec, source: Any) -> bool: ...
+def split(spec: _Spec, source: Any) -> tuple[_Spec, _Spec] | None: ...
+def reaches(spec: Spec, dtype: _DType) -> list[float]: ...
+def slopes(spec: Spec, dtype: _DType, matrix: Any) -> _Array: ...
+def input_window(spec: Spec, dtype: _DType, box: _Box, matrix: Any, margins: Any) -> Any: ...
+def input_window_of_points(
+    spec: Spec, dtype: _DType, box: _Box, coords: Any, matrix: Any
+) -> Any: ...
+def list_points(
+    spec: Spec, dtype: _DType, box: _Box, coords: Any, matrix: Any
+) -> tuple[_Array, _Array]: ...
+def part_of(spec: _Spec, box: _Box, windows: Sequence[Any]) -> _Spec: ...
+def listing(spec: _Spec, points: int) -> _Spec: ...
+def in_two_passes(
+    spec: _Spec, index: int, dtype: _DType, is_masked: bool
+) -> tuple[_Spec, _Spec] | None: ...
 
 class AffineGridPlan:
     """Both layouts are packed and not empty: float32 or float64 grids, and float64 matrices."""
@@ -257,7 +246,5 @@ class ConvolutionPlan:
         device: Device | None,
     ) -> None: ...
     def describe(self) -> str: ...
-    def run(self, first: _Array, second: _Array, bias: _Array | None) -> _Array:
+    def run(self, first: Any, second: Any, bias: Any, result: Any = None) -> Any:
         """Take arrays with the plan's layouts, and a packed bias of the compute type."""
-    def queue(self, first: _Array, second: _Array, bias: _Array | None, result: _Array) -> None:
-        """The same, for a plan on a device."""

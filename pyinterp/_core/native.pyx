@@ -13,39 +13,34 @@ from cpython.object cimport PyObject, PyTypeObject
 from cpython.pycapsule cimport (PyCapsule_GetPointer, PyCapsule_IsValid, PyCapsule_New,
                                 PyCapsule_SetName)
 from cpython.ref cimport Py_DECREF, Py_INCREF
-from libc.math cimport fabs, floor, isfinite
+from libc.math cimport isfinite
 from libc.stdint cimport (INT32_MAX, SIZE_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t,
                           uint64_t, uintptr_t)
-from libc.string cimport memcmp, memcpy, memmove, memset, strcpy
-from libcpp.memory cimport unique_ptr
+from libc.string cimport memcmp, memcpy, memset, strcpy
+from libcpp.algorithm cimport count as count_of
+from libcpp.memory cimport shared_ptr, unique_ptr
+from libcpp.optional cimport optional
 from libcpp.string cimport string
 from libcpp.utility cimport move
 from libcpp.vector cimport vector
 
 from . cimport device_library, library
+from . cimport operation as op
+from .device_library cimport raise_in_python
+
+import copyreg
+import math
+
+import numpy
 
 cnp.import_array()
 
 cdef extern from *:
     const char* PYINTERP_VERSION
     bint Py_IsInitialized() nogil
-    object PyArray_NewFromDescr(PyTypeObject* type, cnp.dtype dtype, int rank, cnp.npy_intp* shape,
-                                cnp.npy_intp* strides, void* data, int flags, PyObject* parent)
 
 VERSION = PYINTERP_VERSION
 MAX_THREADS = library.kMaxThreads
-MAX_SAMPLED_AXES = library.kMaxSampledAxes
-MAX_TAPS = library.kMaxTapsPerPoint
-MAX_DERIVATIVE = library.kMaxDerivative
-
-# Each list is in the order of its C++ enum.
-DTYPES = ("bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64",
-          "float16", "bfloat16", "float32", "float64")
-FILTERS = ("nearest", "linear", "cubic", "lanczos2", "lanczos3", "lanczos4", "lanczos5",
-           "spline2", "spline3", "spline4", "spline5", "label", "area", "pool")
-BOUNDARIES = ("constant", "edge", "reflect", "symmetric", "wrap", "renormalize")
-POSITION_RULES = ("kept", "cut", "cycled", "mirrored")
-ALIGNMENTS = ("half_pixel", "corners", "asymmetric")
 
 
 def available_isas():
@@ -58,6 +53,7 @@ def current_isa():
 
 def set_isa(name):
     library.set_isa(name)
+    clear_plans()
 
 
 def has_openmp():
@@ -72,15 +68,24 @@ def set_num_threads(count):
     library.set_num_threads(count)
 
 
+def set_serial(is_serial):
+    return library.set_serial(is_serial)
+
+
+def clear_plans():
+    op.clear_plans()
+    for plans in kept_plans:
+        plans.clear()
+
+
 include "signals.pxi"
 include "memo.pxi"
 include "arrays.pxi"
 include "results.pxi"
 include "devices.pxi"
 include "capsules.pxi"
-include "separable.pxi"
-include "prefilter.pxi"
-include "points.pxi"
+include "spec.pxi"
+include "plan.pxi"
 include "affine_grid.pxi"
 include "windows.pxi"
 include "convolution.pxi"

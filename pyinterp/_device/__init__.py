@@ -1,5 +1,6 @@
 """Arrays on SYCL and CUDA devices. No runtime is loaded until a device is asked for."""
 
+from . import elementwise, reductions, shapes  # noqa: F401 (Importing them registers them.)
 from .array import DeviceArray
 from .placement import (
     AnyArray,

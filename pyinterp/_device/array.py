@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
@@ -16,20 +15,13 @@ from .._layout import Layout, Shape
 from . import dlpack, views
 from .overrides import ArrayMethods, Function, Table, method_for, registering
 
-_FUNCTIONS: Table = {}
-
-
-@functools.cache
-def functions() -> Table:
-    """Return the table from NumPy's functions to ours, which a user of the CPU never loads."""
-    from . import elementwise, reductions, shapes  # noqa: F401
-
-    return _FUNCTIONS
+# From NumPy's functions to ours. The modules that are built on this one fill it.
+FUNCTIONS: Table = {}
 
 
 def implements(*originals: Callable[..., Any]) -> Callable[[Function], Function]:
     """Register the decorated function as what `originals` do when given a DeviceArray."""
-    return registering(_FUNCTIONS, "DeviceArray", originals)
+    return registering(FUNCTIONS, "DeviceArray", originals)
 
 
 def unsupported(name: str) -> TypeError:
@@ -62,7 +54,7 @@ class DeviceArray(ArrayMethods["DeviceArray"], NDArrayOperatorsMixin):
 
     __slots__ = ("__weakref__", "_address", "_layout", "_storage", "_writable")
 
-    _table = staticmethod(functions)
+    _table = staticmethod(lambda: FUNCTIONS)
     _unsupported = staticmethod(unsupported)
 
     def __init__(
@@ -196,18 +188,18 @@ class DeviceArray(ArrayMethods["DeviceArray"], NDArrayOperatorsMixin):
             return NotImplemented
         if method != "__call__":
             raise unsupported(f"{ufunc.__name__}.{method}")
-        if ufunc not in functions():
+        if ufunc not in FUNCTIONS:
             raise unsupported(ufunc.__name__)
-        return functions()[ufunc](*inputs, **kwargs)
+        return FUNCTIONS[ufunc](*inputs, **kwargs)
 
     def __array_function__(
         self, function: Callable[..., Any], types: Any, args: Any, kwargs: dict[str, Any]
     ) -> Any:
         if any(map(_takes_over, types)):
             return NotImplemented
-        if function not in functions():
+        if function not in FUNCTIONS:
             raise unsupported(f"{function.__module__}.{function.__name__}")
-        return functions()[function](*args, **kwargs)
+        return FUNCTIONS[function](*args, **kwargs)
 
     # Methods, as on an ndarray.
 
@@ -216,7 +208,7 @@ class DeviceArray(ArrayMethods["DeviceArray"], NDArrayOperatorsMixin):
         return self._view(layout, offset)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        functions()[operator.setitem](self[key], value)
+        FUNCTIONS[operator.setitem](self[key], value)
 
     all = method_for(np.all)
     any = method_for(np.any)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .._core import caches, native
+from .._core import native
 from .._layout import Layout, Shape
 from . import dlpack, registry
 from .array import DeviceArray
@@ -52,14 +52,14 @@ def as_array(value: Any) -> AnyArray:
 def empty_with(layout: Layout, device: str) -> AnyArray:
     """Allocate an array whose `layout` is packed."""
     if device == HOST:
-        return native.Allocator(layout).empty()
+        return native.empty(layout)
     opened = registry.open_device(device)
     registry.check_holds(opened, layout.dtype)
     dlpack.return_unused()
     try:
         storage = native.Storage(opened, layout.nbytes)
     except MemoryError:
-        caches.clear()
+        native.clear_plans()
         storage = native.Storage(opened, layout.nbytes)
     return DeviceArray(storage, storage.address, layout)
 
@@ -68,7 +68,7 @@ def empty(shape: Shape, dtype: DTypeLike, device: str) -> AnyArray:
     return empty_with(_in_c_order(shape, dtype), device)
 
 
-@caches.memoized
+@native.memoized
 def _in_c_order(shape: Shape, dtype: DTypeLike) -> Layout:
     return Layout.packed(shape, np.dtype(dtype), range(len(shape)))
 

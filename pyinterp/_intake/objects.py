@@ -63,12 +63,18 @@ def is_masked_array(value: Any) -> bool:
     return is_subclass and hasattr(value, "mask") and isinstance(value, np.ma.MaskedArray)
 
 
+def default_fill_value(dtype: np.dtype[Any]) -> Any:
+    """NumPy's, but for bfloat16 that is text, which neither `filled` nor Dask can store."""
+    return dtype.type(1e20) if dtype.name == "bfloat16" else np.ma.default_fill_value(dtype)
+
+
 def _read_masked_array(x: np.ma.MaskedArray[Any, Any]) -> tuple[NDArray[Any], Metadata]:
     mask = np.ma.getmask(x)
     # Reading the property would store a default in `x`, which may not even fit its dtype.
     no_data = getattr(x, "_fill_value", None)
+    is_text = np.asarray(no_data).dtype.kind == "S"
     with np.errstate(over="ignore", invalid="ignore"):
-        if (x.dtype.kind == "V" and x.dtype.names) or no_data == np.ma.default_fill_value(x.dtype):
+        if x.dtype.names or is_text or no_data == default_fill_value(x.dtype):
             no_data = None
     own = None if mask is np.ma.nomask else np.asarray(mask)
     return np.asarray(x), Metadata(_MASKED, own, no_data, unit=unit_of(x))

@@ -32,15 +32,15 @@ class ShapeDtype:
 
 
 class Deferred(Tensor):
-    """A Tensor that passes on its laziness to every operation that can outline its result."""
+    """A Tensor that passes on its laziness to every operation that ca ShapeDtype its result."""
 
-    __slots__ = ("_compute", "_computed", "outline")
+    __slots__ = ("_compute", "_computed", "shape_dtype")
     _computed: Array
 
     def __init__(
-        self, outline: ShapeDtype, compute: Callable[[], Value] | None, links: Links
+        self, shape_dtype: ShapeDtype, compute: Callable[[], Value] | None, links: Links
     ) -> None:
-        self.outline = outline
+        self.shape_dtype = shape_dtype
         self._compute = compute
         self._links = links
         self._memory = Memory(exposed=False)
@@ -64,18 +64,18 @@ class Deferred(Tensor):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.outline.shape
+        return self.shape_dtype.shape
 
     @property
     def dtype(self) -> DType:
-        return self.outline.dtype
+        return self.shape_dtype.dtype
 
     @property
     def device(self) -> str:
-        return self.outline.device
+        return self.shape_dtype.device
 
     def __len__(self) -> int:
         return self.shape[0]
 
     def _relinked(self, links: Links) -> Tensor:
-        return Deferred(self.outline, lambda: self._value, links)
+        return Deferred(self.shape_dtype, lambda: self._value, links)

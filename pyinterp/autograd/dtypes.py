@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._core.separable import converted
+from .._spec import conversion
 
 DType: TypeAlias = np.dtype[Any]
 
@@ -33,7 +33,7 @@ def cast(x: Value, dtype: DType) -> Value:
     if x.dtype == dtype:
         return x
     if type(x) is np.ndarray and x.size >= _MANY_ITEMS and {x.dtype.char, dtype.char} == {"e", "f"}:
-        return converted(x, dtype)
+        return conversion(x, dtype)(x)
     return x.astype(dtype)
 
 

@@ -79,10 +79,10 @@ def apply_linear(linear_map: LinearMap, x: Tensor | Array) -> Tensor | Array:
         return linear_map(x)
     backward = LinearBackward(linear_map, accumulator(x.dtype))
     result: Tensor = apply_operation(
-        linear_map, backward, (x,), outline=lambda: _outline(linear_map, x.device)
+        linear_map, backward, (x,), shape_dtype=lambda: _shape_dtype(linear_map, x.device)
     )
     return result
 
 
-def _outline(linear_map: Any, device: str) -> ShapeDtype:
+def _shape_dtype(linear_map: Any, device: str) -> ShapeDtype:
     return ShapeDtype(linear_map.target_shape, linear_map.target_dtype, device)

@@ -30,7 +30,7 @@ def apply_operation(
     backward: Backward,
     inputs: Sequence[Value],
     reads: Sequence[Sequence[int]] = (),
-    outline: Callable[[], ShapeDtype] | None = None,
+    shape_dtype: Callable[[], ShapeDtype] | None = None,
 ) -> Value:
     """Run `forward` on the values of `inputs`, and record how to differentiate it.
 
@@ -50,7 +50,7 @@ def apply_operation(
         For each input, the positions of the inputs that its gradient reads, and `RESULT` if it
         reads the result. Only those are kept, as ``saved[position]``; the rest are None. One
         that the user can write to is copied or, over 32 MB on the host, checked for changes.
-    outline
+    shape_dtype
         Describes the result. If an input is `Deferred`, `forward` then waits until it is read.
 
     Returns
@@ -75,8 +75,8 @@ def apply_operation(
     parents_by_trace = _find_parents(operands)
     if not parents_by_trace and not has_tensor(*operands):
         return forward(*operands)  # They were Parameters or Gradients, and no tape is open.
-    if outline is not None and Deferred in map(type, operands):
-        result: Tensor = Deferred(outline(), lambda: forward(*map(values_of, operands)), {})
+    if shape_dtype is not None and Deferred in map(type, operands):
+        result: Tensor = Deferred(shape_dtype(), lambda: forward(*map(values_of, operands)), {})
     else:
         result = _as_result(forward(*map(values_of, operands)), operands)
         if Gradient in map(type, operands):
@@ -104,7 +104,10 @@ def apply_unary(
         return apply_operation(forward, backward, (x,))
     if x.is_pending:
         return apply_operation(
-            forward, backward, (x,), outline=lambda: ShapeDtype.of(forward(x.outline.stand_in()))
+            forward,
+            backward,
+            (x,),
+            shape_dtype=lambda: ShapeDtype.of(forward(x.shape_dtype.stand_in())),
         )
     result = apply_operation(forward, backward, (x,))
     return Deferred.holding(result._value, result._links)

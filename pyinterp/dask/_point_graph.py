@@ -13,67 +13,66 @@ import numpy as np
 from dask.base import tokenize
 from dask.task_spec import List, Task, TaskRef
 
-from .._core.points import Sampling
+from .._spec import Spec
+from ..ops import arrays
 from ..ops.arrays import Array
 from . import _tasks
 from ._chunks import ChunksLike, Grid, asked_chunks, budget_for
-from ._point_sizes import default_chunks, footprint_of, read_axes
-from ._points import Box, Part, Points
-from ._positions import within_limits
+from ._point_sizes import default_chunks, footprint_of
+from ._points import Part, Points
 from ._recomputing import obstacle_to_recomputing
 from ._sources import DaskSource, Graph, Source
 from ._stores import is_mapped, token_of
-from ._windows import Region
+from ._windows import Box, Region, Window
 
 
 def lazy_sampling(
     verb: str,
     source: Source,
-    job: Sampling,
+    spec: Spec,
     coords: Any,
     matrix: Any,
     chunks: ChunksLike,
     limits: Array | None = None,
 ) -> da.Array:
-    asked, budget = asked_chunks(chunks, job.values_shape), budget_for(chunks)
-    if 0 in job.values_shape:
-        return _tasks.empty(source, job.values_shape, job.values_dtype)
-    if coords is None and job.lands_on_samples(matrix):
-        job = job._replace(filter="nearest")
-    reads = read_axes(source, job)
+    asked, budget = asked_chunks(chunks, spec.target_shape), budget_for(chunks)
+    if 0 in spec.target_shape:
+        return _tasks.empty(source, spec.target_shape, spec.target_dtype)
+    if coords is None:
+        spec = spec.copying_where_it_can(matrix)
     # Only Dask needs windows ahead of the positions. The positions' own are smaller.
     margins = limits if isinstance(source, DaskSource) and not _is_at_hand(coords) else None
-    footprint = footprint_of(source, job, reads, matrix, coords is not None, margins)
-    points = Points(job, matrix, reads, source.grain, budget // footprint.input_bytes)
-    _rehearse(points)
-    grid = Grid.choose(asked, *default_chunks(source, job, coords, matrix), footprint, budget)
+    footprint = footprint_of(source, spec, matrix, coords is not None, margins)
+    points = Points(spec, source.dtype, matrix, source.grain, budget // footprint.input_bytes)
+    _validate_on_one_point(points)
+    grid = Grid.choose(asked, *default_chunks(source, spec, coords, matrix), footprint, budget)
 
     if _is_at_hand(coords):
         coords = np.array(coords)  # The caller may change theirs.
     named = coords if _is_at_hand(coords) else token_of(coords)
-    token = tokenize(source.token, repr(job), named, matrix, limits, grid.made, budget)
+    token = tokenize(source.token, spec, named, matrix, limits, grid.made, budget)
     name = f"{verb}-{token}"
     is_lazy = coords is not None and not isinstance(coords, np.ndarray)
     if is_lazy:
-        chunks = (*(grid.made[axis] for axis in job.point_axes), -1)
+        chunks = (*(grid.made[axis] for axis in spec.point_axes), -1)
         coords = _in_chunks(coords, chunks, f"positions-{token}")
     graph: Graph = {}
     obstacle = functools.cache(lambda: obstacle_to_recomputing(source.array))
     for numbers, box in grid.boxes():
         key = (name, *numbers)
         if is_lazy:
-            own: Any = TaskRef((coords.name, *(numbers[axis] for axis in job.point_axes), 0))
+            own: Any = TaskRef((coords.name, *(numbers[axis] for axis in spec.point_axes), 0))
         elif coords is not None:
-            own = coords[tuple(slice(box[a].start, box[a].stop) for a in job.point_axes)]
+            own = coords[tuple(slice(box[a].start, box[a].stop) for a in spec.point_axes)]
         else:
             own = None
         if limits is not None and _is_at_hand(own):
-            within_limits(own, limits)
+            _within_limits(own, limits)
         elif limits is not None:
-            own = Task(None, within_limits, own, limits)
+            own = Task(None, _within_limits, own, limits)
         graph[key] = _chunk_task(key, points, box, own, margins, source, obstacle, graph)
     inputs = [coords] if is_lazy else []
-    return _tasks.lazy_array(name, graph, grid, job.values_dtype, source, *inputs)
+    return _tasks.lazy_array(name, graph, grid, spec.target_dtype, source, *inputs)
 
 
 def _is_at_hand(coords: Any) -> bool:
@@ -129,14 +128,27 @@ def _planned_task(
     return Task(key, Points.join, points, box, chosen, List(*pieces))
 
 
-def _rehearse(points: Points) -> None:
+def _validate_on_one_point(points: Points) -> None:
     """Sample one point, so that the kernels' own limits raise now and not in a task."""
-    job = points.job
-    carried = {axis: range(1) for axis, _ in job.carried}
-    region = Region.of(carried, dict.fromkeys(axis.axis for axis in job.axes))
-    one = job._replace(values_shape=(1,) * len(job.values_shape), fill=0, fills=None, alpha=None)
-    coords = np.zeros(len(job.axes))
-    Part(one, region, coords, points.matrix).run(np.zeros(region.shape, job.data_dtype))
+    plain = points._replace(spec=points.spec.replace(fill=0, alpha=None))
+    box, coords = (range(1),) * len(plain.spec.target_shape), None
+    region = Region((Window((range(1),)),) * len(plain.spec.source_shape))
+    if plain.matrix is None:
+        coords = np.zeros((*[1] * len(plain.spec.point_axes), len(plain.spec.axes)))
+    plain.part(box, region, coords).run(np.zeros(region.shape, plain.dtype))
+
+
+def _within_limits(displacement: Any, limits: Array) -> Array:
+    """Return a chunk of a displacement, once it is known not to point beyond its window."""
+    offsets = np.asarray(arrays.as_positions("displacement", displacement))
+    for k, limit in enumerate(limits.tolist()):
+        largest = float(np.fmax.reduce(abs(offsets[..., k]), axis=None))  # NaN reads nothing.
+        if largest > limit:
+            raise ValueError(
+                f"displacement[..., {k}] has an offset of size {largest},"
+                f" but max_displacement allows up to {limit}"
+            )
+    return offsets
 
 
 def _in_chunks(coords: Any, chunks: Any, name: str) -> Any:

@@ -66,14 +66,14 @@ def sample(
     """
     source, coords = source_of(x), _as_positions("coords", coords)
     coords = point_arguments.with_components(coords, axes, len(source.shape))
-    job = describe_sampling(
+    spec = describe_sampling(
         source.shape,
         source.dtype,
         tuple(coords.shape),
         axes,
         *(mode, boundary, cubic_a, dtype, source.traits, fill_for(x, fill), nan, alpha, min_weight),
     )
-    return lazy_sampling("sample", source, job, coords, None, chunks)
+    return lazy_sampling("sample", source, spec, coords, None, chunks)
 
 
 def warp(
@@ -132,7 +132,7 @@ def warp(
         displacement = _as_positions("displacement", displacement)
     if matrix is not None:
         matrix = np.array(arrays.as_positions("matrix", as_sliceable("matrix", matrix)), np.float64)
-    job = describe_warp(
+    spec = describe_warp(
         source.shape,
         source.dtype,
         shape,
@@ -141,9 +141,9 @@ def warp(
         None if matrix is None else matrix.shape,
         *(mode, boundary, cubic_a, dtype, source.traits, fill_for(x, fill), nan, alpha, min_weight),
     )
-    matrix = index_matrix(matrix, centered, job)
+    matrix = index_matrix(matrix, centered, spec)
     limits = _checked_limits(max_displacement, displacement)
-    return lazy_sampling("warp", source, job, displacement, matrix, chunks, limits)
+    return lazy_sampling("warp", source, spec, displacement, matrix, chunks, limits)
 
 
 def _checked_limits(max_displacement: Any, displacement: Any) -> Array | None:

@@ -21,7 +21,7 @@ from dask.optimization import cull
 from dask.task_spec import DataNode, List, Task, TaskRef
 
 from .. import _intake
-from .._intake import PLAIN, Traits, is_masked_array
+from .._intake import PLAIN, Traits, is_masked_array, read
 from .._layout import Shape
 from ..ops import masked
 from ..ops.arrays import Array
@@ -80,7 +80,7 @@ def joined(shape: Shape, places: Sequence[Any], pieces: Sequence[Any]) -> Array:
     """Put each piece at its index. Together they must cover `shape`."""
     result = np.empty(shape, pieces[0].dtype)
     if with_masks := [piece for piece in pieces if is_masked_array(piece)]:
-        no_data = masked.held(masked.no_data_of(with_masks[0]), result.dtype)
+        no_data = masked.held(read("x", with_masks[0])[1].no_data, result.dtype)
         result = np.ma.MaskedArray(result, np.zeros(shape, bool), fill_value=no_data)
     for place, piece in zip(places, pieces, strict=True):
         result[place] = piece

@@ -19,7 +19,6 @@ from .. import _intake
 from .._device import DeviceArray
 from .._layout import Shape
 from ..autograd import Tensor
-from ..ops import masked
 
 # A store without chunks counts as having some of about 2**16 samples: a smaller read saves little.
 _NOMINAL_GRAIN_BITS = 16
@@ -57,10 +56,10 @@ def in_memory(name: str, value: Any) -> Any:
     samples, source = _intake.read(name, value)
     if not source.traits.is_masked:
         return samples
-    mask = masked.mask_of(samples, source)
-    return np.ma.MaskedArray(
-        samples, np.ma.nomask if mask is None else mask, fill_value=source.no_data
-    )
+    mask: Any = np.ma.nomask if source.mask is None else source.mask
+    if source.marks_by_value:
+        mask = mask | (samples == source.no_data)
+    return np.ma.MaskedArray(samples, mask, fill_value=source.no_data)
 
 
 def empty_piece(name: str, store: Any) -> Any:

@@ -1,4 +1,4 @@
-"""What all the lazy operations share: running a job in a task, and making a Dask array of tasks."""
+"""What all the lazy operations share: running a spec in a task, and making an array of tasks."""
 
 # mypy: allow-untyped-calls
 
@@ -11,47 +11,32 @@ import numpy as np
 from dask.highlevelgraph import HighLevelGraph
 
 from .._core import native
-from .._core.points import Sampling
-from .._core.separable import Separable
-from .._core.splines import SPLINES, compute_dtype
 from .._layout import Shape
-from ..ops import arrays, channels, resampling
+from .._spec import Spec
+from ..ops import arrays, resampling
 from ..ops.arrays import Array
 from ._chunks import Grid
 from ._sources import DaskSource, Graph, Source
-from ._windows import Region
 
 
-def run(
-    job: Separable | Sampling, region: Region, window: Array, coords: Any = None, matrix: Any = None
-) -> Array:
-    """Run a job on the calling thread alone, since Dask has a worker for each core."""
-    if job.fills is not None:
-        fills = job.fills.within([each.runs[0] for each in region.windows])
-        job = job._replace(**channels.fill_fields(fills.array()))
-    samples, source = arrays.as_data(window)
+def run(spec: Spec, window: Array, coords: Any = None, matrix: Any = None) -> Array:
+    """Run a part on the calling thread alone, since Dask has a worker for each core."""
+    samples, metadata = arrays.as_data(window)
     was_serial = native.set_serial(True)
     try:
-        result: Array = resampling.resample(job, samples, None, coords, matrix, source)
+        result: Array = resampling.resample(spec, samples, None, coords, matrix, metadata)
     finally:
         native.set_serial(was_serial)
     return result
 
 
-def working_dtype(job: Separable | Sampling) -> np.dtype[Any]:
-    """Return the float dtype that a job's spline coefficients or unrounded results are held in."""
-    fill = job.fill if job.fill == job.fill else 0
-    return compute_dtype(job.source_dtype, job.target_dtype, job.filters, fill)
-
-
-def item_bytes(source: Source, job: Separable | Sampling) -> tuple[int, int]:
+def item_bytes(source: Source, spec: Spec) -> tuple[int, int]:
     """Return the memory for each sample of a window and of a chunk, with their float copies."""
-    copy = working_dtype(job).itemsize
-    has_splines = not SPLINES.isdisjoint(job.filters)
-    has_holes = source.is_masked or job.omits_nan or job.alpha is not None
+    copy = spec.unrounded(source.dtype).target_dtype.itemsize
+    has_holes = source.is_masked or spec.omits_nan or spec.alpha is not None
     return (
-        source.dtype.itemsize + copy * (has_splines + has_holes),
-        job.target_dtype.itemsize + copy * has_holes,
+        source.dtype.itemsize + copy * (spec.interpolates_spline + has_holes),
+        spec.target_dtype.itemsize + copy * has_holes,
     )
 
 

@@ -22,7 +22,7 @@ from .._bridge.framework import Array, Framework, as_numpy
 from ..autograd import ShapeDtype
 from ..ops import arrays
 
-# For each input of a call: its outline if it is not read, or None if it is an operand.
+# For each input of a call: its ShapeDtype if it is not read, or None if it is an operand.
 Unread = tuple[ShapeDtype | None, ...]
 
 _primitive = Primitive("pyinterp")
@@ -36,21 +36,21 @@ def _split(inputs: Sequence[Array | ShapeDtype]) -> tuple[list[Array], Unread]:
 
 def _merged(operands: Sequence[Any], unread: Sequence[Any]) -> list[Any]:
     rest = iter(operands)
-    return [next(rest) if outline is None else outline for outline in unread]
+    return [next(rest) if shape_dtype is None else shape_dtype for shape_dtype in unread]
 
 
 def _for_inputs(entries: Sequence[Any], unread: Unread) -> list[Any]:
     """Spread what is known of each operand over all the inputs."""
     rest = iter(entries)
-    return [next(rest) if outline is None else None for outline in unread]
+    return [next(rest) if shape_dtype is None else None for shape_dtype in unread]
 
 
-def _outlines(inputs: Sequence[Any]) -> tuple[ShapeDtype, ...]:
+def _shape_dtypes(inputs: Sequence[Any]) -> tuple[ShapeDtype, ...]:
     return tuple(ShapeDtype(x.shape, x.dtype) for x in inputs)
 
 
 def _describe(*operands: Any, call: Call, unread: Unread) -> list[Any]:
-    outputs = evaluation.outputs_of(call, _outlines(_merged(operands, unread)))
+    outputs = evaluation.outputs_of(call, _shape_dtypes(_merged(operands, unread)))
     like = operands[0]
     placement = {"sharding": _whole(like), "weak_type": False}
     return [like.update(y.shape, JAX.as_dtype(y.dtype), **placement) for y in outputs]
@@ -118,13 +118,13 @@ def _jvp(operands: Sequence[Any], tangents: Sequence[Any], *, call: Call, unread
     tangents = _for_inputs([None if type(t) is ad.Zero else t for t in tangents], unread)
     needed = [tangent is not None for tangent in tangents]
     described = _describe(*map(jax.typeof, operands), call=call, unread=unread)
-    JAX.check_gradients(call, JAX.outline(inputs[0]), needed)
+    JAX.check_gradients(call, JAX.shape_dtype(inputs[0]), needed)
     if arrays.is_integer(described[0].dtype) or not any(needed):
         return JAX.apply(call, inputs), [ad.Zero(y.to_tangent_aval()) for y in described]
-    reads = zip(inputs, _outlines(inputs), call.reads(needed), strict=True)
-    kept = [x if is_read else outline for x, outline, is_read in reads]
+    reads = zip(inputs, _shape_dtypes(inputs), call.reads(needed), strict=True)
+    kept = [x if is_read else shape_dtype for x, shape_dtype, is_read in reads]
     outputs = JAX.apply(call, inputs)
-    return outputs, JAX.apply(*call.pushforward(kept, tangents, _outlines(described)))
+    return outputs, JAX.apply(*call.pushforward(kept, tangents, _shape_dtypes(described)))
 
 
 def _transpose(cotangents: Sequence[Any], *operands: Any, call: Call, unread: Unread) -> Any:
@@ -132,7 +132,7 @@ def _transpose(cotangents: Sequence[Any], *operands: Any, call: Call, unread: Un
     are_linear = list(map(ad.is_undefined_primal, operands))
     if not any(are_given):
         return [None] * len(operands)
-    known = [JAX.outline(x.aval) if ad.is_undefined_primal(x) else x for x in operands]
+    known = [JAX.shape_dtype(x.aval) if ad.is_undefined_primal(x) else x for x in operands]
     needed = list(map(bool, _for_inputs(are_linear, unread)))
     # Our rules give the conjugate transpose, and JAX's the plain one.
     given = list(map(_conjugate, itertools.compress(cotangents, are_given)))
@@ -183,14 +183,14 @@ class _Jax(Framework):
         held: np.dtype[Any] = jax.dtypes.canonicalize_dtype(arrays.checked_dtype("dtype", dtype))
         return held
 
-    def outline(self, x: Array) -> ShapeDtype:
+    def shape_dtype(self, x: Array) -> ShapeDtype:
         return ShapeDtype(x.shape, x.dtype)
 
     def cast(self, x: Array, dtype: np.dtype[Any]) -> Array:
         return x.astype(dtype)
 
     def check(self, call: Call, inputs: Sequence[Array]) -> None:
-        evaluation.outputs_of(call, _outlines(inputs))
+        evaluation.outputs_of(call, _shape_dtypes(inputs))
 
     def apply(self, call: Call, inputs: Sequence[Array | ShapeDtype]) -> Sequence[Array]:
         self.check(call, inputs)  # Under vmap, errors then speak of the shapes that the user sees.

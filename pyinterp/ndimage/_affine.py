@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._core.separable import AxisMap
 from .._layout import Shape
+from .._spec import AxisMap
 from ..autograd import Tensor
 from ..ops import arguments
 from ..ops.arrays import Array, ArrayOrTensor

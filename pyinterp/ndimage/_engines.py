@@ -6,15 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .._core.points import SampledAxis, Sampling
-from .._core.separable import AxisMap, ResizeAxis, Separable, conversion
 from .._device import empty, full, registry
 from .._layout import Shape
-from ..autograd import Tensor, apply_linear, apply_operation, device_of
+from .._spec import AxisMap, Spec, conversion
+from ..autograd import Tensor, apply_operation, device_of
 from ..ops.arguments import memoized
 from ..ops.arrays import Array, ArrayOrTensor
 from ..ops.point_arguments import MOST_AXES
-from ..ops.point_rules import apply_sampling
 from ..ops.resampling import resample
 from ._output import Output
 from ._spline import FILTERS, Spline
@@ -28,44 +26,36 @@ def run_separable(x: ArrayOrTensor, maps: Maps, spline: Spline, output: Output) 
     if 0 in x.shape or 0 in output.shape:
         return run_without_samples(spline, output, x)
     device = device_of(x)
-    job, reversed_axes = _separable(
-        x.shape, x.dtype, maps, spline, output.shape, output.dtype, device
-    )
+    spec, reversed_axes = _separable(x.shape, maps, spline, output.shape, output.dtype, device)
 
     def run(out: Array | None) -> ArrayOrTensor:
         if isinstance(x, Tensor):
-            result = _run(job, x, None)
+            result = resample(spec, x, None)
             return np.flip(result, reversed_axes) if reversed_axes else result
         if not reversed_axes:
-            return _run(job, x, out)
+            return resample(spec, x, out)
         out = empty(output.shape, output.dtype, device) if out is None else out
-        _run(job, x, np.flip(out, reversed_axes))
+        resample(spec, x, np.flip(out, reversed_axes))
         return out
 
     return output.write(run, x)
 
 
-def _run(
-    job: Separable | Sampling, x: Any, out: Array | None, coords: Any = None, matrix: Any = None
-) -> ArrayOrTensor:
-    if job.interpolates_spline:
-        return resample(job, x, out, coords, matrix)
-    if isinstance(job, Sampling):
-        return apply_sampling(job, x, coords, matrix, out)
-    return apply_linear(job, x) if out is None else job(x, out)
+def _as_in_scipy(spec: Spec, spline: Spline, is_precise: bool = True) -> Spec:
+    fill = spline.fill or 0
+    return spec.replace(fill=fill, rounds_away=True, keeps_levels=False, is_precise=is_precise)
 
 
 @memoized
 def _separable(
     source_shape: Shape,
-    source_dtype: np.dtype[Any],
     maps: Maps,
     spline: Spline,
     shape: Shape,
     dtype: np.dtype[Any],
     device: str,
-) -> tuple[Separable, Shape]:
-    """Return the job, and the axes along which its result is reversed."""
+) -> tuple[Spec, Shape]:
+    """Return the spec, and the axes along which its result is reversed."""
     axes = []
     reversed_axes: Shape = ()
     for axis, (step, origin, unit) in maps:
@@ -76,24 +66,9 @@ def _separable(
             # Reversing the output keeps the positions, and so the side on which a tie falls.
             step, origin = -step, origin + step * (length - 1)
             reversed_axes += (axis,)
-        axes.append(_resize_axis(axis, AxisMap(step, origin, unit), spline))
-    job = Separable(
-        tuple(axes), source_shape, source_dtype, shape, dtype, spline.fill or 0,
-        rounds_away=True, checks_levels=False, is_precise=registry.has_float64(device),
-    )  # fmt: skip
-    return job, reversed_axes
-
-
-def _resize_axis(axis: int, axis_map: AxisMap, spline: Spline) -> ResizeAxis:
-    return ResizeAxis(
-        axis,
-        axis_map,
-        spline.filter,
-        spline.boundary,
-        positions=spline.positions,
-        prefilters=spline.interpolates,
-        padding=spline.padding,
-    )
+        axes.append(spline.on(axis)._replace(map=AxisMap(step, origin, unit)))
+    spec = Spec("resize", source_shape, shape, dtype, axes)
+    return _as_in_scipy(spec, spline, registry.has_float64(device)), reversed_axes
 
 
 def run_coordinates(
@@ -102,8 +77,8 @@ def run_coordinates(
     """Sample every axis, at `coords` of the shape ``(*output.shape, x.ndim)``."""
     if 0 in x.shape or 0 in output.shape:
         return run_without_samples(spline, output, x, coords)
-    job = _sampling(x.shape, x.dtype, x.ndim, (), spline, output.shape, output.dtype)
-    return output.write(lambda out: _run(job, x, out, coords), x, coords)
+    spec = _sampling(x.shape, x.ndim, (), spline, output.shape, output.dtype)
+    return output.write(lambda out: resample(spec, x, out, coords), x, coords)
 
 
 def run_matrix(
@@ -125,13 +100,13 @@ def run_matrix(
         zeros = np.zeros((len(matrix), new_outputs))
         matrix = np.concatenate([matrix[:, :-1], zeros, matrix[:, -1:]], axis=1)
     shape = output.shape + (1,) * new_outputs
-    job = _sampling(data.shape, x.dtype, x.ndim, carried, spline, shape, output.dtype)
+    spec = _sampling(data.shape, x.ndim, carried, spline, shape, output.dtype)
 
     def run(out: Array | None) -> ArrayOrTensor:
         if not new_outputs:
-            return _run(job, data, out, None, matrix)
+            return resample(spec, data, out, None, matrix)
         out = None if out is None else out[(..., *[None] * new_outputs)]
-        return _run(job, data, out, None, matrix).reshape(output.shape)
+        return resample(spec, data, out, None, matrix).reshape(output.shape)
 
     # A plain matrix is our own copy, which `output` cannot overlap.
     return output.write(run, x, matrix if isinstance(matrix, Tensor) else None)
@@ -139,43 +114,27 @@ def run_matrix(
 
 @memoized
 def _sampling(
-    data_shape: Shape,
-    data_dtype: np.dtype[Any],
+    source_shape: Shape,
     input_rank: int,
     carried: Shape,
     spline: Spline,
     shape: Shape,
     dtype: np.dtype[Any],
-) -> Sampling:
+) -> Spec:
     """The data may have axes of length 1 after those of the input."""
-    sampled = (axis for axis in range(len(data_shape)) if axis not in carried)
+    axes = [spline.on(axis) for axis in range(len(source_shape)) if axis not in carried]
     axes = [
-        SampledAxis(axis, component, spline.boundary if axis < input_rank else "reflect")
-        for component, axis in enumerate(sampled)
+        a if a.number < input_rank else a._replace(boundary=a.boundary._replace(name="reflect"))
+        for a in axes
     ]
     if len(axes) > (most := MOST_AXES[spline.filter]):
         raise ValueError(
-            f"from input of the shape {data_shape} to the shape {shape}, {len(axes)} axes would be"
-            f" sampled, but at most {most} can be at order={FILTERS.index(spline.filter)}"
+            f"from input of the shape {source_shape} to the shape {shape}, {len(axes)} axes would"
+            f" be sampled, but at most {most} can be at order={FILTERS.index(spline.filter)}"
         )
-    return Sampling(
-        data_shape,
-        data_dtype,
-        shape,
-        dtype,
-        tuple(axes),
-        tuple(axis for axis in range(len(shape)) if axis not in carried),
-        tuple((axis, axis) for axis in carried),
-        spline.filter,
-        cubic_a=-0.5,
-        fill=spline.fill or 0,
-        positions=spline.positions,
-        prefilters=spline.interpolates,
-        padding=spline.padding,
-        rounds_away=True,
-        checks_levels=False,
-        is_precise=True,
-    )
+    point_axes = (axis for axis in range(len(shape)) if axis not in carried)
+    pairs = zip(carried, carried, strict=True)
+    return _as_in_scipy(Spec("sample", source_shape, shape, dtype, axes, point_axes, pairs), spline)
 
 
 def run_without_samples(spline: Spline, output: Output, *inputs: Any) -> ArrayOrTensor:
@@ -187,7 +146,7 @@ def run_without_samples(spline: Spline, output: Output, *inputs: Any) -> ArrayOr
             " mode='constant' or 'grid-constant'"
         )
     fill = np.array([spline.fill or 0], complex if output.dtype.kind == "c" else float)
-    (value,) = conversion(fill, output.dtype, rounds_away=True)(fill)
+    (value,) = conversion(fill, output.dtype).replace(rounds_away=True)(fill)
 
     def run(out: Array | None) -> ArrayOrTensor:
         if out is not None:

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .._core.prefilter import Prefilter
-from .._core.separable import Separable
-from .._core.splines import PrefilterAxis
-from .._device import registry
+from .._core import native
+from .._device import as_array, moved, registry
 from .._layout import Shape
-from ..autograd import Tensor, apply_linear, device_of
-from ..ops import arguments, spline_holes
-from ..ops.arrays import Array, ArrayOrTensor
+from .._spec import Axis, Boundary, Spec, conversion
+from ..autograd import Tensor, apply_linear, device_of, values_of
+from ..ops import arguments
+from ..ops.arrays import Array, ArrayOrTensor, choose
 from ._inputs import as_numbers
 from ._output import Output, checked_output
 from ._spline import FILTERS, checked_mode, checked_order
@@ -100,23 +99,41 @@ def spline_filter1d(
 def _filtered(
     x: ArrayOrTensor, axes: Shape, order: int, mode: str, output: Output
 ) -> ArrayOrTensor:
-    job = _describe(x.shape, x.dtype, axes, order, mode, output.dtype, device_of(x))
-    if isinstance(job, Prefilter):
-        return output.write(lambda out: spline_holes.prefilter(job, x, out), x)
-    return output.write(lambda out: apply_linear(job, x) if out is None else job(x, out), x)
+    boundary, device = checked_mode(mode).coefficient_boundary, device_of(x)
+    spec = _prefilter(x.shape, axes, order, boundary, output.dtype, device)
+
+    def run(out: Array | None) -> ArrayOrTensor:
+        if not isinstance(x, Tensor):
+            return spec(x, out)
+        linear = spec.replace(omits_nan=False)
+        if not axes or native.is_finite(values_of(x)):
+            return apply_linear(linear, x)
+        mean = _prefilter(x.shape, axes, order, "reflect", output.dtype, device)
+        mean = mean.replace(omits_nan=False).unrounded(x.dtype)
+        values = _around_holes(linear.unrounded(x.dtype), mean, x)
+        return apply_linear(conversion(values, output.dtype), values)
+
+    return output.write(run, x)
+
+
+def _around_holes(prefilter: Spec, mean: Spec, x: Tensor) -> ArrayOrTensor:
+    """The arithmetic of `prefilter_present` in cpp/op/holes.cpp, so that a tape sees it."""
+    holes = as_array(np.logical_not(np.isfinite(x)))
+    indices = np.indices(x.shape, sparse=True)
+    odd = sum(indices[axis] for axis in mean.axes) % 2
+    signs = moved(np.asarray(1 - 2 * odd, np.float32), device_of(x))
+    weights = mean(choose(holes, 0, signs))
+    stand_ins = apply_linear(mean, choose(holes, 0, x) * signs) / choose(weights == 0, 1, weights)
+    values = apply_linear(prefilter, np.where(holes, stand_ins, x))
+    return choose(holes, complex(np.nan, np.nan) if values.dtype.kind == "c" else np.nan, values)
 
 
 @arguments.memoized
-def _describe(
-    shape: Shape,
-    source: np.dtype[Any],
-    axes: Shape,
-    order: int,
-    mode: Any,
-    target: np.dtype[Any],
-    device: str,
-) -> Prefilter | Separable:
-    boundary = checked_mode(mode).coefficient_boundary
-    if filtered := tuple(PrefilterAxis(axis, FILTERS[order], boundary) for axis in axes):
-        return Prefilter(filtered, shape, source, target, is_precise=registry.has_float64(device))
-    return Separable((), shape, source, shape, target, rounds_away=True)
+def _prefilter(
+    shape: Shape, axes: Shape, order: int, boundary: str, dtype: np.dtype[Any], device: str
+) -> Spec:
+    if not axes:
+        return Spec("resize", shape, shape, dtype).replace(rounds_away=True)
+    filtered = (Axis(axis, FILTERS[order], Boundary(boundary)) for axis in axes)
+    spec = Spec("prefilter", shape, shape, dtype, filtered)
+    return spec.replace(is_precise=registry.has_float64(device), keeps_levels=False, omits_nan=True)

@@ -59,7 +59,7 @@ def as_geometry(name: str, value: Any, device: str) -> ArrayOrTensor:
     if array.dtype.kind not in "biuf":
         arrays.check_real(name, array.dtype)
     result = array.astype(np.float64)
-    if not native.is_finite(entries_of(result)):
+    if not native.is_finite_matrix(entries_of(result)):
         raise ValueError(f"{name} must be finite, not {entries_of(result).tolist()}")
     return result
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._spec import Axis, Boundary
 from ..ops import arguments, arrays
 
 FILTERS = ("nearest", "linear", "spline2", "spline3", "spline4", "spline5")
@@ -15,21 +16,20 @@ _PADDING = 12
 
 
 class Mode(NamedTuple):
-    boundary: str
-    positions: str
+    boundary: Boundary
     # What `spline_filter` takes it to mean: that function pads nothing.
     coefficient_boundary: str
 
 
 _MODES = {
-    "constant": Mode("reflect", "cut", "reflect"),
-    "grid-constant": Mode("constant", "kept", "reflect"),
-    "nearest": Mode("edge", "kept", "symmetric"),
-    "mirror": Mode("reflect", "mirrored", "reflect"),
-    "reflect": Mode("symmetric", "mirrored", "symmetric"),
-    "grid-mirror": Mode("symmetric", "mirrored", "symmetric"),
-    "wrap": Mode("reflect", "cycled", "reflect"),
-    "grid-wrap": Mode("wrap", "kept", "wrap"),
+    "constant": Mode(Boundary("reflect", positions="cut"), "reflect"),
+    "grid-constant": Mode(Boundary("constant"), "reflect"),
+    "nearest": Mode(Boundary("edge"), "symmetric"),
+    "mirror": Mode(Boundary("reflect", ties="mirrored"), "reflect"),
+    "reflect": Mode(Boundary("symmetric", ties="mirrored"), "symmetric"),
+    "grid-mirror": Mode(Boundary("symmetric", ties="mirrored"), "symmetric"),
+    "wrap": Mode(Boundary("reflect", positions="cycled"), "reflect"),
+    "grid-wrap": Mode(Boundary("wrap"), "wrap"),
 }
 
 
@@ -37,13 +37,22 @@ class Spline(NamedTuple):
     """How values between and beyond the samples are found, on every axis."""
 
     filter: str
-    boundary: str
-    positions: str
+    boundary: Boundary
     # Whether it passes through the samples. If so, an axis that stays put needs no work.
     interpolates: bool
     padding: int | None
     # None if nothing outside is constant.
     fill: complex | None
+
+    def on(self, number: int) -> Axis:
+        holds_coefficients = not self.interpolates
+        return Axis(
+            number,
+            self.filter,
+            self.boundary,
+            holds_coefficients=holds_coefficients,
+            padding=self.padding,
+        )
 
 
 def checked_order(order: Any, lowest: int = 0) -> int:
@@ -64,13 +73,14 @@ def checked_spline(
     order: Any, mode: Any, cval: Any, prefilter: Any, dtype: np.dtype[Any]
 ) -> Spline:
     order = checked_order(order)
-    boundary, positions, _ = checked_mode(mode)
-    if positions == "mirrored" and order > 0:
-        positions = "kept"  # They differ only in how they break ties.
-    is_padded = prefilter and order > 1 and boundary in ("constant", "edge")
-    fill = _checked_cval(cval, dtype, is_read=boundary == "constant" or positions == "cut")
+    boundary = checked_mode(mode).boundary
+    if order > 0:
+        boundary = boundary._replace(ties=None)  # Only order 0 has any.
+    is_padded = prefilter and order > 1 and boundary.name in ("constant", "edge")
+    is_read = boundary.name == "constant" or boundary.positions == "cut"
     padding = _PADDING if is_padded else None
-    return Spline(FILTERS[order], boundary, positions, bool(prefilter) or order < 2, padding, fill)
+    fill = _checked_cval(cval, dtype, is_read)
+    return Spline(FILTERS[order], boundary, bool(prefilter) or order < 2, padding, fill)
 
 
 def _checked_cval(cval: Any, dtype: np.dtype[Any], is_read: bool) -> complex | None:

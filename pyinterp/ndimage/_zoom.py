@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .._core.separable import AxisMap
 from .._layout import Shape
+from .._spec import AxisMap
 from ..autograd import Tensor
 from ..ops import arguments
 from ..ops.arrays import Array, ArrayOrTensor

@@ -109,10 +109,10 @@ class _Optimizer(ABC):
             kept = dict(zip(self._moment_names(), values, strict=False))
             if _is_half(parameter):
                 kept["float32"] = self._precise_value(index)
-            for name, outline in self._outlines(index).items():
+            for name, shape_dtype in self._shape_dtypes(index).items():
                 value = kept.get(name)
-                value = np.zeros(outline.shape) if value is None else moved(value, HOST)
-                state[f"{index}.{name}"] = np.array(value, outline.dtype, order="C")
+                value = np.zeros(shape_dtype.shape) if value is None else moved(value, HOST)
+                state[f"{index}.{name}"] = np.array(value, shape_dtype.dtype, order="C")
         return state
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
@@ -139,7 +139,7 @@ class _Optimizer(ABC):
         steps = arguments.integer("state_dict['step']", given.pop("step", 0))
         arguments.not_negative("state_dict['step']", steps)
         loaded = self._with_settings(given)
-        names = [loaded._outlines(index) for index in range(len(self._parameters))]
+        names = [loaded._shape_dtypes(index) for index in range(len(self._parameters))]
         wanted = {f"{i}.{name}": each for i, own in enumerate(names) for name, each in own.items()}
         state = checked_state(state_dict, wanted, "the optimiser", scalars)
 
@@ -151,7 +151,7 @@ class _Optimizer(ABC):
                 loaded._unrounded[index] = unrounded.copy()
         vars(self).update(vars(loaded), _steps=steps)
 
-    def _outlines(self, index: int) -> dict[str, ShapeDtype]:
+    def _shape_dtypes(self, index: int) -> dict[str, ShapeDtype]:
         """Describe the arrays that are kept for one Parameter."""
         parameter = self._parameters[index]
         names = [*self._moment_names(), *["float32"] * _is_half(parameter)]

@@ -6,13 +6,13 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._core.convolution import FINE, Convolution, ConvolvedAxis
 from .._layout import Shape
 from ..autograd import Tensor
 from ..ops import arguments, arrays, conv_arguments
 from ..ops.arrays import ArrayOrTensor
 from ..ops.conv_arguments import AxisSettings
 from ..ops.conv_rules import apply_convolution
+from ..ops.convolution import FINE, Convolution, ConvolvedAxis
 from . import _node
 
 _LISTS = ("dilations", "kernel_shape", "output_padding", "output_shape", "pads", "strides")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.separable import AxisMap
+from .._spec import AxisMap
 
 COORDINATE_MODES = (
     "half_pixel",

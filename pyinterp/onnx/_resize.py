@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.separable import ResizeAxis, Separable, converted
 from .._layout import Shape
+from .._spec import Axis, Boundary, Spec, conversion
 from ..autograd import Tensor, apply_linear
 from ..ops import arguments, arrays
 from ..ops.arrays import Array, ArrayOrTensor
@@ -99,7 +99,7 @@ def resize(
     )
     x = arrays.as_input("X", X)
     crops = settings.coordinate_transformation_mode == _CROP
-    job = _describe(
+    spec = _describe(
         x.shape,
         x.dtype,
         _node.setting("roi", roi, x) if crops else None,
@@ -107,7 +107,7 @@ def resize(
         _node.lengths("sizes", sizes, x),
         settings,
     )
-    return apply_linear(job, x)
+    return apply_linear(spec, x)
 
 
 @arguments.memoized
@@ -118,7 +118,7 @@ def _describe(
     scales: Array | None,
     sizes: Shape | None,
     settings: _Settings,
-) -> Separable | WindowedResize:
+) -> Spec | WindowedResize:
     arrays.checked_dtype("the dtype of X", dtype)
     axes = arguments.checked_axes(settings.axes, len(shape))
     lengths = [shape[axis] for axis in axes]
@@ -155,11 +155,11 @@ def _describe(
         kept = positions.only(window[axis])
         if scale < 1 or kept != Positions(Fraction(0), Fraction(1), n):
             resized.append(_resize_axis(axis, kept, scale, settings))
-    job = Separable(tuple(resized), shape, dtype, tuple(map(len, window)), dtype)
+    spec = Spec("resize", shape, tuple(map(len, window)), dtype, resized)
     if all(window) and tuple(window) == whole:
-        return job
+        return spec
     fill = _stored(settings.extrapolation_value, dtype) if mode == _CROP else 0
-    return WindowedResize(job, target_shape, tuple(window), fill)
+    return WindowedResize(spec, target_shape, tuple(window), fill)
 
 
 def _from_scales(scales: list[float], lengths: list[int]) -> tuple[list[Fraction], list[int]]:
@@ -201,18 +201,16 @@ def _regions(roi: Array | None, lengths: list[int]) -> list[tuple[Fraction, Frac
     return list(zip(edges[:count], edges[count:], strict=True))
 
 
-def _resize_axis(
-    axis: int, positions: Positions, scale: Fraction, settings: _Settings
-) -> ResizeAxis:
+def _resize_axis(axis: int, positions: Positions, scale: Fraction, settings: _Settings) -> Axis:
     if settings.mode == "nearest":
         axis_map, _ = positions.for_nearest(settings.nearest_mode).as_map(Fraction(0))
-        return ResizeAxis(axis, axis_map, "nearest", "edge")
+        return Axis(axis, "nearest", Boundary("edge"), map=axis_map)
     # The scale sets the filter's width, even where corners or a roi make the step differ.
     widens = settings.antialias and scale < 1
     axis_map, footprint = positions.as_map(1 / scale if widens else Fraction(0))
     boundary = "renormalize" if settings.exclude_outside else "edge"
     cubic_a = settings.cubic_coeff_a if settings.mode == "cubic" else 0
-    return ResizeAxis(axis, axis_map, settings.mode, boundary, widens, cubic_a, footprint)
+    return Axis(axis, settings.mode, Boundary(boundary), cubic_a, axis_map, widens, footprint)
 
 
 def _stored(value: float, dtype: np.dtype[Any]) -> complex:
@@ -221,5 +219,6 @@ def _stored(value: float, dtype: np.dtype[Any]) -> complex:
         raise ValueError(
             f"extrapolation_value=nan cannot be stored as {dtype}; convert X to floats"
         )
-    stored: complex = converted(np.array([value], np.float64), dtype).item()
+    given = np.array([value], np.float64)
+    stored: complex = conversion(given, dtype)(given).item()
     return stored

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core import native
-from .._core.affine_grid import AffineGrid
 from .._layout import Shape
 from ..autograd import Tensor, apply_linear
 from . import arguments, arrays
+from .affine_map import AffineGrid
 from .arrays import ArrayOrTensor
 
 

@@ -11,10 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from .._core.caches import memoized as memoized
+from .._core.native import memoized as memoized
+from .._core.native import plainly_resized
 
 # Positions are exact while sizes are whole numbers in float64.
 MAX_LENGTH = 2**50
+MAX_LONG_AXES = 32
 # Within these the cubic falls steadily from its centre. Outside, the taps that "renormalize" keeps
 # can sum to nothing.
 _CUBIC_A_RANGE = (-3, 0)
@@ -75,7 +77,7 @@ def real(name: str, value: Any) -> float:
 
 
 def finite(name: str, value: Any) -> float:
-    result = real(name, value)
+    result = value if type(value) is float else real(name, value)
     if not math.isfinite(result):
         raise ValueError(f"{name} must be finite, not {value!r}")
     return float(result)
@@ -126,6 +128,11 @@ def per_axis(name: str, value: Any, count: int) -> tuple[Any, ...]:
 
 def choices(name: str, value: Any, valid: Collection[str], count: int) -> list[str]:
     return [choice(name, each, valid) for each in per_axis(name, value, count)]
+
+
+@memoized
+def factors(name: str, value: Any, count: int) -> tuple[float, ...]:
+    return tuple(positive(name, each) for each in per_axis(name, value, count))
 
 
 def omits_nan(nan: Any) -> bool:
@@ -183,17 +190,21 @@ def check_covers_axes(
 
 
 def resized_shape(
-    described: str, shape: tuple[int, ...], axes: Sequence[int], sizes: Sequence[int]
+    name: str, given: Any, shape: tuple[int, ...], axes: Sequence[int], sizes: Sequence[int]
 ) -> tuple[int, ...]:
-    """Return `shape` with `sizes` on `axes`. `described` is the argument that gave them."""
+    """Return `shape` with `sizes` on `axes`. They come from the argument `name`."""
+    if plain := plainly_resized(shape, axes, sizes):
+        return plain
     result = list(shape)
-    for axis, size in zip(axes, sizes, strict=True):
+    for k, axis in enumerate(axes):
         if shape[axis] == 0:
             raise ValueError(f"axis {axis} of the shape {shape} is empty, so it cannot be resized")
-        result[axis] = size
-    if sizes and min(sizes) < 1:
-        raise ValueError(f"{described} gives the sizes {tuple(sizes)}, but each must be at least 1")
-    return possible_shape(described, result)
+        if sizes[k] < 1:
+            raise ValueError(
+                f"{name}={given!r} gives the sizes {tuple(sizes)}, but each must be at least 1"
+            )
+        result[axis] = sizes[k]
+    return possible_shape(f"{name}={given!r}", result)
 
 
 def possible_shape(described: str, shape: Sequence[int]) -> tuple[int, ...]:
@@ -201,4 +212,9 @@ def possible_shape(described: str, shape: Sequence[int]) -> tuple[int, ...]:
         raise ValueError(f"{described} has a negative length")
     if math.prod(filter(None, shape)) > MAX_LENGTH:
         raise ValueError(f"{described} gives the shape {tuple(shape)}, which is over 2**50 items")
+    if min(shape, default=0) and sum(length > 1 for length in shape) > MAX_LONG_AXES:
+        raise ValueError(
+            f"{described} gives the shape {tuple(shape)}, but at most {MAX_LONG_AXES} axes may be"
+            " longer than 1"
+        )
     return tuple(shape)

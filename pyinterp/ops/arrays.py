@@ -120,6 +120,11 @@ def checked_fill(fill: Any, dtype: np.dtype[Any], is_masked: bool = False) -> co
     return min(max(result.real, -1e300), 1e300)
 
 
+def choose(condition: Any, value: complex, otherwise: ArrayOrTensor) -> ArrayOrTensor:
+    """`np.where`, in the dtype of `otherwise`."""
+    return np.where(condition, np.asarray(value, otherwise.dtype), otherwise)
+
+
 class NoGradientError(TypeError):
     """A call is valid for arrays, but not for Tensors."""
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from .._core import caches
-from .._core.convolution import WEIGHT, Convolution, ConvolvedAxis
+from .._core import native
 from .._device import full
 from .._layout import Shape
 from ..autograd import ShapeDtype, Tensor, apply_operation, device_of
 from ..autograd.dtypes import accumulator
 from .arrays import ArrayOrTensor
+from .convolution import WEIGHT, Convolution, ConvolvedAxis
 
 # The gradient of each factor reads the other.
 READS = ((1,), (0,), ())
@@ -39,10 +39,10 @@ def apply_convolution(job: Convolution, first: Any, second: Any, bias: Any = Non
             _sum_for_each_channel(cotangent, dtypes[2]) if needed[2] else None,
         )
 
-    def outline() -> ShapeDtype:
+    def shape_dtype() -> ShapeDtype:
         return ShapeDtype(job.shapes[job.result], job.dtype, device_of(first))
 
-    return apply_operation(job.run, backward, (first, second, bias), READS, outline)
+    return apply_operation(job.run, backward, (first, second, bias), READS, shape_dtype)
 
 
 def _sum_for_each_channel(fine: Any, dtype: Any) -> ArrayOrTensor:
@@ -50,7 +50,7 @@ def _sum_for_each_channel(fine: Any, dtype: Any) -> ArrayOrTensor:
     return apply_convolution(job, ones, fine).reshape(fine.shape[1])
 
 
-@caches.keep_last(128)
+@native.keep_last(128)
 def _bias_gradient(fine_shape: Shape, dtype: Any, device: str) -> tuple[Convolution, Any]:
     """A bias is the weight of one more input channel, which holds ones."""
     batch, channels, *spatial = fine_shape

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.convolution import FINE, Convolution, ConvolvedAxis
 from .._layout import Shape
 from ..autograd import Tensor, has_tensor
 from . import arguments, arrays, conv_arguments
 from .arrays import ArrayOrTensor
 from .conv_arguments import Padding, Setting
 from .conv_rules import apply_convolution
+from .convolution import FINE, Convolution, ConvolvedAxis
 
 _AXIS_NAMES = {1: "L", 2: "H, W", 3: "D, H, W"}
 

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.points import SampledAxis, Sampling
 from .._layout import Shape
+from .._spec import Axis, Boundary, Spec
 from ..autograd import Tensor
-from . import arguments, arrays, point_arguments
+from . import arguments, arrays, point_arguments, resampling
 from .arrays import ArrayOrTensor
-from .point_rules import apply_sampling
 
 _FILTERS = {
     "nearest": "nearest",
@@ -66,10 +65,10 @@ def grid_sample(
     array([[[1., 4.]]])
     """
     x, grid = arrays.as_input("input", input), arrays.as_positions("grid", grid)
-    job = _describe(x.shape, x.dtype, grid.shape, mode, padding_mode, align_corners)
+    spec = _describe(x.shape, x.dtype, grid.shape, mode, padding_mode, align_corners)
     if len(grid) != len(x) and len(grid) == 1:
         grid = grid[0]
-    return apply_sampling(job, x, grid, None)
+    return resampling.resample(spec, x, None, grid)
 
 
 @arguments.memoized
@@ -80,7 +79,7 @@ def _describe(
     mode: Any,
     padding_mode: Any,
     align_corners: Any,
-) -> Sampling:
+) -> Spec:
     arrays.check_batch_of_channels(shape, dtype, "sample")
     spatial = point_arguments.sampled_axes(tuple(range(2, len(shape))), shape)
     batch, rank = shape[0], len(spatial)
@@ -95,24 +94,23 @@ def _describe(
             f" not {grid_shape}; a batch of 1 broadcasts"
         )
     corners = arguments.optional_flag("align_corners", align_corners)
-    boundary = _BOUNDARIES[arguments.choice("padding_mode", padding_mode, _BOUNDARIES)][corners]
-    axes = tuple(
-        SampledAxis(axis, component, boundary, (shape[axis] - corners) / 2, (shape[axis] - 1) / 2)
-        for component, axis in enumerate(reversed(spatial))
+    name = _BOUNDARIES[arguments.choice("padding_mode", padding_mode, _BOUNDARIES)][corners]
+    boundary = Boundary(name, ties="to_even", is_flat_on_ends=name not in ("constant", "wrap"))
+    mode = _FILTERS[arguments.choice("mode", mode, _FILTERS)]
+    axes = (
+        Axis(axis, mode, boundary, -0.75, scale=(n - corners) / 2, offset=(n - 1) / 2)
+        for axis, n in zip(reversed(spatial), reversed(shape), strict=False)
     )
 
     shares_grid, shares_input = batch != 1 == grid_shape[0], batch == 1 != grid_shape[0]
-    values_shape = (batch if shares_grid else grid_shape[0], shape[1], *grid_shape[1:-1])
-    point_arguments.check_has_samples(shape, spatial, values_shape)
-    return Sampling(
+    target_shape = (batch if shares_grid else grid_shape[0], shape[1], *grid_shape[1:-1])
+    point_arguments.check_has_samples(shape, spatial, target_shape)
+    return Spec(
+        "sample",
         shape,
-        dtype,
-        arguments.possible_shape("grid", values_shape),
+        arguments.possible_shape("grid", target_shape),
         dtype,
         axes,
         point_axes=spatial if shares_grid else (0, *spatial),
         carried=((1, 1),) if shares_input else ((0, 0), (1, 1)),
-        filter=_FILTERS[arguments.choice("mode", mode, _FILTERS)],
-        cubic_a=-0.75,
-        follows_torch=True,
     )

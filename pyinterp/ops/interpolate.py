@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.separable import AxisMap, ResizeAxis, Separable
+from .._layout import Shape
+from .._spec import Axis, Boundary, Spec
 from ..autograd import Tensor, apply_linear
 from . import arguments, arrays
 from .arrays import ArrayOrTensor
@@ -68,25 +69,52 @@ def interpolate(
     array([[[0., 1., 3., 4.]]])
     """
     x = arrays.as_input("input", input)
-    job = describe(
+    spec = _describe(
         x.shape, x.dtype, size, scale_factor, mode, align_corners, recompute_scale_factor, antialias
     )
-    return apply_linear(job, x)
+    return apply_linear(spec, x)
 
 
 @arguments.memoized
-def describe(
-    shape: tuple[int, ...],
+def _describe(
+    shape: Shape, dtype: np.dtype[Any], size: Any, scale_factor: Any, *settings: Any
+) -> Spec:
+    """`settings` are the rest of those of `_for_any_shape`."""
+    size = arguments.integers("size", size)
+    if len(shape) < 3:
+        arrays.check_batch_of_channels(shape, dtype, "resize")
+    unsized, align, starts, recomputes, follows_sizes = _for_any_shape(len(shape), dtype, *settings)
+    if (size is None) == (scale_factor is None):
+        raise ValueError(
+            f"give exactly one of size and scale_factor, not size={size}"
+            f" and scale_factor={scale_factor!r}"
+        )
+    axes, inputs, outputs = range(2, len(shape)), None, None
+    if size is not None:
+        if recomputes:
+            raise ValueError(f"recompute_scale_factor=True needs a scale_factor, not size={size}")
+        sizes = arguments.per_axis("size", size, len(axes))
+        target_shape = arguments.resized_shape("size", size, shape, axes, sizes)
+    else:
+        factors = arguments.factors("scale_factor", scale_factor, len(axes))
+        floors = [math.floor(n * factor) for n, factor in zip(shape[2:], factors, strict=True)]
+        target_shape = arguments.resized_shape("scale_factor", scale_factor, shape, axes, floors)
+        if not follows_sizes:
+            inputs, outputs = _as_ratios(factors)
+    return unsized.fitted(shape, target_shape, align, starts, inputs, outputs)
+
+
+@arguments.memoized
+def _for_any_shape(
+    rank: int,
     dtype: np.dtype[Any],
-    size: Any,
-    scale_factor: Any,
     mode: Any,
     align_corners: Any,
     recompute_scale_factor: Any,
     antialias: Any,
-) -> Separable:
-    size = arguments.integers("size", size)
-    arrays.check_batch_of_channels(shape, dtype, "resize")
+) -> tuple[Spec, str, Sequence[float] | None, bool, bool]:
+    """The last result says whether the sizes set the scale even where a factor is given."""
+    arrays.checked_dtype("the dtype of input", dtype)
     name = _FILTERS[arguments.choice("mode", mode, _FILTERS)]
     antialias = arguments.flag("antialias", antialias)
     corners = arguments.optional_flag("align_corners", align_corners)
@@ -94,42 +122,20 @@ def describe(
     if name in ("nearest", "pool") and (antialias or align_corners is not None):
         setting = "antialias=True" if antialias else f"align_corners={align_corners}"
         raise ValueError(f"{setting} is for the linear, cubic and lanczos modes, not mode={mode!r}")
-    if (size is None) == (scale_factor is None):
-        raise ValueError(
-            f"give exactly one of size and scale_factor, not size={size}"
-            f" and scale_factor={scale_factor!r}"
-        )
-
-    lengths, axes = shape[2:], range(2, len(shape))
-    if size is not None:
-        if recomputes:
-            raise ValueError(f"recompute_scale_factor=True needs a scale_factor, not size={size}")
-        described, sizes = f"size={size}", arguments.per_axis("size", size, len(axes))
-    else:
-        given = arguments.per_axis("scale_factor", scale_factor, len(axes))
-        factors = [arguments.positive("scale_factor", factor) for factor in given]
-        described = f"scale_factor={scale_factor!r}"
-        sizes = tuple(math.floor(n * factor) for n, factor in zip(lengths, factors, strict=True))
-    target_shape = arguments.resized_shape(described, shape, axes, sizes)
-    ratios: list[tuple[float, float]] = list(zip(lengths, sizes, strict=True))
-    if size is None and not (recomputes or corners or name == "pool"):
-        ratios = [_as_ratio(factor) for factor in factors]
 
     # Rounding down from the first centres is rounding to nearest from half a sample earlier.
-    floors = mode == "nearest"
-    align = "asymmetric" if floors else "corners" if corners else "half_pixel"
-    resized = tuple(
-        ResizeAxis(
-            axis,
-            AxisMap.aligned(align, -0.5 if floors else 0, inputs, outputs),
-            name,
-            boundary="renormalize" if antialias or name == "lanczos3" else "edge",
-            antialias=antialias,
-            cubic_a=-0.5 if antialias else -0.75,
-        )
-        for axis, (inputs, outputs) in zip(axes, ratios, strict=True)
-    )
-    return Separable(resized, shape, dtype, target_shape, dtype)
+    starts = (-0.5,) * rank if mode == "nearest" else None
+    align = "asymmetric" if starts else "corners" if corners else "half_pixel"
+    boundary = Boundary("renormalize" if antialias or name == "lanczos3" else "edge")
+    cubic_a = -0.5 if antialias else -0.75
+    resized = (Axis(axis, name, boundary, cubic_a, antialias=antialias) for axis in range(2, rank))
+    unsized = Spec("resize", (), (), dtype, resized)
+    return unsized, align, starts, recomputes, recomputes or corners or name == "pool"
+
+
+@arguments.memoized
+def _as_ratios(factors: Sequence[float]) -> tuple[Sequence[float], ...]:
+    return tuple(zip(*map(_as_ratio, factors), strict=True))
 
 
 def _as_ratio(factor: float) -> tuple[float, float]:

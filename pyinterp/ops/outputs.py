@@ -15,8 +15,8 @@ from .arguments import memoized
 from .arrays import Array, checked_dtype
 
 
-def dtype_with_out(dtype: DTypeLike | None, out: Any, source: Metadata = PLAIN) -> np.dtype[Any]:
-    if source.traits.is_masked:
+def dtype_with_out(dtype: DTypeLike | None, out: Any, metadata: Metadata = PLAIN) -> np.dtype[Any]:
+    if metadata.traits.is_masked:
         if not is_masked_array(out):
             raise TypeError(
                 "out must be a masked array, as x has a mask or a no-data value, not"
@@ -27,7 +27,7 @@ def dtype_with_out(dtype: DTypeLike | None, out: Any, source: Metadata = PLAIN) 
             f"out must be a NumPy array without a mask or a DeviceArray, not {type(out).__name__}"
         )
     unit = None if type(out) is np.ndarray else read("out", out)[1].unit
-    if unit is not None and (source.unit is None or unit.unit != source.unit.unit):
+    if unit is not None and (metadata.unit is None or unit.unit != metadata.unit.unit):
         raise TypeError(f"out has the unit {unit.unit}, which is not that of x")
     if dtype is not None and checked_dtype("dtype", dtype) != out.dtype:
         raise TypeError(f"dtype={np.dtype(dtype)} differs from the dtype of out, {out.dtype}")

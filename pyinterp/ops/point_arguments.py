@@ -8,24 +8,15 @@ from typing import Any
 import numpy as np
 
 from .._core import native
-from .._core.points import SampledAxis, Sampling
 from .._intake import PLAIN, Traits
 from .._layout import Shape
+from .._spec import Axis, Boundary, Spec
 from . import arguments, arrays, labels, value_arguments
-
-_MODES = tuple(name for name in native.FILTERS if name not in ("area", "pool"))
-
-
-def _taps(mode: str) -> int:
-    return round(2 * native.filter_radius(mode))
-
 
 # How many axes each filter can sample.
 MOST_AXES = {
-    mode: sum(
-        _taps(mode) ** rank <= native.MAX_TAPS for rank in range(1, native.MAX_SAMPLED_AXES + 1)
-    )
-    for mode in _MODES
+    mode: sum(taps**rank <= native.MAX_TAPS for rank in range(1, native.MAX_SAMPLED_AXES + 1))
+    for mode, taps in native.POINT_TAPS.items()
 }
 
 
@@ -67,25 +58,27 @@ def sampled_axes(axes: int | Shape | None, shape: Shape) -> Shape:
     return result
 
 
-def check_has_samples(shape: Shape, axes: Shape, values_shape: Shape) -> None:
-    if math.prod(values_shape) and 0 in shape:
+def check_has_samples(shape: Shape, axes: Shape, target_shape: Shape) -> None:
+    if math.prod(target_shape) and 0 in shape:
         axis = next(axis for axis in axes if shape[axis] == 0)
         raise ValueError(f"axis {axis} of the shape {shape} is empty, so it cannot be sampled")
 
 
-def check_taps(job: Sampling, matrix: Any = None) -> None:
-    """Refuse too wide a filter now: the engine would, but after a spline's or a mask's copy.
+def check_taps(spec: Spec, matrix: Any = None) -> None:
+    """Refuse too wide a filter now, even if the work is left for later.
 
     `matrix` is given if it alone places the points, since it may then only copy samples. If it is
     a Tensor, its values may not be at hand, and the engine decides.
     """
-    rank = len(job.axes)
-    if rank <= MOST_AXES[job.filter] or 0 in job.values_shape:
+    modes = spec.modes
+    if len(modes) <= MOST_AXES[modes[0]] or 0 in spec.target_shape:
         return
-    if matrix is None or (type(matrix) is np.ndarray and not job.lands_on_samples(matrix)):
+    if matrix is None or (
+        type(matrix) is np.ndarray and not spec.copying_where_it_can(matrix).copies
+    ):
         raise ValueError(
-            f"mode={job.filter!r} has {_taps(job.filter)} taps on each of {rank} axes, which is"
-            f" over {native.MAX_TAPS:,} a point; use a narrower filter"
+            f"mode={modes[0]!r} has {native.POINT_TAPS[modes[0]]} taps on each of {len(modes)}"
+            f" axes, which is over {native.MAX_TAPS:,} a point; use a narrower filter"
         )
 
 
@@ -98,15 +91,15 @@ def placed_points(shape: Shape, axes: Shape, coords_shape: Shape) -> tuple[Shape
     arguments.check_covers_axes(described, coords_shape[-1], len(axes), shape, hint)
     first, points = min(axes), coords_shape[:-1]
     after = tuple(n for axis, n in enumerate(shape) if axis > first and axis not in axes)
-    values_shape = arguments.possible_shape("coords", (*shape[:first], *points, *after))
-    return values_shape, tuple(range(first, first + len(points)))
+    target_shape = arguments.possible_shape("coords", (*shape[:first], *points, *after))
+    return target_shape, tuple(range(first, first + len(points)))
 
 
 def describe(
     shape: Shape,
-    data_dtype: np.dtype[Any],
+    source_dtype: np.dtype[Any],
     axes: Shape,
-    values_shape: Shape,
+    target_shape: Shape,
     point_axes: Shape,
     mode: Any,
     boundary: Any,
@@ -117,26 +110,18 @@ def describe(
     nan: Any = "propagate",
     alpha: Any = None,
     min_weight: Any = 0.5,
-) -> Sampling:
-    values_dtype = arrays.result_dtype(data_dtype, dtype)
-    mode = arguments.choice("mode", mode, _MODES)
-    labels.check_vote([mode], data_dtype, values_dtype)
+) -> Spec:
+    target_dtype = arrays.result_dtype(source_dtype, dtype)
+    mode = arguments.choice("mode", mode, MOST_AXES)
+    labels.check_vote([mode], source_dtype, target_dtype)
     boundaries = arguments.choices("boundary", boundary, native.BOUNDARIES, len(axes))
-    check_has_samples(shape, axes, values_shape)
+    check_has_samples(shape, axes, target_shape)
     carried = zip(
         (axis for axis in range(len(shape)) if axis not in axes),
-        (axis for axis in range(len(values_shape)) if axis not in point_axes),
+        (axis for axis in range(len(target_shape)) if axis not in point_axes),
         strict=True,
     )
-    job = Sampling(
-        shape,
-        data_dtype,
-        values_shape,
-        values_dtype,
-        tuple(SampledAxis(axis, k, boundaries[k]) for k, axis in enumerate(axes)),
-        point_axes,
-        tuple(carried),
-        mode,
-        arguments.cubic_parameter(cubic_a),
-    )
-    return value_arguments.with_values(job, traits, fill, nan, alpha, min_weight)
+    cubic_a = arguments.cubic_parameter(cubic_a)
+    sampled = (Axis(axis, mode, Boundary(boundaries[k]), cubic_a) for k, axis in enumerate(axes))
+    spec = Spec("sample", shape, target_shape, target_dtype, sampled, point_axes, carried)
+    return value_arguments.with_values(spec, traits, fill, nan, alpha, min_weight)

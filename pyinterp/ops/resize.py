@@ -9,16 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .._core import native
-from .._core.separable import AxisMap, ResizeAxis, Separable
-from .._core.splines import SPLINES, compute_dtype, tail_length
-from .._intake import PLAIN, Traits
-from ..autograd import Tensor, apply_linear
+from .._intake import Traits
+from .._layout import Shape
+from .._spec import Axis, Boundary, Spec
+from ..autograd import Tensor
 from . import arguments, arrays, labels, outputs, resampling, value_arguments
 from .arrays import Array, ArrayOrTensor
 from .box import checked_regions
 
 _MODES = tuple(name for name in native.FILTERS if name != "pool")
-_STEEP_SHRINK = 2**20  # No filter has too many taps below this factor.
 
 
 def resize(
@@ -104,68 +103,49 @@ def resize(
     >>> resize(heights, 3, mode="area", nan="omit").tolist()
     [15, 40, None]
     """
-    x, source = arrays.as_data(x)
+    x, metadata = arrays.as_data(x)
     if out is not None:
-        dtype = outputs.dtype_with_out(dtype, out, source)
-    if source.unit is not None:
-        fill = source.unit.magnitude_of("fill", fill)
-    job, has_stages = _prepare(
-        x.shape, x.dtype, size, scale, axes, mode, antialias, align, boundary, cubic_a, box, dtype,
-        source.traits, fill, nan, alpha, min_weight,
+        dtype = outputs.dtype_with_out(dtype, out, metadata)
+    if metadata.unit is not None:
+        fill = metadata.unit.magnitude_of("fill", fill)
+    spec = describe(
+        x.shape, x.dtype, size, scale, box, fill, alpha, axes, mode, antialias, align, boundary,
+        cubic_a, dtype, metadata.traits, nan, min_weight,
     )  # fmt: skip
-    if isinstance(x, Tensor) and "label" in job.filters:
-        labels.refuse_gradient()
-    if has_stages or source is not PLAIN:
-        return resampling.resample(job, x, out, source=source)
-    if out is not None:
-        outputs.check_out(out, job.target_shape, x)
-    if isinstance(x, Tensor):
-        arrays.check_carries_gradient(job.target_dtype)
-        return apply_linear(job, x)
-    return job(x, out)
+    return resampling.resample(spec, x, out, None, None, metadata)
 
 
 @arguments.memoized
-def _prepare(*settings: Any) -> tuple[Separable, bool]:
-    job = describe(*settings)
-    return job, resampling.has_stages(job)
-
-
 def describe(
     shape: tuple[int, ...],
     source_dtype: np.dtype[Any],
     size: Any,
     scale: Any,
-    axes: Any,
-    mode: Any,
-    antialias: Any,
-    align: Any,
-    boundary: Any,
-    cubic_a: Any,
     box: Any,
-    dtype: Any,
-    traits: Traits,
-    *value_settings: Any,
-) -> Separable:
-    size = arguments.integers("size", size)
-    axes, modes, antialias, align, boundaries, cubic_a, target_dtype = _settings(
-        len(shape), source_dtype, axes, mode, antialias, align, boundary, cubic_a, dtype
-    )
-    starts, lengths = checked_regions(box, [shape[axis] for axis in axes], boundaries, align)
-    described, sizes = _sizes(size, scale, lengths, shape)
-    target_shape = arguments.resized_shape(described, shape, axes, sizes)
-    resized = []
-    for k, axis in enumerate(axes):
-        axis_map = AxisMap.aligned(align, starts[k], lengths[k], sizes[k])
-        resized.append(ResizeAxis(axis, axis_map, modes[k], boundaries[k], antialias, cubic_a))
-        if lengths[k] > _STEEP_SHRINK * sizes[k] and 0 not in shape:
-            _check_taps(resized[k], shape[axis], sizes[k], source_dtype, target_dtype)
-    job = Separable(tuple(resized), shape, source_dtype, target_shape, target_dtype)
-    return value_arguments.with_values(job, traits, *value_settings)
+    fill: Any,
+    alpha: Any,
+    *settings: Any,
+) -> Spec:
+    """`settings` are those of `_for_any_shape`."""
+    unsized, axes, align, boundaries, values = _for_any_shape(len(shape), source_dtype, *settings)
+    starts = lengths = None
+    if box is not None:
+        starts, lengths = checked_regions(box, [shape[axis] for axis in axes], boundaries, align)
+    if size is not None and scale is None:
+        target_shape = native.plainly_resized(shape, axes, size) or _shape_of_size(
+            size, axes, shape
+        )
+    else:
+        target_shape = _shape_of_scale(size, scale, lengths, axes, shape)
+    spec = unsized.fitted(shape, target_shape, align, starts, lengths)
+    traits, nan, min_weight = values
+    if fill is None and alpha is None and not traits.has_alpha:
+        return spec
+    return value_arguments.with_values(spec, traits, fill, nan, alpha, min_weight)
 
 
 @arguments.memoized
-def _settings(
+def _for_any_shape(
     rank: int,
     source_dtype: np.dtype[Any],
     axes: Any,
@@ -175,7 +155,10 @@ def _settings(
     boundary: Any,
     cubic_a: Any,
     dtype: Any,
-) -> tuple[Any, ...]:
+    traits: Traits,
+    nan: Any,
+    min_weight: Any,
+) -> tuple[Spec, tuple[int, ...], str, list[str], tuple[Traits, Any, Any]]:
     """Check what stays the same while a data loader draws new shapes and boxes."""
     target_dtype = arrays.result_dtype(source_dtype, dtype)
     axes = arguments.checked_axes(arguments.integers("axes", axes), rank)
@@ -186,32 +169,30 @@ def _settings(
     if antialias is None:
         antialias = "label" not in modes and not source_dtype.kind == target_dtype.kind == "b"
     antialias, cubic_a = arguments.flag("antialias", antialias), arguments.cubic_parameter(cubic_a)
-    return axes, modes, antialias, align, boundaries, cubic_a, target_dtype
+    resized = (
+        Axis(axis, modes[k], Boundary(boundaries[k]), cubic_a, antialias=antialias)
+        for k, axis in enumerate(axes)
+    )
+    spec = Spec("resize", (), (), target_dtype, resized)
+    without_alpha = traits._replace(has_alpha=False)
+    spec = value_arguments.with_values(spec, without_alpha, None, nan, None, min_weight)
+    return spec, axes, align, boundaries, (traits, nan, min_weight)
 
 
-def _check_taps(
-    axis: ResizeAxis, length: int, size: int, source: np.dtype[Any], target: np.dtype[Any]
-) -> None:
-    """Have the engine refuse too wide a filter now, before a spline's or a mask's copy."""
-    if axis.filter in SPLINES:
-        axis = axis._replace(tail=tail_length(axis.filter, None, compute_dtype(source, target, ())))
-    native.resize_reach(axis, length, size)
+def _shape_of_size(size: Any, axes: Shape, shape: Shape) -> Shape:
+    given = arguments.integers("size", size)
+    sizes = given if isinstance(given, tuple) else (size.__index__(),)
+    if len(sizes) != len(axes):
+        arguments.check_covers_axes(f"size={given}", len(sizes), len(axes), shape)
+    return arguments.resized_shape("size", given, shape, axes, sizes)
 
 
-def _sizes(
-    size: int | tuple[int, ...] | None, scale: Any, lengths: Sequence[float], shape: tuple[int, ...]
-) -> tuple[str, Sequence[int]]:
-    """Return the argument that sets the output's sizes, as the user gave it, and those sizes."""
-    if (size is None) == (scale is None):
+def _shape_of_scale(size: Any, scale: Any, lengths: Any, axes: Shape, shape: Shape) -> Shape:
+    if size is not None or scale is None:
         raise ValueError(f"give exactly one of size and scale, not size={size} and scale={scale!r}")
-    if size is not None:
-        described, sizes = f"size={size}", size if isinstance(size, tuple) else (size,)
-        arguments.check_covers_axes(described, len(sizes), len(lengths), shape)
-        return described, sizes
-    if arguments.is_sequence(scale):
-        arguments.check_covers_axes(f"scale={scale!r}", len(scale), len(lengths), shape)
-    factors = arguments.per_axis("scale", scale, len(lengths))
-    return f"scale={scale!r}", [
-        max(1, round(length * arguments.positive("scale", factor)))
-        for length, factor in zip(lengths, factors, strict=True)
-    ]
+    if arguments.is_sequence(scale) and len(scale) != len(axes):
+        arguments.check_covers_axes(f"scale={scale!r}", len(scale), len(axes), shape)
+    sizes = []
+    for k, factor in enumerate(arguments.factors("scale", scale, len(axes))):
+        sizes.append(round(factor * (lengths[k] if lengths else shape[axes[k]])) or 1)
+    return arguments.resized_shape("scale", scale, shape, axes, sizes)

@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .._core.points import Sampling
-from .._intake import PLAIN
 from .._layout import Shape
+from .._spec import Spec
 from ..autograd import Tensor
 from . import arguments, arrays, outputs, point_arguments, resampling
 from .arrays import Array, ArrayOrTensor
-from .point_rules import apply_sampling
 
 
 def sample(
@@ -79,38 +77,31 @@ def sample(
     >>> sample([2.0, np.nan], [[0.25], [0.75]], nan="omit")
     array([ 2., nan])
     """
-    x, source = arrays.as_data(x)
+    x, metadata = arrays.as_data(x)
     coords = point_arguments.as_points("coords", coords)
     if coords.ndim == 1:
         coords = point_arguments.with_components(coords, axes, x.ndim)
     if out is not None:
-        dtype = outputs.dtype_with_out(dtype, out, source)
-    if source.unit is not None:
-        fill = source.unit.magnitude_of("fill", fill)
-    job, has_stages = _prepare(
-        x.shape, x.dtype, coords.shape, axes, mode, boundary, cubic_a, dtype, source.traits, fill,
+        dtype = outputs.dtype_with_out(dtype, out, metadata)
+    if metadata.unit is not None:
+        fill = metadata.unit.magnitude_of("fill", fill)
+    spec = describe(
+        x.shape, x.dtype, coords.shape, axes, mode, boundary, cubic_a, dtype, metadata.traits, fill,
         nan, alpha, min_weight,
     )  # fmt: skip
-    if has_stages or source is not PLAIN:
-        return resampling.resample(job, x, out, coords, source=source)
-    return apply_sampling(job, x, coords, None, out)
+    return resampling.resample(spec, x, out, coords, None, metadata)
 
 
 @arguments.memoized
-def _prepare(*settings: Any) -> tuple[Sampling, bool]:
-    job = describe(*settings)
-    return job, resampling.has_stages(job)
-
-
 def describe(
     shape: Shape,
     dtype: np.dtype[Any],
     coords_shape: Shape,
     axes: Any,
     *settings: Any,
-) -> Sampling:
+) -> Spec:
     axes = point_arguments.sampled_axes(arguments.integers("axes", axes), shape)
-    values_shape, point_axes = point_arguments.placed_points(shape, axes, coords_shape)
-    job = point_arguments.describe(shape, dtype, axes, values_shape, point_axes, *settings)
-    point_arguments.check_taps(job)
-    return job
+    target_shape, point_axes = point_arguments.placed_points(shape, axes, coords_shape)
+    spec = point_arguments.describe(shape, dtype, axes, target_shape, point_axes, *settings)
+    point_arguments.check_taps(spec)
+    return spec

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.separable import Separable
+from .._spec import Axis, AxisMap, Boundary, Spec
 from ..autograd import Tensor, apply_linear
 from . import arguments, arrays
 from .arrays import ArrayOrTensor
-from .interpolate import describe
 
 
 def upscale2d(
@@ -44,7 +43,7 @@ def upscale2d(
 
 
 @arguments.memoized
-def _describe(shape: tuple[int, ...], dtype: np.dtype[Any], size: Any, method: Any) -> Separable:
+def _describe(shape: tuple[int, ...], dtype: np.dtype[Any], size: Any, method: Any) -> Spec:
     if len(shape) not in (3, 4):
         raise ValueError(f"input must have the shape (C, H, W) or (N, C, H, W), not {shape}")
     sizes = tuple(arguments.integer("size", n) for n in arguments.per_axis("size", size, 2))
@@ -53,8 +52,11 @@ def _describe(shape: tuple[int, ...], dtype: np.dtype[Any], size: Any, method: A
             f"size={size!r} is smaller than the input's {shape[-2:]}; resize can shrink"
         )
     corners = arguments.choice("method", method, ("nearest", "bilinear")) == "bilinear"
-    job = describe((1, *shape)[-4:], dtype, sizes, None, method, corners or None, None, False)
-    if len(shape) == 4:
-        return job
-    axes = tuple(axis._replace(axis=axis.axis - 1) for axis in job.axes)
-    return job._replace(axes=axes, source_shape=shape, target_shape=job.target_shape[1:])
+    arrays.checked_dtype("the dtype of input", dtype)
+    axes = range(len(shape) - 2, len(shape))
+    target_shape = arguments.resized_shape("size", sizes, shape, axes, sizes)
+    # Rounding down from the first centres is rounding to nearest from half a sample earlier.
+    mode, align, start = ("linear", "corners", 0) if corners else ("nearest", "asymmetric", -0.5)
+    maps = {axis: AxisMap.aligned(align, start, shape[axis], target_shape[axis]) for axis in axes}
+    resized = (Axis(axis, mode, Boundary("edge"), map=maps[axis]) for axis in axes)
+    return Spec("resize", shape, target_shape, dtype, resized)

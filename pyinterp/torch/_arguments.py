@@ -74,7 +74,7 @@ class TorchArguments(Framework):
             return bool(value)
         return float(value) if isinstance(value, torch.SymFloat) else value
 
-    def outline(self, x: torch.Tensor) -> ShapeDtype:
+    def shape_dtype(self, x: torch.Tensor) -> ShapeDtype:
         return ShapeDtype(tuple(x.shape), numpy_dtype(x.dtype), str(x.device))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch.autograd import forward_ad
 
-from .._bridge import batching, evaluation
+from .._bridge import batching
 from .._bridge.call import Call
 from .._bridge.framework import Framework
 from .._bridge.operations import OPERATIONS
@@ -29,16 +29,16 @@ def _run(call: Call, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
 
 
 def _remember(ctx: Any, call: Call, tensors: Tensors, outputs: Tensors) -> None:
-    """Keep what the needed gradients read, and only outlines of the rest."""
+    """Keep what the needed gradients read, and only the shapes and dtypes of the rest."""
     ctx.set_materialize_grads(False)
     ctx.call, needed = call, ctx.needs_input_grad[1:]
     reads = call.reads(needed)
     ctx.save_for_backward(*itertools.compress(tensors, reads))
     ctx.unread = [
-        None if read else TORCH.outline(x) for x, read in zip(tensors, reads, strict=True)
+        None if read else TORCH.shape_dtype(x) for x, read in zip(tensors, reads, strict=True)
     ]
     ctx.save_for_forward(*tensors)  # PyTorch lets go of these when the call returns.
-    ctx.outputs = list(map(TORCH.outline, outputs))
+    ctx.outputs = list(map(TORCH.shape_dtype, outputs))
 
 
 class _Differentiated(torch.autograd.Function):
@@ -56,7 +56,7 @@ class _Differentiated(torch.autograd.Function):
         if not (any(are_given) and any(needed)):
             return (None,) * len(ctx.needs_input_grad)
         saved = iter(ctx.saved_tensors)
-        inputs = [next(saved) if outline is None else outline for outline in ctx.unread]
+        inputs = [next(saved) if shape_dtype is None else shape_dtype for shape_dtype in ctx.unread]
         given = list(itertools.compress(cotangents, are_given))
         pullback = ctx.call.giving(are_given).pullback(needed, inputs, given)
         gradients = iter(TORCH.apply(*pullback))
@@ -65,7 +65,7 @@ class _Differentiated(torch.autograd.Function):
     @staticmethod
     def jvp(ctx: Any, _: None, *tangents: torch.Tensor | None) -> tuple[Any, ...]:
         needed = [tangent is not None for tangent in tangents]
-        TORCH.check_gradients(ctx.call, TORCH.outline(ctx.saved_tensors[0]), needed)
+        TORCH.check_gradients(ctx.call, TORCH.shape_dtype(ctx.saved_tensors[0]), needed)
         if arrays.is_integer(ctx.outputs[0].dtype):
             return (None,)
         return tuple(TORCH.apply(*ctx.call.pushforward(ctx.saved_tensors, tangents, ctx.outputs)))
@@ -89,10 +89,6 @@ class _Transformed(_Differentiated):
         return tuple(outputs), tuple(axes)
 
 
-def _gives_floats(call: Call, data: torch.Tensor) -> bool:
-    return not arrays.is_integer(evaluation.result_dtype(call, TORCH.outline(data)))
-
-
 def _stand_in(x: ShapeDtype) -> torch.Tensor:
     return torch.zeros((), dtype=torch_dtype(x.dtype), device=x.device).expand(x.shape)
 
@@ -112,7 +108,7 @@ def _has_tangent(x: torch.Tensor) -> bool:
 def _record(call: Call, tensors: Tensors) -> Tensors:
     needed = _needs(tensors)
     if any(needed):
-        TORCH.check_gradients(call, TORCH.outline(tensors[0]), needed)
+        TORCH.check_gradients(call, TORCH.shape_dtype(tensors[0]), needed)
     outputs: Tensors
     if _internals.is_transforming():
         outputs = _Transformed.apply(call, *tensors)

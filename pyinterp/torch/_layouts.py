@@ -58,8 +58,10 @@ def orders_of(call: Call, shapes: tuple[Shape, ...], strides: Shape) -> list[lis
             return source.memory_order()
         keywords = call.keywords()
         whole = as_tuple(keywords["shape"]) if call.name == "splat" else shapes[0]
-        job = sample.describe(whole, _FLOAT32, shapes[1], keywords["axes"], "linear", "edge")
-        return job.result_order(source, is_splat=(role == RESULT) == (call.name == "splat"))
+        spec = sample.describe(whole, _FLOAT32, shapes[1], keywords["axes"], "linear", "edge")
+        if (role == RESULT) == (call.name == "splat"):
+            return spec.source_layout(source, _FLOAT32).memory_order()
+        return spec.target_layout(source).memory_order()
 
     return list(map(order, output_roles))
 

@@ -132,14 +132,14 @@ def test_a_check_speaks_of_the_arguments_that_were_given(settings, message):
 def test_a_check_of_integer_data_agrees_with_the_operation(case, dtype):
     call, (x, *others) = call_of(case, case.arrays())
     inputs = [np.ones(x.shape, dtype), *others]
-    outlines = tuple(map(ShapeDtype.of, inputs))
+    shape_dtypes = tuple(map(ShapeDtype.of, inputs))
     try:
         (y,) = evaluation.evaluate(call, inputs)
     except (TypeError, ValueError) as error:
         with pytest.raises(type(error), match=re.escape(str(error))):
-            evaluation.outputs_of(call, outlines)
+            evaluation.outputs_of(call, shape_dtypes)
     else:
-        assert evaluation.outputs_of(call, outlines) == (ShapeDtype.of(y),)
+        assert evaluation.outputs_of(call, shape_dtypes) == (ShapeDtype.of(y),)
 
 
 def test_long_doubles_are_settings():

@@ -138,7 +138,7 @@ def test_resize_reads_and_writes_the_arrays_themselves(monkeypatch):
     x = jnp.ones((8, 8))
     runs = watch_kernels(monkeypatch)
     y = ours.resize(x, (5, 5)).block_until_ready()
-    addresses = [array.__array_interface__["data"][0] for array in runs[0].arguments]
+    addresses = [array.__array_interface__["data"][0] for array in runs[0].arguments[:2]]
     assert addresses == [x.unsafe_buffer_pointer(), y.unsafe_buffer_pointer()]
 
 

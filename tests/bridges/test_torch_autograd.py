@@ -92,7 +92,7 @@ def test_the_backward_of_omitting_nan_finds_the_weights_again(monkeypatch):
     result = ours.resize(leaves(with_holes())[0], (3, 3), nan="omit")
     runs = watch_kernels(monkeypatch)
     result.nansum().backward()
-    assert [run.name for run in runs] == ["resize", "resize", "resize^T"]
+    assert [run.name for run in runs] == ["resize", "weigh_present", "resize^T"]
 
 
 def test_a_double_backward_does_not_repeat_the_first(monkeypatch):

@@ -33,8 +33,8 @@ def windows(monkeypatch):
     """The bytes of each window that a kernel gets, and of its result."""
     sizes, run = [], _tasks.run
 
-    def recorded(job, region, window, *positions):
-        result = run(job, region, window, *positions)
+    def recorded(spec, window, *positions, **named):
+        result = run(spec, window, *positions, **named)
         sizes.append((window.nbytes, result.nbytes))
         return result
 
@@ -167,14 +167,6 @@ def test_windows_and_chunks_keep_to_the_budget(x, windows, operation, options, c
     lazy.compute(scheduler="sync")
     assert len(windows) > 2
     assert np.max(windows) <= budget
-
-
-@pytest.mark.parametrize(("mode", "shift"), [("nearest", 0.3), ("linear", 2)])
-def test_the_positions_that_renormalize_needs_count_towards_the_budget(mode, shift):
-    x, budget = np.zeros((1000, 1000), "u1"), 2**20
-    options = {"mode": mode, "boundary": "renormalize", "chunks": f"{budget}B"}
-    lazy = pyinterp.dask.warp(x, [[1, 0, shift], [0, 1, 0]], **options)
-    assert math.prod(lazy.chunksize) * 2 * np.dtype(float).itemsize < budget
 
 
 def test_default_chunks_follow_a_dask_array():

@@ -60,3 +60,17 @@ def test_a_position_within_rounding_of_the_border_is_on_it_in_every_chunk(mode, 
     assert_matches(y.compute(), x[::-1, ::-1])
     stretched = pyinterp.dask.warp(x[0], [[np.nextafter(0.1, 1), 0]], 2991, fill=np.nan, chunks=20)
     assert not np.isnan(stretched.compute()).any()
+
+
+@pytest.mark.parametrize("no_data", [None, -8.0])
+@for_each_call
+def test_masked_bfloat16_can_be_joined_and_filled(name, argument, no_data, rng):
+    bfloat16 = pytest.importorskip("ml_dtypes", reason="no bfloat16").bfloat16
+    values, mask = rng.integers(0, 99, (60, 50)).astype("f4"), rng.random((60, 50)) < 0.02
+    x = np.ma.MaskedArray(values.astype(bfloat16), mask, fill_value=no_data)
+    expected = getattr(pyinterp, name)(np.ma.MaskedArray(values, mask), argument, mode="nearest")
+    lazy = getattr(pyinterp.dask, name)(da.from_array(x, 16), argument, mode="nearest", chunks=16)
+    for result in (getattr(pyinterp, name)(x, argument, mode="nearest"), lazy.compute()):
+        np.testing.assert_array_equal(result.mask, expected.mask)
+        filled = expected.filled(float(bfloat16(1e20)) if no_data is None else no_data)
+        np.testing.assert_array_equal(result.filled().astype("f4"), filled)

@@ -13,7 +13,7 @@ from support.convolution_checks import (
 from support.convolution_layers import DOUBLING, WINOGRAD_LAYERS, Layer
 
 from pyinterp import nn
-from pyinterp._core import convolution
+from pyinterp.ops import convolution
 
 pytestmark = pytest.mark.usefixtures("isa")
 

@@ -12,6 +12,7 @@ LAYERS = [
     ["_layout"],
     ["_core"],
     ["_device"],
+    ["_spec"],
     ["_intake"],
     ["autograd"],
     ["ops"],
@@ -20,8 +21,6 @@ LAYERS = [
     ["__init__"],
     ["__main__"],
 ]
-# NumPy's functions for a DeviceArray load on first use, which spares a user of the CPU their time.
-LOADS_LAZILY = {"pyinterp._device.array"}
 FILES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path
     for path in PACKAGE.rglob("*.py")
@@ -74,7 +73,7 @@ def test_modules_can_load_one_after_another():
 
 
 def test_no_cycle_hides_inside_a_function():
-    assert {module for module, imported in IN_FUNCTIONS.items() if imported} <= LOADS_LAZILY
+    assert [module for module, imported in IN_FUNCTIONS.items() if imported] == []
 
 
 def test_only_a_bridge_imports_another_library_and_only_its_own():

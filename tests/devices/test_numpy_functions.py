@@ -8,10 +8,10 @@ from support.checks import assert_matches, assert_same_bits
 from support.devices import fetched
 
 from pyinterp import to_device
-from pyinterp._device.array import functions
+from pyinterp._device.array import FUNCTIONS
 
 REALS = [name for name in dtypes.ALL if name not in dtypes.COMPLEXES]
-UFUNCS = [f for f in functions() if isinstance(f, np.ufunc) and f is not np.matmul]
+UFUNCS = [f for f in FUNCTIONS if isinstance(f, np.ufunc) and f is not np.matmul]
 INEXACT = {
     *(np.divide, np.power, np.reciprocal, np.sqrt, np.exp, np.expm1, np.log, np.log1p),
     *(np.sin, np.cos, np.tanh),

@@ -18,7 +18,7 @@ def run_between_guard_pages(isa):
     import pyinterp.autograd.memory
 
     pyinterp.autograd.memory.COPY_LIMIT = 0  # Or the gradients would read a tape's copies.
-    pyinterp._core.set_isa(isa)
+    pyinterp._core.native.set_isa(isa)
     rng = np.random.default_rng(0)
     finished = []
     for case in CASES:

@@ -12,6 +12,7 @@ from pages import ROOT, text_of
 
 import pyinterp
 from pyinterp import conv_transpose1d, grad, ndimage, onnx, resize, sample, splat, warp
+from pyinterp._core import native
 from pyinterp._intake import Traits
 from pyinterp.ops.resize import describe
 
@@ -197,37 +198,38 @@ def test_a_call_that_weighs_no_taps_has_no_limit_on_them(rng):
     assert resize(ones(2**40), 1, antialias=False).item() == 1
 
 
+def shrink_to_one(length, mode, dtype=np.float32):
+    return describe(
+        (length,), np.dtype(dtype), 1, None, None, None, None, None, mode, True, "half_pixel",
+        "renormalize", -0.5, None, Traits(), "propagate", 0.5,
+    )  # fmt: skip
+
+
 @row("Taps of a resized sample")
 @pytest.mark.parametrize(("mode", "factor"), [("linear", 2**27), ("cubic", 2**26)])
 def test_the_taps_of_a_resized_sample(mode, factor):
-    # The table at the limit takes gigabytes, so this only plans it, as `out` is then refused.
-    with refused("out "):
-        resize(ones(factor), 1, mode=mode, out=np.empty(2, np.float32))
+    # The table at the limit takes gigabytes, so this only asks how far it would reach.
+    assert native.reaches(shrink_to_one(factor, mode), np.dtype(np.float32)) == [2**27]
     with refused("over 2**28 taps per sample; resize in two steps"):
         resize(ones(factor + 1), 1, mode=mode)
 
 
 def test_the_widest_filter_shrinks_by_the_stated_factor():
-    def plan(factor, dtype):
-        resize(ones(factor), 1, mode="spline5", out=np.empty(2, dtype))
-
-    with refused("out "):
-        plan(2**21, np.float64)
     # A spline is cut off sooner in float32.
-    with refused("out "):
-        plan(2**22, np.float32)
+    for factor, dtype in [(2**21, np.dtype(np.float64)), (2**22, np.dtype(np.float32))]:
+        assert factor < native.reaches(shrink_to_one(factor, "spline5", dtype), dtype)[0] <= 2**27
     with refused("over 2**28 taps"):
-        plan(2**22, np.float64)
+        resize(ones(2**22), 1, mode="spline5", dtype=np.float64)
 
 
 def test_the_taps_of_a_gradient():
     # This is what the pullback runs. The forward pass before it would fill gigabytes.
-    job = describe(
-        (1,), np.dtype(np.float32), 2**29, None, None, "linear", True, "half_pixel", "edge", -0.5,
-        None, None, Traits(), 0, "propagate", None, 0.5,
+    spec = describe(
+        (1,), np.dtype(np.float32), 2**29, None, None, 0, None, None, "linear", True, "half_pixel",
+        "edge", -0.5, None, Traits(), "propagate", 0.5,
     )  # fmt: skip
     with refused("over 2**28 taps"):
-        job.transposed(np.dtype(np.float32))(ones(2**29))
+        spec.transposed(np.dtype(np.float32))(ones(2**29))
 
 
 @row("`box`")

@@ -9,7 +9,7 @@ from support.processes import in_fresh_process
 
 import pyinterp
 from pyinterp import ndimage, nn
-from pyinterp._core.points import Sampling
+from pyinterp._spec import Spec
 
 X = np.random.default_rng(0).random((4, 5, 6))
 
@@ -48,14 +48,15 @@ def test_signatures_are_scipys(name):
 
 @pytest.fixture
 def samplings(monkeypatch):
-    """The job and the coords of each call of the point engine."""
-    calls, sample = [], Sampling.sample
+    """The spec and the coords of each call of the point engine."""
+    calls, run = [], Spec.__call__
 
-    def spy(job, data, coords, *others):
-        calls.append((job, coords))
-        return sample(job, data, coords, *others)
+    def spy(spec, x, out=None, coords=None, matrix=None):
+        if spec.operation == "sample":
+            calls.append((spec, coords))
+        return run(spec, x, out, coords, matrix)
 
-    monkeypatch.setattr(Sampling, "sample", spy)
+    monkeypatch.setattr(Spec, "__call__", spy)
     return calls
 
 
@@ -103,4 +104,4 @@ def test_only_a_small_shift_samples_each_point(samplings, order, mode, rng):
         x, options = rng.random(shape), {"order": order, "mode": mode}
         expected = scipy_ndimage.shift(x, (0.3, -2.5), **options)
         np.testing.assert_allclose(ndimage.shift(x, (0.3, -2.5), **options), expected, atol=1e-9)
-    assert [job.data_shape for job, _ in samplings] == [(16, 16)]
+    assert [spec.source_shape for spec, _ in samplings] == [(16, 16)]

@@ -8,7 +8,7 @@ from pathlib import Path
 import ml_dtypes
 import numpy as np
 import pytest
-from numpy.testing import assert_equal
+from numpy.testing import assert_allclose, assert_equal
 
 from pyinterp import Tape, nn
 
@@ -193,15 +193,26 @@ def test_an_optimizer_duplicated_alone_may_serve_a_model_made_of_its_parameters(
     assert bits(alone) == bits(optimizer)
 
 
+def load(name):
+    if np.lib.NumpyVersion(np.__version__) < "2.0.0":
+        pytest.skip("NumPy 2 wrote the arrays")
+    return pickle.loads((Path(__file__).parents[1] / "data" / name).read_bytes())
+
+
 @pytest.fixture
 def released():
     """Pickles that version 0.1.0 wrote after two steps, and its weights after two more.
 
-    Every gradient was the cosine of 0, 1, 2... rounded to two decimals, and `apart` is two pickles.
+    The steps were those of `take_two_fixed_steps`, and `apart` is two pickles.
     """
-    if np.lib.NumpyVersion(np.__version__) < "2.0.0":
-        pytest.skip("NumPy 2 wrote the arrays")
-    return pickle.loads((Path(__file__).parents[1] / "data" / "training_0.1.0.pickle").read_bytes())
+    return load("training_0.1.0.pickle")
+
+
+def take_two_fixed_steps(optimizer):
+    for _ in range(2):
+        optimizer.step(
+            [np.cos(np.arange(p.size)).round(2).reshape(p.shape) for p in optimizer.parameters]
+        )
 
 
 @pytest.mark.parametrize("name", ["SGD", "Adam"])
@@ -211,10 +222,7 @@ def test_a_released_pickle_resumes_exactly(released, name, through_a_state):
     if through_a_state:
         state, optimizer = optimizer.state_dict(), getattr(nn, name)(model.parameters())
         optimizer.load_state_dict(state)
-    for _ in range(2):
-        optimizer.step(
-            [np.cos(np.arange(p.size)).round(2).reshape(p.shape) for p in optimizer.parameters]
-        )
+    take_two_fixed_steps(optimizer)
     assert_equal(model.state_dict(), released[name]["later"])
     train(lambda x: model[0](x.astype(np.float32)), optimizer)
 
@@ -223,3 +231,20 @@ def test_released_pickles_that_were_made_apart_are_refused(released):
     model, optimizer = map(pickle.loads, released["Adam"]["apart"])
     with pytest.raises(RuntimeError, match=APART):
         train(lambda x: model[0](x.astype(np.float32)), optimizer)
+
+
+@pytest.mark.parametrize("name", ["1d SGD", "1d momentum", "2d nesterov", "2d Adam", "3d Adam"])
+def test_each_released_layer_and_optimizer_resumes(name):
+    """As `released`, with each kind of layer, three dtypes, and what the later model computed."""
+    stored = load("layers_0.1.0.pickle")[name]
+    model, optimizer = pickle.loads(stored["together"])
+    take_two_fixed_steps(optimizer)
+    assert_equal(model.state_dict(), stored["later"])
+    with Tape() as tape:
+        output = model(stored["input"])
+        loss = np.square(output).sum()
+    results = [output.numpy(), *tape.gradient(loss, optimizer.parameters)]
+    for result, expected in zip(results, [stored["output"], *stored["gradients"]], strict=True):
+        assert result.dtype == expected.dtype
+        # Instruction sets round differently.
+        assert_allclose(result, expected, 0, 16 * np.finfo(result.dtype).eps * abs(expected).max())

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import pyinterp
-from pyinterp._core import caches
+from pyinterp._core import native
 
 SQUARE = np.arange(4.0).reshape(2, 2)
 DISTINCT = [
@@ -30,7 +30,7 @@ def counting(decorator):
 
 
 def test_values_of_different_types_are_told_apart_at_any_depth():
-    run = counting(caches.memoized)
+    run = counting(native.memoized)
     assert [run(value) for value in 2 * DISTINCT] == 2 * list(range(len(DISTINCT)))
 
 
@@ -40,7 +40,7 @@ def test_what_can_change_or_is_unusual_is_never_remembered():
 
     circular = []
     circular.append(circular)
-    run = counting(caches.memoized)
+    run = counting(native.memoized)
     masked, large = np.ma.array([1.0]), np.zeros(10**4)
     for value in (Fraction(1), 2**64, "é", Text(), Text, masked, large, circular, np.dtype("U1")):
         assert run(value) != run(value)
@@ -62,17 +62,23 @@ def test_an_equal_argument_of_a_wrong_type_is_still_refused(good, bad):
         pyinterp.resize(np.ones(3), **bad)
 
 
+def test_a_full_memo_makes_room_only_for_a_call_that_comes_back():
+    run = counting(native.memoized)
+    assert [*map(run, range(1000))] == [*range(1000)]
+    assert [run(0), run(999), run(999), run(0)] == [0, 1000, 1000, 0]
+
+
 def test_a_plan_serves_one_layout_until_it_is_the_least_recently_used():
-    run = counting(caches.keep_last(3))
+    run = counting(native.keep_last(3))
     arrays = [SQUARE, SQUARE + 1, SQUARE.T, SQUARE[:1], SQUARE, SQUARE.astype(">f8"), SQUARE]
     assert [*map(run, arrays), run(SQUARE.T)] == [0, 0, 1, 2, 0, 3, 0, 4]
-    caches.clear()
+    native.clear_plans()
     assert run(SQUARE) == 5
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16", "int64", "complex64"])
 def test_no_plan_holds_an_array(dtype):
-    caches.clear()
+    native.clear_plans()
     x, coords, out = np.ones((5, 5), dtype), np.ones((5, 5, 2)), np.ones((5, 5), dtype)
     for mode in ("linear", "spline3"):
         pyinterp.resize(x, (5, 5), box=((1, 4), None), mode=mode, out=out)

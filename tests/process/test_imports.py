@@ -56,7 +56,7 @@ def modules_loaded_by(statement):
 def test_a_bare_import_loads_only_the_compiled_module():
     loaded = in_fresh_process(modules_loaded_by, "import pyinterp")
     ours = [name for name in loaded if name.startswith("pyinterp.")]
-    assert ours == ["pyinterp._core", "pyinterp._core.caches", "pyinterp._core.native"]
+    assert ours == ["pyinterp._core", "pyinterp._core.native"]
 
 
 def test_an_operation_loads_no_layers_and_no_slow_standard_module():

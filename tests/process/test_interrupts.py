@@ -48,3 +48,30 @@ def test_a_handler_may_stop_a_call_on_openmps_team():
     variables = {"OMP_NUM_THREADS": "3", "OMP_WAIT_POLICY": "active"}
     events = in_fresh_process(events_of_an_endless_call, "resize", **variables)
     assert events == [True, True, "interrupted", True]
+
+
+def events_of_a_call_of_many_short_stages():
+    """Each channel has its own fill, and so its own prefilter and sums."""
+    import signal
+
+    import numpy as np
+
+    import pyinterp
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    x = np.broadcast_to(np.float32(1), (1000, 700, 700))
+    out, fill = np.zeros((1000, 2, 2), np.float32), np.arange(1000)
+    options = {"axes": (1, 2), "mode": "spline5", "boundary": "constant"}
+    pyinterp.resize(x[:2], (2, 2), antialias=False, fill=fill[:2], **options)
+    signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, 0.05)
+    try:
+        pyinterp.resize(x, (2, 2), antialias=False, fill=fill, out=out, **options)
+    except KeyboardInterrupt:
+        return bool(out[-1].any())
+
+
+def test_a_call_of_many_short_stages_stops_before_its_last():
+    assert in_fresh_process(events_of_a_call_of_many_short_stages) is False

@@ -26,7 +26,7 @@ def nothing_kept():
 
 
 def untouched(size):
-    return native.Allocator(((size,), (1,), np.dtype(np.uint8))).empty()
+    return native.empty(((size,), (1,), np.dtype(np.uint8)))
 
 
 @pytest.mark.parametrize("operation", OPERATIONS.values(), ids=OPERATIONS)

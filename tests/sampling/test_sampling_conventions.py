@@ -217,3 +217,11 @@ def test_in_affine_grid_a_position_of_zero_hides_nan(dtype):
     dy = np.zeros_like(grid)
     dy[0, 1, 2] = np.nan
     np.testing.assert_array_equal(pullback(dy)[0], [[[0, 0, np.nan]] * 2])
+
+
+def test_one_bare_point_gives_a_result_with_no_axes():
+    x, point = np.arange(12.0).reshape(3, 4), np.array([1.5, 2.25])
+    result = pyinterp.sample(x, point)
+    assert result.shape == () and result == 8.25
+    assert np.vdot(pyinterp.splat(1.0, point, x.shape), x) == 8.25
+    assert pyinterp.grad(lambda at: pyinterp.sample(x, at))(point).tolist() == [4, 1]

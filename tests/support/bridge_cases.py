@@ -6,10 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from pyinterp._core.convolution import Convolution
-from pyinterp._core.points import Sampling
-from pyinterp._core.prefilter import Prefilter
-from pyinterp._core.separable import Separable
+from pyinterp._spec import Spec
+from pyinterp.ops.convolution import Convolution
 
 
 class Case(NamedTuple):
@@ -125,11 +123,13 @@ def watch_kernels(monkeypatch):
 
         monkeypatch.setattr(engine, method, watched)
 
-    watch(Separable, "__call__", lambda job: "resize" + "^T" * job.is_transposed)
-    watch(Prefilter, "__call__", lambda job: "prefilter" + "^T" * job.is_transposed)
+    forward = {"resize": "resize", "prefilter": "prefilter", "sample": "sample"}
+    backward = {"resize": "resize^T", "prefilter": "prefilter^T", "sample": "splat"}
+    watch(Spec, "__call__", lambda spec: forward[spec.operation])
+    watch(Spec, "transpose", lambda spec: backward[spec.operation])
     watch(Convolution, "run", lambda job: ("coarse", "fine", "weight")[job.result])
-    for method in ("sample", "splat", "position_gradient", "pull_back"):
-        watch(Sampling, method, lambda job, method=method: method)
+    for method in ("position_gradient", "pull_back", "weigh_present"):
+        watch(Spec, method, lambda spec, method=method: method)
     return runs
 
 
@@ -149,6 +149,7 @@ KERNELS = [
     ("splat", [0], ["splat", "sample"]),
     ("conv_transpose1d", [0], ["fine", "coarse"]),
     ("conv_transpose2d", [1], ["fine", "weight"]),
-    ("sample-spline", [0], ["prefilter", "sample", "splat", "prefilter^T"]),
-    ("sample-spline", [1], ["prefilter", "sample", "prefilter", "position_gradient"]),
+    # The forward pass is one spec, which has the prefilter in it.
+    ("sample-spline", [0], ["sample", "splat", "prefilter^T"]),
+    ("sample-spline", [1], ["sample", "prefilter", "position_gradient"]),
 ]

@@ -117,11 +117,11 @@ def for_many_cases(test, cases=CASES):
     @given(st.data())
     def run(data):
         draws, before = Draws(data), pyinterp.info()
-        pyinterp._core.set_isa(draws.pick(before["available_isas"]))
+        pyinterp._core.native.set_isa(draws.pick(before["available_isas"]))
         try:
             test(draws)
         finally:
-            pyinterp._core.set_isa(before["isa"])
+            pyinterp._core.native.set_isa(before["isa"])
 
     run.__name__ = test.__name__
     return run

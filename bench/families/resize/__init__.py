@@ -6,7 +6,7 @@ from functools import partial
 from harness.records import OURS, Entrant, Workload
 
 from ..tolerances import position_error, value_tolerance
-from . import image_peers, ours, tensor_peers
+from . import crops, image_peers, ours, tensor_peers
 from .job import ResizeJob
 
 FAMILY = "resize"
@@ -38,6 +38,17 @@ def with_alpha(name: str, job: ResizeJob, target: float) -> Workload:
     workload = row(name, job, {OURS: ours.resize, **peers}, target, has_labels=False)
     # Peers round the colours times alpha, and the division by an alpha of about half doubles that.
     return replace(workload, tolerance=2 * workload.tolerance, in_mean=False)
+
+
+def one_by_one(name: str, job: crops.CropsJob, target: float) -> Workload:
+    entrants: dict[str, Entrant] = {
+        OURS: crops.ours,
+        "OpenCV": crops.opencv,
+        "fast_image_resize": crops.fast_image_resize,
+        "PyTorch": crops.pytorch,
+    }
+    tolerance = value_tolerance("uint8", (job.longest, job.longest), UINT8_LEVELS)
+    return Workload(FAMILY, name, job, entrants, target, job.bytes_moved, tolerance, in_mean=False)
 
 
 def backward(name: str, job: ResizeJob, target: float | None = None) -> Workload:
@@ -72,6 +83,7 @@ THUMBNAIL = rgb_job((1, 3, 1080, 1920), (224, 224), "linear", antialias=True)
 LANCZOS = rgb_job((1, 3, 2160, 3840), (900, 1600), "lanczos3", antialias=True)
 VIDEO = rgb_job((1, 3, 1080, 1920), (720, 1280), "linear")
 RGBA = rgb_job((1, 4, 2048, 2048), (512, 512), "linear", antialias=True, has_alpha=True)
+CROPS = crops.CropsJob(count=1000, shortest=10, longest=64, size=(32, 32))
 
 WORKLOADS = [
     forward("resize-decoder", DECODER, target=5),
@@ -87,6 +99,7 @@ WORKLOADS = [
     image("image-lanczos", LANCZOS, target=1.2),
     image("image-video", VIDEO, target=1.3),
     with_alpha("rgba", RGBA, target=1.3),
+    one_by_one("cliff-shapes", CROPS, target=1.2),
     backward("resize-back-decoder", DECODER, target=15),
     backward("resize-back-nearest", NEAREST, target=4),
     backward("resize-back-cubic", CUBIC, target=50),

@@ -160,7 +160,7 @@ def fast_image_resize(job: ResizeJob, threads: int) -> Iterator[Form]:
 
     # Waking the pool costs more than it saves on small planes.
     for pool_size in dict.fromkeys((threads, 1)):
-        options = _fast_image_resize_options(name, job, pool_size)
+        options = fast_image_resize_options(name, job, pool_size)
         yield Form(f"buffers, pool of {pool_size}", partial(resize_buffers, options), read_buffers)
         if images:
             call = partial(resize_images, options)
@@ -193,7 +193,7 @@ def scipy(job: ResizeJob, threads: int) -> Iterator[Form]:
     yield Form("zoom", zoom_planes, least_seconds=least_seconds)
 
 
-def _fast_image_resize_options(name: str, job: ResizeJob, pool_size: int) -> Any:
+def fast_image_resize_options(name: str, job: ResizeJob, pool_size: int) -> Any:
     import cykooz_resizer as fir
 
     options = fir.ResizeOptions(

@@ -21,16 +21,16 @@ PYINTERP_INLINE void add_pixels(Words pixels, Floats weight, Floats* sums) {
 // For a regular vector whose taps on the last axis are neighbours in memory, two to a load.
 template <class S>
 PYINTERP_INLINE void add_pixel_pairs(const Tile<float>& tile, S stencil, int v,
-                                     const std::byte* data, Floats* sums) {
+                                     const std::byte* source, Floats* sums) {
   const LaneOffsets<float> offsets(tile.windows + v);
-  __builtin_prefetch(data + tile.ahead + offsets[0], 0, 2);
+  __builtin_prefetch(source + tile.ahead + offsets[0], 0, 2);
   multiply_out(
       stencil, stencil.axes() - 1, [&](int axis) { return tile.weights_of(axis, v); },
       tile.row_weights);
   const Floats* const weights = tile.weights_of(stencil.axes() - 1, v);
   for (int r = 0; r < stencil.rows(); ++r) {
     for (int t = 0; t < stencil.taps(); t += 2) {
-      const std::byte* const row = opaque(data + tile.row_shifts[r] + 4 * t);
+      const std::byte* const row = opaque(source + tile.row_shifts[r] + 4 * t);
       for_each_pair<Plain<float>, 1>(&row, offsets, [&](int, const Floats* pair) PYINTERP_LAMBDA {
         add_pixels(Words(pair[0]), tile.row_weights[r] * weights[t], sums);
         add_pixels(Words(pair[1]), tile.row_weights[r] * weights[t + 1], sums);
@@ -39,7 +39,7 @@ PYINTERP_INLINE void add_pixel_pairs(const Tile<float>& tile, S stencil, int v,
   }
 }
 
-inline void add_gathered_pixels(const Tile<float>& tile, int v, const std::byte* data,
+inline void add_gathered_pixels(const Tile<float>& tile, int v, const std::byte* source,
                                 Floats* sums) {
   tile.find_tap_offsets(tile.stencil(), v);
   tile.find_tap_weights(tile.stencil(), v);
@@ -47,18 +47,18 @@ inline void add_gathered_pixels(const Tile<float>& tile, int v, const std::byte*
     Words pixels;
     PYINTERP_UNROLL
     for (int l = 0; l < kLanes<float>; ++l)
-      pixels[l] = load<std::uint32_t>(data + tile.tap_offsets[t][l]);
+      pixels[l] = load<std::uint32_t>(source + tile.tap_offsets[t][l]);
     add_pixels(pixels, tile.tap_weights[t], sums);
   }
 }
 
 inline bool has_rgba_bytes(const Tile<float>& tile) {
-  return tile.schedule.data_dtype == DType::uint8 && tile.schedule.alpha_channels == 4 &&
-         tile.channels.data_stride == 1;
+  return tile.schedule.source_dtype == DType::uint8 && tile.schedule.alpha_channels == 4 &&
+         tile.channels.source_stride == 1;
 }
 
 template <class S>
-void sample_rgba_bytes(const Tile<float>& tile, S stencil, const std::byte* data, Index channel) {
+void sample_rgba_bytes(const Tile<float>& tile, S stencil, const std::byte* source, Index channel) {
   const Outside<float> outside(tile);
   bool has_pairs = tile.taps > 1 && tile.schedule.axes[tile.axes - 1].stride == 4;
   for (int axis = 0; axis < tile.axes; ++axis)
@@ -69,9 +69,9 @@ void sample_rgba_bytes(const Tile<float>& tile, S stencil, const std::byte* data
     for (int c = 0; (tile.flags[v] & kHasOutside) && c < 4; ++c)
       sums[c] = outside.addend(tile.inside[v], tile.outside[v], channel + c);
     if (has_pairs && !(tile.flags[v] & kUnread)) [[likely]] {
-      add_pixel_pairs(tile, stencil, v, data, sums);
+      add_pixel_pairs(tile, stencil, v, source, sums);
     } else if (!(tile.flags[v] & kAllOutside)) {
-      add_gathered_pixels(tile, v, data, sums);
+      add_gathered_pixels(tile, v, source, sums);
     }
     PYINTERP_UNROLL
     for (int c = 0; c < 4; ++c)
@@ -79,18 +79,18 @@ void sample_rgba_bytes(const Tile<float>& tile, S stencil, const std::byte* data
   }
 }
 
-// `count` channels of any data, from `channel` on. `alphas` has room for a vector's taps.
+// `count` channels of any source, from `channel` on. `alphas` has room for a vector's taps.
 template <class Real>
-void sample_channels(const Tile<Real>& tile, const std::byte* data, Index channel, Index count,
+void sample_channels(const Tile<Real>& tile, const std::byte* source, Index channel, Index count,
                      Vector<Real>* alphas) {
   using V = Vector<Real>;
   const Outside<Real> outside(tile);
-  const Index pixel = tile.schedule.alpha_channels, stride = tile.channels.data_stride;
+  const Index pixel = tile.schedule.alpha_channels, stride = tile.channels.source_stride;
   for (int v = 0; v < tile.vectors; ++v) {
     tile.find_tap_offsets(tile.stencil(), v);
     tile.find_tap_weights(tile.stencil(), v);
     const auto sum_of = [&](Index c, auto term) PYINTERP_LAMBDA {
-      gather_taps(tile, data + c * stride);
+      gather_taps(tile, source + c * stride);
       V sum = tile.flags[v] & kHasOutside
                   ? outside.addend(tile.inside[v], tile.outside[v], channel + c)
                   : V{};
@@ -116,16 +116,16 @@ void sample_channels(const Tile<Real>& tile, const std::byte* data, Index channe
 template <class Real>
 void sample_with_alpha(Tile<Real>& tile) {
   auto* const alphas = tile.template take<Vector<Real>>(tile.all_taps);
-  tile.for_each_group(tile.kGroup, [&](const std::byte* data, std::byte* values, Index channel,
+  tile.for_each_group(tile.kGroup, [&](const std::byte* source, std::byte* target, Index channel,
                                        Index count) {
     if constexpr (kSame<Real, float>) {
       if (has_rgba_bytes(tile)) {
-        tile.with_stencil([&](auto stencil) { sample_rgba_bytes(tile, stencil, data, channel); });
-        return write_items(tile, values, count);
+        tile.with_stencil([&](auto stencil) { sample_rgba_bytes(tile, stencil, source, channel); });
+        return write_items(tile, target, count);
       }
     }
-    sample_channels(tile, data, channel, count, alphas);
-    write_items(tile, values, count);
+    sample_channels(tile, source, channel, count, alphas);
+    write_items(tile, target, count);
   });
 }
 

@@ -7,7 +7,7 @@
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
-// `Taps` is 0 where they are counted at run time.
+// `Taps` is 0 where they are counted at run time, and 2 only for linear.
 template <class Real, int Order, int Taps>
 struct AxisTaps {
   using V = Vector<Real>;
@@ -23,8 +23,8 @@ struct AxisTaps {
   J weights[kCapacity];
   J lost_weight{};  // of the taps that lie outside
 
-  PYINTERP_INLINE V fold(Boundary boundary, V index) const {
-    return fold_index<Real>(boundary, index, axis.size, kFloorMod);
+  PYINTERP_INLINE V fold(TapRule rule, V index) const {
+    return fold_index<Real>(rule, index, axis.size, kFloorMod);
   }
 
   PYINTERP_INLINE J total() const {
@@ -38,16 +38,10 @@ struct AxisTaps {
   }
 
   // As if the axis had no ends.
-  PYINTERP_INLINE void weigh(V whole, V fraction, Real cubic_a) {
+  PYINTERP_INLINE void weigh(V whole, V fraction, Real parameter) {
     if constexpr (Taps == 1) {
-      Mask up = fraction >= Real(0.5);
-      if (schedule.follows_torch) {
-        // Mirroring about a pixel's edge turns even samples into odd ones.
-        const V lower = axis.boundary == Boundary::symmetric ? fold(axis.boundary, whole) : whole;
-        up &= (fraction > Real(0.5)) | (round_down(lower * Real(0.5)) * 2 != lower);
-      }
-      start = choose(up, whole + 1, whole);
-      if (schedule.positions == PositionRule::mirrored) {
+      start = choose(fraction >= Real(0.5), whole + 1, whole);
+      if (axis.boundary.ties != TieRule::up) {
         const V tie = whole + tie_step<Real>(axis.boundary, whole, axis.size, kFloorMod);
         start = fraction == Real(0.5) ? tie : start;
       }
@@ -55,14 +49,14 @@ struct AxisTaps {
     } else {
       if constexpr (Taps == 2) {
         J below = J::variable(fraction);
-        if (Order > 0 && is_flat_on_ends(schedule, axis)) {
+        if (Order > 0 && axis.boundary.is_flat_on_ends) {
           const Mask on_end = (fraction == 0) & ((whole == 0) | (whole == Real(axis.size - 1)));
           below = J::select(on_end, J::constant(fraction), below);
         }
         weights[0] = Real(1) - below;
         weights[1] = below;
       } else {
-        weigh_filter<Real, Order>(schedule.filter, count, fraction, cubic_a, weights);
+        weigh_filter<Real, Order>(schedule.filter.kind, count, fraction, parameter, weights);
       }
       start = whole - Real(count / 2 - 1);
     }
@@ -70,11 +64,11 @@ struct AxisTaps {
 
   // Moves each weight to the sample that its tap folds onto, and the window to hold them all.
   // Returns the lanes that lost a tap.
-  PYINTERP_INLINE Mask fold_into_window(Boundary boundary) {
+  PYINTERP_INLINE Mask fold_into_window(TapRule rule) {
     V samples[kCapacity], lowest = broadcast<V>(Real(axis.size)), highest = -lowest;
     Mask lost{};
     for (int t = 0; t < count; ++t) {
-      samples[t] = fold(boundary, start + Real(t));
+      samples[t] = fold(rule, start + Real(t));
       lost |= samples[t] < 0;
       lost_weight = lost_weight + J::select(samples[t] < 0, weights[t], J{});
       lowest = samples[t] < 0 ? lowest : min(lowest, samples[t]);
@@ -139,29 +133,31 @@ struct AxisTaps {
     for (int t = 0; t < count; ++t) weights[t] = moved[t];
     const Mask leaves = (start < 0) | (start + Real(count - 1) > last);
     start = first;
-    return axis.boundary == Boundary::constant ? leaves : Mask{};
+    return traits_of(axis.boundary.taps).weighs_fill ? leaves : Mask{};
   }
 
   // For any position, NaN and infinite ones too. Adds to the tile's account of what lies outside.
-  PYINTERP_INLINE void weigh_near_ends(Tile<Real>& tile, int v, V whole, V fraction, Real cubic_a) {
+  PYINTERP_INLINE void weigh_near_ends(Tile<Real>& tile, int v, V whole, V fraction,
+                                       Real parameter) {
     const Real size = Real(axis.size);
     const Mask is_nan = whole != whole;
     const Mask is_finite = fraction == fraction;
     fraction = is_finite ? fraction : V{};
     whole = is_nan ? V{} : whole;
-    Boundary boundary = axis.boundary;
-    if (boundary_period(boundary, axis.size) == 0) {
-      const Real margin = Real(count + schedule.tail);
+    const TapRule rule = axis.boundary.taps;
+    const TapTraits traits = traits_of(rule);
+    if (!traits.is_periodic()) {
+      const Real margin = Real(count + schedule.tail + boundary_depth(rule, axis.size));
       whole = min(max(whole, V{} - (margin + 1)), V{} + (size + margin));
     }
-    weigh(whole, fraction, cubic_a);
+    weigh(whole, fraction, parameter);
 
     Mask dropped = is_nan, lost{};
-    if (boundary == Boundary::wrap && axis.size >= count) {
-      start = fold(boundary, start);
+    if (traits.wraps && axis.size >= count) {
+      start = fold(rule, start);
       if (lane_bits(start > size - Real(count))) tile.flags[v] |= kIrregular;
-    } else if (boundary == Boundary::renormalize) {
-      const Mask partial = fold_into_window(Taps == 1 ? Boundary::edge : boundary);
+    } else if (traits.renormalizes()) {
+      const Mask partial = fold_into_window(Taps == 1 ? TapRule::edge : rule);
       const J sum = total();
       lost = (whole < -1) | ((whole == -1) & (fraction == 0)) | (whole >= size);
       // Within rounding of a whole sample outside, only the limit is left: the end sample.
@@ -176,9 +172,9 @@ struct AxisTaps {
     } else if (tail) {
       if constexpr (kCapacity >= 4) lost = fold_tail_into_window();
     } else {
-      lost = fold_into_window(boundary);
+      lost = fold_into_window(rule);
     }
-    if (schedule.positions == PositionRule::cut) {
+    if (axis.boundary.positions == PositionRule::cut) {
       lost |= whole < 0;
       dropped |= whole < 0;
       lost_weight = J::select(whole < 0, J::constant(V{} + 1), lost_weight);

@@ -33,17 +33,17 @@ PYINTERP_INLINE Floats pick_tap_pairs(Floats points) {
 }
 
 template <int Channels>
-void sample_byte_pixels(const Tile<float>& tile, const std::byte* data, std::byte* values) {
-  const std::byte* const bases[2] = {opaque(data), opaque(data + tile.row_shifts[1])};
-  const std::byte* const later = data + tile.ahead;
-  const Index next_values = tile.job.next_values, per_row = tile.per_row;
+void sample_byte_pixels(const Tile<float>& tile, const std::byte* source, std::byte* target) {
+  const std::byte* const bases[2] = {opaque(source), opaque(source + tile.row_shifts[1])};
+  const std::byte* const later = source + tile.ahead;
+  const Index next_target = tile.job.next_target, per_row = tile.per_row;
   const Floats* weights = tile.weights;
   const std::uint8_t* flags = tile.flags;
   const Words* windows = tile.windows;
   const bool is_ragged = tile.job.width % tile.lanes != 0;
   for (int row = 0; row < tile.job.row_count; ++row) {
-    std::byte* const target = values + tile.job.rows[row].values;
-    std::byte* pixels = is_ragged ? tile.raw : target;
+    std::byte* const row_target = target + tile.job.rows[row].target;
+    std::byte* pixels = is_ragged ? tile.raw : row_target;
     for (const Words* const end = windows + per_row; windows != end;
          ++windows, pixels += kLanes<float> * Channels, weights += 4) {
       if (*flags++ & kAllOutside) {
@@ -52,7 +52,7 @@ void sample_byte_pixels(const Tile<float>& tile, const std::byte* data, std::byt
       }
       const LaneOffsets<float> offsets(windows);
       __builtin_prefetch(later + offsets[0], 0, 2);
-      __builtin_prefetch(pixels + next_values, 1, 2);
+      __builtin_prefetch(pixels + next_target, 1, 2);
       Ints sums[4];
       for (Ints& sum : sums) sum = Ints{} + (1 << (kPixelWeightBits - 1));
       Floats halves[2][2];
@@ -75,7 +75,7 @@ void sample_byte_pixels(const Tile<float>& tile, const std::byte* data, std::byt
       for (Ints& sum : sums) sum >>= kPixelWeightBits;
       store_pixels<Channels>(pixels, sums);
     }
-    if (is_ragged) __builtin_memcpy(target, tile.raw, tile.job.width * Channels);
+    if (is_ragged) __builtin_memcpy(row_target, tile.raw, tile.job.width * Channels);
   }
 }
 
@@ -83,9 +83,9 @@ void sample_byte_pixels(const Tile<float>& tile, const std::byte* data, std::byt
 PYINTERP_INLINE bool has_byte_image(const Tile<float>& tile) {
   const plan::PointSchedule& s = tile.schedule;
   const Index count = tile.channels.size;
-  return s.access == plan::TapAccess::columns && tile.axes == 2 && tile.taps == 2 &&
-         s.data_dtype == DType::uint8 && !s.rounds_away && count <= 4 &&
-         tile.channels.data_stride == 1 && s.axes[1].stride == count &&
+  return s.access == plan::TapAccess::columns && tile.axes == 2 && tile.is_linear &&
+         s.source_dtype == DType::uint8 && !s.rounds_away && count <= 4 &&
+         tile.channels.source_stride == 1 && s.axes[1].stride == count &&
          has_byte_pixels(tile, count);
 }
 

@@ -20,20 +20,22 @@ class Ends {
     const plan::PointSchedule& s = tile.schedule;
     for (int index = 0; index < Axes; ++index) {
       const SampledAxis& axis = s.axes[index];
+      const Boundary boundary = axis.boundary;
+      const TapTraits traits = traits_[index] = traits_of(boundary.taps);
       // How far beyond the ends a whole part may lie and still weigh a sample.
       Real before = Real(s.taps / 2), after = Real((s.taps - 1) / 2);
-      if (axis.boundary != Boundary::constant) before = after = 1;
+      if (!traits.weighs_fill) before = after = 1;
       if (tile.job.tails[index]) before = after = Real(s.taps + s.tail + 1);
-      if (s.positions == PositionRule::cut) before = after = 1;
-      if (!drops_far_points(s, axis) || s.positions == PositionRule::cycled)
+      if (boundary.positions == PositionRule::cut) before = after = 1;
+      if (!drops_far_points(boundary) || boundary.positions == PositionRule::cycled)
         before = after = kFarthest;
       limits_[index] = {V{} - before, V{} + (Real(axis.size - 1) + after),
                         V{} + Real(axis.size - s.taps)};
-      finishes_ &= axis.boundary != Boundary::renormalize;
+      finishes_ &= !traits.renormalizes() && !traits.is_irregular() && !changes_at_ends(boundary);
       // There a tie goes to the even sample after mirroring, and not before.
-      finishes_ &= !(s.taps == 1 && s.follows_torch && axis.boundary == Boundary::symmetric);
+      finishes_ &= !(s.taps == 1 && boundary.ties == TieRule::to_even && traits.repeats_end);
     }
-    finishes_ &= s.taps <= 2 && s.positions == PositionRule::kept && !tile.outside_slopes;
+    finishes_ &= (s.taps == 1 || tile.is_linear) && !tile.outside_slopes;
   }
 
   // Returns false if the vector needs the general way.
@@ -53,10 +55,6 @@ class Ends {
   }
 
  private:
-  PYINTERP_INLINE static bool is_periodic(const SampledAxis& axis) {
-    return axis.boundary != Boundary::constant && axis.boundary != Boundary::edge;
-  }
-
   PYINTERP_INLINE void mark_outside(int v, V inside, V outside, int flags) const {
     tile_.inside[v] = inside;
     tile_.outside[v] = outside;
@@ -80,8 +78,8 @@ class Ends {
     for (int k = 0; k < Axes; ++k) {
       const SampledAxis& axis = tile_.schedule.axes[k];
       V start = min(max(wholes[k], V{}), limits_[k].last_start);
-      if (is_periodic(axis) && lane_bits(start != wholes[k]))
-        start = fold_index<Real>(axis.boundary, wholes[k], axis.size, kFloorMod);
+      if (traits_[k].is_periodic() && lane_bits(start != wholes[k]))
+        start = fold_index<Real>(axis.boundary.taps, wholes[k], axis.size, kFloorMod);
       window += T::offsets_of(start, axis.stride);
       tile_.weights[v * Axes + k] = inside;
     }
@@ -102,15 +100,15 @@ class Ends {
       const SampledAxis& axis = tile_.schedule.axes[k];
       const V last = limits_[k].last_start;
       V whole = wholes[k], lower = weights[0], upper = weights[1], slope = one;
-      if (slopes && is_flat_on_ends(tile_.schedule, axis))
+      if (slopes && axis.boundary.is_flat_on_ends)
         slope = choose((upper == 0) & (whole == 0), zero, one);
-      if (is_periodic(axis) && lane_bits((whole < 0) | (whole > last)) &&
-          !fold(axis, whole, lower, upper, slope))
+      if (traits_[k].is_periodic() && lane_bits((whole < 0) | (whole > last)) &&
+          !fold(axis, traits_[k], whole, lower, upper, slope))
         return false;
       const V start = min(max(whole, zero), last);
       const auto within = whole == start;
       window += T::offsets_of(start, axis.stride);
-      if (axis.boundary != Boundary::constant) {
+      if (!traits_[k].weighs_fill) {
         weights[0] = choose(within, lower, choose(whole < start, one, zero));
         weights[1] = choose(within, upper, choose(whole > start, one, zero));
         if (slopes) slopes[2 * k] = -(slopes[2 * k + 1] = choose(within, slope, zero));
@@ -137,13 +135,14 @@ class Ends {
 
   // Brings a pair of taps back from a periodic image, to where `edge` does the rest. Returns false
   // if it lies across the join of `wrap`.
-  PYINTERP_INLINE bool fold(const SampledAxis& axis, V& whole, V& lower, V& upper, V& slope) const {
-    const Real period = Real(boundary_period(axis.boundary, axis.size)), last = Real(axis.size - 1);
-    if (is_flat_on_ends(tile_.schedule, axis))
-      slope = choose((upper == 0) & (whole == last), V{}, slope);
+  PYINTERP_INLINE bool fold(const SampledAxis& axis, TapTraits traits, V& whole, V& lower, V& upper,
+                            V& slope) const {
+    const Real period = Real(boundary_period(axis.boundary.taps, axis.size)),
+               last = Real(axis.size - 1);
+    if (axis.boundary.is_flat_on_ends) slope = choose((upper == 0) & (whole == last), V{}, slope);
     whole = floor_mod(whole, period);
-    if (axis.boundary == Boundary::wrap) return !lane_bits(whole == last);
-    const Real repeats = axis.boundary == Boundary::symmetric;
+    if (traits.wraps) return !lane_bits(whole == last);
+    const Real repeats = traits.repeats_end;
     const auto is_mirrored = whole >= last + repeats;
     whole = choose(is_mirrored, (period - 1 - repeats) - whole, whole);
     slope = choose(is_mirrored, -slope, slope);
@@ -160,6 +159,7 @@ class Ends {
   T& tile_;
   typename T::Offsets first_window_;
   bool weighs_outside_, finishes_ = true;
+  TapTraits traits_[Axes];
   Limits limits_[Axes];
 };
 

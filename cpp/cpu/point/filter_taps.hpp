@@ -9,11 +9,11 @@
 namespace pyinterp::cpu::PYINTERP_ISA {
 
 template <class Real, int Order>
-PYINTERP_INLINE void weigh_cubic(Vector<Real> fraction, Real cubic_a, Jet<Real, Order>* weights) {
+PYINTERP_INLINE void weigh_cubic(Vector<Real> fraction, Real parameter, Jet<Real, Order>* weights) {
   const auto below = Jet<Real, Order>::variable(fraction);
   PYINTERP_UNROLL
   for (int t = 0; t < 4; ++t) {
-    weights[t] = cubic_weight(t == 0 || t == 3, t < 2 ? below : Real(1) - below, cubic_a);
+    weights[t] = cubic_weight(t == 0 || t == 3, t < 2 ? below : Real(1) - below, parameter);
   }
 }
 
@@ -60,32 +60,35 @@ PYINTERP_INLINE void weigh_lanczos(int side, Vector<Real> fraction, Jet<Real, Or
 }
 
 template <class Real, int Order>
-PYINTERP_INLINE void weigh_by_definition(Filter filter, int side, Vector<Real> fraction,
-                                         Real cubic_a, Jet<Real, Order>* weights) {
+PYINTERP_INLINE void weigh_by_definition(FilterKind filter, int side, Vector<Real> fraction,
+                                         Real parameter, Jet<Real, Order>* weights) {
   const auto below = Jet<Real, Order>::variable(fraction);
   Jet<Real, Order> total{};
 #pragma GCC unroll 1
   for (int t = 0; t < 2 * side; ++t) {
-    weights[t] = filter_weight(filter, t < side ? side - 1 - t : t - side,
-                               t < side ? below : Real(1) - below, cubic_a);
+    weights[t] = filter_weight(filter, parameter, t < side ? side - 1 - t : t - side,
+                               t < side ? below : Real(1) - below);
     total = total + weights[t];
   }
-  for (int t = 0; !sums_to_one(filter) && t < 2 * side; ++t) weights[t] = weights[t] / total;
+  for (int t = 0; !traits_of(filter).sums_to_one && t < 2 * side; ++t)
+    weights[t] = weights[t] / total;
 }
 
-// For filters of more than two taps. The cases are only for speed.
+// For any filter but nearest. The cases are only for speed.
 template <class Real, int Order>
-[[gnu::noinline]] void weigh_filter(Filter filter, int taps, Vector<Real> fraction, Real cubic_a,
-                                    Jet<Real, Order>* weights) {
-  if (filter == Filter::cubic) return weigh_cubic(fraction, cubic_a, weights);
-  if (is_lanczos(filter)) return weigh_lanczos(taps / 2, fraction, weights);
+[[gnu::noinline]] void weigh_filter(FilterKind filter, int taps, Vector<Real> fraction,
+                                    Real parameter, Jet<Real, Order>* weights) {
+  if (filter == FilterKind::cubic) return weigh_cubic(fraction, parameter, weights);
+  if (filter == FilterKind::lanczos2 || filter == FilterKind::lanczos3 ||
+      filter == FilterKind::lanczos4 || filter == FilterKind::lanczos5)
+    return weigh_lanczos(taps / 2, fraction, weights);
   if constexpr (Order == 0) {  // Known orders unroll.
-    if (filter == Filter::spline2) return weigh_spline(2, 2, fraction, weights);
-    if (filter == Filter::spline3) return weigh_spline(3, 2, fraction, weights);
-    if (filter == Filter::spline4) return weigh_spline(4, 3, fraction, weights);
-    if (filter == Filter::spline5) return weigh_spline(5, 3, fraction, weights);
+    if (filter == FilterKind::spline2) return weigh_spline(2, 2, fraction, weights);
+    if (filter == FilterKind::spline3) return weigh_spline(3, 2, fraction, weights);
+    if (filter == FilterKind::spline4) return weigh_spline(4, 3, fraction, weights);
+    if (filter == FilterKind::spline5) return weigh_spline(5, 3, fraction, weights);
   }
-  weigh_by_definition(filter, taps / 2, fraction, cubic_a, weights);
+  weigh_by_definition(filter, taps / 2, fraction, parameter, weights);
 }
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

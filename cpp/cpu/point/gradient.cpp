@@ -20,7 +20,7 @@ struct ChannelBlock {
   Range planes, channels;
 };
 
-// As Tile::for_each_group(), but on the data that was sampled.
+// As Tile::for_each_group(), but on the source that was sampled.
 template <class Real, class Visit>
 PYINTERP_INLINE void for_each_primal_group(const Tile<Real>& tile, const ChannelBlock& block,
                                            Index most, Visit visit) {
@@ -30,7 +30,7 @@ PYINTERP_INLINE void for_each_primal_group(const Tile<Real>& tile, const Channel
 // weigh_tile() leaves these out.
 template <class Real>
 PYINTERP_INLINE void set_linear_slopes(const Tile<Real>& tile, int v) {
-  if (tile.taps != 2 || (tile.flags[v] & kNearEnd)) return;
+  if (!tile.is_linear || (tile.flags[v] & kNearEnd)) return;
   for (int axis = 0; axis < tile.axes; ++axis) {
     tile.slopes_of(axis, v)[0] = Vector<Real>{} - 1;
     tile.slopes_of(axis, v)[1] = Vector<Real>{} + 1;
@@ -58,11 +58,12 @@ void contract_moments(const Tile<Real>& tile, int v, const Vector<Real>* moments
 // The next three set the gradients that the `count` channels in tile.items give. Those that read
 // with wide loads return whether all are finite, as sample_pairs() does.
 template <class Real, int Axes>
-bool differentiate_pairs(const Tile<Real>& tile, const std::byte* data, Index count,
+bool differentiate_pairs(const Tile<Real>& tile, const std::byte* source, Index count,
                          Vector<Real>* gradients) {
   using V = Vector<Real>;
   constexpr int kRows = 1 << (Axes - 1);
-  const Index vectors = tile.vectors, plane_stride = tile.channels.data_stride, ahead = tile.ahead;
+  const Index vectors = tile.vectors, plane_stride = tile.channels.source_stride,
+              ahead = tile.ahead;
   const Index shifts[4] = {0, tile.row_shifts[1], tile.row_shifts[kRows - 2],
                            tile.row_shifts[kRows - 1]};
   const V *const items = tile.items, *const all_weights = tile.weights,
@@ -83,7 +84,7 @@ bool differentiate_pairs(const Tile<Real>& tile, const std::byte* data, Index co
       const V cotangent = items[c * vectors + v];
       const std::byte* rows[kRows];
       PYINTERP_UNROLL
-      for (int r = 0; r < kRows; ++r) rows[r] = opaque(data + c * plane_stride + shifts[r]);
+      for (int r = 0; r < kRows; ++r) rows[r] = opaque(source + c * plane_stride + shifts[r]);
       const Index later = offsets[0] + ahead;
       PYINTERP_UNROLL
       for (int r = 0; r < kRows; r += 2) __builtin_prefetch(rows[r] + later, 0, 2);
@@ -118,14 +119,14 @@ bool differentiate_pairs(const Tile<Real>& tile, const std::byte* data, Index co
 
 // Samples with the slopes of one axis after another, into `samples`.
 template <class Real>
-bool differentiate_columns(const Tile<Real>& tile, const std::byte* data, Index count,
+bool differentiate_columns(const Tile<Real>& tile, const std::byte* source, Index count,
                            Vector<Real>* samples, Vector<Real>* gradients) {
   using V = Vector<Real>;
   const Index vectors = tile.vectors;
   const V* const items = tile.items;
   V total{};
   for (int axis = 0; axis < tile.axes; ++axis) {
-    sample_columns(tile, data, count, Results<Real>::in(tile, samples), axis);
+    sample_columns(tile, source, count, Results<Real>::in(tile, samples), axis);
     for (Index v = 0; v < vectors; ++v) {
       V sum{};
       for (Index i = v; i < count * vectors; i += vectors)
@@ -139,12 +140,12 @@ bool differentiate_columns(const Tile<Real>& tile, const std::byte* data, Index 
 
 // For one vector, tap by tap.
 template <class Real>
-void differentiate_gathered(const Tile<Real>& tile, const std::byte* data, Index count, int v,
+void differentiate_gathered(const Tile<Real>& tile, const std::byte* source, Index count, int v,
                             Vector<Real>* gradients) {
   Vector<Real>* const moments = tile.tap_weights;
   tile.find_tap_offsets(tile.stencil(), v);
   for (Index c = 0; c < count; ++c) {
-    gather_taps(tile, data + c * tile.channels.data_stride);
+    gather_taps(tile, source + c * tile.channels.source_stride);
     for (int t = 0; t < tile.all_taps; ++t) {
       moments[t] = add_product(tile.items[c * tile.vectors + v], tile.tap_values[t],
                                c ? moments[t] : Vector<Real>{});
@@ -159,7 +160,7 @@ void differentiate_across_points(Tile<Real>& tile, const ChannelBlock& block,
                                  Vector<Real>* gradients, Vector<Real>* fill_moments) {
   using V = Vector<Real>;
   const plan::TapAccess access = tile.schedule.access;
-  const bool by_pairs = access == plan::TapAccess::pairs && !tile.job.read_data;
+  const bool by_pairs = access == plan::TapAccess::pairs && !tile.job.read_source;
   const bool gathers = access == plan::TapAccess::gathered || access == plan::TapAccess::channels;
   const int vectors = tile.vectors, size = tile.axes * vectors;
   V* const samples = tile.template take<V>(tile.kGroup * vectors);
@@ -169,17 +170,17 @@ void differentiate_across_points(Tile<Real>& tile, const ChannelBlock& block,
   for (int v = 0; !by_pairs && v < vectors; ++v) set_linear_slopes(tile, v);
   for_each_primal_group(
       tile, block, tile.kGroup,
-      [&](const std::byte* data, const std::byte* values, Index channel, Index count) {
-        read_items(tile, values, count);
+      [&](const std::byte* source, const std::byte* target, Index channel, Index count) {
+        read_items(tile, target, count);
         const bool is_finite =
             by_pairs ? (tile.axes == 2 ? differentiate_pairs<Real, 2>
-                                       : differentiate_pairs<Real, 3>)(tile, data, count, sums)
-                     : !gathers && differentiate_columns(tile, data, count, samples, sums);
+                                       : differentiate_pairs<Real, 3>)(tile, source, count, sums)
+                     : !gathers && differentiate_columns(tile, source, count, samples, sums);
         for (int v = 0; (!is_finite || (tile.any_flags & kIrregular)) && v < vectors; ++v) {
           bool redoes = gathers || (tile.flags[v] & kIrregular);
           for (int i = v; i < size && !redoes; i += vectors)
             redoes = lane_bits(sums[i] - sums[i] != 0);
-          if (redoes) differentiate_gathered(tile, data, count, v, sums);
+          if (redoes) differentiate_gathered(tile, source, count, v, sums);
         }
         for (int i = 0; sums == later && i < size; ++i) gradients[i] += later[i];
         sums = later;
@@ -201,7 +202,7 @@ PYINTERP_INLINE void add_dot_products(const Tile<Real>& tile, const std::byte* c
   const Index last = (channels - tile.lanes) * sizeof(Real);
   const auto is_new = lane_numbers<V>() >= Real((tile.lanes - channels % tile.lanes) % tile.lanes);
   V dots[Count][kLanes<Real>];
-  for (int l = 0; l < tile.lanes; ++l, cotangents += tile.along.values_stride) {
+  for (int l = 0; l < tile.lanes; ++l, cotangents += tile.along.target_stride) {
     V sums[Count] = {};
     const auto add = [&](V cotangent, Index at) PYINTERP_LAMBDA {
       PYINTERP_UNROLL
@@ -239,20 +240,20 @@ void differentiate_across_channels(Tile<Real>& tile, const ChannelBlock& block,
     __builtin_memset(moments, 0, tile.all_taps * sizeof(V));
     for_each_primal_group(
         tile, block, tile.channels.size,
-        [&](const std::byte* data, const std::byte* values, Index, Index count) {
-          values += row.values + column * tile.lanes * tile.along.values_stride;
+        [&](const std::byte* source, const std::byte* target, Index, Index count) {
+          target += row.target + column * tile.lanes * tile.along.target_stride;
           const int points = tile.points_in(column);
           for (int t = 0; t < tile.all_taps;) {
             const auto read = [&, offsets = tile.tap_offsets + t](int k, int l, Index at)
-                                  PYINTERP_LAMBDA { return load<V>(data + offsets[k][l] + at); };
+                                  PYINTERP_LAMBDA { return load<V>(source + offsets[k][l] + at); };
             const bool has_four = t + 4 <= tile.all_taps;
-            has_four ? add_dot_products<4>(tile, values, points, count, read, moments + t)
-                     : add_dot_products<1>(tile, values, points, count, read, moments + t);
+            has_four ? add_dot_products<4>(tile, target, points, count, read, moments + t)
+                     : add_dot_products<1>(tile, target, points, count, read, moments + t);
             t += has_four ? 4 : 1;
           }
           if (fill_moments && (tile.flags[v] & kHasOutside)) {
             add_dot_products<1>(
-                tile, values, points, count, [&](int, int, Index) { return fills; },
+                tile, target, points, count, [&](int, int, Index) { return fills; },
                 fill_moments + v);
           }
         });
@@ -282,7 +283,7 @@ void add_fill_gradients(const Tile<Real>& tile, const Vector<Real>* fill_moments
 template <class Real>
 void differentiate(Tile<Real>& tile, Vector<Real>* gradients, Vector<Real>* fill_moments) {
   using P = Precise<Real>;
-  const bool is_wide = tile.schedule.access == plan::TapAccess::channels && !tile.job.read_data;
+  const bool is_wide = tile.schedule.access == plan::TapAccess::channels && !tile.job.read_source;
   const Index planes = tile.schedule.planes, channels = tile.channels.size;
   // A lane then adds up to 128 terms in a row.
   const Index most = is_wide ? 64 * tile.lanes : 32 * tile.kGroup;

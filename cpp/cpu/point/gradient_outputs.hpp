@@ -60,7 +60,7 @@ void sum_matrix_gradient(const Tile<Real>& tile, const Vector<Real>* gradients) 
   using P = Precise<Real>;
   const TileJob& job = tile.job;
   const int divisor = tile.axes;
-  const bool is_projective = tile.schedule.matrix_rows > tile.axes;
+  const bool is_projective = tile.schedule.terms.is_projective;
   for (int r = 0; r < job.row_count; ++r) {
     TileRow& row = job.rows[r];
     Doubles sums[kMaxSampledAxes + 1][2];
@@ -83,8 +83,8 @@ void sum_matrix_gradient(const Tile<Real>& tile, const Vector<Real>* gradients) 
           }
           // A point whose divisor is 0 has no gradient, and must not turn that into NaN.
           const auto counts = gradient.parts[p] != 0;
-          const Doubles w = indices.scaled(job.slopes[divisor], row.origin[divisor]).parts[p];
-          const Doubles product = indices.scaled(job.slopes[k], row.origin[k]).parts[p];
+          const Doubles w = product_at(job, row, divisor, i, kMultiplyAdd);
+          const Doubles product = product_at(job, row, k, i, kMultiplyAdd);
           add(k, counts ? gradient.parts[p] / w : Doubles{});
           add(divisor, counts ? -gradient.parts[p] / w * (product / w) : Doubles{});
         }

@@ -29,11 +29,11 @@ class PointVote {
       : tile_(tile), rules_(rules), tally_(rules) {}
 
   // `winners` gets an item for each lane of the tile, and must have room for one vector more.
-  void run(const std::byte* data, std::byte* winners) {
-    if (tile_.axes == 1) return run_on<1>(data, winners);
-    if (tile_.axes == 2) return run_on<2>(data, winners);
-    if (tile_.axes == 3) return run_on<3>(data, winners);
-    for (int v = 0; v < tile_.vectors; ++v) tally_vector(data, v, winners + v * kVectorItemBytes);
+  void run(const std::byte* source, std::byte* winners) {
+    if (tile_.axes == 1) return run_on<1>(source, winners);
+    if (tile_.axes == 2) return run_on<2>(source, winners);
+    if (tile_.axes == 3) return run_on<3>(source, winners);
+    for (int v = 0; v < tile_.vectors; ++v) tally_vector(source, v, winners + v * kVectorItemBytes);
   }
 
  private:
@@ -42,13 +42,13 @@ class PointVote {
   static constexpr int kPoints = kLanes<Real>, kVectorItemBytes = kPoints * sizeof(Item);
 
   template <int Axes>
-  void run_on(const std::byte* data, std::byte* winners) {
+  void run_on(const std::byte* source, std::byte* winners) {
     constexpr int kTaps = 1 << Axes;
     const plan::PointSchedule& schedule = tile_.schedule;
     const std::byte* bases[kTaps];
     Index last_window = -kNeighbourBytes<Item> + Index{sizeof(Item)};
-    bool loads_pairs = !schedule.data_swapped;
-    for (int t = 0; t < kTaps; ++t) bases[t] = data;
+    bool loads_pairs = !schedule.source_swapped;
+    for (int t = 0; t < kTaps; ++t) bases[t] = source;
     for (int axis = 0; axis < Axes; ++axis) {
       const Index size = schedule.axes[axis].size, stride = schedule.axes[axis].stride;
       last_window += (size - 1) * max(stride, -stride) - max<Index>(stride, 0);
@@ -72,7 +72,7 @@ class PointVote {
       };
       if (!loads_pairs || (flags & kIrregular) ||
           lane_bits(tile_.windows[v] > static_cast<Offset>(last_window))) [[unlikely]] {
-        gather(data, v);
+        gather(source, v);
         for (int t = 0; t < kTaps; ++t) labels[t] = gathered(t);
       } else if (are_adjacent) {
         __builtin_prefetch(bases[kTaps - 2 * (Axes > 1) - 1] + offsets[0] + ahead, 0, 2);
@@ -131,9 +131,9 @@ class PointVote {
     return vote<Item>(rules_, ballot, rank_taps);
   }
 
-  [[gnu::noinline]] void gather(const std::byte* data, int v) const {
+  [[gnu::noinline]] void gather(const std::byte* source, int v) const {
     tile_.find_tap_offsets(tile_.stencil(), v);
-    gather_raw(tile_, data, tile_.tap_offsets, tile_.all_taps, tile_.raw);
+    gather_raw(tile_, source, tile_.tap_offsets, tile_.all_taps, tile_.raw);
   }
 
   PYINTERP_INLINE L gathered(int tap) const {
@@ -142,8 +142,8 @@ class PointVote {
     return load_labels<Item>(items);
   }
 
-  void tally_vector(const std::byte* data, int v, std::byte* winners) {
-    gather(data, v);
+  void tally_vector(const std::byte* source, int v, std::byte* winners) {
+    gather(source, v);
     const L first = gathered(0);
     Ints agree = ~Ints{};
     for (int t = 1; t < tile_.all_taps; ++t) agree &= gathered(t) == first;
@@ -177,10 +177,11 @@ class PointVote {
 };
 
 template <class Real>
-void vote_on_channel(Tile<Real>& tile, const LabelRules& rules, const std::byte* data,
+void vote_on_channel(Tile<Real>& tile, const LabelRules& rules, const std::byte* source,
                      std::byte* winners) {
-  with_item_bits(rules.item_size,
-                 [&]<class Item>(Item) { PointVote<Real, Item>(tile, rules).run(data, winners); });
+  with_item_bits(rules.item_size, [&]<class Item>(Item) {
+    PointVote<Real, Item>(tile, rules).run(source, winners);
+  });
 }
 
 template <class Real>
@@ -190,11 +191,11 @@ void vote_across_points(Tile<Real>& tile) {
   const auto take = [&] { return tile.template take<std::byte>(8 * (count + kLabelLanes)); };
   std::byte *const winners = take(), *const recounted = take();
   std::byte* const results = dtypes.source == dtypes.target ? winners : take();
-  tile.for_each_group(1, [&](const std::byte* data, std::byte* values, Index, Index) {
-    vote_on_channel(tile, dtypes.rules, data, winners);
+  tile.for_each_group(1, [&](const std::byte* source, std::byte* target, Index, Index) {
+    vote_on_channel(tile, dtypes.rules, source, winners);
     if (results != winners) dtypes.convert(winners, results, count);
     if (dtypes.rules.has_foreign_fill && (tile.any_flags & kHasOutside)) {
-      vote_on_channel(tile, dtypes.rules_of_recount(), data, recounted);
+      vote_on_channel(tile, dtypes.rules_of_recount(), source, recounted);
       dtypes.restore_fill(winners, recounted, results, count);
     }
     for (int v = 0; (tile.any_flags & kHasNan) && v < tile.vectors; ++v) {
@@ -203,7 +204,7 @@ void vote_across_points(Tile<Real>& tile) {
         __builtin_memcpy(results + (v * tile.lanes + l) * item, tile.fill(0).nan, item);
       });
     }
-    write_raw(tile, results, values);
+    write_raw(tile, results, target);
   });
 }
 
@@ -240,12 +241,12 @@ void vote_across_channels(Tile<Real>& tile) {
                     .target = nullptr};
       const bool is_nan = has_outside && tile.inside[v][l] != tile.inside[v][l];
       tile.for_each_group(
-          tile.channels.size, [&](const std::byte* data, std::byte* values, Index, Index count) {
-            job.source = data;
-            job.target = values + row.values + (column * tile.lanes + l) * tile.along.values_stride;
+          tile.channels.size, [&](const std::byte* source, std::byte* target, Index, Index count) {
+            job.source = source;
+            job.target = target + row.target + (column * tile.lanes + l) * tile.along.target_stride;
             if (!is_nan) return label_kernels.vote_by_columns(job, count);
             copy_items(tile.fill(0).nan, 0, job.target, rules.item_size, count,
-                       tile.schedule.values_dtype);
+                       tile.schedule.target_dtype);
           });
     }
   });
@@ -260,9 +261,9 @@ void vote_tile(const TileJob& job) {
   const plan::PointSchedule& schedule = tile.schedule;
   const Index item = job.labels->rules.item_size;
   const bool has_wide_pixels =
-      schedule.data_dtype == schedule.values_dtype && !schedule.data_swapped &&
-      !schedule.values_swapped && tile.channels.data_stride == item &&
-      tile.channels.values_stride == item && job.channels.size() >= kMinLabelWidth;
+      schedule.source_dtype == schedule.target_dtype && !schedule.source_swapped &&
+      !schedule.target_swapped && tile.channels.source_stride == item &&
+      tile.channels.target_stride == item && job.channels.size() >= kMinLabelWidth;
   has_wide_pixels ? vote_across_channels(tile) : vote_across_points(tile);
 }
 

@@ -66,15 +66,15 @@ class PointRanks {
     Ints upper = ~is_up & (max(-way, Ints{} + 1) * plan::kShortOrders - step);
 
     Ints alone{};  // of a slot that has all the weight inside
-    if ((tile.flags[v] & kHasOutside) && axis.boundary == Boundary::constant) {
+    const TapTraits traits = traits_of(axis.boundary.taps);
+    if ((tile.flags[v] & kHasOutside) && traits.weighs_fill) {
       const Ints is_before = as_mask(whole < 0);
       const Ints is_after = as_mask(whole >= Real(axis.size - 1)) & (fraction > 0);
       alone = choose(is_before, upper, is_after & lower);
       of_fill = min(of_fill, choose(is_before, lower, choose(is_after, upper, of_fill)));
-    } else if ((tile.flags[v] & kNearEnd) &&
-               (axis.boundary == Boundary::reflect || axis.boundary == Boundary::symmetric)) {
+    } else if ((tile.flags[v] & kNearEnd) && (traits.mirrors || traits.is_irregular())) {
       const auto fold = [&](V at) PYINTERP_LAMBDA {
-        return fold_index<Real>(axis.boundary, at, axis.size, kFloorMod);
+        return fold_index<Real>(axis.boundary.taps, at, axis.size, kFloorMod);
       };
       const Ints swap = as_mask(fold(whole + 1) < fold(whole)) & (lower ^ upper);
       lower ^= swap, upper ^= swap;

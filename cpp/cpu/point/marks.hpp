@@ -19,8 +19,8 @@ class MaskAddresses {
   int shift_;
 };
 
-// Whether any tap of a regular vector has a value for which `is_marked` holds, whatever its weight.
-// `addresses` turns the data's offsets into those of the values that start at `first`.
+// Whether any tap of a regular vector has a value for which `marked` holds, whatever its weight.
+// `addresses` turns the source's offsets into those of the items that start at `first`.
 template <class Bits, class Real, class Marked>
 PYINTERP_INLINE bool any_tap(const Tile<Real>& tile, int v, const std::byte* first,
                              MaskAddresses addresses, Marked marked) {
@@ -51,26 +51,26 @@ PYINTERP_INLINE bool any_tap(const Tile<Real>& tile, int v, const std::byte* fir
 }
 
 template <class Real>
-PYINTERP_INLINE const std::byte* mask_at(const Tile<Real>& tile, const std::byte* data) {
-  const MaskAddresses addresses(tile.schedule.data_dtype);
+PYINTERP_INLINE const std::byte* mask_at(const Tile<Real>& tile, const std::byte* source) {
+  const MaskAddresses addresses(tile.schedule.source_dtype);
   return reinterpret_cast<const std::byte*>(tile.job.masks.source) +
-         addresses.of(data - tile.job.data_origin);
+         addresses.of(source - tile.job.source_origin);
 }
 
 // For a vector that wide loads serve. It is cheaper than gathering the taps.
 template <class Real>
-bool may_read_marked(const Tile<Real>& tile, int v, const std::byte* data) {
+bool may_read_marked(const Tile<Real>& tile, int v, const std::byte* source) {
   const plan::PointSchedule& s = tile.schedule;
   if (s.marks.has_source_mask &&
-      any_tap<bool>(tile, v, mask_at(tile, data), MaskAddresses(s.data_dtype),
+      any_tap<bool>(tile, v, mask_at(tile, source), MaskAddresses(s.source_dtype),
                     [](unsigned bytes) PYINTERP_LAMBDA { return bytes; }))
     return true;
   bool may = false;
   if (!s.marks.has_no_data) return false;
-  with_item_bits(item_size(s.data_dtype), [&]<class Bits>(Bits) {
+  with_item_bits(item_size(s.source_dtype), [&]<class Bits>(Bits) {
     // Without the sign, so that both zeros count.
     const auto wanted = static_cast<Bits>(load<Bits>(tile.job.no_data_item) << 1);
-    may = any_tap<Bits>(tile, v, data, MaskAddresses(DType::uint8),
+    may = any_tap<Bits>(tile, v, source, MaskAddresses(DType::uint8),
                         [&](Bits bits) PYINTERP_LAMBDA { return Bits(bits << 1) == wanted; });
   });
   return may;
@@ -78,35 +78,35 @@ bool may_read_marked(const Tile<Real>& tile, int v, const std::byte* data) {
 
 // Sets the missing ones of tile.tap_values to NaN.
 template <class Real>
-void mark_missing_taps(const Tile<Real>& tile, const std::byte* data) {
+void mark_missing_taps(const Tile<Real>& tile, const std::byte* source) {
   const Marks& marks = tile.schedule.marks;
-  auto* const values = reinterpret_cast<std::byte*>(tile.tap_values);
+  auto* const taps = reinterpret_cast<std::byte*>(tile.tap_values);
   const Index count = tile.all_taps * tile.lanes;
-  if (marks.has_no_data) mask_no_data<Real>(values, values, count, marks.no_data);
+  if (marks.has_no_data) mask_no_data<Real>(taps, taps, count, marks.no_data);
   if (!marks.has_source_mask) return;
-  const MaskAddresses addresses(tile.schedule.data_dtype);
-  const std::byte* const mask = mask_at(tile, data);
+  const MaskAddresses addresses(tile.schedule.source_dtype);
+  const std::byte* const mask = mask_at(tile, source);
   const auto* const offsets =
       reinterpret_cast<const typename Tile<Real>::Offset*>(tile.tap_offsets);
 #pragma GCC unroll 8
   for (Index i = 0; i < count; ++i) tile.raw[i] = mask[addresses.of(offsets[i])];
-  mask_items<Real>(tile.raw, values, count);
+  mask_items<Real>(tile.raw, taps, count);
 }
 
 // Sets the result's mask for `count` channels of tile.items, and blanks the missing ones.
 template <class Real>
-void mark_missing_results(const Tile<Real>& tile, const std::byte* values, Index count) {
+void mark_missing_results(const Tile<Real>& tile, const std::byte* target, Index count) {
   const TileJob& job = tile.job;
-  const MaskAddresses addresses(tile.schedule.values_dtype);
+  const MaskAddresses addresses(tile.schedule.target_dtype);
   auto* const items = reinterpret_cast<std::byte*>(tile.items);
   const Index points = tile.vectors * tile.lanes, pitch = tile.per_row * tile.lanes;
   if (job.masks.target) find_nans<Real>(items, tile.raw, count * points);
   for (Index c = 0; job.masks.target && c < count; ++c) {
-    const Index channel = values - job.values_origin + c * tile.channels.values_stride;
+    const Index channel = target - job.target_origin + c * tile.channels.target_stride;
     for (int r = 0; r < job.row_count; ++r) {
-      std::uint8_t* const row = job.masks.target + addresses.of(channel + job.rows[r].values);
+      std::uint8_t* const row = job.masks.target + addresses.of(channel + job.rows[r].target);
       copy_items(tile.raw + c * points + r * pitch, 1, reinterpret_cast<std::byte*>(row),
-                 addresses.of(tile.along.values_stride), job.width, DType::uint8);
+                 addresses.of(tile.along.target_stride), job.width, DType::uint8);
     }
   }
   blank_items<Real>(items, count * points, tile.schedule.marks);

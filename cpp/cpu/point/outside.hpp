@@ -28,7 +28,7 @@ class Outside {
   explicit Outside(const Tile<Real>& tile)
       : tile_(tile),
         least_(least_weight<Real>(tile.schedule.min_weight)),
-        holds_nan_(!is_integer(tile.schedule.values_dtype) || tile.schedule.marks.has_blank) {
+        holds_nan_(!is_integer(tile.schedule.target_dtype) || tile.schedule.marks.has_blank) {
     for (int axis = 0; axis < tile.axes; ++axis) {
       if (tile.schedule.axes[axis].derivative > 0) total_ = 0;
     }

@@ -1,5 +1,6 @@
 // The short way to a tile's windows, on two or three axes. One loop takes all the axes of the
-// vectors that stay clear of the ends, and lists the others.
+// vectors that stay clear of the ends, and lists the others. It is position_from() with the bias
+// of fixed point folded into the offsets.
 #include "cpu/point/ends.hpp"
 #include "cpu/point/splitter.hpp"
 #include "cpu/point/tile_kernels.hpp"
@@ -11,13 +12,13 @@ namespace {
 Range interior_of(const plan::PointSchedule& s, const SampledAxis& axis, bool has_slopes) {
   Range range{(s.taps - 1) / 2, axis.size - s.taps / 2};
   // What is rounded onto an end sample may have come from beyond it.
-  if (s.positions != PositionRule::kept && s.taps <= 2) range = {1, axis.size - 1};
-  if (has_slopes && s.taps == 2 && is_flat_on_ends(s, axis)) range.begin = 1;
+  if (changes_at_ends(axis.boundary) && s.taps <= 2) range = {1, axis.size - 1};
+  if (has_slopes && s.taps == 2 && axis.boundary.is_flat_on_ends) range.begin = 1;
   return range;
 }
 
 // What positions are made from.
-enum class Source {
+enum class MadeOf {
   matrix,
   indices,  // float32 coords that are not scaled, which float32 splits exactly
   coords,
@@ -26,22 +27,26 @@ enum class Source {
 
 // Sets every vector's window, and its first two weights on each axis to the linear ones. A vector
 // near an end is listed, with its whole parts in tile.starts.
-template <class Real, int Axes, bool IsNearest, Source From>
+template <class Real, int Axes, bool IsNearest, MadeOf From>
 void place_from(Tile<Real>& tile) {
   using V = Vector<Real>;
   using P = Precise<Real>;
   using S = Splitter<Real>;
   constexpr int kStep = kLanes<Real>;
-  constexpr bool kHasCoords = From != Source::matrix,
-                 kHasMatrix = From == Source::matrix || From == Source::both;
+  constexpr bool kHasCoords = From != MadeOf::matrix,
+                 kHasMatrix = From == MadeOf::matrix || From == MadeOf::both;
   const TileJob& job = tile.job;
   const plan::PointSchedule& s = tile.schedule;
   const Index stride = tile.along.coords_stride, ahead = job.next_coords;
   const bool is_packed = kSame<Real, float> && s.coords_dtype == DType::float32 &&
                          s.coords_component_stride == 4 && stride == Axes * 4;
   const int per_row = tile.per_row, packed_columns = is_packed ? job.width / kStep : 0;
-  const bool is_projective = kHasMatrix && s.matrix_rows > Axes, ties_to_even = s.follows_torch;
+  const bool is_projective = kHasMatrix && s.terms.is_projective;
+  const bool ties_to_even = s.axes[0].boundary.ties == TieRule::to_even;
   const int taps = tile.taps;
+  const bool adds_offsets_last = is_projective || (!kHasCoords && job.mapping.shift);
+  // Fixed point rounds a position as it adds the offset, whether that holds the shift or not.
+  constexpr bool kOffsetShifts = !kHasCoords || (kSame<Real, float> && !IsNearest);
 
   // These go by component.
   S splitters[Axes];
@@ -54,16 +59,18 @@ void place_from(Tile<Real>& tile) {
     splitters[k] =
         S(interior_of(s, axis, tile.slopes), axis.stride, IsNearest ? 0 : s.sample_slack);
     scales[k] = broadcast<Doubles>(axis.scale);
-    const double to_nearest = kHasCoords ? 0 : 0.5 + rounding_slack(axis.size) - S::kRounding;
+    const double to_nearest = kHasCoords ? 0 : 0.5 + s.rounding_slacks[k] - S::kRounding;
     offsets[k] =
-        broadcast<Doubles>((kHasCoords ? axis.offset : 0) + (IsNearest ? to_nearest : S::kBias));
+        broadcast<Doubles>((kHasCoords ? axis.offset : 0) + (IsNearest ? to_nearest : S::kBias) -
+                           (kOffsetShifts ? job.shifts[k] : 0));
     axis_of[k] = index, weights_at[k] = index * taps;
     strides += axis.stride;
   }
   for (int k = 0; k <= Axes; ++k) slopes[k] = broadcast<Doubles>(job.slopes[k]);
   const auto first_sum = S::first_sum(-s.lowest - (taps - 1) / 2 * strides, strides);
-  const P first_indices =
-      kHasCoords ? P::indices(job, 0) : paired_lanes<Real>().scaled(1, double(job.first));
+  const P first_indices = kHasCoords ? P::indices(job, 0) : P::of([&](int p) PYINTERP_LAMBDA {
+    return paired_lanes<Real>().parts[p] + double(job.first);
+  });
 
   const auto nearest_to = [&](Doubles position) PYINTERP_LAMBDA {
     if (!kHasCoords) return position + S::kBias;
@@ -88,7 +95,7 @@ void place_from(Tile<Real>& tile) {
     PYINTERP_UNROLL
     for (int k = 0; kHasMatrix && k <= Axes; ++k) {
       origins[k] = broadcast<Doubles>(k < s.matrix_rows ? row.origin[k] : 0);
-      if (k < Axes && !kHasCoords && !is_projective) origins[k] += offsets[k];
+      if (k < Axes && !kHasCoords && !adds_offsets_last) origins[k] += offsets[k];
     }
     for (int column = 0; column < per_row; ++column, ++window, weights += Axes * taps) {
       P positions[Axes], coords[Axes];
@@ -113,19 +120,24 @@ void place_from(Tile<Real>& tile) {
       for (int p = 0; p < P::kParts; ++p) {
         if constexpr (kHasMatrix) {
           const auto product = [&](int k) PYINTERP_LAMBDA {
-            return multiply_add(indices.parts[p], slopes[k], origins[k]);
+            return add_inner_index(origins[k], slopes[k], indices.parts[p], kMultiplyAdd);
           };
           PYINTERP_UNROLL
           for (int k = 0; k < Axes; ++k) positions[k].parts[p] = product(k);
-          if (is_projective) [[unlikely]] {
-            const Doubles divisor = product(Axes), inverse = 1 / divisor;
-            PYINTERP_UNROLL
-            for (int k = 0; k < Axes; ++k) {
-              Doubles& part = positions[k].parts[p];
-              // The inverse's error is lost in fixed point, and within the slack of a tie.
-              part = kHasCoords           ? part / divisor
-                     : kSame<Real, float> ? multiply_add(part, inverse, offsets[k])
-                                          : part / divisor + offsets[k];
+          if (adds_offsets_last) [[unlikely]] {
+            if (is_projective) {
+              const Doubles divisor = product(Axes), inverse = 1 / divisor;
+              PYINTERP_UNROLL
+              for (int k = 0; k < Axes; ++k) {
+                Doubles& part = positions[k].parts[p];
+                // The inverse's error is lost in fixed point, and within the slack of a tie.
+                part = kHasCoords           ? part / divisor
+                       : kSame<Real, float> ? multiply_add(part, inverse, offsets[k])
+                                            : part / divisor + offsets[k];
+              }
+            } else {
+              PYINTERP_UNROLL
+              for (int k = 0; k < Axes; ++k) positions[k].parts[p] += offsets[k];
             }
           }
           indices.parts[p] += double{kStep};
@@ -134,8 +146,10 @@ void place_from(Tile<Real>& tile) {
         for (int k = 0; k < Axes; ++k) {
           Doubles& part = positions[k].parts[p];
           if constexpr (kHasCoords) {
-            const Doubles moved = multiply_add(coords[k].parts[p], scales[k], offsets[k]);
+            const Doubles moved =
+                scale_coord(coords[k].parts[p], scales[k], offsets[k], kMultiplyAdd);
             part = kHasMatrix ? part + moved : moved;
+            if (!kOffsetShifts) part -= job.shifts[k];
           }
           if constexpr (IsNearest) part = nearest_to(part);
         }
@@ -146,7 +160,7 @@ void place_from(Tile<Real>& tile) {
       PYINTERP_UNROLL
       for (int k = 0; k < Axes; ++k) {
         V fraction;
-        if constexpr (From == Source::indices) {
+        if constexpr (From == MadeOf::indices) {
           codes[k] = S::template split_index<IsNearest>(components[k], fraction);
         } else {
           codes[k] = splitters[k].template split<!kHasCoords>(positions[k], fraction);
@@ -168,22 +182,27 @@ void place_from(Tile<Real>& tile) {
   tile.place_count = static_cast<int>(place - tile.places);
 }
 
-PYINTERP_INLINE bool has_indices(const plan::PointSchedule& s) {
-  bool has = s.coords_dtype == DType::float32 && !s.follows_torch;
-  for (int k = 0; k < s.axis_count; ++k) has &= s.axes[k].scale == 1 && s.axes[k].offset == 0;
+PYINTERP_INLINE bool has_indices(const TileJob& job) {
+  const plan::PointSchedule& s = *job.schedule;
+  bool has = s.coords_dtype == DType::float32;
+  for (int k = 0; k < s.axis_count; ++k) {
+    const SampledAxis& axis = s.axes[k];
+    has &= axis.scale == 1 && axis.offset == 0 && job.shifts[k] == 0 &&
+           axis.boundary.ties != TieRule::to_even;
+  }
   return has;
 }
 
 template <class Real, int Axes, bool IsNearest>
 PYINTERP_INLINE void place_on(Tile<Real>& tile) {
   const plan::PointSchedule& s = tile.schedule;
-  if (!s.has_coords) return place_from<Real, Axes, IsNearest, Source::matrix>(tile);
+  if (!s.has_coords) return place_from<Real, Axes, IsNearest, MadeOf::matrix>(tile);
   if constexpr (kSame<Real, float>) {
-    if (s.matrix_rows == 0 && has_indices(s))
-      return place_from<Real, Axes, IsNearest, Source::indices>(tile);
-    if (s.matrix_rows == 0) return place_from<Real, Axes, IsNearest, Source::coords>(tile);
+    if (s.matrix_rows == 0 && has_indices(tile.job))
+      return place_from<Real, Axes, IsNearest, MadeOf::indices>(tile);
+    if (s.matrix_rows == 0) return place_from<Real, Axes, IsNearest, MadeOf::coords>(tile);
   }
-  place_from<Real, Axes, IsNearest, Source::both>(tile);
+  place_from<Real, Axes, IsNearest, MadeOf::both>(tile);
 }
 
 template <class Real, int Axes>
@@ -213,10 +232,12 @@ template <class Real>
 bool place_points(Tile<Real>& tile) {
   const plan::PointSchedule& s = tile.schedule;
   if (tile.axes < 2 || tile.axes > 3) return false;
-  if (tile.taps == 1 && (tile.slopes || (s.follows_torch && !s.has_coords))) return false;
+  const bool ties_to_even = s.axes[0].boundary.ties == TieRule::to_even;
+  if (tile.taps == 1 && (tile.slopes || (ties_to_even && !s.has_coords))) return false;
   for (int index = 0; index < tile.axes; ++index) {
     const SampledAxis& axis = s.axes[index];
     const Range interior = interior_of(s, axis, tile.slopes);
+    if (tile.taps == 1 && (axis.boundary.ties == TieRule::to_even) != ties_to_even) return false;
     if (axis.derivative > 0 || interior.begin >= interior.end || axis.size >= kFarthest / 2)
       return false;
   }

@@ -36,20 +36,20 @@ class PointPlan::Engine {
  public:
   explicit Engine(const PointProblem& problem);
 
-  void sample(const void* data, PointSource points, void* values, bool wide, Masks masks) const;
-  void splat(const void* values, PointSource points, void* data, const void* primal,
+  void sample(const void* source, const Mapping& mapping, void* target, bool in_double_double,
+              Masks masks) const;
+  void splat(const void* target, const Mapping& mapping, void* source, const void* primal,
              void* coords_gradient) const;
-  void position_gradient(const void* data, PointSource points, const void* values,
+  void position_gradient(const void* source, const Mapping& mapping, const void* target,
                          void* coords_gradient, double* matrix_gradient) const;
 
  private:
   template <class Task>
-  void run(std::int64_t tasks, double cost, const void* data, PointSource points,
-           const void* values, Task task) const;
-  void check_source(PointSource points) const;
+  void run(std::int64_t tasks, double cost, const void* source, const Mapping& mapping,
+           const void* target, Task task) const;
   void check_gradient(const void* coords_gradient) const;
-  std::int64_t data_size() const;
-  void clear(void* data) const;
+  std::int64_t source_size() const;
+  void clear(void* source) const;
   std::int64_t carried_parts(std::int64_t wanted) const;
 
   const cpu::Kernels& kernels_ = cpu::current_kernels();
@@ -71,40 +71,35 @@ PointPlan::Engine::Engine(const PointProblem& problem)
   blank_job_.planes = {0, s.planes};
   blank_job_.channels = {0, s.carried[s.carried_count - 1].size};
   blank_job_.is_long = s.cycles / static_cast<double>(s.tiles) > kUninterruptedTaps;
-  blank_job_.read_data = conversion(s.data_dtype, s.compute);
-  blank_job_.read_values = conversion(s.values_dtype, s.compute);
-  blank_job_.write_values = conversion(s.compute, s.values_dtype);
+  blank_job_.read_source = conversion(s.source_dtype, s.compute);
+  blank_job_.read_target = conversion(s.target_dtype, s.compute);
+  blank_job_.write_target = conversion(s.compute, s.target_dtype);
   fills_.resize(s.fills ? s.planes * blank_job_.channels.end : 2);
   for (std::size_t k = 0; k < fills_.size(); ++k) {
     const DoubleDouble fill = s.fills ? s.fills[k] : s.fill[k];
     fills_[k].value = fill.high;
-    cpu::encode_item(kernels_, fill, s.values_dtype, fills_[k].outside);
-    cpu::encode_item(kernels_, is_integer(s.values_dtype) ? fill : __builtin_nan(""),
-                     s.values_dtype, fills_[k].nan);
+    cpu::encode_item(kernels_, fill, s.target_dtype, fills_[k].outside);
+    cpu::encode_item(kernels_, is_integer(s.target_dtype) ? fill : __builtin_nan(""),
+                     s.target_dtype, fills_[k].nan);
     blank_job_.has_fill |= fill.high != 0;
   }
-  cpu::encode_item(kernels_, s.marks.no_data, s.data_dtype, blank_job_.no_data_item);
+  cpu::encode_item(kernels_, s.marks.no_data, s.source_dtype, blank_job_.no_data_item);
   blank_job_.fills = fills_.data();
   blank_job_.fill_mask = s.fills ? -1 : 1;
   if (s.votes) {
-    labels_ = cpu::LabelDTypes::describe(kernels_, s.data_dtype, s.values_dtype, s.fill[0],
+    labels_ = cpu::LabelDTypes::describe(kernels_, s.source_dtype, s.target_dtype, s.fill[0],
                                          plan::nan_limit(s));
     blank_job_.labels = &labels_;
   }
   for (int index = 0; index < s.axis_count; ++index) {
     const SampledAxis& axis = s.axes[index];
-    const auto rows = plan::spline_tail({0, s.filter, axis.boundary, s.tail}, axis.size);
+    const auto rows = plan::spline_tail({0, s.filter.kind, axis.boundary.taps, s.tail}, axis.size);
     if (rows.empty()) continue;
     const std::ptrdiff_t items = rows.size() * sizeof rows[0] / sizeof(double);
     std::byte* const tail = tails_.emplace_back(items * item_size(s.compute)).data();
     cpu::find_conversion(kernels_, DType::float64, s.compute)(bytes(rows.data()), tail, items);
     blank_job_.tails[index] = tail;
   }
-}
-
-void PointPlan::Engine::check_source(PointSource points) const {
-  require(points.coords || !schedule_.has_coords, "the plan's coords are missing");
-  require(points.matrix || schedule_.matrix_rows == 0, "the plan's matrix is missing");
 }
 
 void PointPlan::Engine::check_gradient(const void* coords_gradient) const {
@@ -118,10 +113,10 @@ void PointPlan::Engine::check_gradient(const void* coords_gradient) const {
 
 // Calls task(cursor, number) for each task. `cost` is relative to sampling's.
 template <class Task>
-void PointPlan::Engine::run(std::int64_t tasks, double cost, const void* data, PointSource points,
-                            const void* values, Task task) const {
+void PointPlan::Engine::run(std::int64_t tasks, double cost, const void* source,
+                            const Mapping& mapping, const void* target, Task task) const {
   const auto work = [&](cpu::TaskQueue& queue) {
-    TileCursor cursor(blank_job_, points_, data, points, values);
+    TileCursor cursor(blank_job_, points_, source, mapping, target);
     queue.drain([&](std::int64_t number) { task(cursor, number); });
   };
   cpu::share_tasks(tasks, cost * schedule_.cycles, std::cref(work));
@@ -134,22 +129,22 @@ std::int64_t PointPlan::Engine::carried_parts(std::int64_t wanted) const {
   return std::clamp<std::int64_t>(blank_job_.channels.end / plan::kChannelGroup, 1, wanted);
 }
 
-void PointPlan::Engine::sample(const void* data, PointSource points, void* values, bool wide,
-                               Masks masks) const {
-  check_source(points);
+void PointPlan::Engine::sample(const void* source, const Mapping& mapping, void* target,
+                               bool in_double_double, Masks masks) const {
+  plan::check_mapping(schedule_, mapping);
   plan::check_masks(schedule_.marks, masks);
-  require(!wide || !(schedule_.fills || schedule_.has_alpha || schedule_.marks.any()),
-          "fills, alpha and marks are not for wide sums");
+  require(!in_double_double || !(schedule_.fills || schedule_.has_alpha || schedule_.marks.any()),
+          "fills, alpha and marks are not for double-double sums");
   // A few points on many channels still make enough tasks. Each part weighs its points again.
-  const double cost = wide ? 100 : 1;
+  const double cost = in_double_double ? 100 : 1;
   const std::int64_t threads = cpu::threads_worth(cost * schedule_.cycles);
   // A vote's kernel depends on the width of its part, which must then not depend on the threads.
   const std::int64_t tasks = schedule_.votes ? 16 : threads == 1 ? 1 : 3 * threads;
   const std::int64_t parts = carried_parts(divide_up(tasks, schedule_.tiles));
-  const auto kernel = schedule_.votes ? points_.vote
-                      : wide          ? cpu::sample_in_double_double
-                                      : points_.sample;
-  run(schedule_.tiles * parts, cost, data, points, values,
+  const auto kernel = schedule_.votes    ? points_.vote
+                      : in_double_double ? cpu::sample_in_double_double
+                                         : points_.sample;
+  run(schedule_.tiles * parts, cost, source, mapping, target,
       [&](TileCursor& cursor, std::int64_t task) {
         cursor.job.masks = masks;
         cursor.take_carried_part(task % parts, parts);
@@ -158,33 +153,34 @@ void PointPlan::Engine::sample(const void* data, PointSource points, void* value
 }
 
 // In bytes, if it is packed.
-std::int64_t PointPlan::Engine::data_size() const {
-  std::int64_t size = item_size(schedule_.data_dtype) * schedule_.batches * schedule_.planes *
+std::int64_t PointPlan::Engine::source_size() const {
+  std::int64_t size = item_size(schedule_.source_dtype) * schedule_.batches * schedule_.planes *
                       blank_job_.channels.end;
   for (int axis = 0; axis < schedule_.axis_count; ++axis) size *= schedule_.axes[axis].size;
   return size;
 }
 
-void PointPlan::Engine::clear(void* data) const {
+void PointPlan::Engine::clear(void* source) const {
   constexpr std::int64_t kTaskBytes = 256 << 10;
-  const std::int64_t size = data_size(), tasks = size / kTaskBytes + 1;
+  const std::int64_t size = source_size(), tasks = size / kTaskBytes + 1;
   cpu::share_tasks(tasks, static_cast<double>(size) / 16, [&](cpu::TaskQueue& queue) {
     queue.drain([&](std::int64_t task) {
       const Range part = part_of(size, task, tasks);
-      std::fill(bytes(data) + part.begin, bytes(data) + part.end, std::byte{0});
+      std::fill(bytes(source) + part.begin, bytes(source) + part.end, std::byte{0});
     });
   });
 }
 
-// Each task owns a part of the data, and visits in order the tiles that reach it. With `primal`,
+// Each task owns a part of the source, and visits in order the tiles that reach it. With `primal`,
 // one of each tile's visitors also makes the gradient of its coords.
-void PointPlan::Engine::splat(const void* values, PointSource points, void* data,
+void PointPlan::Engine::splat(const void* target, const Mapping& mapping, void* source,
                               const void* primal, void* coords_gradient) const {
   const plan::PointSchedule& s = schedule_;
-  check_source(points);
+  plan::check_mapping(schedule_, mapping);
   require(s.transposed, "splat needs a plan that is transposed");
-  require((s.data_dtype == DType::float32 || s.data_dtype == DType::float64) && !s.data_swapped,
-          "splat writes float32 or float64 in native byte order");
+  require(
+      (s.source_dtype == DType::float32 || s.source_dtype == DType::float64) && !s.source_swapped,
+      "splat writes float32 or float64 in native byte order");
   if (primal) check_gradient(coords_gradient);
   const double cost = primal ? 5 : 3;
   const std::int64_t threads = cpu::threads_worth(cost * s.cycles);
@@ -202,13 +198,13 @@ void PointPlan::Engine::splat(const void* values, PointSource points, void* data
   const std::int64_t slabs = has_slabs ? std::min(divide_up(wanted, parts), most_slabs) : 1;
 
   // A task that owns one block of memory clears it itself, and so finds it in its cache.
-  const std::int64_t batch_size = data_size() / s.batches;
+  const std::int64_t batch_size = source_size() / s.batches;
   const bool owns_block = parts * slabs == 1 && s.batches > 1 && s.points[0].size == s.batches &&
-                          s.points[0].data_stride == batch_size;
-  if (!owns_block) clear(data);
+                          s.points[0].source_stride == batch_size;
+  if (!owns_block) clear(source);
 
   std::vector<Range> reaches(slabs > 1 ? s.tiles : 0);
-  run(std::ssize(reaches), 1, data, points, values, [&](TileCursor& cursor, std::int64_t tile) {
+  run(std::ssize(reaches), 1, source, mapping, target, [&](TileCursor& cursor, std::int64_t tile) {
     reaches[tile] = points_.reach(cursor.at_tile(tile));
   });
   const auto splat_part = [&](TileCursor& cursor, std::int64_t task) {
@@ -216,7 +212,7 @@ void PointPlan::Engine::splat(const void* values, PointSource points, void* data
     const Range owned = job.owned = part_of(s.axes[0].size, task % slabs, slabs);
     const std::int64_t part = task / slabs % parts;
     cursor.take_carried_part(part, parts);
-    if (owns_block) std::fill_n(bytes(data) + task * batch_size, batch_size, std::byte{0});
+    if (owns_block) std::fill_n(bytes(source) + task * batch_size, batch_size, std::byte{0});
     if (job.wide_sums) job.wide_sums->start(job);
     const Range tiles = part_of(s.tiles, task / slabs / parts, s.batches);
     for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
@@ -233,7 +229,7 @@ void PointPlan::Engine::splat(const void* values, PointSource points, void* data
     if (job.wide_sums) job.wide_sums->finish(job);
   };
   const auto work = [&](cpu::TaskQueue& queue) {
-    TileCursor cursor(blank_job_, points_, data, points, values);
+    TileCursor cursor(blank_job_, points_, source, mapping, target);
     cursor.primal = primal;
     std::optional<cpu::WideSums> wide_sums;
     if (cpu::WideSums::are_needed(s)) cursor.job.wide_sums = &wide_sums.emplace(s);
@@ -242,15 +238,16 @@ void PointPlan::Engine::splat(const void* values, PointSource points, void* data
   cpu::share_tasks(s.batches * parts * slabs, cost * s.cycles, std::cref(work));
 }
 
-void PointPlan::Engine::position_gradient(const void* data, PointSource points, const void* values,
-                                          void* coords_gradient, double* matrix_gradient) const {
-  check_source(points);
+void PointPlan::Engine::position_gradient(const void* source, const Mapping& mapping,
+                                          const void* target, void* coords_gradient,
+                                          double* matrix_gradient) const {
+  plan::check_mapping(schedule_, mapping);
   check_gradient(coords_gradient);
   const std::int64_t runs = std::min(schedule_.tiles, kMaxPartialSums);
   const int entries = matrix_gradient ? schedule_.matrix_rows * (schedule_.axis_count + 1) : 0;
   std::vector<double> partial_sums(runs * entries);
-  run(runs, 2, data, points, values, [&](TileCursor& cursor, std::int64_t number) {
-    cursor.primal = data;
+  run(runs, 2, source, mapping, target, [&](TileCursor& cursor, std::int64_t number) {
+    cursor.primal = source;
     cursor.job.gradient = bytes(coords_gradient);
     cursor.job.wants_sums = entries > 0;
     const Range tiles = part_of(schedule_.tiles, number, runs);
@@ -270,23 +267,23 @@ PointPlan::PointPlan(const PointProblem& problem)
 
 PointPlan::~PointPlan() = default;
 
-void PointPlan::sample(const void* data, PointSource points, void* values, bool wide,
-                       Masks masks) const {
-  engine_->sample(data, points, values, wide, masks);
+void PointPlan::sample(const void* source, const Mapping& mapping, void* target,
+                       bool in_double_double, Masks masks) const {
+  engine_->sample(source, mapping, target, in_double_double, masks);
 }
 
-void PointPlan::splat(const void* values, PointSource points, void* data) const {
-  engine_->splat(values, points, data, nullptr, nullptr);
+void PointPlan::splat(const void* target, const Mapping& mapping, void* source) const {
+  engine_->splat(target, mapping, source, nullptr, nullptr);
 }
 
-void PointPlan::pull_back(const void* data, PointSource points, const void* values,
-                          void* data_gradient, void* coords_gradient) const {
-  engine_->splat(values, points, data_gradient, data, coords_gradient);
+void PointPlan::pull_back(const void* source, const Mapping& mapping, const void* target,
+                          void* source_gradient, void* coords_gradient) const {
+  engine_->splat(target, mapping, source_gradient, source, coords_gradient);
 }
 
-void PointPlan::position_gradient(const void* data, PointSource points, const void* values,
+void PointPlan::position_gradient(const void* source, const Mapping& mapping, const void* target,
                                   void* coords_gradient, double* matrix_gradient) const {
-  engine_->position_gradient(data, points, values, coords_gradient, matrix_gradient);
+  engine_->position_gradient(source, mapping, target, coords_gradient, matrix_gradient);
 }
 
 }  // namespace pyinterp

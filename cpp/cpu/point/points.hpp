@@ -14,22 +14,22 @@ class PointPlan {
   explicit PointPlan(const PointProblem& problem);
   ~PointPlan();
 
-  // With `wide` it computes in DoubleDouble, for integers too large for float64 to keep within one
-  // level.
-  void sample(const void* data, PointSource points, void* values, bool wide = false,
-              Masks masks = {}) const;
+  // DoubleDouble is for integers too large for float64 to keep within one level.
+  void sample(const void* source, const Mapping& mapping, void* target,
+              bool in_double_double = false, Masks masks = {}) const;
 
-  // Overwrites `data`, which is packed float32 or float64 in native byte order.
-  void splat(const void* values, PointSource points, void* data) const;
+  // Overwrites `source`, which is packed float32 or float64 in native byte order.
+  void splat(const void* target, const Mapping& mapping, void* source) const;
 
-  // The gradient of sum(values * sample(data)), for a problem with no derivative. Either output
+  // The gradient of sum(target * sample(source)), for a problem with no derivative. Either output
   // may be null.
-  void position_gradient(const void* data, PointSource points, const void* values,
+  void position_gradient(const void* source, const Mapping& mapping, const void* target,
                          void* coords_gradient, double* matrix_gradient) const;
 
-  // splat() and the coords' position_gradient() in one sweep. The data and its gradient lie alike.
-  void pull_back(const void* data, PointSource points, const void* values, void* data_gradient,
-                 void* coords_gradient) const;
+  // splat() and the coords' position_gradient() in one sweep. The source and its gradient lie
+  // alike.
+  void pull_back(const void* source, const Mapping& mapping, const void* target,
+                 void* source_gradient, void* coords_gradient) const;
 
  private:
   class Engine;

@@ -1,8 +1,10 @@
 // The parts that positions are made from, in float64.
 #pragma once
 
+#include "cpu/point/row_positions.hpp"
 #include "cpu/point/tile.hpp"
 #include "cpu/simd/transpose.hpp"
+#include "plan/point/position_rules.hpp"
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
@@ -54,35 +56,25 @@ struct Precise {
     return of(
         [&](int p) { return first + (lane_numbers<Doubles>() + double(p * kLanes<double>)); });
   }
-
-  PYINTERP_INLINE Precise scaled(double scale, double offset) const {
-    return of([&](int p) {
-      return multiply_add(parts[p], broadcast<Doubles>(scale), broadcast<Doubles>(offset));
-    });
-  }
 };
 
-// A position within `slack` of a sample gets that sample's weights, and the slope of its own side.
-PYINTERP_INLINE Doubles snapped(Doubles fraction, Doubles slack) {
-  return fraction <= slack ? Doubles{} : fraction >= 1 - slack ? Doubles{} + 1 : fraction;
-}
+inline constexpr auto kMultiplyAdd = [](auto a, auto b, auto c)
+                                         PYINTERP_LAMBDA { return multiply_add(a, b, c); };
 
 // Sets coords[i] for the row's points from `begin` to `end`, which are whole vectors of `lanes`.
 // Spare lanes repeat the last point. It may also set earlier points, and a vector past the row.
 void read_coords(const TileJob& job, const TileRow& row, int component, Index begin, Index end,
                  Index lanes, double* coords);
 
-// Whether linear has no slope on the axis's end samples.
-PYINTERP_INLINE bool is_flat_on_ends(const plan::PointSchedule& schedule, const SampledAxis& axis) {
-  return schedule.follows_torch && axis.boundary != Boundary::constant &&
-         axis.boundary != Boundary::wrap;
+// Whether a point far enough outside the axis has only the fill value.
+PYINTERP_INLINE bool drops_far_points(Boundary boundary) {
+  const TapTraits traits = traits_of(boundary.taps);
+  return (traits.has_outside && traits.is_level) || boundary.positions == PositionRule::cut;
 }
 
-// Whether a point far enough outside the axis has only the fill value.
-PYINTERP_INLINE bool drops_far_points(const plan::PointSchedule& schedule,
-                                      const SampledAxis& axis) {
-  return axis.boundary == Boundary::constant || axis.boundary == Boundary::renormalize ||
-         schedule.positions == PositionRule::cut;
+// Whether it matters on which side of an end sample a position lay before it was rounded.
+PYINTERP_INLINE bool changes_at_ends(Boundary boundary) {
+  return boundary.positions != PositionRule::kept || boundary.ties == TieRule::mirrored;
 }
 
 // For whole numbers. The quotient may be off by one.

@@ -1,20 +1,8 @@
 #include "cpu/point/prefetch.hpp"
 
+#include "cpu/point/positions.hpp"
+
 namespace pyinterp::cpu::PYINTERP_ISA {
-namespace {
-
-// Roughly, and of the row's first point.
-double position_of(const TileJob& job, const TileRow& row, const SampledAxis& axis) {
-  const plan::PointSchedule& s = *job.schedule;
-  const double product = s.matrix_rows ? row.origin[axis.component] : 0;
-  if (!s.has_coords) return product;
-  const std::byte* const item =
-      job.coords + row.coords + axis.component * s.coords_component_stride;
-  return product +
-         axis.scale * (s.coords_dtype == DType::float32 ? load<float>(item) : load<double>(item));
-}
-
-}  // namespace
 
 Index prefetch_distance(const TileJob& job) {
   const plan::PointSchedule& s = *job.schedule;
@@ -34,8 +22,10 @@ Index prefetch_distance(const TileJob& job) {
   constexpr Index kLead = 4096;
   const SampledAxis& axis = s.axes[max(s.axis_count - 2, 0)];
   const Index lead = job.row_count + 1 + kLead / max<Index>(max(axis.stride, -axis.stride), 1);
-  const bool retreats =
-      position_of(job, job.rows[job.row_count - 1], axis) < position_of(job, job.rows[0], axis);
+  const auto start_of = [&](int row) PYINTERP_LAMBDA {
+    return position_of_point(job, job.rows[row], axis, 0, kMultiplyAdd);
+  };
+  const bool retreats = start_of(job.row_count - 1) < start_of(0);
   return axis.stride * (retreats ? -lead : lead + s.taps - 1);
 }
 

@@ -1,5 +1,5 @@
 // Bounds a tile's taps on the first sampled axis, along which the threads of a splat share the
-// data.
+// source.
 #pragma once
 
 #include "cpu/point/positions.hpp"
@@ -8,13 +8,7 @@
 
 namespace pyinterp::cpu::PYINTERP_ISA {
 
-// The lowest and highest of some numbers, leaving NaN out.
-struct Bounds {
-  double low = __builtin_inf(), high = -__builtin_inf();
-
-  PYINTERP_INLINE void add(double value) { low = min(value, low), high = max(value, high); }
-};
-
+// NaN is left out.
 template <class Real>
 Bounds coords_bounds(const Tile<Real>& tile, const SampledAxis& axis) {
   const TileJob& job = tile.job;
@@ -27,31 +21,12 @@ Bounds coords_bounds(const Tile<Real>& tile, const SampledAxis& axis) {
       low = min(part, low), high = max(part, high);
     }
   }
-  Bounds bounds;
+  Bounds bounds{__builtin_inf(), -__builtin_inf()};
   for (int l = 0; l < kLanes<double>; ++l) {
     if (low[l] > high[l]) continue;
-    bounds.add(low[l] * axis.scale + axis.offset);
-    bounds.add(high[l] * axis.scale + axis.offset);
-  }
-  return bounds;
-}
-
-// Along a row a product only grows or only falls, unless its divisor passes 0.
-inline Bounds product_bounds(const TileJob& job, int k) {
-  const int divisor = job.schedule->axis_count;
-  const bool is_projective = job.schedule->matrix_rows > divisor;
-  Bounds bounds;
-  for (const TileRow* row = job.rows; row < job.rows + job.row_count; ++row) {
-    double divisors[2];
-    for (int end = 0; end < 2; ++end) {
-      const double index = double(job.first + end * (job.width - 1));
-      divisors[end] =
-          is_projective ? multiply_add(index, job.slopes[divisor], row->origin[divisor]) : 1;
-      const double product = multiply_add(index, job.slopes[k], row->origin[k]) / divisors[end];
-      if (product != product) divisors[end] = 0;
-      bounds.add(product);
-    }
-    if (!(divisors[0] * divisors[1] > 0)) return {-__builtin_inf(), __builtin_inf()};
+    const double first = scale_coord(low[l], axis.scale, axis.offset, kMultiplyAdd);
+    const double last = scale_coord(high[l], axis.scale, axis.offset, kMultiplyAdd);
+    bounds = {min(min(first, last), bounds.low), max(max(first, last), bounds.high)};
   }
   return bounds;
 }
@@ -61,7 +36,9 @@ Range tile_reach(const TileJob& job) {
   const Tile<Real> tile{job};
   const plan::PointSchedule& s = tile.schedule;
   const SampledAxis& axis = s.axes[0];
-  Bounds bounds = s.matrix_rows ? product_bounds(job, axis.component) : Bounds{0, 0};
+  Bounds all[kMaxSampledAxes];
+  Bounds& bounds = all[axis.component] = {-job.shifts[axis.component], -job.shifts[axis.component]};
+  if (s.terms.has_matrix) bounds_of(job.mapping, s.axis_count, job.shape, nullptr, all);
   if (s.has_coords) {
     const Bounds coords = coords_bounds(tile, axis);
     bounds = {bounds.low + coords.low, bounds.high + coords.high};
@@ -75,9 +52,10 @@ Range tile_reach(const TileJob& job) {
   const double margin = s.taps + 1 + (has_cells ? WideSums::kMaxCellWidth : 0);
   double low = bounds.low, high = bounds.high;
   if (!(low <= high)) return {0, axis.size};
-  if (axis.boundary == Boundary::wrap || s.positions == PositionRule::cycled) {
+  const TapTraits traits = traits_of(axis.boundary.taps);
+  if (traits.wraps || traits.is_irregular() || axis.boundary.positions == PositionRule::cycled) {
     if (low < margin || high > size - margin) return {0, axis.size};
-  } else if (boundary_period(axis.boundary, axis.size) > 0) {
+  } else if (traits.mirrors) {
     low = min(low, 2 * (size - 1) - bounds.high), high = max(high, -bounds.low);
   }
   return {static_cast<std::int64_t>(max(min(low, size) - margin, 0.0)),

@@ -3,6 +3,7 @@
 #include "cpu/point/items.hpp"
 #include "cpu/point/marks.hpp"
 #include "cpu/point/outside.hpp"
+#include "cpu/point/positions.hpp"
 #include "cpu/point/prefetch.hpp"
 #include "cpu/point/select.hpp"
 #include "cpu/point/tile_kernels.hpp"
@@ -16,10 +17,10 @@ template <class Real>
 Vector<Real> contract_present(const Tile<Real>& tile, const Outside<Real>& outside, int v,
                               Index channel) {
   using V = Vector<Real>;
-  const V *const weights = tile.weights_of(tile.axes - 1, v), *values = tile.tap_values;
+  const V *const weights = tile.weights_of(tile.axes - 1, v), *tap = tile.tap_values;
   PresentSums<V> sums;
   for (int r = 0; r < tile.tap_rows; ++r) {
-    for (int t = 0; t < tile.taps; ++t) sums.add(tile.row_weights[r] * weights[t], *values++);
+    for (int t = 0; t < tile.taps; ++t) sums.add(tile.row_weights[r] * weights[t], *tap++);
   }
   if (tile.flags[v] & kHasOutside) outside.add_to(sums, tile.inside[v], tile.outside[v], channel);
   return outside.rescaled(sums);
@@ -28,10 +29,10 @@ Vector<Real> contract_present(const Tile<Real>& tile, const Outside<Real>& outsi
 // One channel of a vector whose taps are found, tap by tap.
 template <class Real>
 Vector<Real> sum_gathered(const Tile<Real>& tile, Outside<Real> outside, int v,
-                          const std::byte* data, Index channel, bool adds) {
+                          const std::byte* source, Index channel, bool adds) {
   using V = Vector<Real>;
-  gather_taps(tile, data);
-  if (tile.schedule.marks.marks_source()) mark_missing_taps(tile, data);
+  gather_taps(tile, source);
+  if (tile.schedule.marks.marks_source()) mark_missing_taps(tile, source);
   const auto sum = [&]() PYINTERP_LAMBDA {
     if (tile.schedule.omits_nan) return contract_present(tile, outside, v, channel);
     const V inside = contract(tile.tap_values, tile.row_weights, tile.tap_rows,
@@ -55,7 +56,7 @@ Vector<Real> sum_gathered(const Tile<Real>& tile, Outside<Real> outside, int v,
 // Works a vector out again tap by tap, or adds what lies outside, as far as it needs either.
 template <class Real>
 void amend_vector(const Tile<Real>& tile, const Outside<Real>& outside, int v,
-                  const std::byte* data, Index channel, Index count, std::byte* results,
+                  const std::byte* source, Index channel, Index count, std::byte* results,
                   Index stride) {
   using V = Vector<Real>;
   const int flags = tile.flags[v];
@@ -69,7 +70,7 @@ void amend_vector(const Tile<Real>& tile, const Outside<Real>& outside, int v,
     if (adds || !reads) store(results + c * stride, result);
     redoes = reads && (lane_bits(is_far_from_overflow<Real>(result)) != tile.all_lanes ||
                        (tile.schedule.marks.marks_source() &&
-                        may_read_marked(tile, v, data + c * tile.channels.data_stride)));
+                        may_read_marked(tile, v, source + c * tile.channels.source_stride)));
   }
   if (!redoes) return;
   tile.find_tap_offsets(tile.stencil(), v);
@@ -78,7 +79,8 @@ void amend_vector(const Tile<Real>& tile, const Outside<Real>& outside, int v,
       tile.row_weights);
   for (Index c = 0; c < count; ++c) {
     store(results + c * stride,
-          sum_gathered(tile, outside, v, data + c * tile.channels.data_stride, channel + c, adds));
+          sum_gathered(tile, outside, v, source + c * tile.channels.source_stride, channel + c,
+                       adds));
   }
 }
 
@@ -91,37 +93,37 @@ void sample_across_points(Tile<Real>& tile) {
   const Outside<Real> outside(tile);
   const Marks& marks = tile.schedule.marks;
   const int amended = kIrregular | kHasNan | (tile.has_fill() ? kHasOutside : 0);
-  tile.for_each_group(
-      tile.kGroup, [&](const std::byte* data, std::byte* values, Index channel, Index count) {
-        if constexpr (kPicksBytes && kSame<Real, float>) {
-          if (!(tile.any_flags & amended) && !marks.any() && has_byte_image(tile))
-            return (count == 3 ? sample_byte_pixels<3> : sample_byte_pixels<4>)(tile, data, values);
-        }
-        const auto results = marks.has_blank ? Results<Real>::in(tile, tile.items)
-                                             : Results<Real>::nearest_to(tile, values);
-        const bool is_finite =
-            access == plan::TapAccess::pairs     ? sample_pairs(tile, data, count, results)
-            : access == plan::TapAccess::columns ? sample_columns(tile, data, count, results)
-                                                 : false;
-        const bool is_sure = is_finite && !marks.marks_source();
-        for (int r = 0, v = 0; (!is_sure || (tile.any_flags & amended)) && r < tile.job.row_count;
-             ++r) {
-          for (int column = 0; column < tile.per_row; ++column, ++v) {
-            if (is_sure && !(tile.flags[v] & amended)) continue;
-            amend_vector(tile, outside, v, data, channel, count,
-                         results.row(tile, r) + column * kVectorBytes, results.channel_stride);
-          }
-        }
-        if (marks.has_blank) mark_missing_results(tile, values, count);
-        if (!results.in_place) write_items(tile, values, count);
-      });
+  tile.for_each_group(tile.kGroup, [&](const std::byte* source, std::byte* target, Index channel,
+                                       Index count) {
+    if constexpr (kPicksBytes && kSame<Real, float>) {
+      if (!(tile.any_flags & amended) && !marks.any() && has_byte_image(tile))
+        return (count == 3 ? sample_byte_pixels<3> : sample_byte_pixels<4>)(tile, source, target);
+    }
+    const auto results = marks.has_blank ? Results<Real>::in(tile, tile.items)
+                                         : Results<Real>::nearest_to(tile, target);
+    const bool is_finite =
+        access == plan::TapAccess::pairs     ? sample_pairs(tile, source, count, results)
+        : access == plan::TapAccess::columns ? sample_columns(tile, source, count, results)
+                                             : false;
+    const bool is_sure = is_finite && !marks.marks_source();
+    for (int r = 0, v = 0; (!is_sure || (tile.any_flags & amended)) && r < tile.job.row_count;
+         ++r) {
+      for (int column = 0; column < tile.per_row; ++column, ++v) {
+        if (is_sure && !(tile.flags[v] & amended)) continue;
+        amend_vector(tile, outside, v, source, channel, count,
+                     results.row(tile, r) + column * kVectorBytes, results.channel_stride);
+      }
+    }
+    if (marks.has_blank) mark_missing_results(tile, target, count);
+    if (!results.in_place) write_items(tile, target, count);
+  });
 }
 
 // A vector of channels of the point in lane `l`, whose taps are found: without NaN if that is
 // omitted, and without overflow. `first` is its plain sum.
 template <class Codec, class Real>
 [[gnu::noinline]] Vector<Real> amend_channels(const Tile<Real>& tile, Outside<Real> outside, int v,
-                                              int l, const std::byte* data, Vector<Real> first) {
+                                              int l, const std::byte* source, Vector<Real> first) {
   using V = Vector<Real>;
   const bool omits = tile.schedule.omits_nan, has_outside = tile.flags[v] & kHasOutside;
   const auto sum = [&](Real scale) PYINTERP_LAMBDA {
@@ -131,7 +133,7 @@ template <class Codec, class Real>
     for (int t = 0; t < tile.all_taps; ++t) {
       if (tile.tap_weights[t][l] == 0) continue;
       const V weight = broadcast<V>(tile.tap_weights[t][l]);
-      const V items = Codec::read(data + tile.tap_offsets[t][l]) * scale;
+      const V items = Codec::read(source + tile.tap_offsets[t][l]) * scale;
       omits ? sums.add(weight, items) : void(plain = multiply_add(weight, items, plain));
     }
     if (!omits) return plain;
@@ -158,14 +160,14 @@ void sample_across_channels(const Tile<typename Codec::Real>& tile, S stencil) {
   tile.for_each_vector([&](const TileRow& row, int column, int v) {
     tile.find_tap_offsets(stencil, v);
     tile.find_tap_weights(stencil, v);
-    tile.for_each_group(tile.channels.size, [&](const std::byte* data, std::byte* values, Index,
+    tile.for_each_group(tile.channels.size, [&](const std::byte* source, std::byte* target, Index,
                                                 Index count) PYINTERP_LAMBDA {
       for (int l = 0; l < tile.points_in(column); ++l) {
         const V addend = tile.flags[v] & kHasOutside
                              ? outside.addend_of_channels(tile.inside[v][l], tile.outside[v][l])
                              : V{};
         std::byte* const point =
-            values + row.values + (column * tile.lanes + l) * tile.along.values_stride;
+            target + row.target + (column * tile.lanes + l) * tile.along.target_stride;
         write_row<Written>(
             point, 0, count, [&]<int Count>(Index i, V(&sums)[Count]) PYINTERP_LAMBDA {
               PYINTERP_UNROLL
@@ -173,7 +175,7 @@ void sample_across_channels(const Tile<typename Codec::Real>& tile, S stencil) {
               for (int t = 0; t < taps; ++t) {
                 const int at = t * kLanes<Real> + l;
                 if (weights[at] == 0) continue;
-                const std::byte* const tap = data + offsets[at] + i * Codec::item;
+                const std::byte* const tap = source + offsets[at] + i * Codec::item;
                 PYINTERP_UNROLL
                 for (int k = 0; k < Count; ++k) {
                   const V items = Codec::read(tap + k * Codec::lanes * Codec::item);
@@ -189,7 +191,7 @@ void sample_across_channels(const Tile<typename Codec::Real>& tile, S stencil) {
               PYINTERP_UNROLL
               for (int k = 0; k < Count; ++k) {
                 sums[k] = amend_channels<Codec>(
-                    tile, outside, v, l, data + (i + k * Codec::lanes) * Codec::item, sums[k]);
+                    tile, outside, v, l, source + (i + k * Codec::lanes) * Codec::item, sums[k]);
                 if (rounds_away) sums[k] = round_away(sums[k]);
               }
             });
@@ -198,23 +200,25 @@ void sample_across_channels(const Tile<typename Codec::Real>& tile, S stencil) {
   });
 }
 
-// Whether an affine matrix puts the whole tile beyond one end of a constant boundary.
-inline bool misses_data(const TileJob& job) {
-  const plan::PointSchedule& schedule = *job.schedule;
-  if (schedule.has_coords || schedule.matrix_rows != schedule.axis_count) return false;
-  for (int index = 0; index < schedule.axis_count; ++index) {
-    const SampledAxis& axis = schedule.axes[index];
-    const double slope = job.slopes[axis.component], margin = schedule.taps + schedule.tail;
-    const double first = slope * double(job.first),
-                 last = slope * double(job.first + job.width - 1);
-    bool before = axis.boundary == Boundary::constant || schedule.positions == PositionRule::cut;
-    bool after = before;
-    for (int r = 0; r < job.row_count && (before || after); ++r) {
-      const double origin = job.rows[r].origin[axis.component];
-      before &= origin + max(first, last) < -margin;
-      after &= origin + min(first, last) > double(axis.size) + margin;
-    }
-    if (before || after) return true;
+// Whether an affine matrix puts the whole tile beyond one end, where there is only the fill value.
+inline bool misses_source(const TileJob& job) {
+  const plan::PointSchedule& s = *job.schedule;
+  if (s.has_coords || s.terms.is_projective) return false;
+  const double margin = s.taps + s.tail;
+  for (int index = 0; index < s.axis_count; ++index) {
+    const SampledAxis& axis = s.axes[index];
+    const auto is_beyond = [&](Bounds bounds) PYINTERP_LAMBDA {
+      return bounds.high < -margin || bounds.low > double(axis.size) + margin;
+    };
+    // One point settles most tiles.
+    const double first = position_of_point(job, job.rows[0], axis, 0, kMultiplyAdd);
+    if (!is_beyond({first, first})) continue;
+    if (!traits_of(axis.boundary.taps).is_all_fill() &&
+        axis.boundary.positions != PositionRule::cut)
+      continue;
+    Bounds bounds[kMaxSampledAxes];
+    bounds_of(job.mapping, s.axis_count, job.shape, nullptr, bounds);
+    if (is_beyond(bounds[axis.component])) return true;
   }
   return false;
 }
@@ -223,13 +227,13 @@ inline bool misses_data(const TileJob& job) {
 template <class Real>
 bool clear_tile(const Tile<Real>& tile) {
   const TileJob& job = tile.job;
-  const Index item = item_size(tile.schedule.values_dtype), stride = tile.along.values_stride;
+  const Index item = item_size(tile.schedule.target_dtype), stride = tile.along.target_stride;
   const bool has_pixels =
-      tile.channels.values_stride == item && stride == job.channels.size() * item;
+      tile.channels.target_stride == item && stride == job.channels.size() * item;
   if (tile.has_fill() || tile.schedule.marks.any() || !(has_pixels || stride == item)) return false;
-  tile.for_each_group(stride / item, [&](const std::byte*, std::byte* values, Index, Index) {
+  tile.for_each_group(stride / item, [&](const std::byte*, std::byte* target, Index, Index) {
     for (int r = 0; r < job.row_count; ++r)
-      __builtin_memset(values + job.rows[r].values, 0, job.width * stride);
+      __builtin_memset(target + job.rows[r].target, 0, job.width * stride);
   });
   return true;
 }
@@ -237,17 +241,17 @@ bool clear_tile(const Tile<Real>& tile) {
 template <class Real>
 void sample_tile(const TileJob& job) {
   Tile<Real> tile{job};
-  if (misses_data(job) && clear_tile(tile)) return;
+  if (misses_source(job) && clear_tile(tile)) return;
   weigh_tile(tile);
   tile.ahead = prefetch_distance(job);
   if (tile.schedule.copies) return select_points(tile);
   if (tile.schedule.alpha_channels) return sample_with_alpha(tile);
   if (tile.schedule.access != plan::TapAccess::channels) return sample_across_points(tile);
   if constexpr (kSame<Real, float>) {
-    if (job.write_values) {
-      return with_codec(tile.schedule.values_dtype, [&]<class Codec>(Codec) {
-        job.read_data ? sample_across_channels<Codec, Codec>(tile, tile.stencil())
-                      : sample_across_channels<Plain<float>, Codec>(tile, tile.stencil());
+    if (job.write_target) {
+      return with_codec(tile.schedule.target_dtype, [&]<class Codec>(Codec) {
+        job.read_source ? sample_across_channels<Codec, Codec>(tile, tile.stencil())
+                        : sample_across_channels<Plain<float>, Codec>(tile, tile.stencil());
       });
     }
   }

@@ -12,16 +12,17 @@ PYINTERP_INLINE const std::byte* stand_in(const Tile<Real>& tile, bool is_outsid
 }
 
 template <class Real>
-void select_pixels(const Tile<Real>& tile, const std::byte* data, std::byte* values, Index count) {
-  const DType dtype = tile.schedule.data_dtype;
+void select_pixels(const Tile<Real>& tile, const std::byte* source, std::byte* target,
+                   Index count) {
+  const DType dtype = tile.schedule.source_dtype;
   const Index item = item_size(dtype);
   tile.for_each_vector([&](const TileRow& row, int column, int v) {
     for (int l = 0; l < tile.points_in(column); ++l) {
       std::byte* const point =
-          values + row.values + (column * tile.lanes + l) * tile.along.values_stride;
+          target + row.target + (column * tile.lanes + l) * tile.along.target_stride;
       const Real inside = tile.flags[v] & kHasOutside ? tile.inside[v][l] : 1;
       if (inside == 1) {
-        __builtin_memcpy(point, data + tile.windows[v][l], count * item);
+        __builtin_memcpy(point, source + tile.windows[v][l], count * item);
         continue;
       }
       for (Index parity = 0; parity < 2; ++parity) {
@@ -32,10 +33,10 @@ void select_pixels(const Tile<Real>& tile, const std::byte* data, std::byte* val
   });
 }
 
-// Copies `Size` bytes for each point, to contiguous rows: in `values`, or in tile.raw if that is
+// Copies `Size` bytes for each point, to contiguous rows: in `target`, or in tile.raw if that is
 // null. The bytes are `count` channels, from `channel` on.
 template <int Size, class Real>
-void copy_points(const Tile<Real>& tile, const std::byte* data, std::byte* values, Index channel,
+void copy_points(const Tile<Real>& tile, const std::byte* source, std::byte* target, Index channel,
                  Index count) {
   constexpr int kPoints = kLanes<Real>;
   const TileJob& job = tile.job;
@@ -47,48 +48,49 @@ void copy_points(const Tile<Real>& tile, const std::byte* data, std::byte* value
   for (Index c = 0, item = Size / count; (tile.any_flags & kHasOutside) && c < count; ++c) {
     for (int k = 0; k < 2; ++k)
       __builtin_memcpy(stand_ins[k] + c * item, stand_in(tile, k == 0, channel + c), item);
-    // The caller swaps everything that was copied from swapped data.
-    for (int k = 0; tile.schedule.data_swapped && k < 2; ++k)
-      swap_items(stand_ins[k], 1, tile.schedule.data_dtype);
+    // The caller swaps everything that was copied from a swapped source.
+    for (int k = 0; tile.schedule.source_swapped && k < 2; ++k)
+      swap_items(stand_ins[k], 1, tile.schedule.source_dtype);
   }
   for (int l = 0; (tile.any_flags & kAllOutside) && l < kPoints; ++l)
     __builtin_memcpy(fills + l * Size, stand_ins[0], Size);
-  const Index ahead = tile.ahead, next = job.next_values, per_row = tile.per_row;
+  const Index ahead = tile.ahead, next = job.next_target, per_row = tile.per_row;
   const Index partial_bytes = job.width % kPoints * Size;
   const std::uint8_t* const flags = tile.flags;
   const auto* const windows = tile.windows;
   for (Index r = 0, v = 0; r < job.row_count; ++r) {
-    std::byte* target = values ? values + job.rows[r].values : tile.raw + v * kPoints * Size;
-    const Index end = v + per_row, partial = values && partial_bytes ? end - 1 : end;
-    for (; v != end; ++v, target += kPoints * Size) {
+    std::byte* next_point = target ? target + job.rows[r].target : tile.raw + v * kPoints * Size;
+    const Index end = v + per_row, partial = target && partial_bytes ? end - 1 : end;
+    for (; v != end; ++v, next_point += kPoints * Size) {
       if (v == partial) [[unlikely]]
-        target = tile.raw;
+        next_point = tile.raw;
       const int flag = flags[v];
       if ((flag & (kAllOutside | kHasNan)) == kAllOutside) [[unlikely]] {
-        __builtin_memcpy(target, fills, sizeof fills);
+        __builtin_memcpy(next_point, fills, sizeof fills);
         continue;
       }
       const LaneOffsets<Real> offsets(windows + v);
-      __builtin_prefetch(data + ahead + offsets[0], 0, 2);
-      __builtin_prefetch(target + next, 1, 2);
+      __builtin_prefetch(source + ahead + offsets[0], 0, 2);
+      __builtin_prefetch(next_point + next, 1, 2);
       if (kMoved == Size || !lane_bits(windows[v] >= first_unsafe)) [[likely]] {
         PYINTERP_UNROLL
         for (int l = 0; l < kPoints; ++l)
-          __builtin_memcpy(target + l * Size, data + offsets[l], l + 1 < kPoints ? kMoved : Size);
+          __builtin_memcpy(next_point + l * Size, source + offsets[l],
+                           l + 1 < kPoints ? kMoved : Size);
       } else {
 #pragma GCC unroll 1
         for (int l = 0; l < kPoints; ++l)
-          __builtin_memcpy(target + l * Size, data + windows[v][l], Size);
+          __builtin_memcpy(next_point + l * Size, source + windows[v][l], Size);
       }
       if (!(flag & kHasOutside)) [[likely]]
         continue;
       for (int lanes = lane_bits(tile.inside[v] != 1); lanes; lanes &= lanes - 1) {
         const int l = __builtin_ctz(lanes);
-        __builtin_memcpy(target + l * Size, stand_ins[tile.inside[v][l] != 0], Size);
+        __builtin_memcpy(next_point + l * Size, stand_ins[tile.inside[v][l] != 0], Size);
       }
     }
     if (partial != end)
-      __builtin_memcpy(values + job.rows[r].values + (per_row - 1) * kPoints * Size, tile.raw,
+      __builtin_memcpy(target + job.rows[r].target + (per_row - 1) * kPoints * Size, tile.raw,
                        partial_bytes);
   }
 }
@@ -110,24 +112,24 @@ PYINTERP_INLINE auto point_copier(Index size) {
 template <class Real>
 void select_points(const Tile<Real>& tile) {
   const plan::PointSchedule& s = tile.schedule;
-  const Index item = item_size(s.data_dtype), channels = tile.channels.size;
-  const bool is_native = !s.data_swapped && !s.values_swapped;
+  const Index item = item_size(s.source_dtype), channels = tile.channels.size;
+  const bool is_native = !s.source_swapped && !s.target_swapped;
   const bool has_pixels =
-      is_native && channels <= tile.kGroup && tile.channels.data_stride == item &&
-      tile.channels.values_stride == item && tile.along.values_stride == channels * item;
+      is_native && channels <= tile.kGroup && tile.channels.source_stride == item &&
+      tile.channels.target_stride == item && tile.along.target_stride == channels * item;
   const auto copy_pixels = has_pixels ? point_copier<Real>(channels * item) : nullptr;
   const bool is_wide = s.access == plan::TapAccess::channels;
   tile.for_each_group(is_wide || copy_pixels ? channels : 1,
-                      [&](const std::byte* data, std::byte* values, Index channel, Index count) {
-                        if (is_wide) return select_pixels(tile, data, values, count);
-                        if (copy_pixels) return copy_pixels(tile, data, values, 0, count);
-                        const bool is_contiguous = is_native && tile.along.values_stride == item;
-                        point_copier<Real>(item)(tile, data, is_contiguous ? values : nullptr,
+                      [&](const std::byte* source, std::byte* target, Index channel, Index count) {
+                        if (is_wide) return select_pixels(tile, source, target, count);
+                        if (copy_pixels) return copy_pixels(tile, source, target, 0, count);
+                        const bool is_contiguous = is_native && tile.along.target_stride == item;
+                        point_copier<Real>(item)(tile, source, is_contiguous ? target : nullptr,
                                                  channel, 1);
                         if (is_contiguous) return;
-                        if (s.data_swapped)
-                          swap_items(tile.raw, tile.vectors * tile.lanes, s.data_dtype);
-                        write_raw(tile, tile.raw, values);
+                        if (s.source_swapped)
+                          swap_items(tile.raw, tile.vectors * tile.lanes, s.source_dtype);
+                        write_raw(tile, tile.raw, target);
                       });
 }
 

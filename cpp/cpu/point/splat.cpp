@@ -1,5 +1,5 @@
 // The transpose of sampling a tile. An item receives its addends in an order that depends on the
-// points alone, so the result has the same bits however the data is shared among threads.
+// points alone, so the result has the same bits however the source is shared among threads.
 #include "cpu/point/draws.hpp"
 #include "cpu/point/items.hpp"
 #include "cpu/point/positions.hpp"
@@ -51,7 +51,7 @@ void keep_owned_taps(Tile<Real>& tile) {
 
 // Adds the `count` channels in tile.items for one vector, tap by tap.
 template <class Real, class Data>
-void splat_taps(const Tile<Real>& tile, int v, std::byte* data, Index count) {
+void splat_taps(const Tile<Real>& tile, int v, std::byte* source, Index count) {
   tile.find_tap_offsets(tile.stencil(), v);
   tile.find_tap_weights(tile.stencil(), v);
   for (int t = 0; t < tile.all_taps; ++t) {
@@ -59,8 +59,8 @@ void splat_taps(const Tile<Real>& tile, int v, std::byte* data, Index count) {
     const int lanes = lane_bits(weights != 0);
     if (lanes == 0) continue;
     const LaneOffsets<Real> offsets(tile.tap_offsets + t);
-    std::byte* plane = data;
-    for (Index c = 0; c < count; ++c, plane += tile.channels.data_stride) {
+    std::byte* plane = source;
+    for (Index c = 0; c < count; ++c, plane += tile.channels.source_stride) {
       Real addends[kLanes<Real>];
       store(addends, weights * tile.items[c * tile.vectors + v]);
       const Real* const addend = opaque(+addends);
@@ -76,23 +76,24 @@ void splat_taps(const Tile<Real>& tile, int v, std::byte* data, Index count) {
 
 template <class Real>
 void splat_across_points(Tile<Real>& tile, unsigned filling) {
-  const auto by_taps = tile.schedule.data_dtype == tile.schedule.compute ? splat_taps<Real, Real>
-                                                                         : splat_taps<Real, float>;
+  const auto by_taps = tile.schedule.source_dtype == tile.schedule.compute
+                           ? splat_taps<Real, Real>
+                           : splat_taps<Real, float>;
   RunSplat<Real> runs(tile);
   Index done = 0;
   tile.for_each_group(
-      tile.kGroup, [&](std::byte* data, const std::byte* values, Index, Index count) {
-        read_items(tile, values, count);
+      tile.kGroup, [&](std::byte* source, const std::byte* target, Index, Index count) {
+        read_items(tile, target, count);
         const bool by_runs = runs.take_items(count);
         for (int first = 0, stretch = 0; first < tile.vectors;
              first += kStretchVectors<Real>, ++stretch) {
           const int end = min(first + kStretchVectors<Real>, tile.vectors);
-          if (by_runs) runs.add(data, count, {first, end});
+          if (by_runs) runs.add(source, count, {first, end});
           for (int v = first; (!by_runs || (tile.any_flags & kIrregular)) && v < end; ++v) {
             if (!(tile.flags[v] & kAllOutside) && (!by_runs || (tile.flags[v] & kIrregular)))
-              by_taps(tile, v, data, count);
+              by_taps(tile, v, source, count);
           }
-          if (filling >> stretch & 1) tile.job.wide_sums->spill(stretch, data, done, count);
+          if (filling >> stretch & 1) tile.job.wide_sums->spill(stretch, source, done, count);
         }
         done += count;
       });
@@ -111,15 +112,15 @@ void splat_across_channels(const Tile<Real>& tile, unsigned filling) {
         (filling >> stretch & 1) && ((v + 1) % kStretchVectors<Real> == 0 || v + 1 == tile.vectors);
     Index done = 0;
     tile.for_each_group(
-        tile.channels.size, [&](std::byte* data, const std::byte* values, Index, Index count) {
+        tile.channels.size, [&](std::byte* source, const std::byte* target, Index, Index count) {
           const Index bytes = count * sizeof(Real);
           for (int l = 0; l < tile.points_in(column); ++l) {
             const std::byte* const point =
-                values + row.values + (column * tile.lanes + l) * tile.along.values_stride;
+                target + row.target + (column * tile.lanes + l) * tile.along.target_stride;
             for (int t = 0; t < tile.all_taps; ++t) {
               const Real weight = tile.tap_weights[t][l];
               if (weight == 0) continue;
-              std::byte* const tap = data + tile.tap_offsets[t][l];
+              std::byte* const tap = source + tile.tap_offsets[t][l];
               const auto sum = [&](Index at) PYINTERP_LAMBDA {
                 return multiply_add(broadcast<V>(weight), load<V>(point + at), load<V>(tap + at));
               };
@@ -130,7 +131,7 @@ void splat_across_channels(const Tile<Real>& tile, unsigned filling) {
               store(tap + bytes - kVectorBytes, last);
             }
           }
-          if (spills) tile.job.wide_sums->spill(stretch, data, done, count);
+          if (spills) tile.job.wide_sums->spill(stretch, source, done, count);
           done += count;
         });
   });

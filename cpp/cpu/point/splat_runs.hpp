@@ -15,10 +15,11 @@ class RunSplat {
     const plan::PointSchedule& s = tile.schedule;
     const Index stride = s.axes[tile.axes - 1].stride, channels = tile.channels.size;
     // Threads share the first axis, so a run must not lie along it.
-    if (s.access == plan::TapAccess::gathered || s.data_dtype != s.compute || tile.axes < 2) return;
+    if (s.access == plan::TapAccess::gathered || s.source_dtype != s.compute || tile.axes < 2)
+      return;
     if (stride == kItem) {
       depth_ = 1;
-    } else if (channels <= tile.kGroup && tile.channels.data_stride == kItem &&
+    } else if (channels <= tile.kGroup && tile.channels.source_stride == kItem &&
                stride == channels * kItem) {
       depth_ = static_cast<int>(channels);
     } else {
@@ -42,8 +43,8 @@ class RunSplat {
     if (depth_ == 1) find_patterns();
   }
 
-  // Takes the `count` channels in tile.items. Returns false if they cannot be added here: the data
-  // has no runs, or a zero weight could turn a value into NaN.
+  // Takes the `count` channels in tile.items. Returns false if they cannot be added here: the
+  // source has no runs, or a zero weight could turn a value into NaN.
   bool take_items(Index count) const {
     if (depth_ == 0 || !are_items_tame(count)) return false;
     if (depth_ > 1) find_patterns();
@@ -51,19 +52,19 @@ class RunSplat {
   }
 
   // Adds them for some vectors, but for those flagged kUnread.
-  void add(std::byte* data, Index count, Range vectors) const {
+  void add(std::byte* source, Index count, Range vectors) const {
     const auto kernel = choose_kernel();
     const std::uint8_t* const flags = tile_.flags;
-    for (Index c = 0; c < count; c += depth_, data += tile_.channels.data_stride) {
+    for (Index c = 0; c < count; c += depth_, source += tile_.channels.source_stride) {
       const auto* const values = reinterpret_cast<const Real*>(tile_.items + c * tile_.vectors);
       for (Index first = vectors.begin, end = first; first < vectors.end; first = ++end) {
         for (; end < vectors.end && !(flags[end] & kUnread); ++end) {
-          const std::byte* const later = data + tile_.ahead + tile_.windows[end][0];
+          const std::byte* const later = source + tile_.ahead + tile_.windows[end][0];
           __builtin_prefetch(later, 1, 2);
           if (tile_.axes > 2)
             __builtin_prefetch(later + tile_.row_shifts[tile_.tap_rows - 1], 1, 2);
         }
-        if (end > first) (this->*kernel)(data, values, first * kLanes<Real>, end * kLanes<Real>);
+        if (end > first) (this->*kernel)(source, values, first * kLanes<Real>, end * kLanes<Real>);
       }
     }
   }
@@ -132,10 +133,10 @@ class RunSplat {
 
   // With `Checks`, rows of no weight are left alone, since another thread may own them.
   template <int Squares, bool Checks>
-  void add_squares(std::byte* data, const Real* values, Index first, Index end) const {
+  void add_squares(std::byte* source, const Real* values, Index first, Index end) const {
     constexpr int kSweeps = 4;
     std::byte* rows[2 * Squares];
-    for (int r = 0; r < 2 * Squares; ++r) rows[r] = opaque(data + tile_.row_shifts[r]);
+    for (int r = 0; r < 2 * Squares; ++r) rows[r] = opaque(source + tile_.row_shifts[r]);
     const auto add_point = [&](std::size_t at, Real item, const Part* patterns) PYINTERP_LAMBDA {
       const Part value = broadcast<Part>(item);
       Halves sums[Squares];
@@ -167,7 +168,7 @@ class RunSplat {
 
   // `Rows` rows of `Size` bytes, or if those are 0, any number of any length.
   template <int Rows, int Size>
-  void add_runs(std::byte* data, const Real* values, Index first, Index end) const {
+  void add_runs(std::byte* source, const Real* values, Index first, Index end) const {
     const int rows = Rows ? Rows : tile_.tap_rows, sweeps = 2 * tile_.taps;
     const int size = Size ? Size : run_size(), whole_pieces = size / kPieceBytes;
     const int pieces = (size + kPieceBytes - 1) / kPieceBytes;
@@ -182,7 +183,7 @@ class RunSplat {
       for (std::size_t i = first + sweep; i < std::size_t(end); i += sweeps) {
         const Real* const weights = all_weights + (i - i % kLanes<Real>)*rows + i % kLanes<Real>;
         const Part value = is_planar ? broadcast<Part>(values[i]) : Part{} + 1;
-        std::byte* run = data + windows[i];
+        std::byte* run = source + windows[i];
         for (int piece = 0; piece < pieces; ++piece, run += kPieceBytes) {
           const Part pattern = patterns[i * pieces + piece] * value;
           for (int r = 0; r < rows; ++r) {

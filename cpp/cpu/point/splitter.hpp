@@ -76,7 +76,7 @@ class Splitter<double> {
   template <bool>
   PYINTERP_INLINE Code split(const Precise<double>& position, Doubles& fraction) const {
     const Doubles whole = round_down(position.parts[0]);
-    fraction = snapped(position.parts[0] - whole, slack_);
+    fraction = plan::snap_to_samples(position.parts[0] - whole, slack_);
     return whole;
   }
   PYINTERP_INLINE static Doubles whole(Code code) { return code; }

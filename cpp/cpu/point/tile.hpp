@@ -50,6 +50,7 @@ struct Tile {
   const CarriedDim channels = schedule.carried[schedule.carried_count - 1];
   const PointDim along = schedule.points[schedule.point_dim_count - 1];
   const int axes = schedule.axis_count, taps = schedule.taps, tap_rows = schedule.tap_rows;
+  const bool is_linear = schedule.filter.kind == FilterKind::linear;
   const int all_taps = taps * tap_rows;
   const int per_row = (job.width + lanes - 1) / lanes;
   const int vectors = per_row * job.row_count;
@@ -67,7 +68,7 @@ struct Tile {
   V* const weights = take<V>(vectors * axes * taps);  // [vector][axis][tap]
   V* slopes = nullptr;                                // their derivatives, if wanted
   Offsets* const windows = take<Offsets>(vectors);    // of the first tap, from schedule.lowest
-  V* const inside = take<V>(vectors);                 // the weight on the data; NaN for a NaN point
+  V* const inside = take<V>(vectors);   // the weight on the source; NaN for a NaN point
   V* const outside = take<V>(vectors);  // the weight on the fill value, free of cancellation
   V* outside_slopes = nullptr;  // [axis][vector], if wanted: the summed slopes of the taps outside
   const Index coords_pitch = (per_row + 1) * lanes;
@@ -138,24 +139,24 @@ struct Tile {
     }
   }
 
-  // Calls visit(data, values, channel, count) for runs of at most `most` of the job's channels.
-  // `data` is what `windows` and `tap_offsets` count from.
+  // Calls visit(source, target, channel, count) for runs of at most `most` of the job's channels.
+  // `source` is what `windows` and `tap_offsets` count from.
   template <class Visit>
   PYINTERP_INLINE void for_each_group(Index most, Visit visit) const {
-    for_each_group_of(job.data, job.planes, job.channels, most, visit);
+    for_each_group_of(job.source, job.planes, job.channels, most, visit);
   }
   template <class Visit>
   PYINTERP_INLINE void for_each_group_of(std::byte* array, Range planes, Range range, Index most,
                                          Visit visit) const {
     for (Index plane = planes.begin; plane < planes.end; ++plane) {
       const plan::PlaneOffsets offsets = plan::plane_offsets(schedule, plane);
-      std::byte* const data = array + schedule.lowest + offsets.data;
-      std::byte* const values = job.values + offsets.values;
+      std::byte* const source = array + schedule.lowest + offsets.source;
+      std::byte* const target = job.target + offsets.target;
       plane_start = plane * channels.size;
       for (Index c = range.begin; c < range.end; c += most) {
         if (job.is_long) [[unlikely]]
           stop_if_interrupted();
-        visit(data + c * channels.data_stride, values + c * channels.values_stride, c,
+        visit(source + c * channels.source_stride, target + c * channels.target_stride, c,
               min<Index>(most, range.end - c));
       }
     }

@@ -24,15 +24,22 @@ class TileCursor {
   const void* primal = nullptr;
 
   // `blank` has all that is the same for every tile and run.
-  TileCursor(const TileJob& blank, const PointKernels& kernels, const void* data,
-             PointSource points, const void* values)
-      : job(blank), s_(*blank.schedule), data_(bytes(data)), matrix_(points.matrix) {
-    for (int d = 0; points.first_index && d <= last_; ++d) {
-      first_index_[d] = points.first_index[s_.points[d].column];
+  TileCursor(const TileJob& blank, const PointKernels& kernels, const void* source,
+             const Mapping& mapping, const void* target)
+      : job(blank), s_(*blank.schedule), source_(bytes(source)), matrix_(mapping.matrix) {
+    for (int d = 0; s_.matrix_rows > 0 && mapping.first_index && d <= last_; ++d) {
+      if (!plan::is_single(s_.points[d]))
+        first_index_[d] = mapping.first_index[s_.points[d].column];
     }
-    job.data_origin = data_;
-    job.values_origin = job.values = bytes(values);
-    job.coords = bytes(points.coords);
+    for (int k = 0; mapping.shift && k < s_.axis_count; ++k)
+      job.shifts[k] = static_cast<double>(mapping.shift[k]);
+    std::fill_n(tile_shape_, s_.axis_count, 1);
+    job.mapping = mapping;
+    job.mapping.first_index = tile_first_index_;
+    job.shape = tile_shape_;
+    job.source_origin = source_;
+    job.target_origin = job.target = bytes(target);
+    job.coords = bytes(mapping.coords);
     job.rows = rows_;
     job.scratch = scratch_.bytes(Scratch::kernel, kernels.scratch_bytes(s_));
     for (int k = 0; k < s_.matrix_rows; ++k) job.slopes[k] = entry(k, s_.points[last_].column);
@@ -44,21 +51,25 @@ class TileCursor {
 
   const TileJob& at_tile(std::int64_t number) {
     std::int64_t batch = 0;
-    job.next_coords = job.next_values = job.next_gradient = 0;
+    job.next_coords = job.next_target = job.next_gradient = 0;
     bool carry = true;
     for (int d = last_; d >= 0; --d) {
       const PointDim& dim = s_.points[d];
       const std::int64_t first = number % s_.tile_counts[d] * s_.tile[d];
       number /= s_.tile_counts[d];
       box_[d] = {first, std::min(first + s_.tile[d], dim.size)};
-      batch += first * dim.data_stride;
+      batch += first * dim.source_stride;
+      if (s_.matrix_rows > 0 && !plan::is_single(dim)) {
+        tile_first_index_[dim.column] = first_index_[d] + first;
+        tile_shape_[dim.column] = box_[d].end - first;
+      }
       if (!carry) continue;
       carry = box_[d].end == dim.size;
       job.next_coords += (carry ? -first : s_.tile[d]) * dim.coords_stride;
-      job.next_values += (carry ? -first : s_.tile[d]) * dim.values_stride;
+      job.next_target += (carry ? -first : s_.tile[d]) * dim.target_stride;
       job.next_gradient += (carry ? -first : s_.tile[d]) * dim.gradient_stride;
     }
-    job.data = data_ + batch;
+    job.source = source_ + batch;
     job.primal = primal ? bytes(primal) + batch : nullptr;
     job.first = first_index_[last_] + box_[last_].begin;
     job.width = static_cast<int>(box_[last_].end - box_[last_].begin);
@@ -100,15 +111,16 @@ class TileCursor {
     const int axes = Axes ? Axes : s_.axis_count;
     const auto step = [&](TileRow& to, const TileRow& from, int d, std::int64_t index) {
       const PointDim& dim = s_.points[d];
-      to.values = from.values + index * dim.values_stride;
+      to.target = from.target + index * dim.target_stride;
       to.coords = from.coords + index * dim.coords_stride;
       to.gradient = from.gradient + index * dim.gradient_stride;
       if (s_.matrix_rows == 0) return;
       const auto place = static_cast<double>(first_index_[d] + index);
-      for (int k = 0; k <= axes; ++k) to.origin[k] = from.origin[k] + entries_[d][k] * place;
+      for (int k = 0; k <= axes; ++k)
+        to.origin[k] = add_outer_index(from.origin[k], entries_[d][k], place);
     };
     // Each dim in turn multiplies the rows so far, from the last so that none is overwritten.
-    rows_[0].values = rows_[0].coords = rows_[0].gradient = 0;
+    rows_[0].target = rows_[0].coords = rows_[0].gradient = 0;
     for (int k = 0; k <= axes; ++k) rows_[0].origin[k] = k < s_.matrix_rows ? entry(k, axes) : 0;
     step(rows_[0], rows_[0], last_, box_[last_].begin);
     std::int64_t count = 1;
@@ -138,11 +150,12 @@ class TileCursor {
 
   const plan::PointSchedule& s_;
   const int last_ = s_.point_dim_count - 1;
-  std::byte* data_;
+  std::byte* source_;
   const double* matrix_;
   Scratch scratch_;
   Range box_[kMaxPointDims];
   std::int64_t first_index_[kMaxPointDims] = {};
+  std::int64_t tile_first_index_[kMaxSampledAxes] = {}, tile_shape_[kMaxSampledAxes];  // by column
   double entries_[kMaxPointDims][kMaxSampledAxes + 1];  // of the matrix, by point dim
   TileRow rows_[plan::kMaxTileRows];
 };

@@ -10,11 +10,11 @@ void weigh_axis_as(Tile<Real>& tile, int index) {
   using V = Vector<Real>;
   const SampledAxis axis = tile.schedule.axes[index];
   const int count = Taps ? Taps : tile.taps, vectors = tile.vectors;
-  const Real cubic_a = Real(tile.schedule.cubic_a);
+  const Real parameter = Real(tile.schedule.filter.parameter);
   const Real lowest = Real((count - 1) / 2), highest = Real(axis.size - 1 - max(count / 2, 1));
   const V *const wholes = tile.wholes, *const fractions = tile.fractions;
   auto* const windows = tile.windows;
-  const bool drops = drops_far_points(tile.schedule, axis);
+  const bool drops = drops_far_points(axis.boundary);
   const auto* const tail = static_cast<const plan::TailRow<Real>*>(tile.job.tails[index]);
   const Real margin = Real(count + 1 + (tail ? tile.schedule.tail : 0));
   for (int i = 0; i < tile.place_count; ++i) {
@@ -35,7 +35,7 @@ void weigh_axis_as(Tile<Real>& tile, int index) {
     };
     if (lane_bits((whole >= lowest) & (whole <= highest)) == tile.all_lanes) [[likely]] {
       auto taps = blank();
-      taps.weigh(whole, fractions[i], cubic_a);
+      taps.weigh(whole, fractions[i], parameter);
       if (Order > 0 && axis.derivative > 0) tile.inside[v] *= 0;
       keep(taps);
     } else if (drops && lane_bits((whole < lowest - margin) | (whole > highest + margin)) ==
@@ -45,7 +45,7 @@ void weigh_axis_as(Tile<Real>& tile, int index) {
       keep(blank());
     } else {
       auto taps = blank();
-      taps.weigh_near_ends(tile, v, whole, fractions[i], cubic_a);
+      taps.weigh_near_ends(tile, v, whole, fractions[i], parameter);
       if (tile.outside_slopes)
         tile.outside_slopes[index * vectors + v] = taps.lost_weight.derivative(1);
       keep(taps);
@@ -58,13 +58,13 @@ void weigh_axis(Tile<Real>& tile, int index) {
   const int derivative = tile.schedule.axes[index].derivative, taps = tile.taps;
   constexpr int kAny = kMaxDerivative;
   if (derivative == 0 && !tile.slopes) {
-    return (taps == 1   ? weigh_axis_as<Real, 0, 1>
-            : taps == 2 ? weigh_axis_as<Real, 0, 2>
-            : taps == 4 ? weigh_axis_as<Real, 0, 4>
-                        : weigh_axis_as<Real, 0, 0>)(tile, index);
+    return (taps == 1        ? weigh_axis_as<Real, 0, 1>
+            : tile.is_linear ? weigh_axis_as<Real, 0, 2>
+            : taps == 4      ? weigh_axis_as<Real, 0, 4>
+                             : weigh_axis_as<Real, 0, 0>)(tile, index);
   }
   (taps == 1        ? weigh_axis_as<Real, kAny, 1>
-   : taps == 2      ? derivative > 1 ? weigh_axis_as<Real, kAny, 2> : weigh_axis_as<Real, 1, 2>
+   : tile.is_linear ? derivative > 1 ? weigh_axis_as<Real, kAny, 2> : weigh_axis_as<Real, 1, 2>
    : derivative > 1 ? weigh_axis_as<Real, kAny, 0>
    : taps == 4      ? weigh_axis_as<Real, 1, 4>
                     : weigh_axis_as<Real, 1, 0>)(tile, index);
@@ -75,8 +75,8 @@ template <class Real, int Order>
 void weigh_fractions(const Tile<Real>& tile) {
   using V = Vector<Real>;
   const int axes = tile.axes, vectors = tile.vectors;
-  const Real cubic_a = Real(tile.schedule.cubic_a);
-  const Filter filter = tile.schedule.filter;
+  const Real parameter = Real(tile.schedule.filter.parameter);
+  const FilterKind filter = tile.schedule.filter.kind;
   const std::uint8_t* const flags = tile.flags;
   V *const weights = tile.weights, *const slopes = tile.slopes;
   const auto weigh_all = [&](int taps, auto weigh) PYINTERP_LAMBDA {
@@ -94,14 +94,14 @@ void weigh_fractions(const Tile<Real>& tile) {
       }
     }
   };
-  if (filter == Filter::cubic) {
-    weigh_all(4, [&](V x, auto* jets) PYINTERP_LAMBDA { weigh_cubic(x, cubic_a, jets); });
-  } else if (Order == 0 && filter == Filter::spline3) {
+  if (filter == FilterKind::cubic) {
+    weigh_all(4, [&](V x, auto* jets) PYINTERP_LAMBDA { weigh_cubic(x, parameter, jets); });
+  } else if (Order == 0 && filter == FilterKind::spline3) {
     if constexpr (Order == 0)
       weigh_all(4, [&](V x, auto* jets) PYINTERP_LAMBDA { weigh_spline(3, 2, x, jets); });
   } else {
     weigh_all(tile.taps, [&](V x, auto* jets) PYINTERP_LAMBDA {
-      weigh_filter<Real, Order>(filter, tile.taps, x, cubic_a, jets);
+      weigh_filter<Real, Order>(filter, tile.taps, x, parameter, jets);
     });
   }
 }
@@ -114,7 +114,7 @@ void weigh_tile(Tile<Real>& tile) {
     tile.for_each_vector([&](const TileRow& row, int column, int) {
       tile.places[tile.place_count++] = {static_cast<int>(&row - tile.job.rows), column};
     });
-  } else if (tile.taps > 2) {
+  } else if (tile.taps > 1 && !tile.is_linear) {
     (tile.slopes ? weigh_fractions<Real, 1> : weigh_fractions<Real, 0>)(tile);
   }
   if (tile.place_count == 0) return;

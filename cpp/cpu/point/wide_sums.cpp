@@ -20,7 +20,7 @@ bool WideSums::are_needed(const plan::PointSchedule& s) {
   for (const PointDim& dim : std::span(s.points, s.point_dim_count)) {
     if (!dim.is_batch) points *= static_cast<double>(dim.size);
   }
-  return s.data_dtype == DType::float32 && points > kStretch;
+  return s.source_dtype == DType::float32 && points > kStretch;
 }
 
 WideSums::WideSums(const plan::PointSchedule& s)
@@ -29,11 +29,11 @@ WideSums::WideSums(const plan::PointSchedule& s)
     if (axis.size == 1) continue;
     int k = ++last_;
     for (; k > 0 && axes_[k - 1].stride < axis.stride; --k) axes_[k] = axes_[k - 1];
-    axes_[k] = {axis.size, axis.stride, 1, axis.boundary == Boundary::wrap};
+    axes_[k] = {axis.size, axis.stride, 1, traits_of(axis.boundary.taps).wraps};
   }
   if (last_ < 0) axes_[++last_] = {1, sizeof(float), 1, false};
   const Axis& inner = axes_[last_];
-  interleaves_ = channels_.size > 1 && channels_.data_stride < inner.stride;
+  interleaves_ = channels_.size > 1 && channels_.source_stride < inner.stride;
   // A cache line, unless that is narrower than a window.
   const auto width =
       std::clamp<std::int64_t>(plan::kCacheLine / inner.stride, s.taps, kMaxCellWidth);
@@ -125,24 +125,25 @@ void WideSums::list_runs(int stretch, std::int64_t cell) {
 
 // Calls update(item, its wide sum).
 template <class Update>
-void WideSums::for_each_item(const Run& run, std::byte* data, std::int64_t first,
+void WideSums::for_each_item(const Run& run, std::byte* source, std::int64_t first,
                              std::int64_t count, Update update) const {
   struct Loop {
     std::int64_t count, step;
-  } outer{count, channels_.data_stride / 4}, inner{run.length, axes_[last_].stride / 4};
+  } outer{count, channels_.source_stride / 4}, inner{run.length, axes_[last_].stride / 4};
   if (interleaves_) std::swap(outer, inner);
   const std::int64_t pitch = interleaves_ ? job_channels_ : 1 << log2_width_;
-  auto* items = reinterpret_cast<float*>(data + run.offset);
+  auto* items = reinterpret_cast<float*>(source + run.offset);
   double* sums = run.sums + first * (interleaves_ ? 1 : pitch);
   for (std::int64_t i = 0; i < outer.count; ++i, items += outer.step, sums += pitch) {
     for (std::int64_t j = 0; j < inner.count; ++j) update(items[j * inner.step], sums[j]);
   }
 }
 
-void WideSums::spill(int stretch, std::byte* data, std::int64_t first, std::int64_t count) {
+void WideSums::spill(int stretch, std::byte* source, std::int64_t first, std::int64_t count) {
   for (const Run& run : runs_) {
     if (run.stretch != stretch) continue;
-    for_each_item(run, data, first, count, [](float& item, double& sum) { sum += item, item = 0; });
+    for_each_item(run, source, first, count,
+                  [](float& item, double& sum) { sum += item, item = 0; });
   }
 }
 
@@ -161,9 +162,9 @@ void WideSums::finish(const TileJob& job) {
                   std::min(begin + (1 << log2_width_), kept.end) - from,
                   sums.data() + (from - begin) * (interleaves_ ? job_channels_ : 1)};
     for (std::int64_t plane = job.planes.begin; plane < job.planes.end; ++plane) {
-      std::byte* const data = job.data + plan::plane_offsets(s_, plane).data +
-                              job.channels.begin * channels_.data_stride;
-      for_each_item(run, data, (plane - job.planes.begin) * job.channels.size(),
+      std::byte* const source = job.source + plan::plane_offsets(s_, plane).source +
+                                job.channels.begin * channels_.source_stride;
+      for_each_item(run, source, (plane - job.planes.begin) * job.channels.size(),
                     job.channels.size(),
                     [](float& item, double sum) { item = static_cast<float>(sum + item); });
     }

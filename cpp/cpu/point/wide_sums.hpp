@@ -3,9 +3,10 @@
 // A cell is a few neighbouring samples along the innermost axis. Points are tallied by the cell in
 // which their window starts. When a cell is full, all that its windows cover is spilled: added to
 // float64 sums, which exist only for such places, and set to zero. When an item is spilled depends
-// on the points alone, and not on how the data is shared among threads.
+// on the points alone, and not on how the source is shared among threads.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <unordered_map>
 #include <vector>
@@ -20,7 +21,9 @@ class WideSums {
   static constexpr int kPointsPerDraw = 16;
   // The points between two chances to spill. This many equal addends err by 5e-6 at most.
   static constexpr int kStretch = 256;
-  static constexpr int kMaxCellWidth = 16;
+  // A power of two that no window is wider than.
+  static constexpr int kMaxCellWidth =
+      plan::kMaxAxisTaps <= 16 ? 16 : std::bit_ceil(unsigned{plan::kMaxAxisTaps});
 
   // How to find a window's cell: on each axis, `bytes` further on is `pitch` cells further on.
   struct Cells {
@@ -33,16 +36,16 @@ class WideSums {
   static bool are_needed(const plan::PointSchedule& schedule);
   explicit WideSums(const plan::PointSchedule& schedule);
 
-  // Takes the planes, channels and slab of `job`, until finish() adds the sums back to its data.
+  // Takes the planes, channels and slab of `job`, until finish() adds the sums back to its source.
   void start(const TileJob& job);
   void finish(const TileJob& job);
 
   // Tallies those of the cells drawn from a stretch that have a bit in `counted`. Returns whether
   // any is then full.
   bool tally(int stretch, const double* drawn, unsigned counted);
-  // For the cells that this stretch of the last tile filled. `data` is that of the first of `count`
-  // channels, which is number `first` among those of all the job's planes.
-  void spill(int stretch, std::byte* data, std::int64_t first, std::int64_t count);
+  // For the cells that this stretch of the last tile filled. `source` is that of the first of
+  // `count` channels, which is number `first` among those of all the job's planes.
+  void spill(int stretch, std::byte* source, std::int64_t first, std::int64_t count);
 
  private:
   struct Axis {
@@ -59,7 +62,7 @@ class WideSums {
 
   void list_runs(int stretch, std::int64_t cell);
   template <class Update>
-  void for_each_item(const Run& run, std::byte* data, std::int64_t first, std::int64_t count,
+  void for_each_item(const Run& run, std::byte* source, std::int64_t first, std::int64_t count,
                      Update update) const;
 
   const plan::PointSchedule& s_;
@@ -67,7 +70,7 @@ class WideSums {
   Axis axes_[kMaxSampledAxes];  // those longer than 1, from the outermost
   int last_ = -1;
   int log2_width_;
-  bool interleaves_;  // channels, both in the data and in a cell's sums
+  bool interleaves_;  // channels, both in the source and in a cell's sums
   std::int64_t cell_count_;
 
   Range owned_;  // on axes_[0]

@@ -17,18 +17,18 @@ struct Widened {
 template <class Codec>
 inline constexpr bool kIsWidened = requires { typename Codec::Narrow; };
 
-// Calls `use` with the codec of the data, which the schedule has checked.
+// Calls `use` with the codec of the source, which the schedule has checked.
 template <class Real, class Use>
-PYINTERP_INLINE bool with_data_codec(const Tile<Real>& tile, Use use) {
+PYINTERP_INLINE bool with_source_codec(const Tile<Real>& tile, Use use) {
   if constexpr (kSame<Real, float>) {
-    const DType dtype = tile.schedule.data_dtype;
+    const DType dtype = tile.schedule.source_dtype;
     if (dtype == DType::uint8) return use(UInt8{});
     if (dtype == DType::uint16) return use(UInt16{});
     if (dtype == DType::int16) return use(Int16{});
     if (dtype == DType::float16) return use(Float16{});
     if (dtype == DType::bfloat16) return use(BFloat16{});
   } else {
-    const DType dtype = tile.schedule.data_dtype;
+    const DType dtype = tile.schedule.source_dtype;
     if (dtype == DType::uint8) return use(Widened<UInt8>{});
     if (dtype == DType::uint16) return use(Widened<UInt16>{});
     if (dtype == DType::int16) return use(Widened<Int16>{});
@@ -61,15 +61,15 @@ PYINTERP_INLINE bool sample_each(const Tile<Real>& tile, Index count, const Resu
 
 // `Count` is the number of channels, or 0 to leave that to run time.
 template <class Codec, int Axes, int Count, class Real = typename Codec::Real>
-bool sum_pairs(const Tile<Real>& tile, const std::byte* data, Index channels,
+bool sum_pairs(const Tile<Real>& tile, const std::byte* source, Index channels,
                const Results<Real>& results) {
   using V = Vector<Real>;
   constexpr int kRows = 1 << (Axes - 1);
   const Index count = Count ? Count : channels, stride = results.channel_stride;
-  const Index plane_stride = tile.channels.data_stride, ahead = tile.ahead;
+  const Index plane_stride = tile.channels.source_stride, ahead = tile.ahead;
   const Index row_stride = tile.schedule.axes[Axes - 2].stride;
   const Index slice_stride = tile.schedule.axes[0].stride;
-  const Index next_results = results.in_place ? tile.job.next_values : 0;
+  const Index next_results = results.in_place ? tile.job.next_target : 0;
   const V* const all_weights = tile.weights;
   const auto* const windows = tile.windows;
   return sample_each(tile, count, results, [&](Index v, std::byte* result) PYINTERP_LAMBDA {
@@ -80,7 +80,7 @@ bool sum_pairs(const Tile<Real>& tile, const std::byte* data, Index channels,
     const auto blend = [&](int axis, V lower, V upper) PYINTERP_LAMBDA {
       return multiply_add(weights[axis][1], upper, weights[axis][0] * lower);
     };
-    const std::byte* plane = data;
+    const std::byte* plane = source;
     for (Index c = 0; c < count; ++c, plane += plane_stride, result += stride) {
       const std::byte* rows[kRows];
       PYINTERP_UNROLL
@@ -182,15 +182,15 @@ PYINTERP_INLINE void sum_column(const std::byte* column,
 
 // `Axes` and `Taps` are as for a Stencil. `IsDense` says that a channel's taps are adjacent items.
 template <class Codec, int Axes, int Taps, bool IsDense, class Real = typename Codec::Real>
-bool sum_columns(const Tile<Real>& tile, const std::byte* data, Index count,
+bool sum_columns(const Tile<Real>& tile, const std::byte* source, Index count,
                  const Results<Real>& results, int sloped) {
   using V = Vector<Real>;
   constexpr int kSide = kPieceLanes<Real>, kRows = Axes == 1 ? 1 : Stencil<Axes, Taps>::kRows;
   const plan::TapColumns& columns = tile.schedule.columns[count < plan::kChannelGroup];
   const Stencil<Axes, Taps> stencil{tile.axes, tile.taps};
   const int axes = stencil.axes(), taps = stencil.taps(), rows = Axes ? kRows : tile.tap_rows;
-  const Index stride = results.channel_stride, plane_stride = tile.channels.data_stride;
-  const Index next_results = results.in_place ? tile.job.next_values : 0, ahead = tile.ahead;
+  const Index stride = results.channel_stride, plane_stride = tile.channels.source_stride;
+  const Index next_results = results.in_place ? tile.job.next_target : 0, ahead = tile.ahead;
   const Index* const shifts = tile.row_shifts;
   const auto* const windows = tile.windows;
   const auto factors_of = [&](int axis) {
@@ -217,8 +217,8 @@ bool sum_columns(const Tile<Real>& tile, const std::byte* data, Index count,
       PYINTERP_UNROLL
       for (int i = 0; i < kSide; ++i) sums[j * kSide + i] = column[i];
     };
-    for (int j = 0; !IsDense && j < columns.count; ++j) sum_into(j, data + columns.offsets[j]);
-    const std::byte* plane = data;
+    for (int j = 0; !IsDense && j < columns.count; ++j) sum_into(j, source + columns.offsets[j]);
+    const std::byte* plane = source;
     for (Index c = 0; c < count; ++c, plane += plane_stride, result += stride) {
       if (c == 0 || plane_stride >= kCacheLine) {
         const std::byte* const later = plane + ahead + offsets[0];
@@ -269,27 +269,27 @@ PYINTERP_INLINE auto column_kernel(const Tile<Real>& tile) {
 }  // namespace
 
 template <class Real>
-bool sample_pairs(const Tile<Real>& tile, const std::byte* data, Index count,
+bool sample_pairs(const Tile<Real>& tile, const std::byte* source, Index count,
                   const Results<Real>& results) {
-  return with_data_codec(tile, [&]<class Codec>(Codec) {
+  return with_source_codec(tile, [&]<class Codec>(Codec) {
     if constexpr (kIsWidened<Codec>) {
       return false;  // The schedule gives it columns.
     } else {
       constexpr int kOne = Codec::item == 4 || Codec::item == 1;
       if (count == 1)
-        return (tile.axes == 2 ? sum_pairs<Codec, 2, kOne> : sum_pairs<Codec, 3, kOne>)(tile, data,
-                                                                                        1, results);
-      return (tile.axes == 2 ? sum_pairs<Codec, 2, 0> : sum_pairs<Codec, 3, 0>)(tile, data, count,
+        return (tile.axes == 2 ? sum_pairs<Codec, 2, kOne>
+                               : sum_pairs<Codec, 3, kOne>)(tile, source, 1, results);
+      return (tile.axes == 2 ? sum_pairs<Codec, 2, 0> : sum_pairs<Codec, 3, 0>)(tile, source, count,
                                                                                 results);
     }
   });
 }
 
 template <class Real>
-bool sample_columns(const Tile<Real>& tile, const std::byte* data, Index count,
+bool sample_columns(const Tile<Real>& tile, const std::byte* source, Index count,
                     const Results<Real>& results, int sloped) {
-  return with_data_codec(tile, [&]<class Codec>(Codec) {
-    return column_kernel<Codec>(tile)(tile, data, count, results, sloped);
+  return with_source_codec(tile, [&]<class Codec>(Codec) {
+    return column_kernel<Codec>(tile)(tile, source, count, results, sloped);
   });
 }
 

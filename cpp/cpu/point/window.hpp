@@ -45,14 +45,14 @@ struct Results {
     return {reinterpret_cast<std::byte*>(items), tile.vectors * Index{kVectorBytes}, false};
   }
 
-  PYINTERP_INLINE static Results nearest_to(const Tile<Real>& tile, std::byte* values) {
-    const bool fits = tile.job.width % tile.lanes == 0 && !tile.job.write_values &&
-                      !tile.schedule.values_swapped && tile.along.values_stride == sizeof(Real);
-    return fits ? Results{values, tile.channels.values_stride, true} : in(tile, tile.items);
+  PYINTERP_INLINE static Results nearest_to(const Tile<Real>& tile, std::byte* target) {
+    const bool fits = tile.job.width % tile.lanes == 0 && !tile.job.write_target &&
+                      !tile.schedule.target_swapped && tile.along.target_stride == sizeof(Real);
+    return fits ? Results{target, tile.channels.target_stride, true} : in(tile, tile.items);
   }
 
   PYINTERP_INLINE std::byte* row(const Tile<Real>& tile, int r) const {
-    return first + (in_place ? tile.job.rows[r].values : r * tile.per_row * kVectorBytes);
+    return first + (in_place ? tile.job.rows[r].target : r * tile.per_row * kVectorBytes);
   }
 };
 
@@ -116,11 +116,11 @@ PYINTERP_INLINE void for_each_pair(const std::byte* const* rows,
 // These two sample `count` channels, for the TapAccess of their name. They return whether all the
 // results are finite; if not, a zero weight may have met a NaN.
 template <class Real>
-bool sample_pairs(const Tile<Real>& tile, const std::byte* data, Index count,
+bool sample_pairs(const Tile<Real>& tile, const std::byte* source, Index count,
                   const Results<Real>& results);
 // The axis `sloped`, if there is one, is weighed by its slopes.
 template <class Real>
-bool sample_columns(const Tile<Real>& tile, const std::byte* data, Index count,
+bool sample_columns(const Tile<Real>& tile, const std::byte* source, Index count,
                     const Results<Real>& results, int sloped = -1);
 
 }  // namespace pyinterp::cpu::PYINTERP_ISA

@@ -68,7 +68,7 @@ class SeparableResize::Worker {
 
     for (std::size_t p = 0; p < schedule_.passes.size(); ++p) {
       const int d = schedule_.passes[p].dim;
-      const auto [kept, shift] = engine_.kept_segments_[p].find(index[d]);
+      const auto [kept, shift] = engine_.kept_segments_[p]->find(index[d]);
       segments_[p] = kept ? kept : &built_segment(p, index[d]);
       source.narrow(d, shift, source.dims[d].size - shift);
     }
@@ -184,11 +184,12 @@ class SeparableResize::Worker {
   }
 
   const Segment& built_segment(std::size_t pass, std::int64_t index) {
-    const Range targets = schedule_.dims[schedule_.passes[pass].dim].tile_range(index);
+    const plan::Dim& dim = schedule_.dims[schedule_.passes[pass].dim];
+    const Range targets = dim.tile_range(index);
     built_.resize(schedule_.passes.size());
     std::optional<Segment>& built = built_[pass];
     if (!built || built->targets().begin != targets.begin) {
-      built.emplace(schedule_, schedule_.passes[pass], targets);
+      built.emplace(*dim.resized, plan::SegmentForm(schedule_, schedule_.passes[pass]), targets);
     }
     return *built;
   }
@@ -234,8 +235,10 @@ SeparableResize::SeparableResize(const ResizeProblem& problem)
     : schedule_(plan::make_schedule(problem, machine_of(kernels_))),
       fills_(problem.fills.empty() ? std::vector{problem.fill} : problem.fills),
       tiles_(problem, schedule_.dims) {
+  kept_segments_.reserve(schedule_.passes.size());
   for (const plan::Pass& pass : schedule_.passes) {
-    if (kept_segments_.emplace_back(schedule_, pass).empty()) tiles_.change_last(pass.dim);
+    kept_segments_.push_back(plan::KeptSegments::of(schedule_, pass));
+    if (kept_segments_.back()->empty()) tiles_.change_last(pass.dim);
   }
 }
 
@@ -243,7 +246,7 @@ SeparableResize::SeparableResize(const ResizeProblem& problem)
 Range SeparableResize::window_of(int dim, std::int64_t index) const {
   const auto pass = std::ranges::find(schedule_.passes, dim, &plan::Pass::dim);
   if (pass == schedule_.passes.end()) return schedule_.dims[dim].tile_range(index);
-  const auto [kept, shift] = kept_segments_[pass - schedule_.passes.begin()].find(index);
+  const auto [kept, shift] = kept_segments_[pass - schedule_.passes.begin()]->find(index);
   if (!kept) return {0, 0};
   const Range longest = std::ranges::max(kept->window(), {}, &Range::size);
   return {longest.begin + shift, longest.end + shift};

@@ -1,6 +1,7 @@
 // Runs a schedule: each tile of the target goes through all the passes while it is in cache.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "cpu/resize_tiles.hpp"
@@ -25,7 +26,7 @@ class SeparableResize {
   plan::Schedule schedule_;
   std::vector<DoubleDouble> fills_;  // one, unless they vary
   ResizeTiles tiles_;
-  std::vector<plan::KeptSegments> kept_segments_;  // by pass
+  std::vector<std::shared_ptr<const plan::KeptSegments>> kept_segments_;  // by pass
 };
 
 }  // namespace pyinterp::cpu

@@ -30,7 +30,7 @@ void vote_points_as(Stream& stream, const VotePointsJob& job) {
 
 void vote_points(Stream& stream, const VotePointsJob& job) {
   if (!job.points.is_narrow) return vote_points_as<double, int64_t, int64_t>(stream, job);
-  if (item_size(job.points.data_dtype) == 8)
+  if (item_size(job.points.source_dtype) == 8)
     return vote_points_as<float, int32_t, int64_t>(stream, job);
   vote_points_as<float, int32_t, int32_t>(stream, job);
 }

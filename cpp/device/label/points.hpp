@@ -53,7 +53,8 @@ struct PointTaps {
       const auto row = kind.row(point, r);
       repeat<true>(2, [&](int t) {
         const auto tap = point.tap(kind.axes() - 1, t);
-        const Label label = load_label<Key>(job.data, item_size, channel + row.offset + tap.offset);
+        const Label label =
+            load_label<Key>(job.source, item_size, channel + row.offset + tap.offset);
         if (row.weight * tap.weight > 0)
           visit(2 * r + t, label, static_cast<float>(row.weight * tap.weight));
       });
@@ -66,7 +67,7 @@ struct PointTaps {
   };
 
   PYINTERP_DEVICE AxisRanks rank_axis(int index, double position) const {
-    const SampledAxis& axis = job.geometry.axes[index];
+    const PointAxis& axis = job.geometry.axes[index];
     const double whole = math::floor(position);
     const double fraction = position - whole >= 0 ? position - whole : 0;
     const bool is_up = fraction >= job.lowest_tie;
@@ -78,10 +79,10 @@ struct PointTaps {
 
     std::int32_t alone = 0;  // of a tap that has all the weight inside
     std::int32_t of_fill = plan::kLastShortRank;
-    if (axis.boundary == Boundary::constant && whole < 0) {
+    const bool weighs_fill = traits_of(axis.boundary.taps).weighs_fill;
+    if (weighs_fill && whole < 0) {
       alone = upper, of_fill = lower;
-    } else if (axis.boundary == Boundary::constant &&
-               position > static_cast<double>(axis.size - 1)) {
+    } else if (weighs_fill && position > static_cast<double>(axis.size - 1)) {
       alone = lower, of_fill = upper;
     }
     const bool has_both = point.tap(index, 0).weight > 0 && point.tap(index, 1).weight > 0;
@@ -101,8 +102,8 @@ struct VotePoints {
     Points(job.points, thread, shared).for_each_point([&](const auto& point) {
       if (!point.exists) return;
       point.for_each_channel(
-          [&](auto at) { return vote(point, at.data); },
-          [&](auto at, const Winner& winner) { write(point, at.values, winner); });
+          [&](auto at) { return vote(point, at.source); },
+          [&](auto at, const Winner& winner) { write(point, at.target, winner); });
     });
   }
 
@@ -117,9 +118,9 @@ struct VotePoints {
   PYINTERP_DEVICE void write(const Points::Point& point, Kind::Index offset,
                              const Winner& winner) const {
     if (point.fill_weight != point.fill_weight) {
-      store_bits(job.points.values, job.items->target_size, offset, job.points.nan_bits[0]);
+      store_bits(job.points.target, job.items->target_size, offset, job.points.nan_bits[0]);
     } else {
-      store_winner<double>(*job.items, job.points.values, offset, winner);
+      store_winner<double>(*job.items, job.points.target, offset, winner);
     }
   }
 };

@@ -4,6 +4,7 @@
 #include "device/kernel.hpp"
 #include "device/point/jet.hpp"
 #include "device/point/jobs.hpp"
+#include "plan/point/position_rules.hpp"
 #include "plan/spline/rows.hpp"
 
 namespace pyinterp::device {
@@ -30,7 +31,7 @@ class AxisTaps {
  public:
   using Tap = PointTap<Real, Index>;
 
-  PYINTERP_DEVICE AxisTaps(const PointWork& job, const SampledAxis& axis, Tap* taps, Real* slopes,
+  PYINTERP_DEVICE AxisTaps(const PointWork& job, const PointAxis& axis, Tap* taps, Real* slopes,
                            int pitch)
       : job_(job), axis_(axis), taps_(taps), slopes_(slopes), pitch_(pitch) {}
 
@@ -50,19 +51,15 @@ class AxisTaps {
   }
 
   PYINTERP_DEVICE AxisShares<Real> weigh_anywhere(double position, bool is_inside = false) {
-    bool is_cut = false;
-    if (job_.positions == PositionRule::cut) {
-      const double last = last_position();
-      const double inside = position < 0 ? 0 : position > last ? last : position;
-      is_cut = math::fabs(position - inside) > job_.slack;
-      position = inside;
-    } else if (!is_inside) {
-      position = bring_near(position);
+    if (!is_inside) {
+      position = plan::apply_boundary(position, axis_.boundary, axis_.size, job_.slack,
+                                      count() + (has_tail() ? job_.tail : 0), Remainder{});
     }
+    const bool is_cut = axis_.boundary.positions == PositionRule::cut && position == plan::kCutOff;
     const bool is_nan = position != position;
     split(is_nan ? 0 : position);
-    if (count() == 1 && job_.positions == PositionRule::mirrored &&
-        math::fabs(position - whole_ - 0.5) <= job_.slack) {
+    if (count() == 1 && axis_.boundary.ties == TieRule::mirrored &&
+        plan::is_tie(position - whole_, job_.slack)) {
       start_ = whole_ + tie_step<Index>(axis_.boundary, whole_, axis_.size, Modulo{});
     }
     if (is_nan || is_cut || is_beyond_renormalizing() || is_beyond_tail()) {
@@ -88,23 +85,26 @@ class AxisTaps {
     }
   };
 
+  struct Remainder {
+    PYINTERP_INLINE double operator()(double a, double b) const { return math::fmod(a, b); }
+  };
+
   PYINTERP_DEVICE int count() const { return Taps ? Taps : static_cast<int>(job_.taps.divisor); }
-  PYINTERP_DEVICE Filter filter() const {
-    return Taps == 1   ? Filter::nearest
-           : Taps == 2 ? Filter::linear
-           : Taps == 4 ? (IsSpline ? Filter::spline3 : Filter::cubic)
-                       : job_.filter;
+  PYINTERP_DEVICE FilterKind filter() const {
+    return Taps == 1   ? FilterKind::nearest
+           : Taps == 2 ? FilterKind::linear
+           : Taps == 4 ? (IsSpline ? FilterKind::spline3 : FilterKind::cubic)
+                       : job_.filter.kind;
   }
+  PYINTERP_DEVICE TapTraits traits() const { return traits_of(axis_.boundary.taps); }
   PYINTERP_DEVICE int order() const { return Order > 1 ? axis_.derivative : 0; }
   PYINTERP_DEVICE Index size() const { return static_cast<Index>(axis_.size); }
   PYINTERP_DEVICE Index stride() const { return static_cast<Index>(axis_.stride); }
-  PYINTERP_DEVICE double last_position() const { return static_cast<double>(size() - 1); }
 
   PYINTERP_DEVICE bool has_sample(Index index) const { return 0 <= index && index < size(); }
   PYINTERP_DEVICE bool leaves_axis() const { return start_ < 0 || start_ + count() > size(); }
   PYINTERP_DEVICE bool has_tail() const {
-    return (Taps == 0 || IsSpline) && job_.tails &&
-           (axis_.boundary == Boundary::constant || axis_.boundary == Boundary::edge);
+    return (Taps == 0 || IsSpline) && job_.tails && traits().has_spline_tail();
   }
 
   template <class Visit>
@@ -112,67 +112,48 @@ class AxisTaps {
     repeat<Taps != 0>(count(), visit);
   }
 
-  PYINTERP_DEVICE Index fold(Boundary boundary, Index index) const {
+  PYINTERP_DEVICE Index fold(TapRule rule, Index index) const {
     if (has_sample(index)) return index;
-    return fold_index<Index>(boundary, index, axis_.size, Modulo{});
-  }
-
-  // A position with the same taps, whose whole part fits in Index. Or NaN.
-  PYINTERP_DEVICE double bring_near(double position) const {
-    const auto period = static_cast<double>(boundary_period(axis_.boundary, axis_.size));
-    const bool cycles = job_.positions == PositionRule::cycled && size() > 1;
-    if (cycles || (period > 0 && !(math::fabs(position) <= period + 0x1p20))) {
-      // As on the CPU. Two periods keep the parity of the index, by which PyTorch breaks a tie.
-      const double last = last_position(), rest = math::fmod(position, cycles ? last : 2 * period);
-      return cycles ? cycle_position(position, rest < 0 ? rest + last : rest, last) : rest;
-    }
-    if (period > 0) return position;
-    const int reach = count() + (has_tail() ? job_.tail : 0);
-    const double lowest = -(reach + 1), highest = static_cast<double>(size() + reach);
-    return position < lowest ? lowest : position > highest ? highest : position;
+    return fold_index<Index>(rule, index, axis_.size, Modulo{});
   }
 
   PYINTERP_DEVICE void split(double position) {
     const double whole = math::floor(position), fraction = position - whole;
     whole_ = static_cast<Index>(whole);
-    fraction_ = static_cast<Real>(fraction);
-    start_ = whole_ - (count() / 2 - 1);
     if (count() > 1) {
-      if (fraction <= job_.sample_slack) fraction_ = 0;
-      if (fraction >= 1 - job_.sample_slack) fraction_ = 1;
+      fraction_ = static_cast<Real>(plan::snap_to_samples(fraction, job_.sample_slack));
+      start_ = whole_ - (count() / 2 - 1);
       return;
     }
     bool rounds_up = fraction >= job_.lowest_tie;
-    if (job_.follows_torch && fraction == 0.5) {
-      // Mirroring about a pixel's edge turns even samples into odd ones.
-      rounds_up =
-          (axis_.boundary == Boundary::symmetric ? fold(axis_.boundary, whole_) : whole_) & 1;
-    }
+    if (axis_.boundary.ties == TieRule::to_even && fraction == 0.5)
+      rounds_up = tie_step<Index>(axis_.boundary, whole_, axis_.size, Modulo{});
     start_ = whole_ + rounds_up;
     fraction_ = fraction > 0;
   }
 
   PYINTERP_DEVICE bool is_beyond_renormalizing() const {
-    return axis_.boundary == Boundary::renormalize &&
+    return traits().renormalizes() &&
            (whole_ < -1 || (whole_ == -1 && fraction_ == 0) || whole_ >= size());
   }
 
   PYINTERP_DEVICE bool is_beyond_tail() const {
-    return has_tail() && axis_.boundary == Boundary::constant &&
+    return has_tail() && traits().weighs_fill &&
            (start_ + count() <= -job_.tail || start_ >= size() + job_.tail);
   }
 
   // As if the axis had no ends, and before the weights are divided by their sum.
   PYINTERP_DEVICE J filter_weight_of(int tap) const {
-    if (filter() == Filter::nearest) return J::constant(1);
-    const bool is_flat = Order > 0 && filter() == Filter::linear && job_.follows_torch &&
-                         axis_.boundary != Boundary::constant && axis_.boundary != Boundary::wrap &&
-                         fraction_ == 0 && (whole_ == 0 || whole_ == size() - 1);
+    if (filter() == FilterKind::nearest) return J::constant(1);
+    const bool is_flat = Order > 0 && filter() == FilterKind::linear &&
+                         axis_.boundary.is_flat_on_ends && fraction_ == 0 &&
+                         (whole_ == 0 || whole_ == size() - 1);
     const J below = is_flat ? J::constant(fraction_) : J::variable(fraction_);
     const int side = count() / 2;
-    if (filter() == Filter::linear && tap == 1) return below;
-    return filter_weight(filter(), tap < side ? side - 1 - tap : tap - side,
-                         tap < side ? below : Real(1) - below, static_cast<Real>(job_.cubic_a));
+    if (filter() == FilterKind::linear && tap == 1) return below;
+    return filter_weight(filter(), static_cast<Real>(job_.filter.parameter),
+                         tap < side ? side - 1 - tap : tap - side,
+                         tap < side ? below : Real(1) - below);
   }
 
   PYINTERP_DEVICE void keep(int tap, Index offset, const J& weight) const {
@@ -186,9 +167,10 @@ class AxisTaps {
   }
 
   PYINTERP_DEVICE void weigh_tap_by_tap(bool is_inside, AxisShares<Real>& shares) const {
-    const bool renormalizes = axis_.boundary == Boundary::renormalize;
-    const Boundary boundary = renormalizes && count() == 1 ? Boundary::edge : axis_.boundary;
-    const bool divides = !sums_to_one(filter()) || (renormalizes && count() > 1 && leaves_axis());
+    const bool renormalizes = traits().renormalizes();
+    const TapRule rule = renormalizes && count() == 1 ? TapRule::edge : axis_.boundary.taps;
+    const bool divides =
+        !traits_of(filter()).sums_to_one || (renormalizes && count() > 1 && leaves_axis());
     J total = J::constant(0);
     if (divides) {
       for_each_tap([&](int t) {
@@ -201,7 +183,7 @@ class AxisTaps {
     J inside = J::constant(0), outside = J::constant(0);
     Index lowest = size(), highest = -1;
     for_each_tap([&](int t) {
-      const Index sample = fold(boundary, start_ + t);
+      const Index sample = fold(rule, start_ + t);
       const J weight = divides ? filter_weight_of(t) / total : filter_weight_of(t);
       lowest = lesser(lowest, sample);
       highest = greater(highest, sample);
@@ -247,7 +229,7 @@ class AxisTaps {
       });
     });
 
-    if (axis_.boundary == Boundary::edge) return;
+    if (!traits().weighs_fill) return;
     shares = {0, outside.derivative(order()), Order == 1 ? outside.derivative(1) : 0};
     for_each_tap([&](int t) { shares.inside += taps_[t * pitch_].weight; });
   }
@@ -269,7 +251,7 @@ class AxisTaps {
   }
 
   const PointWork& job_;
-  const SampledAxis& axis_;
+  const PointAxis& axis_;
   Tap* taps_;
   Real* slopes_;
   int pitch_;

@@ -66,8 +66,9 @@ struct DifferentiatePoints {
     });
     const auto read = [&](auto at) {
       Terms terms;
-      repeat<true>(Count, [&](int m) { terms.samples[m] = kind.load_data(at.data, offsets[m]); });
-      terms.cotangent = kind.load_value(at.values);
+      repeat<true>(Count,
+                   [&](int m) { terms.samples[m] = kind.load_source(at.source, offsets[m]); });
+      terms.cotangent = kind.load_target(at.target);
       return terms;
     };
     // A cotangent of zero hides even NaN, so that a loss can mask what it does not want.
@@ -112,7 +113,7 @@ struct DifferentiatePoints {
                        [&](int axis) { meets_fill |= point.outside_slope(axis) != 0; });
     if (!meets_fill) return;
     Real moment = 0;
-    point.for_each_channel([&](auto at) { return kind.load_value(at.values); },
+    point.for_each_channel([&](auto at) { return kind.load_target(at.target); },
                            [&](auto at, Real cotangent) {
                              moment = add_product(cotangent, kind.fill(at.channel), moment);
                            });
@@ -131,7 +132,7 @@ struct DifferentiatePoints {
   template <class Gradient>
   PYINTERP_DEVICE void write(const Point& point, Gradient gradient) const {
     repeat<kAxes != 0>(Kind{job}.axes(), [&](int index) {
-      const SampledAxis& axis = job.geometry.axes[index];
+      const PointAxis& axis = job.geometry.axes[index];
       if (job.position_gradient) {
         const Index at =
             axis.component * static_cast<Index>(job.geometry.point_count) + point.place.number;

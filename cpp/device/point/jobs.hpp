@@ -24,13 +24,22 @@ PYINTERP_INLINE constexpr Index inside_end(Index size, int taps) {
   return size - (taps > 1 ? taps / 2 : 1);
 }
 
+// A SampledAxis, with only what the kernels read: their arguments have no room for more.
+struct PointAxis {
+  std::int64_t size, stride;
+  Boundary boundary;
+  int component;
+  double scale, offset;
+  int derivative, number;
+};
+
 // Points are numbered in the order of their dims, the last changing fastest.
 struct PointGeometry {
   int axis_count, dim_count;
-  SampledAxis axes[kMaxSampledAxes];
+  PointAxis axes[kMaxSampledAxes];
   struct Dim {
     Divider inner_points;  // for each index of this dim
-    std::int64_t data_stride, values_stride, coords_stride, gradient_stride;
+    std::int64_t source_stride, target_stride, coords_stride, gradient_stride;
     int column;
   } dims[kMaxDevicePointDims];
 
@@ -55,20 +64,18 @@ struct PointWork {
   Filter filter;
   Divider taps;  // on one axis
   int tap_rows;  // a point's taps, but for the last axis
-  double cubic_a;
-  bool follows_torch, has_derivatives, rounds_away;
+  bool has_derivatives, rounds_away;
   double slack, lowest_tie;  // rounding_slack() of the longest axis or 0, and a half less that
   double sample_slack;       // within which a position is on a sample
-  PositionRule positions;
   int tail;
   // plan::spline_tail() in the type of the arithmetic: `tail + 2` rows for each component. Or null.
   const void* tails;
 
-  void *data, *values;
-  DType data_dtype, values_dtype;  // unsigned ones, to copy
-  bool is_narrow;                  // float and int32 are enough
-  bool has_fill;                   // other than zero
-  bool has_wide_sums;              // a splat's `data` is float64, whatever `data_dtype` is
+  void *source, *target;
+  DType source_dtype, target_dtype;  // unsigned ones, to copy
+  bool is_narrow;                    // float and int32 are enough
+  bool has_fill;                     // other than zero
+  bool has_wide_sums;                // a splat's `source` is float64, whatever `source_dtype` is
   std::uint8_t log2_tallies;
   float* tallies;  // of a splat's points, by a hash of their first tap; or null
   double fill[2], nan_result;
@@ -90,7 +97,7 @@ struct PointJob : PointWork {
   int carried_count;
   struct Carried {
     Divider size;
-    std::int64_t data_stride, values_stride;
+    std::int64_t source_stride, target_stride;
   } carried[kMaxDeviceCarriedDims];
   std::int64_t channels;
 
@@ -103,7 +110,7 @@ struct PatchGeometry {
   static constexpr int kMaxAxes = 3;
 
   // As in PointGeometry.
-  SampledAxis axes[kMaxAxes];
+  PointAxis axes[kMaxAxes];
   const void* coords;
   DType coords_dtype;
   bool has_matrix, is_projective;
@@ -116,16 +123,16 @@ struct PatchGeometry {
   int rows, columns;
   struct Strides {
     int batch, plane, row, column;
-  } number_strides, data_strides, values_strides, gradient_strides;
+  } number_strides, source_strides, target_strides, gradient_strides;
   Strides coords_strides;    // in 32-bit words
   int components[kMaxAxes];  // likewise: the offset of each axis's coord
   struct MatrixRow {
     double offset, plane, row, column;
   } matrix[kMaxAxes + 1];  // for each axis, and then the divisor
   struct Carried {
-    int size, data_stride, values_stride;
+    int size, source_stride, target_stride;
   } outer, inner;  // the inner strides lead to the same lane's next channel
-  int lane_data_stride, lane_values_stride;
+  int lane_source_stride, lane_target_stride;
 
   // A group takes a patch, in steps of `step_rows` rows.
   LaneLayout lanes;  // share the inner channels of a point

@@ -21,17 +21,17 @@ void launch_tiles(Stream& stream, const PointJob& job) {
 
 template <template <class> class Kernel>
 void launch_any_stencil(Stream& stream, const PointJob& job) {
-  const auto is = [&](DType dtype, Filter filter) {
-    return job.data_dtype == dtype && job.filter == filter && !job.has_derivatives;
+  const auto is = [&](DType dtype, FilterKind filter) {
+    return job.source_dtype == dtype && job.filter.kind == filter && !job.has_derivatives;
   };
-  if (job.is_narrow && is(DType::float32, Filter::cubic)) {
+  if (job.is_narrow && is(DType::float32, FilterKind::cubic)) {
     return launch_tiles<Kernel<Narrow<float, 0, 4>>>(stream, job);
   }
-  if (job.is_narrow && is(DType::float32, Filter::spline3)) {
+  if (job.is_narrow && is(DType::float32, FilterKind::spline3)) {
     return launch_tiles<Kernel<Spline3<0>>>(stream, job);
   }
   if (job.is_narrow) return launch_tiles<Kernel<Narrow<AnyItem, 0, 0>>>(stream, job);
-  if (is(DType::float64, Filter::linear))
+  if (is(DType::float64, FilterKind::linear))
     return launch_tiles<Kernel<Broad<double, 2>>>(stream, job);
   launch_tiles<Kernel<Broad<AnyItem, 0>>>(stream, job);
 }
@@ -57,19 +57,21 @@ void launch_patches(Stream& stream, const PatchJob& job) {
 
 template <template <class> class Kernel, class Item>
 void launch_fixed_stencil(Stream& stream, const PatchJob& job) {
-  if (job.filter == Filter::spline3) return launch_patches<Kernel<Spline3<2>>>(stream, job);
-  if (job.filter == Filter::cubic) return launch_patches<Kernel<Narrow<Item, 2, 4>>>(stream, job);
+  if (job.filter.kind == FilterKind::spline3)
+    return launch_patches<Kernel<Spline3<2>>>(stream, job);
+  if (job.filter.kind == FilterKind::cubic)
+    return launch_patches<Kernel<Narrow<Item, 2, 4>>>(stream, job);
   if (job.geometry.axis_count == 2) return launch_patches<Kernel<Narrow<Item, 2, 2>>>(stream, job);
   launch_patches<Kernel<Narrow<Item, 3, 2>>>(stream, job);
 }
 
 // has_patch_kernel() in patches.cpp lists the same cases.
 void run_patches(Stream& stream, const PatchJob& job) {
-  const bool is_half = job.data_dtype == DType::float16;
+  const bool is_half = job.source_dtype == DType::float16;
   switch (job.operation) {
     case PointWork::Operation::sample:
       if (is_half) return launch_fixed_stencil<SamplePoints, Half>(stream, job);
-      if (job.data_dtype == DType::uint8) {
+      if (job.source_dtype == DType::uint8) {
         return launch_fixed_stencil<SamplePoints, std::uint8_t>(stream, job);
       }
       return launch_fixed_stencil<SamplePoints, float>(stream, job);

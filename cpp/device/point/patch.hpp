@@ -43,13 +43,13 @@ class PointPatch {
     PYINTERP_DEVICE void for_each_channel(Read read, Use use) const {
       const PatchGeometry& geometry = patch.geometry_;
       const auto moved = [](ChannelPlace<int> at, const PatchGeometry::Carried& dim, int count) {
-        return ChannelPlace<int>{0, wrapping_step(at.data, count, dim.data_stride),
-                                 wrapping_step(at.values, count, dim.values_stride)};
+        return ChannelPlace<int>{0, wrapping_step(at.source, count, dim.source_stride),
+                                 wrapping_step(at.target, count, dim.target_stride)};
       };
       int o = 0;
       PYINTERP_KEEP_LOOP
       do {
-        ChannelPlace<int> at = moved({0, place.data, place.values}, geometry.outer, o);
+        ChannelPlace<int> at = moved({0, place.source, place.target}, geometry.outer, o);
         int left = patch.channels_;
         PYINTERP_KEEP_LOOP
         for (; kBatch > 1 && left >= kBatch; left -= kBatch) {
@@ -113,8 +113,8 @@ class PointPatch {
 
   PYINTERP_DEVICE PointPlace<int> place_of(int row) const {
     return {offset(geometry_.number_strides, row, -geometry_.first_point),
-            offset(geometry_.data_strides, row, lane.index * geometry_.lane_data_stride),
-            offset(geometry_.values_strides, row, lane.index * geometry_.lane_values_stride),
+            offset(geometry_.source_strides, row, lane.index * geometry_.lane_source_stride),
+            offset(geometry_.target_strides, row, lane.index * geometry_.lane_target_stride),
             offset(geometry_.gradient_strides, row)};
   }
 
@@ -129,10 +129,11 @@ class PointPatch {
     });
   }
 
-  // With the order of operations in positions.hpp.
+  // position_from(), for all the axes at once and with the commonest terms first.
   PYINTERP_DEVICE void locate(int row, const Coords& coords, double* positions) const {
     const auto scaled = [&](int axis, double coord) {
-      return math::fma(coord, geometry_.axes[axis].scale, geometry_.axes[axis].offset);
+      return scale_coord(coord, geometry_.axes[axis].scale, geometry_.axes[axis].offset,
+                         MultiplyAdd{});
     };
     repeat<true>(kAxes, [&](int a) { positions[a] = scaled(a, bit_cast<float>(coords.low[a])); });
     if (geometry_.has_float_coords_alone) return;
@@ -146,8 +147,9 @@ class PointPatch {
     });
     if (!geometry_.has_matrix) return;
     const auto product = [&](const PatchGeometry::MatrixRow& entries) {
-      const double outer = entries.offset + entries.plane * plane_ + entries.row * row;
-      return math::fma(entries.column, static_cast<double>(column_), outer);
+      const double on_plane = add_outer_index<double>(entries.offset, entries.plane, plane_);
+      const double on_row = add_outer_index<double>(on_plane, entries.row, row);
+      return add_inner_index<double>(on_row, entries.column, column_, MultiplyAdd{});
     };
     double products[kAxes];
     repeat<true>(kAxes, [&](int a) { products[a] = product(geometry_.matrix[a]); });

@@ -45,8 +45,8 @@ PatchGeometry::Strides strides_of(const PointGeometry& geometry, Stride stride) 
 PatchGeometry::Carried carried_at(const PointJob& job, int depth) {
   if (depth >= job.carried_count) return {1, 0, 0};
   const PointJob::Carried& dim = job.carried[job.carried_count - 1 - depth];
-  return {static_cast<int>(dim.size.divisor), static_cast<int>(dim.data_stride),
-          static_cast<int>(dim.values_stride)};
+  return {static_cast<int>(dim.size.divisor), static_cast<int>(dim.source_stride),
+          static_cast<int>(dim.target_stride)};
 }
 
 int choose_width(const PatchGeometry& layout, int points) {
@@ -130,8 +130,8 @@ std::optional<PatchGeometry> lay_out_patches(const PointJob& job) {
   layout.planes = Divider::by(size_at(geometry, 2));
   layout.number_strides =
       strides_of(geometry, [](const Dim& dim) { return dim.inner_points.divisor; });
-  layout.data_strides = strides_of(geometry, &Dim::data_stride);
-  layout.values_strides = strides_of(geometry, &Dim::values_stride);
+  layout.source_strides = strides_of(geometry, &Dim::source_stride);
+  layout.target_strides = strides_of(geometry, &Dim::target_stride);
   layout.coords_strides =
       strides_of(geometry, [&](const Dim& dim) { return dim.coords_stride * words; });
   layout.gradient_strides = strides_of(geometry, &Dim::gradient_stride);
@@ -139,24 +139,25 @@ std::optional<PatchGeometry> lay_out_patches(const PointJob& job) {
   layout.outer = carried_at(job, 1);
   choose_patch(job, layout);
   const int lanes = 1 << layout.lanes.log2_lanes;
-  layout.lane_data_stride = layout.inner.data_stride;
-  layout.lane_values_stride = layout.inner.values_stride;
-  layout.inner.data_stride = static_cast<int>(std::int64_t{lanes} * layout.inner.data_stride);
-  layout.inner.values_stride = static_cast<int>(std::int64_t{lanes} * layout.inner.values_stride);
+  layout.lane_source_stride = layout.inner.source_stride;
+  layout.lane_target_stride = layout.inner.target_stride;
+  layout.inner.source_stride = static_cast<int>(std::int64_t{lanes} * layout.inner.source_stride);
+  layout.inner.target_stride = static_cast<int>(std::int64_t{lanes} * layout.inner.target_stride);
   return layout;
 }
 
 bool has_patch_kernel(const PointJob& job) {
   if (job.operation == PointWork::Operation::copy) return true;
-  const bool is_cubic = job.filter == Filter::cubic ||
-                        (job.filter == Filter::spline3 && job.data_dtype == DType::float32);
+  const bool is_cubic =
+      job.filter.kind == FilterKind::cubic ||
+      (job.filter.kind == FilterKind::spline3 && job.source_dtype == DType::float32);
   const bool has_stencil =
-      job.filter == Filter::linear || (is_cubic && job.geometry.axis_count == 2);
+      job.filter.kind == FilterKind::linear || (is_cubic && job.geometry.axis_count == 2);
   const bool has_dtype =
-      job.data_dtype == DType::float32 || job.data_dtype == DType::float16 ||
-      (job.data_dtype == DType::uint8 && job.operation == PointWork::Operation::sample);
+      job.source_dtype == DType::float32 || job.source_dtype == DType::float16 ||
+      (job.source_dtype == DType::uint8 && job.operation == PointWork::Operation::sample);
   const bool can_store = job.operation != PointWork::Operation::sample ||
-                         job.values_dtype == job.data_dtype || job.values_dtype == DType::float32;
+                         job.target_dtype == job.source_dtype || job.target_dtype == DType::float32;
   return has_stencil && has_dtype && can_store && !job.has_derivatives && !job.rounds_away;
 }
 

@@ -9,7 +9,9 @@
 #include "device/point/patches.hpp"
 #include "device/point/schedule.hpp"
 #include "device/sums/job.hpp"
+#include "plan/checks.hpp"
 #include "plan/label/votes.hpp"
+#include "plan/point/schedule.hpp"
 #include "plan/spline/tables.hpp"
 #include "pyinterp/device_array.hpp"
 
@@ -34,7 +36,7 @@ std::vector<plan::TailRow<Real>> tail_rows(const PointProblem& problem) {
   std::vector<plan::TailRow<Real>> all;
   for (const SampledAxis& axis : std::span(problem.axes, problem.axis_count)) {
     const auto rows =
-        plan::spline_tail({0, problem.filter, axis.boundary, problem.tail}, axis.size);
+        plan::spline_tail({0, problem.filter.kind, axis.boundary.taps, problem.tail}, axis.size);
     if (rows.empty()) continue;
     all.resize(problem.axis_count * rows.size());
     std::ranges::transform(rows, all.begin() + axis.component * rows.size(), [](const auto& row) {
@@ -65,42 +67,43 @@ class PointPlan::Engine {
     blank_job_.tails = tails_.data();
     if (!plan::is_vote(problem)) return;
     labels_ = device.copy_of(std::vector{describe_labels(
-        problem.data_dtype, problem.values_dtype, problem.fill[0], plan::nan_limit(problem))});
+        problem.source_dtype, problem.target_dtype, problem.fill[0], plan::nan_limit(problem))});
   }
 
-  void sample(const void* data, PointSource points, void* values) const {
+  void sample(const void* source, const Mapping& mapping, void* target) const {
     Buffer matrix;
-    submit(job_for(data, points, values, matrix));
+    submit(job_for(source, mapping, target, matrix));
   }
 
-  void splat(const void* values, PointSource points, void* data) const {
-    if (problem_.data_dtype != DType::float32 && problem_.data_dtype != DType::float64) {
+  void splat(const void* target, const Mapping& mapping, void* source) const {
+    if (problem_.source_dtype != DType::float32 && problem_.source_dtype != DType::float64) {
       throw std::invalid_argument("splat writes float32 or float64");
     }
     Buffer matrix;
-    PointJob job = job_for(data, points, values, matrix);
+    PointJob job = job_for(source, mapping, target, matrix);
     job.operation = PointJob::Operation::splat;
-    job.has_wide_sums = problem_.data_dtype == DType::float64;
+    job.has_wide_sums = problem_.source_dtype == DType::float64;
     if (job.has_wide_sums || job.geometry.point_count <= kMaxFloat32Terms * batches())
       return clear_and_splat(job);
-    const std::int64_t items = data_items(), wide_bytes = items * sizeof(double);
-    // Sums that are much smaller than the values are no burden either.
+    const std::int64_t items = source_items(), wide_bytes = items * sizeof(double);
+    // Sums that are much smaller than the target are no burden either.
     const bool is_dense = job.geometry.point_count * job.channels >= 8 * items;
     if (wide_bytes > kSmallSumsBytes && !is_dense && splat_if_uncrowded(job)) return;
 
     const Buffer sums = device_.allocate(wide_bytes);
-    job.data = sums.data();
+    job.source = sums.data();
     job.has_wide_sums = true;
     clear_and_splat(job);
-    apply(device_, Elementwise::copy, DType::float64, vector_at(data, DType::float32, items),
+    apply(device_, Elementwise::copy, DType::float64, vector_at(source, DType::float32, items),
           {vector_at(sums.data(), DType::float64, items)});
   }
 
-  void position_gradient(const void* data, PointSource points, const void* values,
+  void position_gradient(const void* source, const Mapping& mapping, const void* target,
                          void* coords_gradient, double* matrix_gradient) const {
-    if (problem_.filter == Filter::nearest) throw std::invalid_argument("nearest has no slope");
+    if (problem_.filter.kind == FilterKind::nearest)
+      throw std::invalid_argument("nearest has no slope");
     Buffer matrix;
-    PointJob job = job_for(data, points, values, matrix);
+    PointJob job = job_for(source, mapping, target, matrix);
     job.operation = PointJob::Operation::differentiate;
     job.coords_gradient = coords_gradient;
     if (matrix_gradient && matrix_entries() > 0) {
@@ -128,7 +131,7 @@ class PointPlan::Engine {
     return count;
   }
 
-  std::int64_t data_items() const {
+  std::int64_t source_items() const {
     std::int64_t items = batches() * blank_job_.channels;
     for (const SampledAxis& axis : std::span(problem_.axes, problem_.axis_count))
       items *= axis.size;
@@ -136,7 +139,8 @@ class PointPlan::Engine {
   }
 
   void clear_and_splat(const PointJob& job) const {
-    device_.clear(job.data, data_items() * (job.has_wide_sums ? sizeof(double) : sizeof(float)));
+    device_.clear(job.source,
+                  source_items() * (job.has_wide_sums ? sizeof(double) : sizeof(float)));
     submit(job);
   }
 
@@ -159,15 +163,18 @@ class PointPlan::Engine {
   }
 
   // `matrix` gets the device's copy of a large one, which must outlast the submitting.
-  PointJob job_for(const void* data, PointSource points, const void* values, Buffer& matrix) const {
+  PointJob job_for(const void* source, const Mapping& mapping, const void* target,
+                   Buffer& matrix) const {
+    plan::check_mapping(problem_, mapping);
+    plan::require(!mapping.first_index && !mapping.shift, "a device does not run parts of a job");
     PointJob job = blank_job_;
-    job.data = const_cast<void*>(data);
-    job.values = const_cast<void*>(values);
-    job.geometry.coords = problem_.has_coords ? points.coords : nullptr;
+    job.source = const_cast<void*>(source);
+    job.target = const_cast<void*>(target);
+    job.geometry.coords = problem_.has_coords ? mapping.coords : nullptr;
     if (matrix_entries() <= PointGeometry::kSmallMatrix) {
-      std::copy_n(points.matrix, matrix_entries(), job.geometry.small_matrix);
+      std::copy_n(mapping.matrix, matrix_entries(), job.geometry.small_matrix);
     } else {
-      matrix = device_.copy_of(std::vector(points.matrix, points.matrix + matrix_entries()));
+      matrix = device_.copy_of(std::vector(mapping.matrix, mapping.matrix + matrix_entries()));
       job.geometry.large_matrix = static_cast<const double*>(matrix.data());
     }
     return job;
@@ -213,17 +220,17 @@ PointPlan::PointPlan(const Device& device, const PointProblem& problem)
 
 PointPlan::~PointPlan() = default;
 
-void PointPlan::sample(const void* data, PointSource points, void* values) const {
-  engine_->sample(data, points, values);
+void PointPlan::sample(const void* source, const Mapping& mapping, void* target) const {
+  engine_->sample(source, mapping, target);
 }
 
-void PointPlan::splat(const void* values, PointSource points, void* data) const {
-  engine_->splat(values, points, data);
+void PointPlan::splat(const void* target, const Mapping& mapping, void* source) const {
+  engine_->splat(target, mapping, source);
 }
 
-void PointPlan::position_gradient(const void* data, PointSource points, const void* values,
+void PointPlan::position_gradient(const void* source, const Mapping& mapping, const void* target,
                                   void* coords_gradient, double* matrix_gradient) const {
-  engine_->position_gradient(data, points, values, coords_gradient, matrix_gradient);
+  engine_->position_gradient(source, mapping, target, coords_gradient, matrix_gradient);
 }
 
 }  // namespace pyinterp::device

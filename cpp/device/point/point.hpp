@@ -17,7 +17,7 @@ template <class RealType, class IndexType, class ItemType, int Axes, int Taps,
 struct PointKind {
   using Real = RealType;
   using Index = IndexType;
-  using Item = ItemType;  // of the data
+  using Item = ItemType;  // of the source
   using Tap = PointTap<Real, Index>;
   template <int Order>
   using Weigher = AxisTaps<Real, Index, Taps, IsSpline, Order>;
@@ -53,23 +53,23 @@ struct PointKind {
     return product;
   }
 
-  PYINTERP_DEVICE Real load_data(Index channel, Index tap) const {
-    return load_item<Real, Item>(job.data, job.data_dtype, channel + tap);
+  PYINTERP_DEVICE Real load_source(Index channel, Index tap) const {
+    return load_item<Real, Item>(job.source, job.source_dtype, channel + tap);
   }
 
-  PYINTERP_DEVICE Real load_value(Index offset) const {
-    return load_item<Real>(job.values, job.values_dtype, offset);
+  PYINTERP_DEVICE Real load_target(Index offset) const {
+    return load_item<Real>(job.target, job.target_dtype, offset);
   }
 
-  // A patch kernel's values are of its data's dtype, or float32.
-  PYINTERP_DEVICE void store_value(Index offset, Real value) const {
+  // A patch kernel's target is of its source's dtype, or float32.
+  PYINTERP_DEVICE void store_target(Index offset, Real value) const {
     if constexpr (Axes == 0) {
-      store_item(job.values, job.values_dtype, offset,
+      store_item(job.target, job.target_dtype, offset,
                  job.rounds_away ? math::round(value) : value);
-    } else if (std::is_same_v<Item, float> || job.values_dtype == DType::float32) {
-      store_item<float>(job.values, job.values_dtype, offset, value);
+    } else if (std::is_same_v<Item, float> || job.target_dtype == DType::float32) {
+      store_item<float>(job.target, job.target_dtype, offset, value);
     } else {
-      store_item<Item>(job.values, job.values_dtype, offset, value);
+      store_item<Item>(job.target, job.target_dtype, offset, value);
     }
   }
 
@@ -90,13 +90,13 @@ struct PointKind {
 // A point's number within the launch, and its offsets.
 template <class Index>
 struct PointPlace {
-  Index number, data, values, gradient;
+  Index number, source, target, gradient;
 };
 
 // `channel` is for its parity, which picks a fill value. Patches have only one.
 template <class Index>
 struct ChannelPlace {
-  Index channel, data, values;
+  Index channel, source, target;
 };
 
 // Gathers the axes' shares into the weight of the fill value.

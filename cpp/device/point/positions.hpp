@@ -1,10 +1,16 @@
-// Where a point lies, in float64 and with the CPU's order of operations.
+// The mapping at one point.
 #pragma once
 
 #include "device/indexing.hpp"
 #include "device/point/jobs.hpp"
 
 namespace pyinterp::device {
+
+struct MultiplyAdd {
+  PYINTERP_INLINE double operator()(double a, double b, double c) const {
+    return math::fma(a, b, c);
+  }
+};
 
 // Calls visit(dim, index), the outermost dim first.
 template <class Index, class Visit>
@@ -26,7 +32,8 @@ PYINTERP_DEVICE double matrix_product(const PointGeometry& geometry, int row, In
   double sum = entry_in(geometry.axis_count);
   for_each_index(geometry, point, [&](int d, Index index) {
     const double entry = entry_in(geometry.dims[d].column), at = static_cast<double>(index);
-    sum = d + 1 < geometry.dim_count ? sum + entry * at : math::fma(entry, at, sum);
+    sum = d + 1 < geometry.dim_count ? add_outer_index(sum, entry, at)
+                                     : add_inner_index(sum, entry, at, MultiplyAdd{});
   });
   return sum;
 }
@@ -34,35 +41,33 @@ PYINTERP_DEVICE double matrix_product(const PointGeometry& geometry, int row, In
 template <class Index>
 class PointLocator {
  public:
-  Index data = 0, values = 0, gradient = 0;  // the point's offsets
+  Index source = 0, target = 0, gradient = 0;  // the point's offsets
 
   PYINTERP_DEVICE PointLocator(const PointGeometry& geometry, Index point)
       : geometry_(geometry), point_(point) {
     for_each_index(geometry, point, [&](int d, Index index) {
       const PointGeometry::Dim& dim = geometry.dims[d];
-      data += index * static_cast<Index>(dim.data_stride);
-      values += index * static_cast<Index>(dim.values_stride);
+      source += index * static_cast<Index>(dim.source_stride);
+      target += index * static_cast<Index>(dim.target_stride);
       gradient += index * static_cast<Index>(dim.gradient_stride);
       coords_ += index * static_cast<Index>(dim.coords_stride);
     });
     if (geometry.is_projective) divisor_ = matrix_product(geometry, geometry.axis_count, point);
   }
 
-  PYINTERP_DEVICE double position_on(const SampledAxis& axis) const {
-    double position = 0;
-    if (geometry_.has_matrix) {
-      position = matrix_product(geometry_, axis.component, point_);
-      if (geometry_.is_projective) position /= divisor_;
-    }
-    if (geometry_.coords) {
+  PYINTERP_DEVICE double position_on(const PointAxis& axis) const {
+    const auto scaled_coord = [&] {
       const Index at =
           coords_ + axis.component * static_cast<Index>(geometry_.coords_component_stride);
       const double coord = geometry_.coords_dtype == DType::float32
                                ? static_cast<const float*>(geometry_.coords)[at]
                                : static_cast<const double*>(geometry_.coords)[at];
-      position += math::fma(coord, axis.scale, axis.offset);
-    }
-    return position;
+      return scale_coord(coord, axis.scale, axis.offset, MultiplyAdd{});
+    };
+    return position_from(
+        {geometry_.has_matrix, geometry_.is_projective, geometry_.coords != nullptr},
+        [&] { return matrix_product(geometry_, axis.component, point_); }, [&] { return divisor_; },
+        scaled_coord, 0.0);
   }
 
  private:

@@ -36,15 +36,15 @@ struct Sample {
         Real sum = 0;
         repeat<Kind::kTaps != 0>(kind.taps(), [&](int t) {
           const auto tap = point.tap(kind.axes() - 1, t);
-          sum = add_product(tap.weight, kind.load_data(at.data, row.offset + tap.offset) * kScale,
-                            sum);
+          sum = add_product(tap.weight,
+                            kind.load_source(at.source, row.offset + tap.offset) * kScale, sum);
         });
         total = add_product(row.weight, sum, total);
       });
       return scaled_back<Real, true>(total);
     };
     point.for_each_channel(sum_taps,
-                           [&](auto at, Real total) { kind.store_value(at.values, total); });
+                           [&](auto at, Real total) { kind.store_target(at.target, total); });
   }
 };
 
@@ -55,12 +55,12 @@ struct Copy {
     const auto tap = kind.row(point, 0).offset + point.tap(kind.axes() - 1, 0).offset;
     const auto* const stand_ins =
         point.fill_weight == point.fill_weight ? job.fill_bits : job.nan_bits;
-    with_item_bits(job.data_dtype, [&](auto bits) {
+    with_item_bits(job.source_dtype, [&](auto bits) {
       using Bits = decltype(bits);
       point.for_each_channel(
-          [&](auto at) { return static_cast<const Bits*>(job.data)[at.data + tap]; },
+          [&](auto at) { return static_cast<const Bits*>(job.source)[at.source + tap]; },
           [&](auto at, Bits sample) {
-            static_cast<Bits*>(job.values)[at.values] =
+            static_cast<Bits*>(job.target)[at.target] =
                 point.fill_weight == 0 ? sample : static_cast<Bits>(stand_ins[at.channel & 1]);
           });
     });

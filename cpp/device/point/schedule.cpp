@@ -25,8 +25,8 @@ void set_carried(PointJob& job, const plan::PointSchedule& problem) {
   job.channels = 1;
   for (const CarriedDim& dim : std::span(problem.carried, problem.carried_count)) {
     job.carried[job.carried_count++] = {Divider::by(dim.size),
-                                        stride_in_items(dim.data_stride, problem.data_dtype),
-                                        stride_in_items(dim.values_stride, problem.values_dtype)};
+                                        stride_in_items(dim.source_stride, problem.source_dtype),
+                                        stride_in_items(dim.target_stride, problem.target_dtype)};
     job.channels *= dim.size;
   }
 }
@@ -43,9 +43,9 @@ std::vector<PointDim> merged_point_dims(const PointProblem& problem) {
     const auto continues = [&](std::int64_t PointDim::* stride) {
       return dims.back().*stride == dim.size * dim.*stride;
     };
-    if (!dims.empty() && !is_row && problem.matrix_rows == 0 && continues(&PointDim::data_stride) &&
-        continues(&PointDim::values_stride) && continues(&PointDim::coords_stride) &&
-        continues(&PointDim::gradient_stride)) {
+    if (!dims.empty() && !is_row && problem.matrix_rows == 0 &&
+        continues(&PointDim::source_stride) && continues(&PointDim::target_stride) &&
+        continues(&PointDim::coords_stride) && continues(&PointDim::gradient_stride)) {
       dim.size *= dims.back().size;
       dims.pop_back();
     }
@@ -64,17 +64,19 @@ void set_geometry(PointJob& job, const PointProblem& problem, const std::vector<
   const auto in_coords = [&](std::int64_t stride) {
     return problem.has_coords ? stride_in_items(stride, problem.coords_dtype) : 0;
   };
-  for (SampledAxis axis : std::span(problem.axes, problem.axis_count)) {
-    axis.stride = stride_in_items(axis.stride, problem.data_dtype);
-    geometry.axes[geometry.axis_count++] = axis;
+  for (const SampledAxis& axis : std::span(problem.axes, problem.axis_count)) {
+    const std::int64_t stride = stride_in_items(axis.stride, problem.source_dtype);
+    geometry.axes[geometry.axis_count++] = {axis.size,       stride,     axis.boundary,
+                                            axis.component,  axis.scale, axis.offset,
+                                            axis.derivative, axis.number};
     job.has_derivatives |= axis.derivative > 0;
   }
   geometry.dim_count = static_cast<int>(dims.size());
   geometry.point_count = 1;
   for (int d = geometry.dim_count - 1; d >= 0; --d) {
     geometry.dims[d] = {Divider::by(geometry.point_count),
-                        stride_in_items(dims[d].data_stride, problem.data_dtype),
-                        stride_in_items(dims[d].values_stride, problem.values_dtype),
+                        stride_in_items(dims[d].source_stride, problem.source_dtype),
+                        stride_in_items(dims[d].target_stride, problem.target_dtype),
                         in_coords(dims[d].coords_stride),
                         in_coords(dims[d].gradient_stride),
                         dims[d].column};
@@ -89,32 +91,32 @@ void set_geometry(PointJob& job, const PointProblem& problem, const std::vector<
 
 bool fits_int32(const PointJob& job, const std::vector<PointDim>& dims) {
   const PointGeometry& geometry = job.geometry;
-  std::int64_t data = 0, values = 0;
+  std::int64_t source = 0, target = 0;
   std::int64_t coords = (geometry.axis_count - 1) * std::abs(geometry.coords_component_stride);
   std::int64_t gradient = (geometry.axis_count - 1) * std::abs(job.gradient_component_stride);
-  for (const SampledAxis& axis : std::span(geometry.axes, geometry.axis_count)) {
+  for (const PointAxis& axis : std::span(geometry.axes, geometry.axis_count)) {
     if (axis.size > kMaxNarrowAxis) return false;
-    data += (axis.size - 1) * std::abs(axis.stride);
+    source += (axis.size - 1) * std::abs(axis.stride);
   }
   for (const PointJob::Carried& dim : std::span(job.carried, job.carried_count)) {
-    data += (dim.size.divisor - 1) * std::abs(dim.data_stride);
-    values += (dim.size.divisor - 1) * std::abs(dim.values_stride);
+    source += (dim.size.divisor - 1) * std::abs(dim.source_stride);
+    target += (dim.size.divisor - 1) * std::abs(dim.target_stride);
   }
   for (int d = 0; d < geometry.dim_count; ++d) {
     const std::int64_t last = dims[d].size - 1;
-    data += last * std::abs(geometry.dims[d].data_stride);
-    values += last * std::abs(geometry.dims[d].values_stride);
+    source += last * std::abs(geometry.dims[d].source_stride);
+    target += last * std::abs(geometry.dims[d].target_stride);
     coords += last * std::abs(geometry.dims[d].coords_stride);
     gradient += last * std::abs(geometry.dims[d].gradient_stride);
   }
   coords *= item_size(geometry.coords_dtype) / 4;  // Patches read them as 32-bit words.
-  return std::max({data, values, coords, gradient, geometry.point_count, job.channels}) <=
+  return std::max({source, target, coords, gradient, geometry.point_count, job.channels}) <=
          kMaxInt32Count;
 }
 
 void set_stand_ins(PointJob& job, const PointProblem& problem) {
   const auto nan_for = [&](int parity) {
-    return is_integer(problem.values_dtype)
+    return is_integer(problem.target_dtype)
                ? problem.fill[parity]
                : DoubleDouble(std::numeric_limits<double>::quiet_NaN());
   };
@@ -122,8 +124,8 @@ void set_stand_ins(PointJob& job, const PointProblem& problem) {
   for (int parity = 0; parity < 2; ++parity) {
     job.fill[parity] = problem.fill[parity].high;
     job.has_fill |= job.fill[parity] != 0;
-    job.fill_bits[parity] = item_bits(problem.fill[parity], problem.values_dtype);
-    job.nan_bits[parity] = item_bits(nan_for(parity), problem.values_dtype);
+    job.fill_bits[parity] = item_bits(problem.fill[parity], problem.target_dtype);
+    job.nan_bits[parity] = item_bits(nan_for(parity), problem.target_dtype);
   }
 }
 
@@ -137,7 +139,7 @@ void choose_tile(PointJob& job, std::int64_t fewest_lanes) {
   const PointJob::Carried& inner = job.carried[job.carried_count - 1];
   const bool are_adjacent =
       inner.size.divisor >= 4 &&
-      std::abs(inner.data_stride) < std::abs(geometry.axes[geometry.axis_count - 1].stride);
+      std::abs(inner.source_stride) < std::abs(geometry.axes[geometry.axis_count - 1].stride);
   const auto power_of_two = [](std::int64_t most) {
     return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(most)));
   };
@@ -163,7 +165,7 @@ void choose_tile(PointJob& job, std::int64_t fewest_lanes) {
 PointJob make_point_job(const Device& device, const PointProblem& problem) {
   // The CPU's schedule checks the limits, merges the carried dims and counts the taps.
   const plan::PointSchedule checked = plan::make_point_schedule(problem, 16);
-  refuse_byte_swapped(problem.data_swapped || problem.values_swapped);
+  refuse_byte_swapped(problem.source_swapped || problem.target_swapped);
   refuse_omitting_nan(problem.omits_nan && !checked.votes);
   refuse_cpu_options(problem.marks.any() || problem.fills || problem.has_alpha);
   device.require_float64("working out the positions of points");
@@ -172,15 +174,10 @@ PointJob make_point_job(const Device& device, const PointProblem& problem) {
   job.filter = problem.filter;
   job.taps = Divider::by(checked.taps);
   job.tap_rows = checked.tap_rows;
-  job.cubic_a = problem.cubic_a;
-  job.follows_torch = problem.follows_torch;
-  for (int index = 0; !problem.has_coords && index < problem.axis_count; ++index) {
-    job.slack = std::max(job.slack, rounding_slack(problem.axes[index].size));
-  }
+  job.slack = std::ranges::max(checked.rounding_slacks);
   job.sample_slack = checked.sample_slack;
   job.lowest_tie = 0.5 - job.slack;
   job.rounds_away = checked.rounds_away;
-  job.positions = problem.positions;
   job.tail = problem.tail;
   const std::vector<PointDim> dims = merged_point_dims(problem);
   set_geometry(job, problem, dims);
@@ -188,11 +185,12 @@ PointJob make_point_job(const Device& device, const PointProblem& problem) {
   set_stand_ins(job, problem);
 
   job.operation = checked.copies ? PointJob::Operation::copy : PointJob::Operation::sample;
-  job.data_dtype = checked.copies ? unsigned_of_same_size(problem.data_dtype) : problem.data_dtype;
-  job.values_dtype = checked.copies ? job.data_dtype : problem.values_dtype;
+  job.source_dtype =
+      checked.copies ? unsigned_of_same_size(problem.source_dtype) : problem.source_dtype;
+  job.target_dtype = checked.copies ? job.source_dtype : problem.target_dtype;
   const bool sums_floats =
       checked.copies || checked.votes ||
-      (compute_type_for(device, {job.data_dtype, job.values_dtype}) == DType::float32 &&
+      (compute_type_for(device, {job.source_dtype, job.target_dtype}) == DType::float32 &&
        !problem.is_precise);
   // For the positions' gradient a lane sums its channels in turn, so many need more lanes, or else
   // float64. Only the inner dim is sure to be shared out.

@@ -28,7 +28,7 @@ struct SplatPoints {
   template <class Point>
   PYINTERP_DEVICE void tally(const Point& point) const {
     const Kind kind{job};
-    Index window = point.place.data;
+    Index window = point.place.source;
     bool has_weight = true;
     repeat<Kind::kAxes != 0>(kind.axes(), [&](int axis) {
       bool weighs = false;
@@ -53,18 +53,18 @@ struct SplatPoints {
         repeat<Kind::kTaps != 0>(kind.taps(), [&](int t) {
           const auto tap = point.tap(kind.axes() - 1, t);
           const Real weight = row.weight * tap.weight;
-          if (weight != 0) add(at.data + row.offset + tap.offset, weight * value);
+          if (weight != 0) add(at.source + row.offset + tap.offset, weight * value);
         });
       });
     };
-    point.for_each_channel([&](auto at) { return kind.load_value(at.values); }, add_taps);
+    point.for_each_channel([&](auto at) { return kind.load_target(at.target); }, add_taps);
   }
 
   PYINTERP_DEVICE void add(Index offset, Real addend) const {
     if (job.has_wide_sums) {
-      atomic_add(static_cast<double*>(job.data) + offset, static_cast<double>(addend));
+      atomic_add(static_cast<double*>(job.source) + offset, static_cast<double>(addend));
     } else {
-      atomic_add(static_cast<float*>(job.data) + offset, static_cast<float>(addend));
+      atomic_add(static_cast<float*>(job.source) + offset, static_cast<float>(addend));
     }
   }
 };

@@ -50,10 +50,10 @@ class PointTile {
       PYINTERP_KEEP_LOOP
       for (Index channel = tile.lane.index; channel < static_cast<Index>(job.channels);
            channel += tile.lane.count) {
-        ChannelPlace<Index> at{channel, place.data, place.values};
+        ChannelPlace<Index> at{channel, place.source, place.target};
         const auto move = [&](const PointJob::Carried& dim, Index index) {
-          at.data += index * static_cast<Index>(dim.data_stride);
-          at.values += index * static_cast<Index>(dim.values_stride);
+          at.source += index * static_cast<Index>(dim.source_stride);
+          at.target += index * static_cast<Index>(dim.target_stride);
         };
         Index rest = channel;
         PYINTERP_KEEP_LOOP
@@ -118,7 +118,7 @@ class PointTile {
       }
       fill.add_axis(shares);
     }
-    shared_.places[p] = {number, locator.data, locator.values, locator.gradient};
+    shared_.places[p] = {number, locator.source, locator.target, locator.gradient};
     shared_.fill_weights[p] = fill.total(job_.has_derivatives);
   }
 

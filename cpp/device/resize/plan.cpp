@@ -56,7 +56,7 @@ class ResizePlan::Engine {
   template <class Value>
   std::vector<Value> starts_of(const plan::WeightTable<double>& table) const;
   Table keep_table(const plan::WeightTable<double>& table, DType value_type);
-  PaddedTable keep_padded_table(const AxisWeights& weights, DType value_type,
+  PaddedTable keep_padded_table(const StageTable& weights, DType value_type,
                                 const std::vector<std::int32_t>* indices = nullptr);
   template <class Item>
   const Item* keep(const std::vector<Item>& items) {
@@ -153,7 +153,7 @@ Table ResizePlan::Engine::keep_table(const plan::WeightTable<double>& table, DTy
 }
 
 // `indices`, if given, replace those of the taps.
-PaddedTable ResizePlan::Engine::keep_padded_table(const AxisWeights& weights, DType value_type,
+PaddedTable ResizePlan::Engine::keep_padded_table(const StageTable& weights, DType value_type,
                                                   const std::vector<std::int32_t>* indices) {
   const plan::WeightTable<double>& table = weights.table;
   const std::size_t rows = table.begin.size() - 1, longest = std::max(weights.longest_row, 1);
@@ -255,7 +255,7 @@ ResizeAxisJob ResizePlan::Engine::axis_job(const Stage& stage, ResizeArrays arra
     inner_items = dim.weights ? 1 : inner_items * dim.target_size;
     job.dims[job.dim_count++] = job_dim(dim);
   }
-  const AxisWeights& weights = *stage.dims[job.axis].weights;
+  const StageTable& weights = *stage.dims[job.axis].weights;
   job.table = keep_table(weights.table, arrays.value_type);
 
   // Along an inner axis a warp reads a run of taps. Along an outer one, lanes only add threads.

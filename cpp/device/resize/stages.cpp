@@ -17,19 +17,19 @@ constexpr double kTrafficCost = 8;
 // Which dims a stage resizes.
 using AxisSet = std::vector<int>;
 
-std::shared_ptr<const AxisWeights> weigh(const plan::Dim& dim) {
+std::shared_ptr<const StageTable> weigh(const plan::Dim& dim) {
   if (!dim.resized) return nullptr;
   if (static_cast<double>(dim.target_size) * std::max(dim.resized->taps(), 1.0) > kMaxTableTaps) {
     throw std::invalid_argument("resizing " + std::to_string(dim.source_size) + " samples to " +
                                 std::to_string(dim.target_size) +
                                 " needs over 2**30 weights, which is too many for a device");
   }
-  AxisWeights weights{dim.resized->table<double>({0, dim.target_size}), 0};
+  StageTable weights{dim.resized->table<double>({0, dim.target_size}), 0};
   for (std::int64_t row = 0; row < dim.target_size; ++row) {
     const int taps = weights.table.begin[row + 1] - weights.table.begin[row];
     weights.longest_row = std::max(weights.longest_row, taps);
   }
-  return std::make_shared<const AxisWeights>(std::move(weights));
+  return std::make_shared<const StageTable>(std::move(weights));
 }
 
 double growth(const StageDim& dim) {

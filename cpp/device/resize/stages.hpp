@@ -9,7 +9,7 @@
 
 namespace pyinterp::device {
 
-struct AxisWeights {
+struct StageTable {
   plan::WeightTable<double> table;
   int longest_row;
 };
@@ -18,7 +18,7 @@ struct AxisWeights {
 struct StageDim {
   std::int64_t source_size, target_size;
   std::int64_t source_stride, target_stride;
-  std::shared_ptr<const AxisWeights> weights;  // null if the stage only carries this dim
+  std::shared_ptr<const StageTable> weights;  // null if the stage only carries this dim
 };
 
 // Every stage but the last writes a packed intermediate.

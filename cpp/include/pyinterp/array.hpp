@@ -15,6 +15,8 @@ struct ArrayLayout {
   std::vector<std::int64_t> shape;
   std::vector<std::int64_t> strides;  // in bytes
 
+  bool operator==(const ArrayLayout&) const = default;
+
   // In C order.
   static ArrayLayout packed(DType dtype, const std::vector<std::int64_t>& shape) {
     std::vector<std::int64_t> strides(shape.size(), item_size(dtype));

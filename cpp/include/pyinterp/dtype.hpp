@@ -32,8 +32,15 @@ inline constexpr int kItemSizes[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8, 16, 
 
 [[gnu::always_inline]] constexpr bool is_integer(DType dtype) { return dtype <= DType::uint64; }
 
+constexpr bool is_complex(DType dtype) { return dtype >= DType::complex64; }
+
+// The dtype of each part of an item.
+constexpr DType real_dtype(DType dtype) {
+  return !is_complex(dtype) ? dtype : dtype == DType::complex64 ? DType::float32 : DType::float64;
+}
+
 constexpr bool fits_float32(DType dtype) {
-  return item_size(dtype) <= 2 || dtype == DType::float32;
+  return item_size(dtype) <= 2 || real_dtype(dtype) == DType::float32;
 }
 
 }  // namespace pyinterp

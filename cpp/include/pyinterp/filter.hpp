@@ -1,6 +1,8 @@
-// Interpolation filters, as functions of the distance from a sample.
+// Interpolation filters, as functions of the distance from a sample. A new one needs a FilterKind,
+// a row in traits_of() and a case in filter_weight(), and nothing outside this file.
 #pragma once
 
+#include <cstdint>
 #include <numbers>
 
 #include "pyinterp/double_double.hpp"
@@ -8,8 +10,9 @@
 
 namespace pyinterp {
 
-// The functions below, and FILTERS in Python, rely on this order. A new filter goes last.
-enum class Filter {
+PYINTERP_BEGIN_TABLES
+
+enum class FilterKind : std::uint8_t {
   nearest,
   linear,
   cubic,
@@ -17,65 +20,86 @@ enum class Filter {
   lanczos3,
   lanczos4,
   lanczos5,
-  // B-splines, which weigh coefficients. The prefilter turns samples into those.
   spline2,
   spline3,
   spline4,
   spline5,
-  label,  // the value whose samples have the most linear weight
-  area,   // weighs a sample by its overlap with the output's footprint
-  pool,   // weighs all the samples that the footprint overlaps equally
+  label,
+  area,  // weighs a sample by its overlap with the footprint
+  pool,  // weighs all the samples that the footprint overlaps equally
 };
 
-constexpr bool averages_footprint(Filter filter) {
-  return filter == Filter::area || filter == Filter::pool;
-}
+enum class FilterRole {
+  selects,   // the nearest sample
+  weighs,    // samples by filter_weight()
+  votes,     // for the value whose samples have the most linear weight
+  averages,  // over an output's footprint
+};
 
-PYINTERP_INLINE constexpr bool is_lanczos(Filter filter) {
-  return Filter::lanczos2 <= filter && filter <= Filter::lanczos5;
-}
+struct FilterTraits {
+  const char* name;
+  double radius;  // it is zero from this distance on
+  FilterRole role;
+  // It is 1 at 0 and 0 at the other integers, so that a shift by whole samples is a copy.
+  bool interpolates;
+  // Its weights at any position add up to 1. Those of the others are divided by their sum.
+  bool sums_to_one;
+  // 0, unless it is an interpolating spline, whose B-spline weighs prefiltered coefficients.
+  int spline_order;
+  double prefilter_gain;  // the most by which the prefilter magnifies samples, on one axis
+  const char* parameter;  // its keyword in Python, or null
+  double default_parameter;
+};
 
-// 0 for any other filter.
-PYINTERP_INLINE constexpr int spline_order(Filter filter) {
-  const int order = static_cast<int>(filter) - static_cast<int>(Filter::spline2) + 2;
-  return 2 <= order && order <= 5 ? order : 0;
-}
-
-// Whether it is 1 at 0 and 0 at the other integers, so that a shift by whole samples is a copy.
-PYINTERP_INLINE constexpr bool keeps_samples(Filter filter) { return !spline_order(filter); }
-
-// Whether its weights at any position do so unaided. Those of the others are divided by their sum.
-PYINTERP_INLINE constexpr bool sums_to_one(Filter filter) {
-  return filter <= Filter::cubic || spline_order(filter) || filter == Filter::label;
-}
-
-// The filter is zero from this distance on. The point kernels take any filter of radius 1 to be
-// linear, so a new one needs a whole number from 2 to 5.
-PYINTERP_INLINE constexpr double filter_radius(Filter filter) {
-  switch (filter) {
-    case Filter::linear:
-    case Filter::label:
-      return 1;
-    case Filter::cubic:
-    case Filter::lanczos2:
-    case Filter::spline2:
-    case Filter::spline3:
-      return 2;
-    case Filter::lanczos3:
-    case Filter::spline4:
-    case Filter::spline5:
-      return 3;
-    case Filter::lanczos4:
-      return 4;
-    case Filter::lanczos5:
-      return 5;
-    case Filter::nearest:
-    case Filter::area:
-    case Filter::pool:
-      break;
+PYINTERP_INLINE constexpr FilterTraits traits_of(FilterKind kind) {
+  using enum FilterKind;
+  using enum FilterRole;
+  // clang-format off
+  switch (kind) {
+    //                     name      radius role  interpolates sums order gain parameter
+    case nearest:  return {"nearest",  0.5, selects,  true,  true,  0, 1,   nullptr,   0};
+    case linear:   return {"linear",   1,   weighs,   true,  true,  0, 1,   nullptr,   0};
+    case cubic:    return {"cubic",    2,   weighs,   true,  true,  0, 1,   "cubic_a", -0.5};
+    case lanczos2: return {"lanczos2", 2,   weighs,   true,  false, 0, 1,   nullptr,   0};
+    case lanczos3: return {"lanczos3", 3,   weighs,   true,  false, 0, 1,   nullptr,   0};
+    case lanczos4: return {"lanczos4", 4,   weighs,   true,  false, 0, 1,   nullptr,   0};
+    case lanczos5: return {"lanczos5", 5,   weighs,   true,  false, 0, 1,   nullptr,   0};
+    case spline2:  return {"spline2",  2,   weighs,   false, true,  2, 2,   nullptr,   0};
+    case spline3:  return {"spline3",  2,   weighs,   false, true,  3, 3,   nullptr,   0};
+    case spline4:  return {"spline4",  3,   weighs,   false, true,  4, 4.8, nullptr,   0};
+    case spline5:  return {"spline5",  3,   weighs,   false, true,  5, 7.5, nullptr,   0};
+    case label:    return {"label",    1,   votes,    true,  true,  0, 1,   nullptr,   0};
+    case area:     return {"area",     0.5, averages, true,  false, 0, 1,   nullptr,   0};
+    case pool:     return {"pool",     0.5, averages, true,  false, 0, 1,   nullptr,   0};
   }
-  return 0.5;
+  // clang-format on
+  return {};
 }
+
+// The kinds are the numbers below this.
+inline constexpr int kFilterCount = [] {
+  int count = 0;
+  while (traits_of(static_cast<FilterKind>(count)).name) ++count;
+  return count;
+}();
+
+// A point's taps on one axis.
+PYINTERP_INLINE constexpr int taps_of(FilterKind kind) {
+  const FilterTraits traits = traits_of(kind);
+  const int whole = static_cast<int>(traits.radius);
+  return traits.role == FilterRole::selects ? 1 : 2 * (whole + (whole < traits.radius));
+}
+
+struct Filter {
+  FilterKind kind;
+  double parameter;
+
+  Filter() = default;
+  PYINTERP_INLINE constexpr Filter(FilterKind of) : Filter(of, traits_of(of).default_parameter) {}
+  PYINTERP_INLINE constexpr Filter(FilterKind of, double with) : kind(of), parameter(with) {}
+
+  friend constexpr bool operator==(const Filter&, const Filter&) = default;
+};
 
 // The power series of sinc(x) / (1 - x^2) in x^2. Its terms are the tails of sinc's own series.
 struct SincSeries {
@@ -135,6 +159,7 @@ PYINTERP_INLINE Real polynomial(const Real& x, int first, int second, Lower... l
   return sum;
 }
 
+// The B-splines of Unser, Aldroubi and Eden (1993), "B-spline signal processing".
 // Each piece is in a form that does not cancel. An even order has its knots between samples, and
 // before each one the piece differs by a power of the distance to it.
 template <class Scalar, class Real>
@@ -157,26 +182,58 @@ PYINTERP_INLINE Real spline_weight(int order, int whole, const Real& x) {
   return (polynomial<Scalar>(x, -16, 80, -120, 20, 55) + near * near * Scalar(40)) * over(96);
 }
 
+// Keys (1981), "Cubic convolution interpolation for digital image processing", equation 4.
 template <class Scalar, class Real>
-PYINTERP_INLINE Real cubic_weight(int whole, const Real& x, Scalar cubic_a) {
+PYINTERP_INLINE Real cubic_weight(int whole, const Real& x, Scalar a) {
   const Real rest = Scalar(1) - x;
-  if (whole > 0) return x * cubic_a * rest * rest;
-  return rest * ((Scalar(1) - x * (cubic_a + Scalar(2))) * x + Scalar(1));
+  if (whole > 0) return x * a * rest * rest;
+  return rest * ((Scalar(1) - x * (a + Scalar(2))) * x + Scalar(1));
 }
 
-// At the distance whole + fraction, where whole is below the radius and fraction is from 0 to 1.
-// A filter that keeps samples must be exactly 1 at 0 and exactly 0 at other integers, so that
-// identities are exact and NaN does not spread.
+// Duchon (1979), "Lanczos filtering in one and two dimensions": sinc(d) sinc(d / radius).
 template <class Scalar, class Real>
-PYINTERP_INLINE Real filter_weight(Filter filter, int whole, const Real& fraction, Scalar cubic_a) {
-  const Real& x = fraction;
-  if (filter == Filter::linear) return Scalar(1) - x;
-  if (filter == Filter::cubic) return cubic_weight(whole, x, cubic_a);
-  if (!is_lanczos(filter)) return spline_weight<Scalar>(spline_order(filter), whole, x);
+PYINTERP_INLINE Real lanczos_weight(Scalar radius, int whole, const Real& x) {
   const Real distance = x + Scalar(whole);
-  const Real window = unit_sinc<Scalar>(distance / Scalar(filter_radius(filter)));
+  const Real window = unit_sinc<Scalar>(distance / radius);
   if (whole == 0) return unit_sinc<Scalar>(x) * window;
   return unit_sinc<Scalar>(x) * window * x / (distance * Scalar(whole % 2 ? -1 : 1));
 }
+
+// At the distance whole + x, where whole is below the radius and x is from 0 to 1. That may pass a
+// radius that is not whole, and the weight must then be 0: see positive_part(). A filter that
+// interpolates must be exactly 1 at 0 and exactly 0 at other integers, so that identities are exact
+// and NaN does not spread.
+template <class Scalar, class Real>
+PYINTERP_INLINE Real filter_weight(FilterKind kind, Scalar parameter, int whole, const Real& x) {
+  using enum FilterKind;
+  switch (kind) {
+    case cubic:
+      return cubic_weight(whole, x, parameter);
+    case lanczos2:
+    case lanczos3:
+    case lanczos4:
+    case lanczos5:
+      return lanczos_weight(Scalar(traits_of(kind).radius), whole, x);
+    case spline2:
+    case spline3:
+    case spline4:
+    case spline5:
+      return spline_weight<Scalar>(traits_of(kind).spline_order, whole, x);
+    case linear:
+    case label:
+    case nearest:  // These three have no formula, and are never asked.
+    case area:
+    case pool:
+      break;
+  }
+  return Scalar(1) - x;
+}
+
+// For a filter that averages: the weight of a sample that overlaps the footprint by this much.
+PYINTERP_INLINE constexpr double overlap_weight(FilterKind kind, double overlap) {
+  return kind == FilterKind::pool ? 1 : overlap;
+}
+
+PYINTERP_END_TABLES
 
 }  // namespace pyinterp

@@ -16,3 +16,9 @@
 #else
 #define PYINTERP_UNROLL _Pragma("GCC unroll 16")
 #endif
+
+// Between these, a switch that forgets a case or a row that forgets a trait does not compile.
+#define PYINTERP_BEGIN_TABLES                                                 \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic error \"-Wswitch\"") \
+      _Pragma("GCC diagnostic error \"-Wmissing-field-initializers\"")
+#define PYINTERP_END_TABLES _Pragma("GCC diagnostic pop")

@@ -33,7 +33,7 @@ bool set_serial(bool is_serial);
 // the call stops with its result unfinished, and rethrows. Null turns this off.
 void set_interrupt_check(void (*check)());
 
-// Frees the block of working memory, of up to 64 MB, that is kept for later calls.
-void free_shared_scratch();
+// Frees what is kept for later calls: up to 256 MB of arrays, and 64 MB of working memory.
+void free_kept_memory();
 
 }  // namespace pyinterp

@@ -1,4 +1,5 @@
 // What the steps of a convolution cost, in cycles, as fitted to the times of many tiles and layers.
+// To fit them again, build the target convolution_rates and run `python bench/fit_rates.py BUILD`.
 #pragma once
 
 namespace pyinterp::plan::convolution {

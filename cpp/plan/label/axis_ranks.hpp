@@ -40,9 +40,10 @@ class AxisRanks {
     return {way * (way * kDistanceParts - centre.shift), -way * order_step_};
   }
   Rank of_folded(Centre centre, std::int64_t sample) const;
+  Rank of_nearest_tap(Centre centre, std::int64_t sample) const;
 
   std::int64_t size_ = 0, margin_ = 0, order_step_ = 0;
-  Boundary boundary_ = Boundary::constant;
+  TapRule boundary_ = TapRule::constant;
 };
 
 // Whether every tap's Rank::shortened() keeps its place.

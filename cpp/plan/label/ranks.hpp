@@ -40,8 +40,9 @@ struct Rank {
 };
 
 // What a step back on one axis of a point adds to the order.
-PYINTERP_INLINE int order_step(const SampledAxis* axes, int count, int index) {
-  const SampledAxis& axis = axes[index];
+template <class Axis>
+PYINTERP_INLINE int order_step(const Axis* axes, int count, int index) {
+  const Axis& axis = axes[index];
   int step = 1;
   for (int k = 0; k < count; ++k) {
     step <<= axes[k].number != axis.number ? axes[k].number > axis.number

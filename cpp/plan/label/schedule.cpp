@@ -25,7 +25,8 @@ double most_taps(const Dim& dim) {
   if (!dim.resized) return 1;
   const ResizeAxis& spec = dim.resized->spec();
   const auto [step, origin, unit] = spec.map;
-  const bool covers_whole_samples = averages_footprint(spec.filter) && std::fmod(step, unit) == 0 &&
+  const bool covers_whole_samples = traits_of(spec.filter.kind).role == FilterRole::averages &&
+                                    std::fmod(step, unit) == 0 &&
                                     std::fmod(2 * origin + unit - step, 2 * unit) == 0 &&
                                     std::fmod(origin, 0.5) == 0 && std::fmod(unit, 1) == 0;
   const double taps = std::ceil(dim.resized->taps());

@@ -13,18 +13,20 @@ namespace pyinterp::plan {
 inline bool is_vote(const ResizeProblem& problem) {
   bool has_means = false, has_others = false;
   for (const ResizeAxis& axis : problem.axes) {
-    if (axis.filter == Filter::label) return true;
-    const bool is_mean = axis.filter == Filter::linear || averages_footprint(axis.filter);
+    const FilterRole role = traits_of(axis.filter.kind).role;
+    if (role == FilterRole::votes) return true;
+    const bool is_mean = axis.filter.kind == FilterKind::linear || role == FilterRole::averages;
     has_means |= is_mean;
-    has_others |= !is_mean && axis.filter != Filter::nearest;
+    has_others |= !is_mean && role != FilterRole::selects;
   }
   return has_means && !has_others && !problem.transposed &&
          problem.source.dtype == DType::boolean && problem.target.dtype == DType::boolean;
 }
 
 inline bool is_vote(const PointProblem& problem) {
-  if (problem.filter != Filter::linear) return problem.filter == Filter::label;
-  return problem.data_dtype == DType::boolean && problem.values_dtype == DType::boolean &&
+  if (problem.filter.kind != FilterKind::linear)
+    return traits_of(problem.filter.kind).role == FilterRole::votes;
+  return problem.source_dtype == DType::boolean && problem.target_dtype == DType::boolean &&
          !problem.transposed &&
          std::ranges::none_of(std::span(problem.axes, problem.axis_count),
                               [](const SampledAxis& axis) { return axis.derivative > 0; });

@@ -16,7 +16,7 @@
 namespace pyinterp::plan {
 namespace {
 
-// A tile's weights, offsets and results then fit in L1 beside the data.
+// A tile's weights, offsets and results then fit in L1 beside the source.
 constexpr std::int64_t kTilePoints = 512;
 constexpr std::int64_t kTileWidth = 256;
 constexpr std::int64_t kDeepTileWidth = 128;
@@ -30,13 +30,14 @@ void check_positions(const PointProblem& problem) {
           "coords must be float32 or float64");
   require(rows == 0 || rows == axes || rows == axes + 1,
           "a matrix has a row for each sampled axis, and one more if it is projective");
-  bool has_batches_only = true;
+  bool has_batches_only = true, is_taken[kMaxSampledAxes] = {};
   for (const PointDim& dim : std::span(problem.points, problem.point_dim_count)) {
     require(dim.size > 0, "the point engine takes no empty array");
-    if (dim.size == 1) continue;
+    if (is_single(dim)) continue;
     require(has_batches_only || !dim.is_batch, "batch dims must come before the other point dims");
-    require(rows == 0 || (0 <= dim.column && dim.column < axes),
-            "a point dim's column is not one of the matrix's");
+    require(rows == 0 || (0 <= dim.column && dim.column < axes &&
+                          !std::exchange(is_taken[dim.column], true)),
+            "each point dim needs a column of the matrix to itself");
     has_batches_only = dim.is_batch;
   }
 }
@@ -46,10 +47,11 @@ void check(const PointProblem& problem) {
   require(1 <= problem.axis_count && problem.axis_count <= kMaxSampledAxes &&
               fits(problem.carried_count) && fits(problem.point_dim_count),
           "the point engine does not take this many axes");
-  require(!averages_footprint(problem.filter), "a point has no footprint to average");
-  require(!problem.transposed || problem.filter != Filter::label, "a vote has no transpose");
-  check_dtype(problem.data_dtype);
-  check_dtype(problem.values_dtype);
+  const FilterRole role = traits_of(problem.filter.kind).role;
+  require(role != FilterRole::averages, "a point has no footprint to average");
+  require(!problem.transposed || role != FilterRole::votes, "a vote has no transpose");
+  check_dtype(problem.source_dtype);
+  check_dtype(problem.target_dtype);
   check_tail(problem.tail);
   const std::span axes(problem.axes, problem.axis_count);
   for (int k = 0; k < problem.axis_count; ++k) {
@@ -77,8 +79,8 @@ void merge_carried_dims(PointSchedule& s) {
   int count = 0;
   for (CarriedDim dim : std::span(s.carried, s.carried_count)) {
     if (dim.size == 1) continue;
-    if (count > 0 && s.carried[count - 1].data_stride == dim.size * dim.data_stride &&
-        s.carried[count - 1].values_stride == dim.size * dim.values_stride) {
+    if (count > 0 && s.carried[count - 1].source_stride == dim.size * dim.source_stride &&
+        s.carried[count - 1].target_stride == dim.size * dim.target_stride) {
       dim.size *= s.carried[--count].size;
     }
     s.carried[count++] = dim;
@@ -93,10 +95,10 @@ void merge_carried_dims(PointSchedule& s) {
 void merge_point_dims(PointSchedule& s) {
   int count = 0;
   for (PointDim dim : std::span(s.points, s.point_dim_count)) {
-    if (dim.size == 1) continue;
+    if (s.matrix_rows ? is_single(dim) : dim.size == 1) continue;
     if (count > 0 && s.matrix_rows == 0 && dim.size <= kTileWidth) {
       const PointDim& outer = s.points[count - 1];
-      if (!outer.is_batch && outer.values_stride == dim.size * dim.values_stride &&
+      if (!outer.is_batch && outer.target_stride == dim.size * dim.target_stride &&
           outer.coords_stride == dim.size * dim.coords_stride &&
           outer.gradient_stride == dim.size * dim.gradient_stride) {
         dim.size *= s.points[--count].size;
@@ -106,6 +108,14 @@ void merge_point_dims(PointSchedule& s) {
   }
   if (count == 0 || s.points[count - 1].is_batch) s.points[count++] = {1, false, 0, 0, 0, 0, 0};
   s.point_dim_count = count;
+}
+
+void choose_slacks(PointSchedule& s) {
+  for (const SampledAxis& axis : std::span(s.axes, s.axis_count)) {
+    const std::int64_t size = std::max(axis.size, axis.whole_size);
+    s.sample_slack = std::max(s.sample_slack, sample_slack(size));
+    s.rounding_slacks[axis.component] = s.has_coords ? 0 : rounding_slack(size);
+  }
 }
 
 // float32 also holds the indices and a 32-bit offset, so it needs axes that are short enough.
@@ -119,23 +129,23 @@ void choose_arithmetic(PointSchedule& s) {
     derives |= axis.derivative > 0;
   }
   s.last_window = span;
-  s.copies = s.taps == 1 && s.data_dtype == s.values_dtype && !derives && !s.transposed &&
+  s.copies = s.taps == 1 && s.source_dtype == s.target_dtype && !derives && !s.transposed &&
              !s.marks.any() && !s.has_alpha;
-  s.sample_slack = sample_slack(std::max(longest, s.whole_size));
-  const bool narrow = s.copies || s.votes ||
-                      (fits_float32(s.data_dtype) && fits_float32(s.values_dtype) && !s.is_precise);
+  const bool narrow =
+      s.copies || s.votes ||
+      (fits_float32(s.source_dtype) && fits_float32(s.target_dtype) && !s.is_precise);
   s.compute = narrow && longest <= 1 << 20 && span < std::int64_t{1} << 32 ? DType::float32
                                                                            : DType::float64;
 }
 
 // Returns by how many bytes the loads reach past the last item.
 std::int64_t lay_columns(const PointSchedule& s, std::int64_t channels, TapColumns& columns) {
-  const std::int64_t item = item_size(s.data_dtype), width = kPieceBytes / item_size(s.compute);
-  std::vector<std::pair<std::int64_t, std::uint8_t*>> items;
+  const std::int64_t item = item_size(s.source_dtype), width = kPieceBytes / item_size(s.compute);
+  std::vector<std::pair<std::int64_t, std::uint16_t*>> items;
   for (int c = 0; c < channels; ++c) {
     for (int t = 0; t < s.taps; ++t) {
       items.emplace_back(
-          c * s.carried[s.carried_count - 1].data_stride + t * s.axes[s.axis_count - 1].stride,
+          c * s.carried[s.carried_count - 1].source_stride + t * s.axes[s.axis_count - 1].stride,
           &columns.slots[c][t]);
     }
   }
@@ -145,39 +155,40 @@ std::int64_t lay_columns(const PointSchedule& s, std::int64_t channels, TapColum
     if (columns.count == 0 || offset - first >= width * item || (offset - first) % item != 0) {
       columns.offsets[columns.count++] = first = offset;
     }
-    *slot = static_cast<std::uint8_t>((columns.count - 1) * width + (offset - first) / item);
+    *slot = static_cast<std::uint16_t>((columns.count - 1) * width + (offset - first) / item);
   }
   return items.empty() ? 0 : first + (width - 1) * item - items.back().first;
 }
 
 void choose_access(PointSchedule& s, int vector_bytes) {
   const CarriedDim& channels = s.carried[s.carried_count - 1];
-  const std::int64_t item = item_size(s.data_dtype);
+  const std::int64_t item = item_size(s.source_dtype);
   s.access = TapAccess::gathered;
-  if (s.data_swapped || s.alpha_channels) return;
-  const bool has_codec =
-      s.compute == DType::float32 ? blends_directly(s.data_dtype) : s.data_dtype == DType::float64;
+  if (s.source_swapped || s.alpha_channels) return;
+  const bool has_codec = s.compute == DType::float32 ? blends_directly(s.source_dtype)
+                                                     : s.source_dtype == DType::float64;
   // A spline's coefficients are floats, whatever the result is.
-  const bool narrows = s.data_dtype == DType::float32 && s.compute == DType::float32 &&
-                       blends_directly(s.values_dtype) && !s.transposed;
-  if ((s.data_dtype == s.values_dtype || narrows) && !s.values_swapped && (has_codec || s.copies) &&
-      !s.fills && !s.marks.any() && channels.data_stride == item &&
-      channels.values_stride == item_size(s.values_dtype) && channels.size > kChannelGroup &&
+  const bool narrows = s.source_dtype == DType::float32 && s.compute == DType::float32 &&
+                       blends_directly(s.target_dtype) && !s.transposed;
+  if ((s.source_dtype == s.target_dtype || narrows) && !s.target_swapped &&
+      (has_codec || s.copies) && !s.fills && !s.marks.any() && channels.source_stride == item &&
+      channels.target_stride == item_size(s.target_dtype) && channels.size > kChannelGroup &&
       channels.size >= vector_bytes / item_size(s.compute)) {
     s.access = TapAccess::channels;
     return;
   }
 
-  const bool is_widened = s.compute == DType::float64 && blends_directly(s.data_dtype) &&
-                          s.data_dtype != DType::float16;
+  const bool is_widened = s.compute == DType::float64 && blends_directly(s.source_dtype) &&
+                          s.source_dtype != DType::float16;
   if (s.taps == 1 || !(has_codec || is_widened ||
-                       (s.compute == DType::float32 && s.data_dtype == DType::bfloat16)))
+                       (s.compute == DType::float32 && s.source_dtype == DType::bfloat16)))
     return;
   for (const SampledAxis& axis : std::span(s.axes, s.axis_count)) {
     if (axis.size < s.taps) return;
     s.last_window -= (s.taps - 1) * std::max<std::int64_t>(axis.stride, 0);
   }
-  const bool has_pairs = s.taps == 2 && (s.axis_count == 2 || s.axis_count == 3) &&
+  const bool has_pairs = s.filter.kind == FilterKind::linear &&
+                         (s.axis_count == 2 || s.axis_count == 3) &&
                          s.axes[s.axis_count - 1].stride == item && !is_widened;
   std::int64_t excess =
       std::max(lay_columns(s, channels.size >= kChannelGroup ? kChannelGroup : 0, s.columns[0]),
@@ -190,7 +201,7 @@ void choose_access(PointSchedule& s, int vector_bytes) {
 }
 
 // A tile is a wide strip of a few rows, which suits the hardware's prefetcher. Under a quarter turn
-// a row crosses the data's cache lines instead, so the tile is deep along the dim that follows
+// a row crosses the source's cache lines instead, so the tile is deep along the dim that follows
 // them.
 void choose_tiles(PointSchedule& s, int vector_bytes) {
   const int last = s.point_dim_count - 1;
@@ -231,10 +242,11 @@ PointSchedule make_point_schedule(const PointProblem& problem, int vector_bytes)
   check(problem);
   PointSchedule s{};
   static_cast<PointProblem&>(s) = problem;
+  s.terms = {s.matrix_rows > 0, s.matrix_rows > s.axis_count, s.has_coords};
   s.votes = is_vote(problem);
-  if (s.votes) s.filter = Filter::linear;
-  s.rounds_away &= is_integer(s.values_dtype);
-  s.taps = static_cast<int>(2 * filter_radius(s.filter));
+  if (s.votes) s.filter = FilterKind::linear;
+  s.rounds_away &= is_integer(s.target_dtype);
+  s.taps = taps_of(s.filter.kind);
   const double taps_per_point = std::pow(s.taps, s.axis_count);
   if (taps_per_point > kMaxTapsPerPoint) {
     throw std::invalid_argument("mode has " + std::to_string(s.taps) + " taps on each of " +
@@ -245,6 +257,7 @@ PointSchedule make_point_schedule(const PointProblem& problem, int vector_bytes)
   if (s.has_alpha) s.alpha_channels = s.carried[s.carried_count - 1].size;
   merge_carried_dims(s);
   merge_point_dims(s);
+  choose_slacks(s);
   choose_arithmetic(s);
   choose_access(s, vector_bytes);
   choose_tiles(s, vector_bytes);
@@ -255,6 +268,19 @@ PointSchedule make_point_schedule(const PointProblem& problem, int vector_bytes)
     s.cycles *= static_cast<double>(dim.size);
   }
   return s;
+}
+
+void check_mapping(const PointProblem& problem, const Mapping& mapping) {
+  require(mapping.coords || !problem.has_coords, "the plan's coords are missing");
+  require(mapping.matrix || problem.matrix_rows == 0, "the plan's matrix is missing");
+  require(mapping.matrix_rows == problem.matrix_rows, "the matrix has other rows than the plan's");
+  if (!mapping.first_index || problem.matrix_rows == 0) return;
+  const std::span dims(problem.points, problem.point_dim_count);
+  for (int column = 0; column < problem.axis_count; ++column) {
+    const auto moves = [&](const PointDim& dim) { return dim.column == column && !is_single(dim); };
+    require(mapping.first_index[column] == 0 || std::ranges::any_of(dims, moves),
+            "a point dim of size 1 needs its whole_size to have a first index");
+  }
 }
 
 }  // namespace pyinterp::plan

@@ -7,7 +7,14 @@
 
 namespace pyinterp::plan {
 
-inline constexpr int kMaxAxisTaps = 10;  // on one axis
+// Of the widest filter, on one axis.
+inline constexpr int kMaxAxisTaps = [] {
+  int most = 0;
+  for (int kind = 0; kind < kFilterCount; ++kind) {
+    if (const int taps = taps_of(static_cast<FilterKind>(kind)); taps > most) most = taps;
+  }
+  return most;
+}();
 inline constexpr int kMaxTileRows = 64;
 inline constexpr int kChannelGroup = 4;  // channels that share one walk over a tile
 
@@ -24,17 +31,19 @@ enum class TapAccess {
 struct TapColumns {
   int count;
   std::int64_t offsets[kChannelGroup * kMaxAxisTaps];  // from the first channel's first tap
-  std::uint8_t slots[kChannelGroup][kMaxAxisTaps];     // each item's place among those loaded
+  std::uint16_t slots[kChannelGroup][kMaxAxisTaps];    // each item's place among those loaded
 };
 
 // The problem, with dims merged and at least one carried dim and one point dim that is no batch.
 // The last carried dim is the channels, and the others make up planes.
 struct PointSchedule : PointProblem {
+  MappingTerms terms;
   DType compute;
   bool copies;                  // nearest, between equal dtypes
   bool votes;                   // for labels and bools; `filter` is then linear
   std::int64_t alpha_channels;  // of a pixel; 0 unless alpha weighs them
   double sample_slack;
+  double rounding_slacks[kMaxSampledAxes];  // by component; 0 with coords, which are taken as given
   TapAccess access;
   TapColumns columns[2];     // for a whole group of channels, and for those left over
   int taps;                  // on one axis
@@ -43,27 +52,33 @@ struct PointSchedule : PointProblem {
   std::int64_t last_window;  // the highest offset from there at which wide loads stay inside
   bool overreads;            // some windows lie higher than that
   std::int64_t planes;
-  bool is_turned;  // the rows of points cross the rows of the data
+  bool is_turned;  // the rows of points cross the rows of the source
   std::int64_t tile[kMaxPointDims], tile_counts[kMaxPointDims];
   std::int64_t tiles, batches;
   double cycles;  // a rough cost of sampling
 };
 
 struct PlaneOffsets {
-  std::int64_t data, values;
+  std::int64_t source, target;
 };
 
 PYINTERP_INLINE PlaneOffsets plane_offsets(const PointSchedule& schedule, std::int64_t plane) {
   PlaneOffsets offsets{0, 0};
   for (int d = schedule.carried_count - 2; d >= 0; --d) {
     const CarriedDim& dim = schedule.carried[d];
-    offsets.data += plane % dim.size * dim.data_stride;
-    offsets.values += plane % dim.size * dim.values_stride;
+    offsets.source += plane % dim.size * dim.source_stride;
+    offsets.target += plane % dim.size * dim.target_stride;
     plane /= dim.size;
   }
   return offsets;
 }
 
+// Whether the dim's index is 0 throughout the whole job, so that it can be left out.
+PYINTERP_INLINE bool is_single(const PointDim& dim) { return dim.size == 1 && dim.whole_size <= 1; }
+
 PointSchedule make_point_schedule(const PointProblem& problem, int vector_bytes);
+
+// Throws std::invalid_argument unless a run's mapping is of the form that was planned for.
+void check_mapping(const PointProblem& problem, const Mapping& mapping);
 
 }  // namespace pyinterp::plan

@@ -1,11 +1,32 @@
 #include "plan/separable/kept_segments.hpp"
 
-namespace pyinterp::plan {
+#include "plan/separable/recent.hpp"
 
-KeptSegments::KeptSegments(const Schedule& schedule, const Pass& pass) {
-  if (pass.tables == Tables::rebuilt) return;
+namespace pyinterp::plan {
+namespace {
+
+struct Key {
+  ResizedAxis::Key axis;
+  std::int64_t tile;
+  SegmentForm form;
+  Tables tables;
+
+  bool operator==(const Key&) const = default;
+};
+
+}  // namespace
+
+std::shared_ptr<const KeptSegments> KeptSegments::of(const Schedule& schedule, const Pass& pass) {
   const Dim& dim = schedule.dims[pass.dim];
-  if (pass.tables == Tables::repeated) {
+  const Key key{dim.resized->key(), dim.tile, {schedule, pass}, pass.tables};
+  return Recent<Key, const KeptSegments>::find_or_make(
+      key, [&] { return std::make_shared<const KeptSegments>(dim, key.form, key.tables); });
+}
+
+KeptSegments::KeptSegments(const Dim& dim, const SegmentForm& form, Tables tables) {
+  if (tables == Tables::rebuilt) return;
+  if (tables == Tables::kept) segments_.reserve(dim.tile_count());
+  if (tables == Tables::repeated) {
     const auto [targets, sources, inside] = dim.resized->repetition();
     const std::int64_t first = divide_up(inside.begin, dim.tile) + 1;
     repeats_ = {first, std::max(first, inside.end / dim.tile)};
@@ -17,8 +38,14 @@ KeptSegments::KeptSegments(const Schedule& schedule, const Pass& pass) {
       const std::int64_t room = dim.source_size - segments_.back().window().back().end;
       tile = repeats_.end = std::min(repeats_.end, repeats_.begin + room / shift_);
     }
-    if (tile < dim.tile_count()) segments_.emplace_back(schedule, pass, dim.tile_range(tile));
+    if (tile < dim.tile_count()) segments_.emplace_back(*dim.resized, form, dim.tile_range(tile));
   }
+}
+
+std::size_t KeptSegments::bytes() const {
+  std::size_t bytes = sizeof(*this);
+  for (const Segment& segment : segments_) bytes += segment.bytes();
+  return bytes;
 }
 
 KeptSegments::Found KeptSegments::find(std::int64_t tile) const {

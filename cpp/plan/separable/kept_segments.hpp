@@ -1,6 +1,7 @@
 // The tables of one pass that a plan keeps between runs.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "plan/separable/segment.hpp"
@@ -9,7 +10,9 @@ namespace pyinterp::plan {
 
 class KeptSegments {
  public:
-  KeptSegments(const Schedule& schedule, const Pass& pass);
+  // Small ones are shared with other plans.
+  static std::shared_ptr<const KeptSegments> of(const Schedule& schedule, const Pass& pass);
+  KeptSegments(const Dim& dim, const SegmentForm& form, Tables tables);
 
   struct Found {
     const Segment* segment;  // null where the tables are too large to keep
@@ -17,6 +20,7 @@ class KeptSegments {
   };
   Found find(std::int64_t tile) const;
   bool empty() const { return segments_.empty(); }
+  std::size_t bytes() const;
 
  private:
   std::vector<Segment> segments_;

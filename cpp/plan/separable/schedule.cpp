@@ -1,11 +1,14 @@
 #include "plan/separable/schedule.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
+#include <memory>
 #include <utility>
 
 #include "plan/separable/cost.hpp"
+#include "plan/separable/shuffle_sample.hpp"
 #include "plan/separable/table_views.hpp"
 
 namespace pyinterp::plan {
@@ -66,25 +69,10 @@ void choose_line(Schedule& schedule) {
   schedule.channels = few ? channels : 1;
 }
 
-// The steps that shuffles of this form take, on a stretch from the middle of the axis.
-double sample_shuffle_steps(const Dim& dim, const ShuffleForm& form) {
-  const std::int64_t count = std::min(4 * form.fewest_targets(), dim.target_size);
-  const std::int64_t first = (dim.target_size - count) / 2;
-  const WeightTable<double> table = dim.resized->table<double>({first, first + count});
-  constexpr std::int64_t kFar = 1 << 20;
-  std::vector<std::int32_t> sources;
-  for (const Tap<double>& tap : table.taps) {
-    sources.push_back(kFar + std::clamp(tap.index - table.taps[0].index, -kFar, kFar));
-  }
-  TableView view{};
-  view.targets = static_cast<std::int32_t>(count);
-  view.begin = table.begin.data();
-  view.sources = sources.data();
-  return ShuffleTable(view, 4 * kFar, form).steps_per_vector();
-}
-
-// Only a first pass meets the source's own dtype.
-Pass choose_kernel(const Schedule& schedule, int d, bool is_first) {
+// Only a first pass meets the source's own dtype. The line's sample is found when it is first
+// needed.
+Pass choose_kernel(const Schedule& schedule, int d, bool is_first,
+                   std::shared_ptr<ShuffleSample>& sample) {
   const Dim& dim = schedule.dims[d];
   const ResizedAxis& axis = *dim.resized;
   const bool reads_narrow =
@@ -109,9 +97,16 @@ Pass choose_kernel(const Schedule& schedule, int d, bool is_first) {
     lines *= static_cast<double>(
         std::min(schedule.dims[outer].source_size, schedule.dims[outer].target_size));
   }
+  double best_cycles = line_cycles(schedule, best, lines);
+  const auto beats_best = [&](double cycles) {
+    return cycles < best_cycles || (cycles == best_cycles && shuffles(best.kernel));
+  };
   const auto consider = [&](Pass pass) {
     pass = with_tables(pass);
-    if (line_cycles(schedule, pass, lines) < line_cycles(schedule, best, lines)) best = pass;
+    if (const double cycles = line_cycles(schedule, pass, lines); beats_best(cycles)) {
+      best = pass;
+      best_cycles = cycles;
+    }
   };
   if (!schedule.copies) consider({d, Kernel::transpose_lines});
 
@@ -121,50 +116,64 @@ Pass choose_kernel(const Schedule& schedule, int d, bool is_first) {
                    .source_bytes = item_size(widens ? schedule.source_dtype : schedule.compute),
                    .target_bytes = item_size(schedule.compute),
                    .vector_bytes = schedule.machine.vector_bytes,
-                   .window_bytes = kPieceBytes,
+                   .window_bytes = schedule.machine.vector_bytes,
                    .pairs = is_fixed,
                    .picks = 1};
   const auto consider_shuffles = [&] {
     if (axis.taps() > kMaxShuffledTaps || dim.source_size < form.fewest_sources() ||
         dim.target_size < form.fewest_targets())
       return;
-    for (form.picks = 1; form.picks <= (schedule.copies ? 1 : 2); ++form.picks) {
-      consider({d, is_fixed ? Kernel::shuffle_bytes : Kernel::shuffle_lines, form,
-                sample_shuffle_steps(dim, form)});
+    if (!sample) sample = ShuffleSample::of(dim, form);
+    const Kernel kernel = is_fixed ? Kernel::shuffle_bytes : Kernel::shuffle_lines;
+    for (form.picks = schedule.copies ? 1 : 2; form.picks > 0; --form.picks) {
+      const Pass at_best{d, kernel, form, sample->fewest_steps(form)};
+      if (beats_best(line_cycles(schedule, at_best, lines)))
+        consider({d, kernel, form, sample->steps(form)});
     }
   };
-  if (schedule.machine.shuffles_bytes) consider_shuffles();
-  form.window_bytes = form.vector_bytes;
+  // The likeliest go first, so that the steps of the rest may need no counting.
   if (schedule.machine.shuffles_words && form.source_bytes >= 4) consider_shuffles();
+  form.window_bytes = kPieceBytes;
+  if (schedule.machine.shuffles_bytes) consider_shuffles();
   return best;
 }
 
 void order_passes(Schedule& schedule) {
-  std::vector<Pass> sorted;
-  for (int d = 0; d < schedule.rank(); ++d) {
-    if (schedule.dims[d].resized) sorted.push_back(choose_kernel(schedule, d, false));
-  }
   // Exchanging two neighbours shows that passes should go in order of growth per unit of cost.
   const auto growth_per_cycle = [&](const Pass& pass) {
     return (1 - schedule.dims[pass.dim].resized->step()) / vector_cycles(schedule, pass, 64);
   };
-  std::ranges::stable_sort(sorted, {}, growth_per_cycle);
+  std::shared_ptr<ShuffleSample> sample;
+  std::vector<Pass>& passes = schedule.passes;
+  passes.reserve(schedule.dims.size());
+  for (int d = 0; d < schedule.rank(); ++d) {
+    if (!schedule.dims[d].resized) continue;
+    const Pass pass = choose_kernel(schedule, d, false, sample);
+    passes.insert(std::ranges::upper_bound(passes, growth_per_cycle(pass), {}, growth_per_cycle),
+                  pass);
+  }
 
   // The first pass may also save a conversion or skip sources, so each is tried in that place.
-  std::vector<Pass> best;
+  const auto put_first = [&](std::size_t place, const Pass& pass) {
+    passes.erase(passes.begin() + place);
+    passes.insert(passes.begin(), pass);
+  };
+  std::size_t best_place = 0;
+  Pass best{};
   double best_cycles = 0;
-  for (std::ptrdiff_t first = 0; first < std::ssize(sorted); ++first) {
-    schedule.passes = sorted;
-    const auto begin = schedule.passes.begin();
-    std::rotate(begin, begin + first, begin + first + 1);
-    if (schedule.source_dtype != schedule.compute)
-      *begin = choose_kernel(schedule, begin->dim, true);
-    if (const double cycles = untiled_cycles(schedule); first == 0 || cycles < best_cycles) {
+  for (std::size_t place = 0; place < passes.size(); ++place) {
+    const Pass later = passes[place];
+    const bool meets_compute = schedule.source_dtype == schedule.compute;
+    put_first(place, meets_compute ? later : choose_kernel(schedule, later.dim, true, sample));
+    if (const double cycles = untiled_cycles(schedule); place == 0 || cycles < best_cycles) {
+      best_place = place;
+      best = passes.front();
       best_cycles = cycles;
-      best = schedule.passes;
     }
+    passes.erase(passes.begin());
+    passes.insert(passes.begin() + place, later);
   }
-  schedule.passes = best;
+  put_first(best_place, best);
 }
 
 // About half, and a multiple of `period`, or else of 16 where that fills vectors and blocks of
@@ -175,8 +184,9 @@ std::int64_t halved(std::int64_t tile, std::int64_t period) {
 }
 
 // Starting from one tile, keeps halving the dim on which that costs least.
-void choose_tiles(Schedule& schedule) {
-  std::vector<std::int64_t> periods(schedule.rank(), 1);
+Cost choose_tiles(Schedule& schedule) {
+  std::array<std::int64_t, kMaxRank> periods;
+  std::fill_n(periods.begin(), schedule.rank(), 1);
   for (const Pass& pass : schedule.passes) {
     if (pass.tables != Tables::repeated) continue;
     Dim& dim = schedule.dims[pass.dim];
@@ -210,11 +220,10 @@ void choose_tiles(Schedule& schedule) {
     best->tile = halved(best->tile, periods[best - schedule.dims.data()]);
     current = best_cost;
   }
-  schedule.cycles = current.cycles;
+  return current;
 }
 
-void choose_cache_hints(Schedule& schedule) {
-  const Cost cost = tiled_cost(schedule);
+void choose_cache_hints(Schedule& schedule, const Cost& cost) {
   const double source_bytes = cost.read_bytes * cost.tiles;
   double target_bytes = item_size(schedule.target_dtype);
   for (const Dim& dim : schedule.dims) target_bytes *= static_cast<double>(dim.target_size);
@@ -239,8 +248,9 @@ Schedule make_schedule(const ResizeProblem& problem, Machine machine) {
   choose_arithmetic(schedule, problem);
   choose_line(schedule);
   order_passes(schedule);
-  choose_tiles(schedule);
-  choose_cache_hints(schedule);
+  const Cost cost = choose_tiles(schedule);
+  schedule.cycles = cost.cycles;
+  choose_cache_hints(schedule, cost);
   return schedule;
 }
 

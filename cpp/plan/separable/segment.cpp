@@ -15,47 +15,57 @@ namespace {
 constexpr std::int64_t kChunkBytes = 20 << 10;
 
 template <class Stored, class Real>
-AlignedBytes store_weights(const std::vector<Tap<Real>>& taps) {
-  AlignedBytes bytes(taps.size() * sizeof(Stored));
-  std::transform(taps.begin(), taps.end(), bytes.data<Stored>(), [](const Tap<Real>& tap) {
-    if constexpr (std::is_same_v<Stored, float>) {
-      return static_cast<float>(static_cast<double>(tap.weight));
-    } else {
-      return static_cast<Stored>(tap.weight);
-    }
-  });
+std::vector<std::byte> store_weights(const std::vector<Tap<Real>>& taps) {
+  // Never empty, since a table with no weights is one that copies.
+  std::vector<std::byte> bytes(std::max<std::size_t>(taps.size(), 1) * sizeof(Stored));
+  std::transform(taps.begin(), taps.end(), reinterpret_cast<Stored*>(bytes.data()),
+                 [](const Tap<Real>& tap) {
+                   if constexpr (std::is_same_v<Stored, float>) {
+                     return static_cast<float>(static_cast<double>(tap.weight));
+                   } else {
+                     return static_cast<Stored>(tap.weight);
+                   }
+                 });
   return bytes;
 }
 
 }  // namespace
 
-Segment::Segment(const Schedule& schedule, const Pass& pass, Range targets)
-    : kernel_(pass.kernel), targets_(targets) {
-  const ResizedAxis& axis = *schedule.dims[pass.dim].resized;
-  if (schedule.compute == DType::double_double) {
-    load(axis.table<DoubleDouble>(targets), schedule, pass);
+SegmentForm::SegmentForm(const Schedule& schedule, const Pass& pass)
+    : kernel(pass.kernel),
+      shuffle(pass.shuffle),
+      compute(schedule.compute),
+      copies(schedule.copies),
+      skips_unused_rows(schedule.skips_unused_rows(pass.dim)),
+      is_batch(pass.dim + 1 == schedule.passes.front().dim),
+      vector_bytes(schedule.machine.vector_bytes),
+      channels(schedule.channels) {}
+
+Segment::Segment(const ResizedAxis& axis, const SegmentForm& form, Range targets)
+    : kernel_(form.kernel), targets_(targets) {
+  if (form.compute == DType::double_double) {
+    load(axis.table<DoubleDouble>(targets), axis, form);
   } else {
-    load(axis.table<double>(targets), schedule, pass);
+    load(axis.table<double>(targets), axis, form);
   }
   if (kernel_ == Kernel::blend_bytes || kernel_ == Kernel::shuffle_bytes) quantise_weights();
   if (shuffles(kernel_)) {
     const bool fits_pairs =
         std::ranges::all_of(fixed_scales_, [](float scale) { return scale == kPairWeightUnit; });
-    if (fits_pairs && window_size_ >= pass.shuffle.fewest_sources() &&
-        targets.size() >= pass.shuffle.fewest_targets()) {
-      shuffles_ = ShuffleTable(view(), window_size_, pass.shuffle);
+    if (fits_pairs && window_size_ >= form.shuffle.fewest_sources() &&
+        targets.size() >= form.shuffle.fewest_targets()) {
+      shuffles_ = ShuffleTable(view(), window_size_, form.shuffle);
       // These are now in the shuffles.
       sources_ = std::vector<std::int32_t>();
       fixed_weights_ = std::vector<std::int16_t>();
-      weights_ = {};
+      weights_ = std::vector<std::byte>();
     } else {
-      kernel_ = schedule.copies ? Kernel::select_rows : Kernel::transpose_lines;
+      kernel_ = form.copies ? Kernel::select_rows : Kernel::transpose_lines;
     }
   }
-  if (kernel_ == Kernel::transpose_lines) split_into_chunks(schedule);
+  if (kernel_ == Kernel::transpose_lines) split_into_chunks(form);
 
-  const bool is_batch = pass.dim + 1 == schedule.passes.front().dim;
-  if (is_batch && window_.size() > 1 &&
+  if (form.is_batch && window_.size() > 1 &&
       window_.back().end <= std::numeric_limits<std::int32_t>::max()) {
     for (const Range range : window_) {
       for (std::int64_t source = range.begin; source < range.end; ++source) {
@@ -66,15 +76,14 @@ Segment::Segment(const Schedule& schedule, const Pass& pass, Range targets)
 }
 
 template <class Real>
-void Segment::load(WeightTable<Real> table, const Schedule& schedule, const Pass& pass) {
-  const Dim& dim = schedule.dims[pass.dim];
-  const auto step = static_cast<std::int64_t>(dim.resized->step());
-  window_ = covering_ranges(table.taps, schedule.skips_unused_rows(pass.dim) ? 0 : step + 16);
+void Segment::load(WeightTable<Real> table, const ResizedAxis& axis, const SegmentForm& form) {
+  const auto step = static_cast<std::int64_t>(axis.step());
+  window_ = covering_ranges(table.taps, form.skips_unused_rows ? 0 : step + 16);
   if (shuffles(kernel_) && window_.size() == 1) {
     Range& range = window_.front();
-    range.end =
-        std::max(range.end, std::min(range.begin + pass.shuffle.fewest_sources(), dim.source_size));
-    range.begin = std::min(range.begin, range.end - pass.shuffle.fewest_sources());
+    range.end = std::max(range.end,
+                         std::min(range.begin + form.shuffle.fewest_sources(), axis.source_size()));
+    range.begin = std::min(range.begin, range.end - form.shuffle.fewest_sources());
   }
   stop_if_interrupted();
   sources_.resize(table.taps.size());
@@ -82,9 +91,9 @@ void Segment::load(WeightTable<Real> table, const Schedule& schedule, const Pass
     sources_[tap] = static_cast<std::int32_t>(place);
   });
   stop_if_interrupted();
-  if (!schedule.copies) {
-    weights_ = schedule.compute == DType::float32 ? store_weights<float>(table.taps)
-                                                  : store_weights<Real>(table.taps);
+  if (!form.copies) {
+    weights_ = form.compute == DType::float32 ? store_weights<float>(table.taps)
+                                              : store_weights<Real>(table.taps);
   }
   for (const auto& [target, weight] : table.fills) fills_.push_back({target, weight});
   begin_ = std::move(table.begin);
@@ -95,30 +104,32 @@ void Segment::load(WeightTable<Real> table, const Schedule& schedule, const Pass
 // Rounding the running sum keeps each row's total. The float weights are rounded alike, and both
 // kinds of sum are then exact, so a row too short for the integer kernel gets the same bits.
 void Segment::quantise_weights() {
-  float* const weights = weights_.data<float>();
+  float* const weights = reinterpret_cast<float*>(weights_.data());
   fixed_weights_.resize(sources_.size() + 1);
-  for (std::size_t target = 0; target + 1 < begin_.size(); ++target) {
-    double scale = kernel_ == Kernel::shuffle_bytes ? kPairWeightUnit : 0x1p-15;
-    for (std::int32_t k = begin_[target]; k < begin_[target + 1]; ++k) {
-      while (std::abs(weights[k]) > 32766 * scale) scale *= 2;
-    }
+  fixed_scales_.resize(begin_.size() - 1);
+  const float finest = kernel_ == Kernel::shuffle_bytes ? kPairWeightUnit : 0x1p-15f;
+  for (std::size_t target = 0; target < fixed_scales_.size(); ++target) {
+    const std::int32_t first = begin_[target], end = begin_[target + 1];
+    float largest = 0;
+    for (std::int32_t k = first; k < end; ++k) largest = std::max(largest, std::abs(weights[k]));
+    double scale = finest, inverse = 1 / finest;
+    while (largest > 32766 * scale) scale *= 2, inverse /= 2;
     double sum = 0, rounded_sum = 0;
-    for (std::int32_t k = begin_[target]; k < begin_[target + 1]; ++k) {
-      sum += weights[k] / scale;
+    for (std::int32_t k = first; k < end; ++k) {
+      sum += weights[k] * inverse;
       const double fixed = std::rint(sum) - rounded_sum;
       rounded_sum += fixed;
       fixed_weights_[k] = static_cast<std::int16_t>(fixed);
       weights[k] = static_cast<float>(fixed * scale);
     }
-    fixed_scales_.push_back(static_cast<float>(scale));
+    fixed_scales_[target] = static_cast<float>(scale);
   }
 }
 
-void Segment::split_into_chunks(const Schedule& schedule) {
+void Segment::split_into_chunks(const SegmentForm& form) {
   // Enough lines to share each weight among four sums or more.
-  line_groups_ = schedule.channels == 1 ? 4 : schedule.channels < 4 ? 2 : 1;
-  const std::int64_t position_bytes =
-      schedule.channels * line_groups_ * schedule.machine.vector_bytes;
+  line_groups_ = form.channels == 1 ? 4 : form.channels < 4 ? 2 : 1;
+  const std::int64_t position_bytes = form.channels * line_groups_ * form.vector_bytes;
   const auto targets = static_cast<std::int32_t>(targets_.size());
   const auto positions = [](const Chunk& chunk) {
     return std::int64_t{chunk.last_target - chunk.first_target} +
@@ -147,6 +158,12 @@ void Segment::split_into_chunks(const Schedule& schedule) {
     scratch_bytes_ = std::max(scratch_bytes_, positions(chunk) * position_bytes);
     chunks_.push_back(chunk);
   }
+}
+
+std::size_t Segment::bytes() const {
+  return sizeof(*this) + shuffles_.bytes() +
+         bytes_in(window_, listed_window_, begin_, sources_, weights_, fills_, fixed_weights_,
+                  fixed_scales_, chunks_);
 }
 
 TableView Segment::view() const {

@@ -4,16 +4,29 @@
 #include <cstdint>
 #include <vector>
 
-#include "plan/aligned_bytes.hpp"
 #include "plan/separable/schedule.hpp"
 #include "plan/separable/shuffle_table.hpp"
 #include "plan/separable/table_views.hpp"
 
 namespace pyinterp::plan {
 
+// All that a segment depends on, besides its axis and its targets.
+struct SegmentForm {
+  SegmentForm(const Schedule& schedule, const Pass& pass);
+  bool operator==(const SegmentForm&) const = default;
+
+  Kernel kernel;
+  ShuffleForm shuffle;
+  DType compute;
+  bool copies, skips_unused_rows;
+  bool is_batch;  // of the first pass
+  int vector_bytes;
+  std::int64_t channels;
+};
+
 class Segment {
  public:
-  Segment(const Schedule& schedule, const Pass& pass, Range targets);
+  Segment(const ResizedAxis& axis, const SegmentForm& form, Range targets);
   Segment(Segment&&) = default;
   Segment& operator=(Segment&&) = default;
 
@@ -29,12 +42,13 @@ class Segment {
   const std::vector<Tap<DoubleDouble>>& fills() const { return fills_; }
   std::int64_t scratch_bytes() const { return scratch_bytes_; }
   TableView view() const;
+  std::size_t bytes() const;
 
  private:
   template <class Real>
-  void load(WeightTable<Real> table, const Schedule& schedule, const Pass& pass);
+  void load(WeightTable<Real> table, const ResizedAxis& axis, const SegmentForm& form);
   void quantise_weights();
-  void split_into_chunks(const Schedule& schedule);
+  void split_into_chunks(const SegmentForm& form);
 
   Kernel kernel_;
   Range targets_;
@@ -44,7 +58,7 @@ class Segment {
   std::int32_t most_taps_ = 0;
   std::vector<std::int32_t> begin_;
   std::vector<std::int32_t> sources_;
-  AlignedBytes weights_;
+  std::vector<std::byte> weights_;
   std::vector<Tap<DoubleDouble>> fills_;
   std::vector<std::int16_t> fixed_weights_;
   std::vector<float> fixed_scales_;

@@ -18,11 +18,16 @@ struct ShuffleForm {
   bool pairs;        // each lane takes two taps at once, with the table's 16-bit weights
   int picks;         // shuffles of each window: 1 or 2
 
+  bool operator==(const ShuffleForm&) const = default;
   int windows() const { return vector_bytes / window_bytes; }
+  int taps_per_step() const { return pairs ? 2 * picks : picks; }  // of a lane, at most
   // Loads and stores stay inside the line, so it must hold one of each.
   std::int64_t fewest_sources() const { return (window_bytes - 1) / (channels * source_bytes) + 1; }
   std::int64_t fewest_targets() const { return (vector_bytes - 1) / (channels * target_bytes) + 1; }
 };
+
+// The mean number of steps that a vector takes. Only the table's sources are read.
+double count_shuffle_steps(const TableView& table, const ShuffleForm& form);
 
 class ShuffleTable {
  public:
@@ -30,26 +35,19 @@ class ShuffleTable {
   // A table with no weights gives shuffles that only copy.
   ShuffleTable(const TableView& table, std::int64_t sources, const ShuffleForm& form);
 
-  double steps_per_vector() const { return begin_.back() / static_cast<double>(begin_.size() - 1); }
   ShuffleView view() const;
+  std::size_t bytes() const { return bytes_in(begin_, windows_) + picks_.size(); }
 
  private:
-  struct alignas(kCacheLine) CacheLine {
-    std::uint8_t bytes[kCacheLine];
-  };
-
   template <class Slot>
-  void build(const TableView& table, std::int64_t sources);
-  std::uint8_t* append_idle_step();
-  void even_out_steps();
+  void write_steps(const TableView& table, std::int64_t sources);
 
   ShuffleForm form_{};
   bool copies_ = false;
-  std::size_t pick_bytes_ = 0;  // a vector of indices, and one of weights unless it copies
-  std::vector<std::int32_t> begin_{0};
+  std::vector<std::int32_t> begin_;
   std::int32_t even_steps_ = 0;
   std::vector<std::int32_t> windows_;
-  std::vector<CacheLine> picks_;
+  AlignedBytes picks_;
 };
 
 }  // namespace pyinterp::plan

@@ -13,8 +13,8 @@ inline constexpr int kMaxTail = 1024;
 
 struct PrefilterAxis {
   int axis;
-  Filter filter;
-  Boundary boundary;
+  FilterKind filter;
+  TapRule boundary;
   // Beyond a constant or edge boundary the samples are level at once, but the coefficients only
   // settle down. This many of them do so, and follow from the first few inside, so none is stored.
   // Whatever evaluates the spline must be given the same number.
@@ -23,7 +23,7 @@ struct PrefilterAxis {
 
 // After this many samples, one sample's effect on the coefficients is lost in rounding. A tail that
 // long is as good as an endless one, and so is a halo where a line is cut.
-int spline_horizon(Filter filter, DType compute);
+int spline_horizon(FilterKind filter, DType compute);
 
 // A longer axis is cut into segments. The narrowest tile of it would not stay in a core's L2.
 inline constexpr std::int64_t kLongestWholeLine = 4096;

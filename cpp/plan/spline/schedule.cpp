@@ -67,7 +67,7 @@ std::vector<PrefilterPass> make_prefilter_passes(const PrefilterProblem& problem
     std::vector<LineSet> sets;
     const auto add = [&](Range kept, std::int64_t segments) {
       Range swept{kept.begin - halo, kept.end + halo};
-      if (spec.boundary != Boundary::wrap) {
+      if (!traits_of(spec.boundary).wraps) {
         swept = {std::max<std::int64_t>(swept.begin, 0), std::min(swept.end, axis.size)};
       }
       std::vector<StridedLoop> all = loops;
@@ -85,7 +85,7 @@ std::vector<PrefilterPass> make_prefilter_passes(const PrefilterProblem& problem
       add({0, axis.size}, 1);
     }
     passes.push_back({SplineSolver(spec, axis.size, problem.transposed, problem.fill),
-                      spline_order(spec.filter) / 2, halo, axis, sets});
+                      traits_of(spec.filter).spline_order / 2, halo, axis, sets});
   }
   return passes;
 }

@@ -9,12 +9,13 @@
 
 namespace pyinterp {
 
-int spline_horizon(Filter filter, DType compute) {
+int spline_horizon(FilterKind filter, DType compute) {
   // By order: the largest pole of the prefilter, by which an effect shrinks with each sample.
   constexpr double kDecay[] = {0.1716, 0.2680, 0.3614, 0.4306};
-  plan::require(spline_order(filter), "only splines have a prefilter");
+  const int order = traits_of(filter).spline_order;
+  plan::require(order, "only splines have a prefilter");
   const double bits = compute == DType::float32 ? 26 : 55;
-  return static_cast<int>(std::ceil(-bits / std::log2(kDecay[spline_order(filter) - 2])));
+  return static_cast<int>(std::ceil(-bits / std::log2(kDecay[order - 2])));
 }
 
 namespace plan {
@@ -41,12 +42,12 @@ std::vector<double> solved(const PrefilterAxis& axis, std::vector<double> line) 
 
 SplineSolver::SplineSolver(const PrefilterAxis& axis, std::int64_t size, bool transposed,
                            double fill)
-    : size_(size), wraps_(axis.boundary == Boundary::wrap) {
+    : size_(size), wraps_(traits_of(axis.boundary).wraps) {
   const std::int64_t count = wraps_ ? 2 * kSettled + 1 : std::min(size, 2 * kSettled + 1);
   const ResizeAxis at_samples{.axis = 0,
                               .map = {1, 0, 1},
                               .filter = axis.filter,
-                              .boundary = wraps_ ? Boundary::reflect : axis.boundary,
+                              .boundary = wraps_ ? TapRule::reflect : axis.boundary,
                               .tail = axis.tail};
   const auto matrix = ResizedAxis(at_samples, count, count, transposed).table<double>({0, count});
   std::vector<double> addends(count);
@@ -81,14 +82,15 @@ std::size_t SplineSolver::model_index(std::int64_t index) const {
 // Each unit sample of a short axis is given tails and filtered. Combining those lines so that their
 // coefficients inside are units leaves the weights outside.
 std::vector<TailRow<double>> spline_tail(const PrefilterAxis& axis, std::int64_t size) {
-  const bool is_edge = axis.boundary == Boundary::edge;
-  const int order = spline_order(axis.filter), tail = axis.tail;
+  const TapTraits traits = traits_of(axis.boundary);
+  const bool is_edge = !traits.has_outside;
+  const int order = traits_of(axis.filter).spline_order, tail = axis.tail;
   check_tail(tail);
-  if (!order || tail == 0 || !(is_edge || axis.boundary == Boundary::constant)) return {};
+  if (!order || tail == 0 || !traits.has_spline_tail()) return {};
   // One for each pole, and one more to tell the level of an edge.
   const int sources = static_cast<int>(std::min<std::int64_t>(size, order / 2 + is_edge));
   // How a tail ends matters only if it is short. These are SciPy's choices.
-  const PrefilterAxis with_tails{0, axis.filter, is_edge ? Boundary::symmetric : Boundary::reflect,
+  const PrefilterAxis with_tails{0, axis.filter, is_edge ? TapRule::symmetric : TapRule::reflect,
                                  0};
 
   std::vector<std::vector<double>> lines;
@@ -120,10 +122,10 @@ std::vector<TailRow<double>> spline_tail(const PrefilterAxis& axis, std::int64_t
   return rows;
 }
 
-std::vector<double> cardinal_coefficients(Filter filter, int count) {
+std::vector<double> cardinal_coefficients(FilterKind filter, int count) {
   std::vector<double> impulse(count + SplineSolver::kSettled);
   impulse[0] = 1;
-  impulse = solved({0, filter, Boundary::reflect, 0}, impulse);
+  impulse = solved({0, filter, TapRule::reflect, 0}, impulse);
   impulse.resize(count);
   return impulse;
 }

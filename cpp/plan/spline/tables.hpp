@@ -41,6 +41,6 @@ class SplineSolver {
 std::vector<TailRow<double>> spline_tail(const PrefilterAxis& axis, std::int64_t size);
 
 // The coefficients of the spline that is 1 at sample 0 and 0 at all others, from index 0 on.
-std::vector<double> cardinal_coefficients(Filter filter, int count);
+std::vector<double> cardinal_coefficients(FilterKind filter, int count);
 
 }  // namespace pyinterp::plan

@@ -88,7 +88,7 @@ void a_device_without_float64_refuses_what_needs_it() {
         packed(2), packed(4), {{2, AxisMap::aligned(Align::corners, 0, 2, 4)}}};
     const ConvolutionProblem convolution{packed(2), packed(4), packed(3), {{}}};
     const PointProblem points =
-        image_problem(dtype, {2}, {4}, 1, false, Filter::linear, Boundary::edge, false);
+        image_problem(dtype, {2}, {4}, 1, false, FilterKind::linear, TapRule::edge, false);
     const bool is_wide = dtype == DType::float64;
     check(is_refused([&] { device::ResizePlan(small, resize); }) == is_wide, "resize");
     check(is_refused([&] { device::ConvolutionPlan(small, convolution); }) == is_wide,

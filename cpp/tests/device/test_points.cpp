@@ -6,31 +6,31 @@ namespace {
 
 using namespace checks;
 
-// Data is (batch, channels, more channels, *axes), values are like it, and coords are
+// The source is (batch, channels, more channels, *axes), the target is like it, and coords are
 // (batch, *points, components).
 struct Case {
   PointProblem settings{};
-  Shape data_shape, values_shape, coords_shape;
+  Shape source_shape, target_shape, coords_shape;
   std::vector<double> matrix;
 
-  PointProblem problem(const ArrayLayout& data, const ArrayLayout& values,
+  PointProblem problem(const ArrayLayout& source, const ArrayLayout& target,
                        const ArrayLayout& coords) const {
     PointProblem p = settings;
     const ArrayLayout gradient = ArrayLayout::packed(coords.dtype, coords.shape);
-    p.data_dtype = data.dtype;
-    p.values_dtype = values.dtype;
+    p.source_dtype = source.dtype;
+    p.target_dtype = target.dtype;
     p.coords_dtype = coords.dtype;
     p.coords_component_stride = coords.strides.back();
     p.gradient_component_stride = gradient.strides.back();
     p.points[p.point_dim_count++] = {
-        data.shape[0],       true, data.strides[0], values.strides[0], coords.strides[0],
+        source.shape[0],     true, source.strides[0], target.strides[0], coords.strides[0],
         gradient.strides[0], 0};
     for (const int d : {1, 2})
-      p.carried[p.carried_count++] = {data.shape[d], data.strides[d], values.strides[d]};
+      p.carried[p.carried_count++] = {source.shape[d], source.strides[d], target.strides[d]};
     for (int a = 0; a < p.axis_count; ++a) {
-      p.axes[a].stride = data.strides[3 + a];
+      p.axes[a].stride = source.strides[3 + a];
       p.points[p.point_dim_count++] = {
-          values.shape[3 + a],     false, 0, values.strides[3 + a], coords.strides[1 + a],
+          target.shape[3 + a],     false, 0, target.strides[3 + a], coords.strides[1 + a],
           gradient.strides[1 + a], a};
     }
     return p;
@@ -41,23 +41,26 @@ Case random_case(Random& random) {
   Case c;
   PointProblem& p = c.settings;
   const int rank = p.axis_count = random.any({1, 2, 2, 2, 3, 3, 4});
-  p.filter = random.any({Filter::nearest, Filter::linear, Filter::linear, Filter::cubic,
-                         rank < 4 ? Filter::lanczos3 : Filter::cubic});
-  p.cubic_a = random.any({-0.5, -0.75});
-  p.follows_torch = random.one_in(2);
+  p.filter = random.any({FilterKind::nearest, FilterKind::linear, FilterKind::linear,
+                         FilterKind::cubic, rank < 4 ? FilterKind::lanczos3 : FilterKind::cubic});
+  p.filter.parameter = random.any({-0.5, -0.75});
+  const bool as_torch = random.one_in(2);
   p.fill[0] = p.fill[1] = random.one_in(2);
   p.matrix_rows = random.any({0, 0, rank, rank + 1});
   p.has_coords = p.matrix_rows == 0 || random.one_in(2);
-  c.data_shape = {p.matrix_rows ? 1 : random.from(1, 2), random.any({1, 1, 2, 3, 5, 37}),
-                  random.any({1, 1, 1, 2})};
-  c.values_shape = c.data_shape;
-  c.coords_shape = {c.data_shape[0]};
+  c.source_shape = {p.matrix_rows ? 1 : random.from(1, 2), random.any({1, 1, 2, 3, 5, 37}),
+                    random.any({1, 1, 1, 2})};
+  c.target_shape = c.source_shape;
+  c.coords_shape = {c.source_shape[0]};
   for (int a = 0; a < rank; ++a) {
-    const auto boundary = static_cast<Boundary>(random.from(0, 5));
+    Boundary boundary = static_cast<TapRule>(random.from(0, 5));
+    if (as_torch) boundary.ties = TieRule::to_even;
+    boundary.is_flat_on_ends =
+        as_torch && boundary.taps != TapRule::constant && boundary.taps != TapRule::wrap;
     p.axes[a] = {random.from(1, random.any({3, 40 / rank})), 0, boundary, rank - 1 - a, 2, 0.5, 0};
-    c.data_shape.push_back(p.axes[a].size);
-    c.values_shape.push_back(random.from(1, std::pow(400, 1.0 / rank)));
-    c.coords_shape.push_back(c.values_shape.back());
+    c.source_shape.push_back(p.axes[a].size);
+    c.target_shape.push_back(random.from(1, std::pow(400, 1.0 / rank)));
+    c.coords_shape.push_back(c.target_shape.back());
   }
   c.coords_shape.push_back(rank);
   for (int entry = 0; entry < p.matrix_rows * (rank + 1); ++entry) {
@@ -94,65 +97,66 @@ void a_random_problem_matches_the_cpu(int seed) {
     // Higher derivatives of a quotient whose divisor nears zero lose float32's digits on any
     // backend.
     const bool is_delicate =
-        c.settings.axes[a].boundary == Boundary::renormalize && dtype != DType::float64;
+        c.settings.axes[a].boundary.taps == TapRule::renormalize && dtype != DType::float64;
     c.settings.axes[a].derivative = std::min(random.any({0, 0, 1, 1, 2, 3}), is_delicate ? 1 : 3);
   }
   const Order order = random.any({Order::packed, Order::channels_last, Order::scrambled});
-  Array data(dtype, c.data_shape, order, random);
-  Array values(random.one_in(5) ? DType::float32 : dtype, c.values_shape, order, random);
+  Array source(dtype, c.source_shape, order, random);
+  Array target(random.one_in(5) ? DType::float32 : dtype, c.target_shape, order, random);
   Array coords(random.any({DType::float32, DType::float64}), c.coords_shape, order, random);
-  data.randomize(random, random.one_in(4));
+  source.randomize(random, random.one_in(4));
   randomize_coords(coords, random);
-  const PointSource on_host{coords.on_host(), c.matrix.data()},
-      on_device{coords.on_device(), c.matrix.data()};
+  const Mapping on_host{c.matrix.data(), c.settings.matrix_rows, coords.on_host()},
+      on_device{c.matrix.data(), c.settings.matrix_rows, coords.on_device()};
   const std::string name = "seed " + std::to_string(seed);
   // Differentiated weights are large and cancel, and so are sums over points or channels.
-  const double rounding = rounding_of(dtype, values.layout.dtype), summed = 5 * rounding;
+  const double rounding = rounding_of(dtype, target.layout.dtype), summed = 5 * rounding;
 
-  device::PointPlan(*the_device, c.problem(data.layout, values.layout, coords.layout))
-      .sample(data.on_device(), on_device, values.on_device());
-  std::vector<double> expected(product(c.values_shape));
-  PointPlan(c.problem(data.layout, in_float64(values), coords.layout))
-      .sample(data.on_host(), on_host, expected.data());
-  if (is_integer(values.layout.dtype))
+  device::PointPlan(*the_device, c.problem(source.layout, target.layout, coords.layout))
+      .sample(source.on_device(), on_device, target.on_device());
+  std::vector<double> expected(product(c.target_shape));
+  PointPlan(c.problem(source.layout, in_float64(target), coords.layout))
+      .sample(source.on_host(), on_host, expected.data());
+  if (is_integer(target.layout.dtype))
     std::ranges::replace_if(
         expected, [](double x) { return std::isnan(x); }, c.settings.fill[0].high);
-  check(values.holds(expected, derives ? summed : rounding, kind_of(dtype).highest),
+  check(target.holds(expected, derives ? summed : rounding, kind_of(dtype).highest),
         name + ": sample");
   if (is_integer(dtype)) return;
 
   c.settings.transposed = true;
-  values.randomize(random, random.one_in(4));
-  Array sums(dtype == DType::float64 ? dtype : DType::float32, c.data_shape,
+  target.randomize(random, random.one_in(4));
+  Array sums(dtype == DType::float64 ? dtype : DType::float32, c.source_shape,
              order == Order::packed ? order : Order::channels_last, random);
-  device::PointPlan(*the_device, c.problem(sums.layout, values.layout, coords.layout))
-      .splat(values.on_device(), on_device, sums.on_device());
-  expected.resize(product(c.data_shape));
-  PointPlan(c.problem(in_float64(sums), values.layout, coords.layout))
-      .splat(values.on_host(), on_host, expected.data());
+  device::PointPlan(*the_device, c.problem(sums.layout, target.layout, coords.layout))
+      .splat(target.on_device(), on_device, sums.on_device());
+  expected.resize(product(c.source_shape));
+  PointPlan(c.problem(in_float64(sums), target.layout, coords.layout))
+      .splat(target.on_host(), on_host, expected.data());
   check(sums.holds(expected, summed), name + ": splat");
-  if (derives || c.settings.filter == Filter::nearest) return;
+  if (derives || c.settings.filter.kind == FilterKind::nearest) return;
 
   // The backends have different formulas for Lanczos slopes. Where those cancel, one may give
   // exactly zero and hide a NaN, and the other not.
-  if (is_lanczos(c.settings.filter)) data.randomize(random), values.randomize(random);
+  if (c.settings.filter.kind == FilterKind::lanczos3)
+    source.randomize(random), target.randomize(random);
   Array gradient(coords.layout.dtype, c.coords_shape, Order::packed, random);
   Array matrix_gradient(DType::float64, {std::ssize(c.matrix)}, Order::packed, random);
-  const PointProblem problem = c.problem(data.layout, values.layout, coords.layout);
+  const PointProblem problem = c.problem(source.layout, target.layout, coords.layout);
   device::PointPlan(*the_device, problem)
-      .position_gradient(data.on_device(), on_device, values.on_device(),
+      .position_gradient(source.on_device(), on_device, target.on_device(),
                          problem.has_coords ? gradient.on_device() : nullptr,
                          static_cast<double*>(matrix_gradient.on_device()));
   Bytes for_coords(product(c.coords_shape) * item_size(coords.layout.dtype));
-  std::vector<double> for_matrix(c.matrix.size()), doubles = decoded(dtype, data.download());
-  PointPlan(c.problem(in_float64(data), values.layout, coords.layout))
-      .position_gradient(doubles.data(), on_host, values.on_host(),
+  std::vector<double> for_matrix(c.matrix.size()), doubles = decoded(dtype, source.download());
+  PointPlan(c.problem(in_float64(source), target.layout, coords.layout))
+      .position_gradient(doubles.data(), on_host, target.on_host(),
                          problem.has_coords ? for_coords.data() : nullptr, for_matrix.data());
   if (problem.has_coords)
     check(gradient.holds(decoded(coords.layout.dtype, for_coords), summed), name + ": coords");
   // Each point's error is multiplied by its index.
   if (problem.matrix_rows)
-    check(matrix_gradient.holds(for_matrix, summed, std::ranges::max(c.values_shape)),
+    check(matrix_gradient.holds(for_matrix, summed, std::ranges::max(c.target_shape)),
           name + ": matrix");
 }
 
@@ -161,29 +165,29 @@ void a_large_warp_matches_the_cpu(DType dtype) {
   Random random(0);
   const Shape input{40, 50}, output{1499, 1501};
   PointProblem problem =
-      image_problem(dtype, input, output, 1, false, Filter::linear, Boundary::wrap, true);
-  Array data(dtype, input, Order::packed, random), values(dtype, output, Order::packed, random);
-  data.randomize(random);
+      image_problem(dtype, input, output, 1, false, FilterKind::linear, TapRule::wrap, true);
+  Array source(dtype, input, Order::packed, random), target(dtype, output, Order::packed, random);
+  source.randomize(random);
   const double matrix[] = {0.75, 0.125, 0.3, -0.25, 1.5, 0.2};
   Bytes samples(product(output) * item_size(dtype));
   device::PointPlan(*the_device, problem)
-      .sample(data.on_device(), {nullptr, matrix}, values.on_device());
-  PointPlan(problem).sample(data.on_host(), {nullptr, matrix}, samples.data());
-  check(values.holds(decoded(dtype, samples)), "a large warp");
+      .sample(source.on_device(), {matrix, problem.matrix_rows}, target.on_device());
+  PointPlan(problem).sample(source.on_host(), {matrix, problem.matrix_rows}, samples.data());
+  check(target.holds(decoded(dtype, samples)), "a large warp");
 
   problem.transposed = true;
   std::vector<double> cotangents(product(output));
   for (double& cotangent : cotangents) cotangent = random.between(-1, 1);
   const std::vector<float> narrow(cotangents.begin(), cotangents.end());
-  values.assign(dtype == DType::float64 ? static_cast<const void*>(cotangents.data())
+  target.assign(dtype == DType::float64 ? static_cast<const void*>(cotangents.data())
                                         : narrow.data());
   Array gradient(DType::float64, {6}, Order::packed, random);
   std::vector<double> expected(6);
   device::PointPlan(*the_device, problem)
-      .position_gradient(data.on_device(), {nullptr, matrix}, values.on_device(), nullptr,
-                         static_cast<double*>(gradient.on_device()));
-  PointPlan(problem).position_gradient(data.on_host(), {nullptr, matrix}, values.on_host(), nullptr,
-                                       expected.data());
+      .position_gradient(source.on_device(), {matrix, problem.matrix_rows}, target.on_device(),
+                         nullptr, static_cast<double*>(gradient.on_device()));
+  PointPlan(problem).position_gradient(source.on_host(), {matrix, problem.matrix_rows},
+                                       target.on_host(), nullptr, expected.data());
   check(gradient.holds(expected, dtype == DType::float64 ? 0 : rounding_of(dtype, dtype)),
         "the gradient of a large warp's matrix");
 }
@@ -196,17 +200,17 @@ void offsets_beyond_32_bits_are_reached() {
   for (int i = 0; i < 2; ++i)
     the_device->upload(static_cast<char*>(sparse.data()) + i * kStride, items + i, 1);
   Random random(0);
-  Array values(DType::uint8, {3}, Order::packed, random);
+  Array target(DType::uint8, {3}, Order::packed, random);
   const double matrix[] = {0.5, 0};
-  for (const Filter filter : {Filter::linear, Filter::nearest}) {
+  for (const FilterKind filter : {FilterKind::linear, FilterKind::nearest}) {
     PointProblem problem =
-        image_problem(DType::uint8, {2}, {3}, 1, false, filter, Boundary::edge, true);
+        image_problem(DType::uint8, {2}, {3}, 1, false, filter, TapRule::edge, true);
     problem.axes[0].stride = kStride;
     device::PointPlan(*the_device, problem)
-        .sample(sparse.data(), {nullptr, matrix}, values.on_device());
-    check(
-        values.download() == (filter == Filter::linear ? Bytes{20, 60, 100} : Bytes{20, 100, 100}),
-        "a far sample is read");
+        .sample(sparse.data(), {matrix, problem.matrix_rows}, target.on_device());
+    check(target.download() ==
+              (filter == FilterKind::linear ? Bytes{20, 60, 100} : Bytes{20, 100, 100}),
+          "a far sample is read");
   }
 }
 

@@ -6,8 +6,8 @@ namespace {
 using namespace checks;
 
 struct Settings {
-  Filter filter;
-  Boundary boundary = Boundary::renormalize;
+  FilterKind filter;
+  TapRule boundary = TapRule::renormalize;
   bool antialias = true;
 };
 
@@ -58,16 +58,16 @@ void a_random_problem_matches_the_cpu(int seed) {
   for (int d = 0; d < rank; ++d) {
     if (from[d] == to[d] && !random.one_in(8)) continue;
     const double inputs = problem.transposed ? to[d] : from[d], outputs = from[d] + to[d] - inputs;
-    const auto boundary = static_cast<Boundary>(random.from(0, 5));
-    const bool has_box = boundary != Boundary::renormalize && random.one_in(3);
+    const auto boundary = static_cast<TapRule>(random.from(0, 5));
+    const bool has_box = boundary != TapRule::renormalize && random.one_in(3);
     const auto map = AxisMap::aligned(static_cast<Align>(random.from(0, 2)),
                                       has_box ? random.between(-inputs, inputs) : 0,
                                       has_box ? inputs * random.between(1, 3) : inputs, outputs);
-    const auto filter = all_nearest
-                            ? Filter::nearest
-                            : random.any({Filter::nearest, Filter::linear, Filter::cubic,
-                                          Filter::lanczos2, Filter::lanczos3, Filter::lanczos4,
-                                          Filter::lanczos5, Filter::area, Filter::pool});
+    const auto filter =
+        all_nearest ? FilterKind::nearest
+                    : random.any({FilterKind::nearest, FilterKind::linear, FilterKind::cubic,
+                                  FilterKind::lanczos2, FilterKind::lanczos3, FilterKind::lanczos4,
+                                  FilterKind::lanczos5, FilterKind::area, FilterKind::pool});
     problem.axes.push_back({d, map, filter, boundary, random.one_in(2)});
   }
   compare(problem, source, target, "seed " + std::to_string(seed));
@@ -75,7 +75,7 @@ void a_random_problem_matches_the_cpu(int seed) {
 
 void common_shapes_take_the_expected_stages() {
   Random random(0);
-  const auto takes = [&](const Shape& from, const Shape& to, Filter filter,
+  const auto takes = [&](const Shape& from, const Shape& to, FilterKind filter,
                          const std::string& stages) {
     Array source(DType::float32, from, Order::packed, random);
     Array target(DType::float32, to, Order::packed, random);
@@ -84,14 +84,14 @@ void common_shapes_take_the_expected_stages() {
                                      target, "a common shape");
     check(plan == stages, plan + " is " + stages);
   };
-  takes({70, 56, 56}, {70, 112, 112}, Filter::linear, "float32 tiles(2 axes, runs)");
-  takes({2, 28, 28, 72}, {2, 56, 56, 72}, Filter::linear, "float32 tiles(2 axes, runs)");
-  takes({270, 1920, 3}, {90, 640, 3}, Filter::cubic, "float32 tiles(2 axes, runs)");
-  takes({7, 57, 55}, {7, 90, 101}, Filter::cubic, "float32 tiles(2 axes)");
-  takes({40, 40, 40}, {60, 60, 60}, Filter::linear, "float32 tiles(3 axes, runs)");
-  takes({9, 56, 56}, {9, 112, 112}, Filter::nearest, "copy tiles(2 axes, runs)");
-  takes({3, 50000}, {3, 2}, Filter::linear, "float64 axis(256 lanes)");
-  takes({2000, 100}, {4, 100}, Filter::area, "float32 axis(32 lanes)");
+  takes({70, 56, 56}, {70, 112, 112}, FilterKind::linear, "float32 tiles(2 axes, runs)");
+  takes({2, 28, 28, 72}, {2, 56, 56, 72}, FilterKind::linear, "float32 tiles(2 axes, runs)");
+  takes({270, 1920, 3}, {90, 640, 3}, FilterKind::cubic, "float32 tiles(2 axes, runs)");
+  takes({7, 57, 55}, {7, 90, 101}, FilterKind::cubic, "float32 tiles(2 axes)");
+  takes({40, 40, 40}, {60, 60, 60}, FilterKind::linear, "float32 tiles(3 axes, runs)");
+  takes({9, 56, 56}, {9, 112, 112}, FilterKind::nearest, "copy tiles(2 axes, runs)");
+  takes({3, 50000}, {3, 2}, FilterKind::linear, "float64 axis(256 lanes)");
+  takes({2000, 100}, {4, 100}, FilterKind::area, "float32 axis(32 lanes)");
 }
 
 void nearest_copies_64_bit_integers_and_other_filters_refuse_them() {
@@ -100,13 +100,13 @@ void nearest_copies_64_bit_integers_and_other_filters_refuse_them() {
       target(DType::int64, {4}, Order::packed, random);
   const std::int64_t items[] = {INT64_MAX - 1, INT64_MIN + 1};
   source.assign(items);
-  device::ResizePlan(*the_device, problem_of(source.layout, target.layout, {Filter::nearest}))
+  device::ResizePlan(*the_device, problem_of(source.layout, target.layout, {FilterKind::nearest}))
       .run(source.on_device(), target.on_device());
   const std::int64_t expected[] = {items[0], items[0], items[1], items[1]};
   check(std::memcmp(target.download().data(), expected, sizeof expected) == 0, "int64 is copied");
   check(throws<device::UnsupportedDType>([&] {
           device::ResizePlan(*the_device,
-                             problem_of(source.layout, target.layout, {Filter::linear}));
+                             problem_of(source.layout, target.layout, {FilterKind::linear}));
         }),
         "int64 is not summed");
 }
@@ -121,10 +121,10 @@ void offsets_beyond_32_bits_are_reached() {
   Random random(0);
   Array target(DType::uint8, {3, 3}, Order::packed, random);
   const ArrayLayout source{DType::uint8, false, {2, 2}, {kStride, 1}};
-  for (const Filter filter : {Filter::linear, Filter::nearest}) {
+  for (const FilterKind filter : {FilterKind::linear, FilterKind::nearest}) {
     device::ResizePlan(*the_device, problem_of(source, target.layout, {filter}))
         .run(sparse.data(), target.on_device());
-    check(target.download() == (filter == Filter::linear
+    check(target.download() == (filter == FilterKind::linear
                                     ? Bytes{0, 20, 40, 40, 60, 80, 80, 100, 120}
                                     : Bytes{0, 40, 40, 80, 120, 120, 80, 120, 120}),
           "a far row is read");

@@ -1,0 +1,62 @@
+// All that a resampling does, apart from how its arrays lie and where its points are.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pyinterp/axis.hpp"
+#include "pyinterp/output.hpp"
+
+namespace pyinterp {
+
+enum class Operation {
+  resize,  // with no axis, a copy into the output's dtype
+  sample,  // at the points that a Mapping gives
+  // From samples to the coefficients of the axes' splines, which are NaN at the holes. For the
+  // other coefficients a hole counts as 0, or under NanRule::omit as a mean of its neighbours.
+  prefilter,
+};
+
+// An axis that sampling carries along. If it is a point axis too, each index has its own points.
+struct CarriedAxis {
+  int source, target;
+};
+
+struct Spec {
+  Operation operation = Operation::resize;
+  Shape source_shape, target_shape;
+  // For sampling, they are in the order of the positions' components, and have one filter.
+  std::vector<Axis> axes;
+  Fill fill;
+  std::optional<Number> no_data;  // a sample that equals it is missing, if the target is masked
+  Output output;
+
+  // The rest are for sampling.
+  // The target's axis for each axis of the coords but the last, or column of the matrix.
+  std::vector<int> point_axes;
+  std::vector<CarriedAxis> carried;
+  std::vector<Excerpt> point_excerpts;  // for each point axis, if the target is a part
+
+  bool interpolates_spline() const;
+  bool has_derivative() const;
+  // Whether it only picks samples.
+  bool copies() const;
+  bool votes_on_labels() const;
+  // A mean of bools is a vote too, whose ties go to the nearest sample.
+  bool votes(DType source, DType target) const;
+  // Whether taps weigh the fill; and whether they do, or a point that is far outside gets it.
+  bool weighs_fill() const;
+  bool reads_fill() const;
+  // Whether it is more than one weighted sum of the samples as they are.
+  bool has_stages() const;
+  // Where an axis of the source that is carried along goes.
+  int target_axis(int source_axis) const;
+
+  // Equal specs give equal bytes, which only the same build can read.
+  std::string serialized() const;
+  static Spec deserialized(std::string_view bytes);
+};
+
+}  // namespace pyinterp
