@@ -62,7 +62,7 @@ def shrink(volume: Any, **options: Any) -> da.Array:
 
 
 def rotate(volume: Any) -> da.Array:
-    return pyinterp.dask.warp(volume, rotation(volume.shape))
+    return pyinterp.dask.warp(volume, rotation(volume.shape), boundary="constant")
 
 
 def their_transform(volume: zarr.Array, matrix: np.ndarray, side: int) -> da.Array:
@@ -163,7 +163,7 @@ def error_at_centre(name: str, volume: zarr.Array, result: zarr.Array) -> float:
     if "shrink" in name:
         expected = pyinterp.resize(expected, scale=0.5)
     if "rotate" in name:
-        expected = pyinterp.warp(expected, rotation(expected.shape))
+        expected = pyinterp.warp(expected, rotation(expected.shape), boundary="constant")
     side = expected.shape[0] // 4 * 2 + expected.shape[0] % 2
     return float(abs(centre(result, side) - centre(expected, side)).max())
 

@@ -6,15 +6,19 @@ memory.
 """
 
 import argparse
+import math
 import re
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from families.sample.job import OBLIQUE_TURNS, WarpJob
+from families.whole_warps import CROPS, FLUX, SHRINK, STACK
+from families.whole_warps.shrink import ShrinkJob
 from harness.patterns import matches
 from harness.processes import configure_children, in_fresh_process
 from harness.records import Array
@@ -104,6 +108,31 @@ def warp_matrix_gradient(samples: int) -> Prepared:
     return [x, output_gradient], record_and_pull_back
 
 
+def turn_and_shrink(race: ShrinkJob, samples: int, **options: Any) -> Prepared:
+    side = math.isqrt(samples)
+    outputs = side * race.output_size[0] // race.size[0]
+    job = replace(race, size=(side, side), output_size=(outputs, outputs))
+    x, matrix = job.image(), job.matrix()
+    return [x], lambda: pyinterp.warp(x, matrix, job.output_size, **options)
+
+
+def turn_each(samples: int) -> Prepared:
+    job = replace(STACK, count=samples // math.prod(STACK.size))
+    x, matrices = job.images(), job.matrices()
+    return [x, matrices], lambda: pyinterp.warp(x, matrices, batch=0)
+
+
+def crop_each(samples: int) -> Prepared:
+    job = replace(CROPS, count=samples // math.prod(CROPS.size))
+    x, boxes = job.images(), job.boxes()[0]
+    options = {"box": boxes, "axes": (1, 2), "batch": 0, "antialias": False}
+    return [x], lambda: pyinterp.resize(x, job.output_size, **options)
+
+
+def ten_times(prepare: Callable[[int], Prepared], *race_shape: int) -> Case:
+    return Case(prepare, samples=10 * math.prod(race_shape))
+
+
 def upsample_by_layer(samples: int) -> Prepared:
     x, weight = noise((1, 16, *cube(samples / 64))), noise((16, 8, 4, 4, 4))
     return [x], lambda: pyinterp.conv_transpose3d(x, weight, stride=2, padding=1)
@@ -134,6 +163,12 @@ CASES = {
     "1-D signal": Case(shrink_signal),
     "warp 512 cubed": warp_case(warp),
     "warp 512 cubed, matrix gradient": warp_case(warp_matrix_gradient),
+    "warp-shrink, ten times": ten_times(partial(turn_and_shrink, SHRINK), *SHRINK.size),
+    "warp-flux, ten times": ten_times(
+        partial(turn_and_shrink, FLUX, mode="area", conserve=True), *FLUX.size
+    ),
+    "warp-stack, ten times": ten_times(turn_each, STACK.count, *STACK.size),
+    "warp-crops, ten times": ten_times(crop_each, CROPS.count, *CROPS.size),
     "conv_transpose3d to 512 MB": Case(upsample_by_layer, samples=512**3),
     "the same, weight gradient": Case(layer_weight_gradient, samples=512**3, limit_bytes=32 * MB),
 }
@@ -189,7 +224,7 @@ def main() -> None:
     rows, over_limit = [], []
     for name, case in select(arguments.patterns or ["*"]).items():
         print(name, file=sys.stderr)
-        # A tenth is still more than a 32 MB cache holds.
+        # A tenth still fills a 32 MB cache, or nearly.
         small = in_fresh_process(measure, name, case.samples // 10)
         large = in_fresh_process(measure, name, case.samples)
         extra_bytes = max(small.extra_bytes, large.extra_bytes)

@@ -7,6 +7,7 @@ add_library(pyinterp STATIC
   plan/convolution/schedule.cpp
   plan/convolution/shape.cpp
   plan/convolution/tile_grid.cpp
+  plan/footprint/schedule.cpp
   plan/label/axis_ranks.cpp
   plan/label/schedule.cpp
   plan/label/segment.cpp
@@ -49,6 +50,8 @@ add_library(pyinterp STATIC
   cpu/convolution/terms.cpp
   cpu/convolution/tiles.cpp
   cpu/convolution/winograd_tiles.cpp
+  cpu/footprint/footprints.cpp
+  cpu/footprint/staging.cpp
   cpu/label/dtypes.cpp
   cpu/label/resize.cpp
   cpu/label/tally.cpp
@@ -70,11 +73,14 @@ target_precompile_headers(pyinterp PRIVATE
   <stdexcept> <string> <vector>)
 
 add_library(pyinterp_op OBJECT
+  op/amounts.cpp
   op/array.cpp
+  op/batch.cpp
   op/cache.cpp
   op/channels.cpp
   op/derived_specs.cpp
   op/elementwise.cpp
+  op/footprints.cpp
   op/holes.cpp
   op/layouts.cpp
   op/linear.cpp
@@ -86,12 +92,13 @@ add_library(pyinterp_op OBJECT
   op/precision.cpp
   op/separable.cpp
   op/spec.cpp
+  op/structure.cpp
   op/windows.cpp)
 target_include_directories(pyinterp_op PRIVATE include .)
 target_link_libraries(pyinterp_op PRIVATE pyinterp_options)
 # These have no inner loops, and most of their time goes into the headers that they share.
 target_compile_options(pyinterp_op PRIVATE $<$<CONFIG:Release>:-O2 -ftree-vectorize>)
-set_target_properties(pyinterp_op PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
+set_target_properties(pyinterp_op PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 11)
 target_sources(pyinterp PRIVATE $<TARGET_OBJECTS:pyinterp_op>)
 
 find_package(Threads REQUIRED)
@@ -114,6 +121,7 @@ function(add_instruction_set name)
   add_library(pyinterp_${name} OBJECT
     cpu/kernels.cpp
     cpu/convolution/kernels.cpp
+    cpu/footprint/kernels.cpp
     cpu/label/kernels.cpp
     cpu/point/alpha.cpp
     cpu/point/coords.cpp

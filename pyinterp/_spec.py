@@ -87,6 +87,19 @@ class Spec(native.Spec):
         native.position_gradient(self, x, y, coords, matrix, for_coords, for_matrix, False)
         return for_coords, None if for_matrix is None else moved(for_matrix, HOST)
 
+    def position_tangent(
+        self, x: AnyArray, coords: AnyArray, matrix: Any, coords_change: Any, matrix_change: Any
+    ) -> Any:
+        """Return how an antialiased `self(x)` changes with the positions. A change may be None."""
+        device = common_device(x, coords, coords_change)
+        if coords_change is not None:
+            coords_change, given = empty(coords.shape, coords.dtype, device), coords_change
+            coords_change[...] = given
+        if matrix_change is not None:
+            matrix_change = moved(np.array(matrix_change, np.float64, order="C"), device)
+        out = empty_with(self.target_layout(x), device)
+        return native.position_tangent(self, x, coords, matrix, coords_change, matrix_change, out)
+
     def pull_back(
         self, x: AnyArray, coords: AnyArray, matrix: Any, y: AnyArray, dtype: DType
     ) -> tuple[Any, Any]:

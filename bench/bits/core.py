@@ -9,7 +9,9 @@ from .draw import FLOATS, HALVES, INTEGERS, as_dtype, is_inexact
 
 LANCZOS = ("lanczos2", "lanczos3", "lanczos4", "lanczos5")
 SPLINES = ("spline2", "spline3", "spline4", "spline5")
-BOUNDARIES = ("constant", "edge", "reflect", "symmetric", "wrap", "renormalize")
+BSPLINES = ("bspline2", "bspline3", "bspline4", "bspline5")
+BOUNDARIES = ("constant", "edge", "reflect", "symmetric", "wrap", "renormalize", "fade", "cut")
+FILLED = ("constant", "fade", "cut")
 
 
 class Source:
@@ -17,7 +19,8 @@ class Source:
 
     def __init__(self, draw, differentiated, modes=()):
         self.draw = draw
-        mode = draw.pick("nearest", "linear", "linear", "cubic", LANCZOS, SPLINES, SPLINES, *modes)
+        families = (LANCZOS, SPLINES, SPLINES, BSPLINES)
+        mode = draw.pick("nearest", "linear", "linear", "cubic", *families, *modes)
         self.mode = draw.tag(mode if isinstance(mode, str) else draw.pick(*mode))
         self.dtype = draw.dtype(differentiated)
         if self.mode == "label" and draw.chance(0.8):
@@ -63,7 +66,7 @@ class Source:
         keywords = self.filter_keywords()
         if "nan" in keywords:
             keywords |= draw.some(0.6, min_weight=(0, 0.1, 0.9, 1))
-        if "constant" in keywords.get("boundary", "") and draw.chance(0.7):
+        if any(name in keywords.get("boundary", "") for name in FILLED) and draw.chance(0.7):
             keywords["fill"] = self.fill()
         else:
             keywords |= draw.some(0.05, fill=(1,))
@@ -121,6 +124,8 @@ def resize(draw, differentiated=False):
         sizes = np.maximum(1, np.multiply(factors, source.lengths).astype(int))
         arguments["size"] = tuple(sizes.tolist())
     arguments |= draw.some(0.3, antialias=(True, False), align=("corners", "asymmetric"))
+    if source.mode == "area" and "alpha" not in arguments:
+        arguments |= draw.some(0.3, conserve=(True,))
     if draw.chance(0.2):
         draw.tag("box")
         margin = 0 if "renormalize" in arguments.get("boundary", "renormalize") else 0.5
@@ -186,7 +191,7 @@ def warp(draw, differentiated=False):
         arguments["displacement"] = draw.laid_out(offsets)
     if "displacement" not in arguments or draw.chance(0.5):
         arguments["matrix"] = _matrix(draw, source.count)
-        arguments |= draw.some(0.35, centered=(True,))
+        arguments |= draw.some(0.35, centered=(True,), antialias=(False,))
     return source.call("warp", arguments, "x", "matrix", "displacement")
 
 

@@ -1,6 +1,6 @@
 """The race's workloads and the sweep's scenarios. To add a family, list its records here."""
 
-from . import deconv, label, resize, sample, spline
+from . import deconv, label, resize, sample, spline, whole_warps
 from .deconv import scenarios as deconv_scenarios
 from .label import scenarios as label_scenarios
 from .resize import scenarios as resize_scenarios
@@ -10,6 +10,7 @@ from .spline import scenarios as spline_scenarios
 WORKLOADS = [
     *resize.WORKLOADS,
     *sample.WORKLOADS,
+    *whole_warps.WORKLOADS,
     *spline.WORKLOADS,
     *label.WORKLOADS,
     *deconv.WORKLOADS,

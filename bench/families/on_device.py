@@ -51,7 +51,8 @@ def contest_for(workload: Workload, copies: int, torch_device: str) -> Contest:
         ours, theirs = (partial(lib.grid_sample, **options) for lib in (pyinterp, functional))
     elif isinstance(job, WarpJob):
         inputs, axes = [repeated(job.input())], tuple(range(2, len(job.shape)))
-        ours = partial(pyinterp.warp, matrix=job.matrix(), axes=axes, mode=job.filter)
+        options = {"mode": job.filter, "boundary": job.boundary, "antialias": False}
+        ours = partial(pyinterp.warp, matrix=job.matrix(), axes=axes, **options)
         # PyTorch gets its grid for free.
         grid = moved(job.grid()).expand(copies, *job.size, job.rank)
         theirs = partial(functional.grid_sample, grid=grid, **job.torch_options)

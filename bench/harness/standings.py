@@ -22,6 +22,8 @@ IMPORT_NAMES = {
     "Pillow": "PIL",
     "cykooz.resizer (fast_image_resize)": "cykooz_resizer",
     "SciPy": "scipy",
+    "rasterio (GDAL)": "rasterio",
+    "drizzle": "drizzle",
 }
 
 

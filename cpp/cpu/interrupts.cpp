@@ -47,6 +47,8 @@ void stop_if_interrupted() {
   next_check = Clock::now() + kCheckPeriod;
 }
 
+bool cpu::WatchedTeam::includes_this_thread() { return membership.team; }
+
 void cpu::WatchedTeam::work(bool is_caller, const std::function<void()>& share) {
   const Joined joined({this, is_caller});
   if (!is_caller) enter();

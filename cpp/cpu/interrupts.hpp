@@ -15,6 +15,8 @@ class WatchedTeam {
  public:
   // Each thread that takes part calls this. The caller's waits for those that have begun.
   void work(bool is_caller, const std::function<void()>& share);
+  // Whether this thread is at work in a team, which then watches its nested jobs too.
+  static bool includes_this_thread();
   void stop() { is_stopped_ = true; }
 
  private:

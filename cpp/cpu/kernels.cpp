@@ -14,6 +14,7 @@ extern const SeparableKernels separable_kernels;
 extern const SplineKernels spline_kernels;
 extern const LabelKernels label_kernels;
 extern const PointKernels point_kernels;
+extern const FootprintKernels footprint_kernels;
 extern const ConvolutionKernels float_convolutions, double_convolutions;
 extern const Kernels kernels;
 constinit const Kernels kernels{
@@ -29,6 +30,7 @@ constinit const Kernels kernels{
     .splines = &spline_kernels,
     .labels = &label_kernels,
     .points = &point_kernels,
+    .footprints = &footprint_kernels,
     .float_convolutions = &float_convolutions,
     .double_convolutions = &double_convolutions,
 };

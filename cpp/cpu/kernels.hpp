@@ -50,6 +50,7 @@ struct ItemKernels {
 
 // Each is in the kernels.hpp of its engine's folder.
 struct ConvolutionKernels;
+struct FootprintKernels;
 struct LabelKernels;
 struct PointKernels;
 struct SeparableKernels;
@@ -67,6 +68,7 @@ struct Kernels {
   const SplineKernels* splines;
   const LabelKernels* labels;
   const PointKernels* points;
+  const FootprintKernels* footprints;
   const ConvolutionKernels *float_convolutions, *double_convolutions;
 };
 

@@ -79,7 +79,8 @@ void cpu::share_tasks(std::int64_t count, double cycles,
   const auto threads =
       static_cast<int>(count < 2 ? 1 : std::min<std::int64_t>(count, threads_worth(cycles)));
   std::optional<WatchedTeam> team;
-  if ((unwatched_cycles += cycles) >= kWatchedCycles) team.emplace(), unwatched_cycles = 0;
+  if ((unwatched_cycles += cycles) >= kWatchedCycles && !WatchedTeam::includes_this_thread())
+    team.emplace(), unwatched_cycles = 0;
   const auto work = [&](TaskQueue& queue, bool is_caller) {
     team ? team->work(is_caller, [&] { worker(queue); }) : worker(queue);
   };

@@ -3,6 +3,7 @@ target_sources(pyinterp PRIVATE
   array/submit.cpp
   convolution/plan.cpp
   convolution/schedule.cpp
+  footprint/plan.cpp
   host/device.cpp
   host/memory_pool.cpp
   label/plan.cpp
@@ -20,6 +21,7 @@ set(kernel_sources
   array/elementwise.cpp
   array/reduction.cpp
   convolution/kernels.cpp
+  footprint/kernels.cpp
   label/kernels.cpp
   point/kernels.cpp
   resize/kernels.cpp

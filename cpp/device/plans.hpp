@@ -1,4 +1,4 @@
-// The three engines and the prefilter on a device. They take the CPU plans' problems and have their
+// The engines and the prefilter on a device. They take the CPU plans' problems and have their
 // methods, which here only queue the work.
 //
 // Pointers are to device memory, unless they are said to be the host's. Items are aligned and in
@@ -10,6 +10,7 @@
 #include <memory>
 #include <string>
 
+#include "plan/footprint/problem.hpp"
 #include "plan/point/problem.hpp"
 #include "plan/resize_problem.hpp"
 #include "plan/spline/problem.hpp"
@@ -45,6 +46,26 @@ class PointPlan {
   void splat(const void* target, const Mapping& mapping, void* source) const;
   void position_gradient(const void* source, const Mapping& mapping, const void* target,
                          void* coords_gradient, double* matrix_gradient) const;
+
+ private:
+  class Engine;
+  std::unique_ptr<const Engine> engine_;
+};
+
+// As the CPU's, whose changes of a mapping are here in the device's memory. It adds atomically, in
+// a splat and for the positions' gradient.
+class FootprintPlan {
+ public:
+  FootprintPlan(const Device& device, const FootprintProblem& problem);
+  ~FootprintPlan();
+
+  void sample(const void* source, const Mapping& mapping, void* target, Masks none = {}) const;
+  void splat(const void* target, const Mapping& mapping, void* source) const;
+  void position_gradient(const void* source, const Mapping& mapping, const void* target,
+                         MappingChange gradient) const;
+  void position_tangent(const void* source, const Mapping& mapping, MappingChange change,
+                        void* target) const;
+  void measure(const Mapping& mapping, void* target) const;
 
  private:
   class Engine;

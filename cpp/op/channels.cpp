@@ -68,6 +68,7 @@ void divide_by_alpha(const Array& values, int axis) {
 
 // Colours are blended in their premultiplied form (Porter and Duff, 1984).
 void with_channels(const Spec& spec, const Points& at, const Array& source, const Array& target) {
+  if (spec.output.conserves) return conserve(spec, at, source, target);
   if (!spec.output.alpha_axis) return with_fills(spec, at, source, target);
   const int axis = *spec.output.alpha_axis;
   if (spec.copies() || spec.votes(source.dtype, target.dtype)) {

@@ -14,8 +14,7 @@ bool only_moves_samples(const Axis& axis) {
   const auto [step, origin, unit] = axis.spacing.map;
   if (axis.role() == FilterRole::averages && step != unit) return false;
   return std::fmod(step, unit) == 0 && std::fmod(origin, unit) == 0 &&
-         !axis.spacing.widens_filter() &&
-         (axis.interpolates_spline() || traits_of(axis.filter.kind).interpolates);
+         !axis.spacing.widens_filter() && axis.keeps_samples();
 }
 
 // A widened spline is an ordinary filter of the samples, cut off where the tail would end.
@@ -26,13 +25,43 @@ bool needs_prefilter(const Spec& spec, const Axis& axis) {
 
 }  // namespace
 
+Spec settled(Spec spec) {
+  for (Axis& axis : spec.axes) {
+    Boundary& boundary = axis.boundary;
+    const bool fades = boundary.positions == PositionRule::faded,
+               cuts = boundary.positions == PositionRule::cut_at_edges;
+    if (axis.role() != FilterRole::averages) {
+      if ((fades || cuts) && traits_of(axis.filter.kind).spline_order)
+        boundary.taps = TapRule::reflect;
+    } else if (fades || (spec.output.conserves && !traits_of(boundary.taps).is_periodic())) {
+      boundary = TapRule::constant;
+    } else if (cuts) {
+      boundary.taps = TapRule::renormalize;
+    }
+  }
+  if (spec.output.conserves) spec.fill = {};
+  return spec;
+}
+
+bool has_footprints(const Spec& spec, const Mapping& mapping) {
+  const std::int64_t items =
+      spec.batch_axis && mapping.matrix ? spec.source_shape.at(*spec.batch_axis) : 1;
+  Mapping own = mapping;
+  for (std::int64_t i = 0; i < items; ++i, own.matrix += own.matrix_rows * (spec.axes.size() + 1)) {
+    if (op::footprint_of(spec, own) != FootprintKind::none) return true;
+  }
+  return false;
+}
+
 Spec copying_where_it_can(Spec spec, const Mapping& mapping) {
+  if (spec.batch_axis) return spec;
   std::int64_t longest = 0;
   for (const Axis& axis : spec.axes)
     longest = std::max({longest, spec.source_shape[axis.number], axis.excerpt.whole_size});
   const bool all_land = spec.operation == Operation::sample && !mapping.coords &&
                         op::lands_on_samples(spec, mapping, sample_slack(longest));
   for (Axis& axis : spec.axes) {
+    if (axis.role() == FilterRole::averages && spec.output.conserves) continue;
     if (all_land || (spec.operation == Operation::resize && only_moves_samples(axis)))
       axis.filter = FilterKind::nearest;
   }
@@ -40,7 +69,8 @@ Spec copying_where_it_can(Spec spec, const Mapping& mapping) {
 }
 
 Spec carrying(Spec spec, int axis) {
-  if (spec.operation != Operation::resize || spec.source_shape[axis] != spec.target_shape[axis])
+  if (spec.operation != Operation::resize || spec.batch_axis ||
+      spec.source_shape[axis] != spec.target_shape[axis])
     return spec;
   std::erase_if(spec.axes, [&](const Axis& each) {
     const AxisMap& map = each.spacing.map;
@@ -82,6 +112,10 @@ Spec one_channel(Spec spec, int axis, std::int64_t index) {
   box[axis] = {index, index + 1};
   spec.fill = op::fill_within(spec, box);
   spec.source_shape[axis] = spec.target_shape[spec.target_axis(axis)] = 1;
+  if (axis == spec.batch_axis && !spec.item_maps.empty()) {
+    const auto first = spec.item_maps.begin() + index * std::ssize(spec.axes);
+    spec.item_maps = std::vector(first, first + std::ssize(spec.axes));
+  }
   return spec;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "op/array.hpp"
+#include "plan/footprint/problem.hpp"
 #include "plan/missing.hpp"
 #include "pyinterp/plan.hpp"
 
@@ -62,6 +63,45 @@ void run_position_gradient(const Spec& spec, const Points& at, const Array& sour
 bool can_pull_back(const Spec& spec, const ArrayLayout& source, const ArrayLayout& target);
 void run_pull_back(const Spec& spec, const Points& at, const Array& source, const Array& target,
                    void* for_source, void* for_coords);
+
+// The footprint engine takes a spline's samples as they are. For a part, this goes by the whole.
+FootprintKind footprint_of(const Spec& spec, const Mapping& mapping);
+void run_footprints(const Spec& spec, const Points& at, const Array& source, const Array& target,
+                    const Marking& marking);
+void splat_footprints(const Spec& spec, const Points& at, const Array& target, const Array& source);
+void add_footprint_gradient(const Spec& spec, const Points& at, const Array& source,
+                            const Array& target, MappingChange gradient);
+void run_footprint_tangent(const Spec& spec, const Points& at, const Array& source,
+                           MappingChange change, const Array& target);
+// The area of each point's cell, with the length 1 on the axes that are carried along.
+Array measure_cells(const Spec& spec, const Points& at, DType dtype, const device::Device* device);
+
+// For each of the spec's axes: where the taps of the points that read the source lie, before the
+// boundary folds them; and how far those of any point reach.
+struct TapBounds {
+  std::vector<Bounds> taps;
+  std::vector<double> reaches;
+  std::int64_t points;
+};
+TapBounds bound_taps(const Spec& spec, const Points& at);
+
+// Of the whole target, along the points' axis of this index.
+inline std::int64_t whole_length(const Spec& spec, int column) {
+  return spec.point_excerpts.empty() ? spec.target_shape[spec.point_axes[column]]
+                                     : spec.point_excerpts[column].whole_size;
+}
+
+// "fade" and "cut" are "constant" for the narrowest filters, which has the faster kernels.
+inline Boundary engine_boundary(const Axis& axis, bool is_widened) {
+  Boundary boundary = axis.boundary;
+  const bool selects = axis.role() == FilterRole::selects;
+  const bool is_linear = axis.filter.kind == FilterKind::linear || axis.role() == FilterRole::votes;
+  const bool fades = boundary.positions == PositionRule::faded;
+  if ((selects && (fades || boundary.positions == PositionRule::cut_at_edges)) ||
+      (fades && is_linear && !is_widened && boundary.taps == TapRule::edge))
+    boundary.taps = TapRule::constant, boundary.positions = PositionRule::kept;
+  return boundary;
+}
 
 // Whether a matrix alone puts each point within `slack` of a sample, which the filter then copies.
 bool lands_on_samples(const Spec& spec, const Mapping& mapping, double slack);

@@ -25,9 +25,11 @@ void visit_fields(Record& record, Visit visit) {
     visit(__VA_ARGS__);                    \
   } else
   // clang-format off
-  PYINTERP_FIELDS(Spec, operation, from, to, axes, fill, no_data, output, points, carried, excerpts)
+  PYINTERP_FIELDS(Spec, operation, from, to, axes, fill, no_data, output, batch, maps, antialias,
+                  points, carried, excerpts)
   PYINTERP_FIELDS(Axis, number, filter, boundary, spacing, component, coefficients, padding, excerpt)
-  PYINTERP_FIELDS(Output, dtype, nan, min_weight, alpha, precision, rounding, levels, no_data)
+  PYINTERP_FIELDS(Output, dtype, nan, min_weight, alpha, conserves, precision, rounding, levels,
+                  no_data)
   PYINTERP_FIELDS(Filter, kind, parameter)
   PYINTERP_FIELDS(Boundary, taps, positions, ties, is_flat)
   PYINTERP_FIELDS(Spacing, map, antialias, footprint)

@@ -2,6 +2,7 @@
 // Westin, 1993). They are NaN under NanRule::omit, and for a spline all that is not finite, which
 // its prefilter would spread along whole lines. Those that were not to be omitted then spoil the
 // outputs within their B-spline's support, and no others.
+#include <algorithm>
 #include <cmath>
 
 #include "op/elementwise.hpp"
@@ -13,6 +14,14 @@ namespace pyinterp::op {
 namespace {
 
 bool omits(const Spec& spec) { return spec.output.nan == NanRule::omit; }
+
+// A fill that fades in has a share of the weight, though no prefilter reads it.
+bool omits_outside(const Spec& spec) {
+  const auto fades = [](const Axis& axis) {
+    return axis.boundary.positions == PositionRule::faded;
+  };
+  return omits(spec) && spec.fill.value.is_nan() && std::ranges::any_of(spec.axes, fades);
+}
 
 Array negated(const Array& bools) { return test(Elementwise::logical_not, {bools}); }
 
@@ -106,7 +115,11 @@ void sum_present(const Spec& spec, const Points& at, const Array& source, const 
   if (is_integer(target.dtype)) {
     // What is omitted holds the fill, and what is spoilt is stored as 0.
     overwrite(is_nan(omits(spec) ? values : reach), spec.fill.value, values);
-    if (reach) overwrite(test(Elementwise::less, {0, reach}), kMissing, values);
+    if (reach) {
+      overwrite(test(Elementwise::less, {0, reach}), kMissing, values);
+      // At points, another axis's filter keeps its negative lobes.
+      overwrite(test(Elementwise::less, {reach, 0}), kMissing, values);
+    }
   } else if (reach) {
     spoil(spec, reach, values);
   }
@@ -180,7 +193,8 @@ void map_finite(const Spec& spec, const Array& read, const Array& written, Map m
 
 bool has_holes(const Spec& spec, const Array& source) {
   if (spec.interpolates_spline())
-    return !spline_fill(spec).is_finite() || !std::isfinite(largest_magnitude(source));
+    return omits_outside(spec) || !spline_fill(spec).is_finite() ||
+           !std::isfinite(largest_magnitude(source));
   return omits(spec) && (!is_integer(source.dtype) || spec.fill.value.is_nan());
 }
 
@@ -199,7 +213,7 @@ void around_holes(const Spec& spec, const Points& at, const Array& source, const
   if (!spec.interpolates_spline())
     return omits(spec) ? omit_nan(spec, at, source, target) : run_linear(spec, at, source, target);
   const double largest = largest_magnitude(source);
-  if (std::isfinite(largest) && spline_fill(spec).is_finite())
+  if (std::isfinite(largest) && spline_fill(spec).is_finite() && !omits_outside(spec))
     return without_overflow(spec, at, source, target, largest);
   // These two are no means, so there is nothing to rescale.
   if (spec.has_derivative()) return run_linear(spec, at, source, target);
@@ -214,6 +228,7 @@ void around_holes(const Spec& spec, const Points& at, const Array& source, const
 
 void transpose_around_holes(const Spec& spec, const Points& at, const Array& target,
                             const Array& source) {
+  if (spec.output.conserves) return transpose_conserving(spec, at, target, source);
   if (!spec.interpolates_spline() || std::isfinite(largest_magnitude(target)))
     return transpose_linear(spec, at, target, source);
   const auto map = [&](const Array& from, const Array& to) {

@@ -1,4 +1,6 @@
 // Weighted sums of samples as they are: a spline's prefilter, if any, and then an engine.
+#include <algorithm>
+
 #include "op/elementwise.hpp"
 #include "op/precision.hpp"
 #include "op/stages.hpp"
@@ -17,10 +19,15 @@ void transpose_sums(const Spec& spec, const Points& at, const Array& target, con
 
 }  // namespace
 
-Number spline_fill(const Spec& spec) { return spec.weighs_fill() ? spec.fill.value : 0; }
+Number spline_fill(const Spec& spec) {
+  const auto pads = [](const Axis& axis) { return traits_of(axis.boundary.taps).weighs_fill; };
+  return std::ranges::any_of(spec.axes, pads) ? spec.fill.value : 0;
+}
 
 void run_linear(const Spec& spec, const Points& at, const Array& source, const Array& target,
                 const Marking& marking) {
+  if (footprint_of(spec, at.mapping) != FootprintKind::none)
+    return run_footprints(spec, at, source, target, marking);
   if (goes_by_parts(spec, source, target)) {
     return for_each_part(spec, source, target,
                          [&](const Spec& part, const Array& from, const Array& to) {
@@ -31,7 +38,8 @@ void run_linear(const Spec& spec, const Points& at, const Array& source, const A
     if (spec.operation == Operation::sample) return run_sampling(spec, at, source, target, marking);
     return run_separable(spec, Direction::forward, source, target, marking);
   }
-  if (spec.output.keeps_levels) check_within_one_level(source, target.dtype, spline_fill(spec));
+  if (spec.output.keeps_levels)
+    check_within_one_level(source, target.dtype, spec.weighs_fill() ? spec.fill.value : 0);
   const auto [prefilter, sums] = spline_steps(spec, source.dtype, target.dtype);
   if (prefilter.axes.empty()) return run_linear(sums, at, source, target);
   const bool is_last = spec.operation == Operation::prefilter;
@@ -43,6 +51,8 @@ void run_linear(const Spec& spec, const Points& at, const Array& source, const A
 
 void transpose_linear(const Spec& spec, const Points& at, const Array& target,
                       const Array& source) {
+  if (footprint_of(spec, at.mapping) != FootprintKind::none)
+    return splat_footprints(spec, at, target, source);
   if (goes_by_parts(spec, target, source)) {
     return for_each_part(spec, target, source,
                          [&](const Spec& part, const Array& from, const Array& to) {

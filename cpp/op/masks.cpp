@@ -126,9 +126,12 @@ bool needs_all_bits(const Spec& spec, const Masked& source, DType target) {
       (votes ? "renumber the labels" : "a float dtype"));
 }
 
-// Bools that have become floats must still break ties as bools do.
-void vote(const Spec& spec, const Points& at, const Array& samples, const Array& shares) {
-  if (std::ranges::count(spec.axes, FilterRole::averages, &Axis::role) == 0)
+}  // namespace
+
+void vote_by_shares(const Spec& spec, const Points& at, const Array& samples, const Array& shares) {
+  if (spec.votes_on_labels() ||
+      (std::ranges::count(spec.axes, FilterRole::averages, &Axis::role) == 0 &&
+       footprint_of(spec, at.mapping) == FootprintKind::none))
     return with_channels(with_filter(spec, FilterKind::label), at, samples, shares);
   const Array nearest = shares.alike(shares.dtype), lead = shares.alike(shares.dtype);
   with_channels(spec, at, samples, shares);
@@ -139,8 +142,6 @@ void vote(const Spec& spec, const Points& at, const Array& samples, const Array&
   overwrite(is_nan(nearest), 0, is_tie);
   apply(Elementwise::where, shares, {is_tie, nearest, shares});
 }
-
-}  // namespace
 
 void with_masks(const Spec& spec, const Points& at, const Masked& source, const Masked& target) {
   const Array& x = source.values;
@@ -159,7 +160,7 @@ void with_masks(const Spec& spec, const Points& at, const Masked& source, const 
   } else {
     const Array samples = with_nans(x, mask_of(spec, source));
     const Array sums = new_target(spec, x, unrounded_dtype(spec, x.dtype, dtype));
-    votes ? vote(spec, at, samples, sums) : with_channels(spec, at, samples, sums);
+    votes ? vote_by_shares(spec, at, samples, sums) : with_channels(spec, at, samples, sums);
     mask_nans(at, sums, target, marks);
   }
   if (copies || is_complex(dtype) || is_long_integer(dtype)) blank(spec.output, target);

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 
+#include "op/batch.hpp"
 #include "op/elementwise.hpp"
 #include "op/precision.hpp"
 #include "op/stages.hpp"
+#include "op/structure.hpp"
 #include "plan/checks.hpp"
 #include "plan/limits.hpp"
 #include "plan/point/problem.hpp"
@@ -15,6 +17,7 @@ namespace pyinterp {
 
 using op::Array;
 using op::Elementwise;
+using op::moved;
 using plan::require;
 
 namespace {
@@ -32,9 +35,6 @@ bool is_axis_of(const Shape& shape, int axis) { return 0 <= axis && axis < std::
 void check_points(const Spec& spec, const std::optional<ArrayLayout>& coords) {
   require(1 <= spec.axes.size() && spec.axes.size() <= kMaxSampledAxes,
           "from 1 to 12 axes can be sampled");
-  require(
-      std::ranges::count(spec.axes, spec.axes[0].filter, &Axis::filter) == std::ssize(spec.axes),
-      "the sampled axes must have one filter");
   Shape points, uses(spec.target_shape.size());
   for (const int axis : spec.point_axes) {
     require(is_axis_of(spec.target_shape, axis) && !uses[axis]++,
@@ -50,6 +50,7 @@ void check_points(const Spec& spec, const std::optional<ArrayLayout>& coords) {
   require(std::ranges::count(uses, 0) == 0, "each axis of the target is for points, or carried");
   require(spec.point_excerpts.empty() || spec.point_excerpts.size() == points.size(),
           "a part has an excerpt for each point axis");
+  if (spec.batch_axis) points.insert(points.begin(), spec.source_shape[*spec.batch_axis]);
   points.push_back(std::ssize(spec.axes));
   if (coords) check_array(*coords, points);
 }
@@ -63,6 +64,15 @@ void check(const Spec& spec, const Layouts& layouts, const device::Device* devic
             "a resampled axis is not one of the source's");
     require(uses(axis.number) == 1, "an axis is resampled twice");
   }
+  const std::optional<int> batch = spec.batch_axis;
+  require(!batch || (is_axis_of(spec.source_shape, *batch) && !uses(*batch) &&
+                     batch != spec.output.alpha_axis),
+          "the batch's axis must be one that is carried along, and not alpha's");
+  require(spec.item_maps.empty() ||
+              (batch &&
+               std::ssize(spec.item_maps) == spec.source_shape[*batch] * std::ssize(spec.axes)),
+          "a batch has a map for each item and axis");
+  require(!spec.output.conserves || !spec.output.alpha_axis, "amounts have no alpha");
   if (spec.operation == Operation::sample) check_points(spec, layouts.coords);
   require(
       spec.operation == Operation::sample || spec.source_shape.size() == spec.target_shape.size(),
@@ -110,10 +120,54 @@ Array mask_at(const std::optional<ArrayLayout>& layout, const void* items) {
 
 void clear(const Array& x) { op::apply(Elementwise::copy, x, {0}); }
 
+// Calls use(spec, points, target) with those of the cheapest operation that does the same.
+template <class Use>
+void with_simplest(const Spec& spec, const op::Points& at, const op::Masked& target, Use use) {
+  const std::optional<op::Simplified> simple = op::simplified(spec, at.mapping);
+  if (!simple) return use(spec, at, target);
+  const Mapping mapping = simple->mapping(at.mapping);
+  use(simple->spec, {mapping, at.coords}, {simple->view(target.values), simple->view(target.mask)});
+}
+
+void run_stages(const Spec& given, const op::Points& at, const op::Masked& x, const op::Masked& y) {
+  if (!given.has_stages() && !y.mask) return op::run_linear(given, at, x.values, y.values);
+  const Spec spec = copying_where_it_can(given, at.mapping);
+  y.mask ? op::with_masks(spec, at, x, y) : op::with_channels(spec, at, x.values, y.values);
+}
+
+// `samples` may be null.
+void transpose_stages(const Spec& given, const op::Points& at, const op::Masked& target,
+                      const op::Masked& source, const Array& samples) {
+  const Array& x = source.values;
+  Array y = is_complex(x.dtype) ? target.values : target.values.parts().front();
+  // Outputs that land on samples need no prefilter here either.
+  const bool is_resize = given.operation == Operation::resize;
+  const Spec spec = is_resize && given.has_stages() ? copying_where_it_can(given) : given;
+  if (source.mask) return op::transpose_with_masks(spec, at, {y, target.mask}, source);
+  const Spec linear = linear_part(spec, 0);
+  if (!samples || !op::has_holes(spec, samples)) {
+    if (!samples && spec.output.nan == NanRule::omit) y = op::choose(op::is_nan(y), 0, y);
+    return op::transpose_around_holes(linear, at, y, x);
+  }
+  require(spec.fill.is_uniform(), "a transpose around holes takes one fill for all channels");
+  const Array shares = y.alike(op::unrounded_dtype(spec, x.dtype, y.dtype));
+  const Array weights = y.alike(real_dtype(shares.dtype));
+  op::weigh_present(spec, at, samples, weights);
+  op::apply(Elementwise::divide, shares, {y, weights});
+  op::overwrite(op::is_not_finite(weights), 0, shares);
+  op::transpose_around_holes(linear, at, shares, x);
+  op::overwrite(op::holes_of(spec, samples), 0, x);
+}
+
+void check_positions_gradient(const Spec& spec) {
+  require(spec.operation == Operation::sample && spec.fill.is_uniform() && !spec.output.alpha_axis,
+          "the positions' gradient is for sampling, with one fill and no alpha");
+}
+
 }  // namespace
 
 Plan::Plan(Spec spec, Layouts layouts, const device::Device* device)
-    : spec_(std::move(spec)), layouts_(std::move(layouts)), device_(device) {
+    : spec_(settled(std::move(spec))), layouts_(std::move(layouts)), device_(device) {
   check(spec_, layouts_, device_);
   // The engines have these limits, but would come to them only after a stage's copies.
   if (!spec_.has_stages() && !layouts_.target_mask) return;
@@ -126,17 +180,27 @@ Plan::Plan(Spec spec, Layouts layouts, const device::Device* device)
 
 void Plan::run(Input source, Result target, const Mapping& mapping) const {
   check_mapping(spec_, mapping);
-  const Array x(layouts_.source, source.items, device_), y(layouts_.target, target.items, device_);
-  const op::Points at{mapping, layouts_.coords};
-  if (y.is_empty()) return;
-  require(!x.is_empty(), "an empty array cannot be resampled to one that is not");
-  require(!is_complex(x.dtype) || is_complex(y.dtype), "a complex source needs a complex target");
-  if (!spec_.has_stages() && !target.mask && !source.mask) return op::run_linear(spec_, at, x, y);
-  const Spec spec = copying_where_it_can(spec_, mapping);
-  if (!target.mask && !source.mask) return op::with_channels(spec, at, x, y);
-  require(target.mask, "a masked source needs a masked target");
-  op::with_masks(spec, at, {x, mask_at(layouts_.source_mask, source.mask)},
-                 {y, mask_at(layouts_.target_mask, target.mask)});
+  if (std::ranges::count(spec_.target_shape, 0) > 0) return;
+  if (spec_.batch_axis) {
+    return op::for_each_item(
+        spec_, layouts_, device_, mapping, [&](const Plan& plan, const op::BatchItem& item) {
+          plan.run({moved(source.items, item.source), moved(source.mask, item.source_mask)},
+                   {moved(target.items, item.target), moved(target.mask, item.target_mask)},
+                   item.mapping);
+        });
+  }
+  const op::Masked x{{layouts_.source, source.items, device_},
+                     mask_at(layouts_.source_mask, source.mask)};
+  const op::Masked y{{layouts_.target, target.items, device_},
+                     mask_at(layouts_.target_mask, target.mask)};
+  require(!x.values.is_empty(), "an empty array cannot be resampled to one that is not");
+  require(!is_complex(x.values.dtype) || is_complex(y.values.dtype),
+          "a complex source needs a complex target");
+  require(y.mask || !x.mask, "a masked source needs a masked target");
+  with_simplest(spec_, {mapping, layouts_.coords}, y,
+                [&](const Spec& spec, const op::Points& at, const op::Masked& view) {
+                  run_stages(spec, at, x, view);
+                });
 }
 
 void Plan::transpose(Input target, Result source, const Mapping& mapping,
@@ -144,54 +208,53 @@ void Plan::transpose(Input target, Result source, const Mapping& mapping,
   check_mapping(spec_, mapping);
   require(!spec_.output.alpha_axis,
           "colours that alpha weighs are not linear, and have no transpose");
-  const Array x(layouts_.source, source.items, device_);
-  Array y(layouts_.target, target.items, device_);
-  const op::Points at{mapping, layouts_.coords};
-  if (x.is_empty()) return;
-  if (y.is_empty()) {
-    clear(x);
-    if (source.mask) clear(mask_at(layouts_.source_mask, source.mask));
-    return;
+  require(source.mask ? !samples : !target.mask,
+          "a masked transpose writes a mask, and takes no samples");
+  const op::Masked x{{layouts_.source, source.items, device_},
+                     mask_at(layouts_.source_mask, source.mask)};
+  const op::Masked y{{layouts_.target, target.items, device_},
+                     mask_at(layouts_.target_mask, target.mask)};
+  if (x.values.is_empty()) return;
+  if (y.values.is_empty()) {
+    clear(x.values);
+    if (x.mask) clear(x.mask);
+  } else if (spec_.batch_axis) {
+    op::for_each_item(
+        spec_, layouts_, device_, mapping, [&](const Plan& plan, const op::BatchItem& item) {
+          plan.transpose({moved(target.items, item.target), moved(target.mask, item.target_mask)},
+                         {moved(source.items, item.source), moved(source.mask, item.source_mask)},
+                         item.mapping, moved(samples, item.source));
+        });
+  } else {
+    with_simplest(spec_, {mapping, layouts_.coords}, y,
+                  [&](const Spec& spec, const op::Points& at, const op::Masked& view) {
+                    transpose_stages(spec, at, view, x, {layouts_.source, samples, device_});
+                  });
   }
-  if (!is_complex(x.dtype)) y = y.parts().front();
-  // Outputs that land on samples need no prefilter here either.
-  const bool is_resize = spec_.operation == Operation::resize;
-  const Spec spec = is_resize && spec_.has_stages() ? copying_where_it_can(spec_) : spec_;
-  if (source.mask || target.mask) {
-    require(source.mask && !samples, "a masked transpose writes a mask, and takes no samples");
-    return op::transpose_with_masks(spec, at, {y, mask_at(layouts_.target_mask, target.mask)},
-                                    {x, mask_at(layouts_.source_mask, source.mask)});
-  }
-  const Spec linear = linear_part(spec, 0);
-  const Array original(layouts_.source, samples, device_);
-  if (!samples || !op::has_holes(spec, original)) {
-    if (!samples && spec.output.nan == NanRule::omit) y = op::choose(op::is_nan(y), 0, y);
-    return op::transpose_around_holes(linear, at, y, x);
-  }
-  require(spec.fill.is_uniform(), "a transpose around holes takes one fill for all channels");
-  const Array shares = y.alike(op::unrounded_dtype(spec, x.dtype, y.dtype));
-  const Array weights = y.alike(real_dtype(shares.dtype));
-  op::weigh_present(spec, at, original, weights);
-  op::apply(Elementwise::divide, shares, {y, weights});
-  op::overwrite(op::is_not_finite(weights), 0, shares);
-  op::transpose_around_holes(linear, at, shares, x);
-  op::overwrite(op::holes_of(spec, original), 0, x);
 }
 
 void Plan::position_gradient(const void* source, const void* target, const Mapping& mapping,
                              void* for_coords, double* for_matrix) const {
   check_mapping(spec_, mapping);
-  require(
-      spec_.operation == Operation::sample && spec_.fill.is_uniform() && !spec_.output.alpha_axis,
-      "the positions' gradient is for sampling, with one fill and no alpha");
+  check_positions_gradient(spec_);
+  if (spec_.batch_axis) {
+    return op::for_each_item(
+        spec_, layouts_, device_, mapping, [&](const Plan& plan, const op::BatchItem& item) {
+          plan.position_gradient(moved(source, item.source), moved(target, item.target),
+                                 item.mapping, moved(for_coords, item.packed_coords),
+                                 moved(for_matrix, item.matrix));
+        });
+  }
   const Array x(layouts_.source, source, device_), y(layouts_.target, target, device_);
   const op::Points at{mapping, layouts_.coords};
-  if (y.is_empty() || spec_.copies()) {
+  const bool is_zero = y.is_empty() || spec_.copies();
+  if (is_zero || has_footprints(spec_, mapping)) {
     const Shape entries{mapping.matrix_rows, std::ssize(spec_.axes) + 1};
     if (for_matrix) clear({ArrayLayout::packed(DType::float64, entries), for_matrix, device_});
     const auto& coords = layouts_.coords;
     if (for_coords)
       clear({ArrayLayout::packed(coords.value().dtype, coords->shape), for_coords, device_});
+    if (!is_zero) op::add_footprint_gradient(spec_, at, x, y, {for_coords, for_matrix});
   } else if (spec_.interpolates_spline()) {
     op::gradient_without_overflow(spec_, at, x, y, for_coords, for_matrix);
   } else {
@@ -199,8 +262,28 @@ void Plan::position_gradient(const void* source, const void* target, const Mappi
   }
 }
 
-bool Plan::can_pull_back() const {
+void Plan::position_tangent(const void* source, const Mapping& mapping, const void* coords_change,
+                            const double* matrix_change, void* target) const {
+  check_mapping(spec_, mapping);
+  check_positions_gradient(spec_);
+  require(spec_.antialias, "the positions' tangent is for an antialiased sampling");
+  if (std::ranges::count(spec_.target_shape, 0) > 0) return;
+  if (spec_.batch_axis) {
+    return op::for_each_item(
+        spec_, layouts_, device_, mapping, [&](const Plan& plan, const op::BatchItem& item) {
+          plan.position_tangent(moved(source, item.source), item.mapping,
+                                moved(coords_change, item.packed_coords),
+                                moved(matrix_change, item.matrix), moved(target, item.target));
+        });
+  }
+  op::run_footprint_tangent(spec_, {mapping, layouts_.coords}, {layouts_.source, source, device_},
+                            {const_cast<void*>(coords_change), const_cast<double*>(matrix_change)},
+                            {layouts_.target, target, device_});
+}
+
+bool Plan::can_pull_back(const Mapping& mapping) const {
   return !device_ && layouts_.coords && !spec_.has_stages() && !spec_.copies() &&
+         !spec_.batch_axis && !has_footprints(spec_, mapping) &&
          std::ranges::count(spec_.target_shape, 0) == 0 &&
          op::can_pull_back(spec_, layouts_.source, layouts_.target);
 }
@@ -208,7 +291,7 @@ bool Plan::can_pull_back() const {
 void Plan::pull_back(const void* source, const void* target, const Mapping& mapping,
                      void* for_source, void* for_coords) const {
   check_mapping(spec_, mapping);
-  require(can_pull_back(), "these arrays need a transpose and a positions' gradient apart");
+  require(can_pull_back(mapping), "these arrays need a transpose and a positions' gradient apart");
   op::run_pull_back(spec_, {mapping, layouts_.coords}, {layouts_.source, source, nullptr},
                     {layouts_.target, target, nullptr}, for_source, for_coords);
 }
@@ -222,12 +305,26 @@ void Plan::weigh_present(const void* source, void* weights, const Mapping& mappi
   const Array y(layouts_.target, weights, device_);
   require(y.has_dtype(DType::float32) || y.has_dtype(DType::float64),
           "weights are float32 or float64");
-  if (!y.is_empty())
-    op::weigh_present(spec_, {mapping, layouts_.coords}, {layouts_.source, source, device_}, y);
+  if (y.is_empty()) return;
+  if (spec_.batch_axis) {
+    return op::for_each_item(
+        spec_, layouts_, device_, mapping, [&](const Plan& plan, const op::BatchItem& item) {
+          plan.weigh_present(moved(source, item.source), moved(weights, item.target), item.mapping);
+        });
+  }
+  with_simplest(spec_, {mapping, layouts_.coords}, {y, {}},
+                [&](const Spec& spec, const op::Points& at, const op::Masked& view) {
+                  const bool is_resize = spec.operation == Operation::resize;
+                  op::weigh_present(is_resize ? copying_where_it_can(spec) : spec, at,
+                                    {layouts_.source, source, device_}, view.values);
+                });
 }
 
-std::optional<SplineSteps> Plan::split(const void* source) const {
-  if (spec_.operation != Operation::sample || !spec_.interpolates_spline()) return {};
+std::optional<SplineSteps> Plan::split(const void* source, const Mapping& mapping) const {
+  check_mapping(spec_, mapping);
+  if (spec_.operation != Operation::sample || !spec_.interpolates_spline() ||
+      has_footprints(spec_, mapping))
+    return {};
   const Array x(layouts_.source, source, device_);
   const auto roomy = op::with_headroom(spec_, op::largest_magnitude(x));
   if (!roomy || !op::spline_fill(spec_).is_finite()) return {};

@@ -10,6 +10,7 @@
 #include "op/cache.hpp"
 #include "op/elementwise.hpp"
 #include "op/engines.hpp"
+#include "op/point_problem.hpp"
 #include "op/precision.hpp"
 #include "plan/checks.hpp"
 #include "pyinterp/derived_specs.hpp"
@@ -30,7 +31,7 @@ auto places_in_memory(const ArrayLayout& layout) {
 }
 
 void add_point_dims(PointProblem& problem, const Spec& spec, const Points& at,
-                    const ArrayLayout& source, const ArrayLayout& target) {
+                    const ArrayLayout& source, const ArrayLayout& target, bool keeps_all) {
   // Without coords, these have strides of 0.
   const Shape none(spec.point_axes.size() + 1);
   const Shape& coords = at.coords ? at.coords->strides : none;
@@ -51,7 +52,7 @@ void add_point_dims(PointProblem& problem, const Spec& spec, const Points& at,
     const int axis = spec.point_axes[column];
     const std::int64_t whole_size =
         spec.point_excerpts.empty() ? 0 : spec.point_excerpts[column].whole_size;
-    if (target.shape[axis] == 1 && whole_size < 2) continue;
+    if (target.shape[axis] == 1 && whole_size < 2 && !keeps_all) continue;
     plan::require(problem.point_dim_count + 1 < kMaxPointDims,
                   "at most 32 axes may be longer than 1");
     const bool is_batch = batch_of(column) != spec.carried.end();
@@ -111,85 +112,99 @@ template <class EnginePlan>
 std::shared_ptr<const EnginePlan> point_plan(const Spec& spec, Direction direction,
                                              const Points& at, const Array& source,
                                              const Array& target, const Marks& marks = {}) {
-  const bool is_forward = direction == Direction::forward;
-  plan::require(spec.axes[0].excerpt.whole_size == 0 || (is_forward && !source.device),
-                "a part of a sampling runs only forward, and on the CPU");
   const int column = inner_column(spec, at.mapping, source);
   Key key(spec, source, target, source.device);
   key.write(direction, at.coords, at.mapping.matrix_rows, column, marks);
   std::vector<DoubleDouble> fills;
   return cached_plan<EnginePlan>(key, spec, source.device, [&] {
-    PointProblem problem{};
-    problem.source_dtype = real_dtype(source.dtype);
-    problem.target_dtype = real_dtype(target.dtype);
-    problem.source_swapped = source.byte_swapped;
-    problem.target_swapped = target.byte_swapped;
-    const auto place = places_in_memory(source);
-    for (const int k : sorted_by(c_order(spec.axes.size()),
-                                 [&](int each) { return place(spec.axes[each].number); })) {
-      const Axis& axis = spec.axes[k];
-      const auto [scale, offset, derivative] = axis.component;
-      problem.axes[problem.axis_count++] = {source.shape[axis.number],
-                                            source.strides[axis.number],
-                                            axis.boundary,
-                                            k,
-                                            scale,
-                                            offset,
-                                            derivative,
-                                            axis.number,
-                                            axis.excerpt.whole_size};
-    }
-    add_point_dims(problem, spec, at, source, target);
-    fills = add_carried_dims(problem, spec, source, target);
-    problem.matrix_rows = at.mapping.matrix_rows;
-    problem.inner_column = column;
-
-    problem.filter = spec.axes[0].filter;
-    problem.tail = spec.axes[0].coefficients.value_or(Coefficients{}).tail;
-    const Number fill = stored_fill(spec, target.dtype);
-    problem.fill[0] = fill.real;
-    problem.fill[1] = is_complex(source.dtype) ? fill.imag : fill.real;
-    problem.fills = fills.empty() ? nullptr : fills.data();
-    problem.transposed = !is_forward;
-    problem.omits_nan = spec.output.nan == NanRule::omit;
-    problem.min_weight = spec.output.min_weight;
-    problem.rounds_away = spec.output.rounding == Rounding::away_from_zero;
-    problem.is_precise = is_forward && spec.output.precision == Precision::float64;
-    problem.has_alpha = spec.output.alpha_axis.has_value();
-    problem.marks = marks;
-    return problem;
+    return point_problem(spec, direction, at, source, target, marks, false, fills);
   });
+}
+
+}  // namespace
+
+PointProblem point_problem(const Spec& spec, Direction direction, const Points& at,
+                           const Array& source, const Array& target, const Marks& marks,
+                           bool has_footprints, std::vector<DoubleDouble>& fills) {
+  const bool is_forward = direction == Direction::forward;
+  plan::require(spec.axes[0].excerpt.whole_size == 0 || (is_forward && !target.device),
+                "a part of a sampling runs only forward, and on the CPU");
+  PointProblem problem{};
+  problem.source_dtype = real_dtype(source.dtype);
+  problem.target_dtype = real_dtype(target.dtype);
+  problem.source_swapped = source.byte_swapped;
+  problem.target_swapped = target.byte_swapped;
+  const auto place = places_in_memory(source);
+  for (const int k : sorted_by(c_order(spec.axes.size()),
+                               [&](int each) { return place(spec.axes[each].number); })) {
+    const Axis& axis = spec.axes[k];
+    const auto [scale, offset, derivative] = axis.component;
+    problem.axes[problem.axis_count++] = {source.shape[axis.number],
+                                          source.strides[axis.number],
+                                          axis.filter,
+                                          engine_boundary(axis, has_footprints),
+                                          k,
+                                          scale,
+                                          offset,
+                                          derivative,
+                                          axis.number,
+                                          axis.excerpt.whole_size};
+  }
+  add_point_dims(problem, spec, at, source, target, has_footprints);
+  fills = add_carried_dims(problem, spec, source, target);
+  problem.matrix_rows = at.mapping.matrix_rows;
+  problem.inner_column = inner_column(spec, at.mapping, source);
+
+  for (const Axis& axis : spec.axes)
+    problem.tail = std::max(problem.tail, axis.coefficients.value_or(Coefficients{}).tail);
+  const Number fill = stored_fill(spec, target.dtype);
+  problem.fill[0] = fill.real;
+  problem.fill[1] = is_complex(source.dtype) ? fill.imag : fill.real;
+  problem.fills = fills.empty() ? nullptr : fills.data();
+  problem.transposed = !is_forward;
+  problem.omits_nan = spec.output.nan == NanRule::omit;
+  problem.min_weight = spec.output.min_weight;
+  problem.rounds_away = spec.output.rounding == Rounding::away_from_zero;
+  problem.is_precise = is_forward && spec.output.precision == Precision::float64;
+  problem.has_alpha = spec.output.alpha_axis.has_value();
+  problem.marks = marks;
+  return problem;
+}
+
+PartMapping::PartMapping(const Spec& spec, const Mapping& mapping) : Mapping(mapping) {
+  if (!spec.point_excerpts.empty()) {
+    for (const Excerpt& excerpt : spec.point_excerpts) first_index_.push_back(excerpt.shift);
+    first_index = first_index_.data();
+  }
+  if (spec.axes[0].excerpt.whole_size > 0) {
+    for (const Axis& axis : spec.axes) shift_.push_back(axis.excerpt.shift);
+    shift = shift_.data();
+  }
 }
 
 Array as_complex_if(const Array& other, const Array& x) {
   return is_complex(other.dtype) && !is_complex(x.dtype) ? copy_as(other.dtype, x) : x;
 }
 
-// A splat adds in floats of at least 32 bits.
 DType sums_dtype(DType dtype) {
   return is_integer(dtype) ? DType::float64 : item_size(dtype) == 2 ? DType::float32 : dtype;
 }
 
-}  // namespace
-
 bool lands_on_samples(const Spec& spec, const Mapping& mapping, double slack) {
   const int rank = int(spec.axes.size());
-  const Axis& first = spec.axes[0];
-  const bool keeps_samples =
-      first.interpolates_spline() || traits_of(first.filter.kind).interpolates;
-  if (mapping.matrix_rows != rank || !keeps_samples || spec.has_derivative()) return false;
+  if (mapping.matrix_rows != rank || !std::ranges::all_of(spec.axes, &Axis::keeps_samples) ||
+      spec.has_derivative())
+    return false;
   const double* entry = mapping.matrix;
   for (int row = 0; row < rank; ++row) {
     double drift = 0;
     for (int column = 0; column <= rank; ++column, ++entry) {
-      std::int64_t farthest = column < rank ? spec.target_shape[spec.point_axes[column]] : 1;
-      if (column < std::ssize(spec.point_excerpts))
-        farthest = spec.point_excerpts[column].whole_size;
+      const std::int64_t farthest = column < rank ? whole_length(spec, column) : 1;
       drift += std::abs(*entry - std::rint(*entry)) * static_cast<double>(farthest);
     }
     if (!(drift <= slack)) return false;
   }
-  return true;
+  return footprint_of(spec, mapping) == FootprintKind::none;
 }
 
 void run_sampling(const Spec& spec, const Points& at, const Array& source, const Array& target,
@@ -204,16 +219,7 @@ void run_sampling(const Spec& spec, const Points& at, const Array& source, const
   }
   const bool needs_double_double =
       !marking.marks.any() && sums_in_double_double(spec, source, target.dtype);
-  Mapping mapping = at.mapping;
-  Shape first_index, shift;
-  if (!spec.point_excerpts.empty()) {
-    for (const Excerpt& excerpt : spec.point_excerpts) first_index.push_back(excerpt.shift);
-    mapping.first_index = first_index.data();
-  }
-  if (spec.axes[0].excerpt.whole_size > 0) {
-    for (const Axis& axis : spec.axes) shift.push_back(axis.excerpt.shift);
-    mapping.shift = shift.data();
-  }
+  const PartMapping mapping(spec, at.mapping);
   point_plan<PointPlan>(spec, Direction::forward, at, source, target, marking.marks)
       ->sample(source.items, mapping, target.items, needs_double_double, marking.masks);
 }

@@ -60,15 +60,15 @@ bool sums_in_double_double(const Spec& spec, const Array& source, DType target) 
   return has_sums && is_beyond_float64(source, spec.fill);
 }
 
-void check_within_one_level(const Array& source, DType target, Number fill) {
+void check_within_one_level(const Array& source, DType target, Number fill, const char* cause) {
   if (!may_need_double_double(source.dtype, target, fill) || !is_beyond_float64(source, fill))
     return;
   char digits[32] = {};
   std::to_chars(digits, std::end(digits) - 1, fill.real.high);
   const std::string culprit = is_beyond_float64(source, {}) ? "the data holds integers"
                                                             : "fill=" + std::string(digits) + " is";
-  throw std::invalid_argument(culprit +
-                              " beyond 2**40, so a spline would not be exact to one level; pass "
+  throw std::invalid_argument(culprit + " beyond 2**40, so " + cause +
+                              " would not be exact to one level; pass "
                               "dtype=float64, or use another mode");
 }
 

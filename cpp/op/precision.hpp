@@ -27,7 +27,8 @@ bool may_need_double_double(DType source, DType target, const Fill& fill);
 bool sums_in_double_double(const Spec& spec, const Array& source, DType target);
 
 // For splines, which have no double-double arithmetic. Throws std::invalid_argument.
-void check_within_one_level(const Array& source, DType target, Number fill);
+void check_within_one_level(const Array& source, DType target, Number fill,
+                            const char* cause = "a spline");
 
 // Breaks a tie as the spec's rounding does, for a fill that the kernels store without a sum.
 Number stored_fill(const Spec& spec, DType target);

@@ -16,7 +16,7 @@ ResizeAxis resize_axis(const Axis& axis, int place) {
   return {.axis = place,
           .map = axis.spacing.map,
           .filter = axis.filter,
-          .boundary = axis.boundary,
+          .boundary = engine_boundary(axis, axis.spacing.widens_filter()),
           .antialias = axis.spacing.antialias,
           .footprint = axis.spacing.footprint,
           .tail = axis.coefficients.value_or(Coefficients{}).tail,

@@ -46,21 +46,22 @@ bool Spec::votes(DType source, DType target) const {
 }
 
 bool Spec::weighs_fill() const {
-  return std::ranges::any_of(
-      axes, [](const Axis& axis) { return traits_of(axis.boundary.taps).weighs_fill; });
+  return std::ranges::any_of(axes, [](const Axis& axis) {
+    return traits_of(axis.boundary.taps).weighs_fill || ends_in_fill(axis.boundary.positions);
+  });
 }
 
 // A point that is too far out to have a tap left also gets the fill.
 bool Spec::reads_fill() const {
   const auto has_outside = [](const Axis& axis) {
-    return traits_of(axis.boundary.taps).has_outside;
+    return traits_of(axis.boundary.taps).has_outside || ends_in_fill(axis.boundary.positions);
   };
   return operation == Operation::sample ? std::ranges::any_of(axes, has_outside) : weighs_fill();
 }
 
 bool Spec::has_stages() const {
-  return output.nan == NanRule::omit || output.alpha_axis || !fill.is_uniform() ||
-         interpolates_spline();
+  return output.nan == NanRule::omit || output.alpha_axis || output.conserves ||
+         !fill.is_uniform() || interpolates_spline();
 }
 
 int Spec::target_axis(int source_axis) const {

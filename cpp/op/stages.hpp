@@ -15,6 +15,14 @@ void with_masks(const Spec& spec, const Points& at, const Masked& source, const 
 void transpose_with_masks(const Spec& spec, const Points& at, const Masked& target,
                           const Masked& source);
 
+// A vote of bools that have become floats, as the share of true with its ties broken.
+void vote_by_shares(const Spec& spec, const Points& at, const Array& samples, const Array& shares);
+
+// amounts.cpp: Output::conserves.
+void conserve(const Spec& spec, const Points& at, const Array& source, const Array& target);
+void transpose_conserving(const Spec& spec, const Points& at, const Array& target,
+                          const Array& source);
+
 // channels.cpp: an alpha channel, and then a fill for each channel.
 void with_channels(const Spec& spec, const Points& at, const Array& source, const Array& target);
 
@@ -44,7 +52,7 @@ Number spline_fill(const Spec& spec);
 // Whether the engine can itself omit NaN, and take marks, alpha and a fill for each channel.
 inline bool is_fused(const Spec& spec, const Array& source, DType target) {
   return !source.device && !spec.votes(source.dtype, target) && !spec.interpolates_spline() &&
-         !is_complex(target);
+         !is_complex(target) && !spec.output.conserves;
 }
 
 inline Array new_target(const Spec& spec, const Array& source, DType dtype) {

@@ -5,7 +5,9 @@
 #include "op/fills.hpp"
 #include "op/precision.hpp"
 #include "op/stages.hpp"
+#include "op/structure.hpp"
 #include "plan/checks.hpp"
+#include "plan/footprint/schedule.hpp"
 
 namespace pyinterp {
 namespace {
@@ -30,8 +32,17 @@ struct Place {
 // An axis of the source. Samples matter if they are nearer to a position than `reach`.
 class ReadAxis {
  public:
-  ReadAxis(std::int64_t size, TapRule rule, double reach)
-      : size_(size), period_(boundary_period(rule, size)), rule_(rule), reach_(reach) {}
+  // Where positions end in the fill, a window has no mirror images, but holds what taps mirror.
+  ReadAxis(std::int64_t size, Boundary boundary, double reach)
+      : size_(size),
+        period_(boundary_period(boundary.taps, size)),
+        rule_(boundary.taps),
+        reach_(reach) {
+    if (!ends_in_fill(boundary.positions)) return;
+    const TapTraits traits = traits_of(rule_);
+    reach_ += traits.is_level ? 0 : traits.mirrors ? 2 : static_cast<double>(size);
+    period_ = 0, rule_ = TapRule::constant;
+  }
 
   // Whether a point there reads the source. The others give the fill or NaN from any window.
   bool matters(double position) const {
@@ -107,11 +118,12 @@ class ReadAxis {
   double reach_;
 };
 
-std::vector<ReadAxis> read_axes(const Plan& plan, const Spec& spec) {
+// With footprints, those are asked for the bounds of taps, and not of positions.
+std::vector<ReadAxis> read_axes(const Plan& plan, const Spec& spec, bool has_footprints = false) {
   std::vector<ReadAxis> reads;
   for (const Axis& axis : spec.axes)
-    reads.emplace_back(spec.source_shape[axis.number], axis.boundary.taps,
-                       plan.reach(int(reads.size())));
+    reads.emplace_back(spec.source_shape[axis.number], axis.boundary,
+                       has_footprints ? 1 : plan.reach(int(reads.size())));
   return reads;
 }
 
@@ -166,16 +178,97 @@ bool all_matter(const std::vector<ReadAxis>& reads, const double* position, std:
   return true;
 }
 
-}  // namespace
+op::TapBounds bound_taps(const Spec& spec, const Box& box, const Mapping& mapping,
+                         const ArrayLayout* coords) {
+  Region whole;
+  for (const std::int64_t length : spec.source_shape) whole.windows.push_back({{{0, length}}});
+  return op::bound_taps(part_of(spec, box, whole),
+                        {mapping, coords ? std::optional(*coords) : std::nullopt});
+}
 
-double Plan::reach(int index) const {
-  Axis axis = spec_.axes.at(index);
-  const DType dtype = op::unrounded_dtype(spec_, layouts_.source.dtype, layouts_.target.dtype);
+double filter_reach(const Spec& spec, const Layouts& layouts, int index) {
+  Axis axis = spec.axes.at(index);
+  const DType dtype = op::unrounded_dtype(spec, layouts.source.dtype, layouts.target.dtype);
   const int tail = axis.interpolates_spline() ? op::tail_length(axis, dtype) : 0;
-  if (spec_.operation != Operation::resize) return traits_of(axis.filter.kind).radius + tail;
+  if (spec.operation != Operation::resize) return traits_of(axis.filter.kind).radius + tail;
   axis.coefficients = {tail};
   // A widened spline has no prefilter, and its reach has the tail in it.
-  return op::resize_reach(spec_, axis) + (axis.spacing.widens_filter() ? 0 : tail);
+  return op::resize_reach(spec, axis) + (axis.spacing.widens_filter() ? 0 : tail);
+}
+
+// Those of the resize that a matrix with no coords is run as, if it is.
+std::optional<std::vector<double>> reaches_as_resize(const Spec& spec, const Layouts& layouts,
+                                                     const Mapping& mapping) {
+  const std::optional<op::Simplified> simple = op::simplified(spec, mapping);
+  if (!simple || simple->spec.operation != Operation::resize) return {};
+  std::vector<double> reaches;
+  for (int k = 0; k < std::ssize(spec.axes); ++k)
+    reaches.push_back(filter_reach(simple->spec, layouts, k));
+  return reaches;
+}
+
+std::vector<double> central_reaches(const Spec& spec, const Mapping& mapping) {
+  Box centre;
+  for (const std::int64_t length : spec.target_shape)
+    centre.push_back({length / 2, length / 2 + 1});
+  return bound_taps(spec, centre, {mapping.matrix, mapping.matrix_rows}, nullptr).reaches;
+}
+
+// No widened filter reaches further, in a box that the horizon does not cross. The Jacobian times
+// the divisor's square is affine, and so largest at a corner. A width is at most 1 or its step, so
+// a row of the widening is no longer than the Jacobian's with a 1 appended.
+std::vector<double> projective_reaches(const Spec& spec, const BoxedPoints& points) {
+  const int rank = int(spec.axes.size());
+  const Mapping whole{points.mapping.matrix, points.mapping.matrix_rows};
+  const double* const last_row = whole.matrix + rank * (rank + 1);
+  std::vector<double> reaches(rank), corner(rank), jacobian(rank * rank);
+  double least_square = INFINITY, radius = 0;
+  for (int number = 0; number < 1 << rank; ++number) {
+    double divisor = last_row[rank];
+    for (int c = 0; c < rank; ++c) {
+      corner[c] = double(points.first[c] + (number >> c & 1) * (points.shape[c] - 1));
+      divisor += last_row[c] * corner[c];
+    }
+    const double square = divisor * divisor;
+    least_square = std::min(least_square, square);
+    jacobian_of(whole, rank, corner.data(), jacobian.data());
+    for (int k = 0; k < rank; ++k) {
+      double step = 0;
+      for (int c = 0; c < rank; ++c) step = std::hypot(step, jacobian[k * rank + c]);
+      reaches[k] = std::max(reaches[k], step * square);
+    }
+  }
+  for (const Axis& axis : spec.axes)
+    radius =
+        std::hypot(radius, plan::footprint_radius(axis.filter.kind, axis.interpolates_spline()));
+  for (double& reach : reaches) reach = radius * std::hypot(1, reach / least_square);
+  return reaches;
+}
+
+// Makes the bounds of the points hold their cells' corners, which lie midway to the next points.
+// Beyond the grid a displacement goes on in a straight line, and so may double.
+void take_in_corners(const Spec& spec, BoxedPoints& points, std::vector<double>& margins) {
+  for (std::size_t c = 0; c < points.shape.size(); ++c) {
+    points.first[c] -= 1, points.shape[c] += 2;
+    if (points.first[c] < 0 ||
+        points.first[c] + points.shape[c] > spec.target_shape[spec.point_axes[c]]) {
+      for (double& margin : margins) margin *= 2;
+    }
+  }
+}
+
+void refuse_batch(const Spec& spec) {
+  plan::require(!spec.batch_axis, "a batch has windows only for one item at a time");
+}
+
+}  // namespace
+
+double Plan::reach(int index, const Mapping& mapping) const {
+  if (!mapping.matrix || spec_.batch_axis || !has_footprints(spec_, mapping))
+    return filter_reach(spec_, layouts_, index);
+  const auto length = static_cast<double>(spec_.source_shape[spec_.axes.at(index).number]);
+  const auto of_resize = reaches_as_resize(spec_, layouts_, mapping);
+  return std::min((of_resize ? *of_resize : central_reaches(spec_, mapping))[index], length);
 }
 
 std::vector<double> Plan::slopes(const Mapping& mapping) const {
@@ -191,7 +284,9 @@ std::vector<double> Plan::slopes(const Mapping& mapping) const {
 
 std::optional<Region> Plan::input_window(const Box& box, const Mapping& mapping,
                                          const double* margins) const {
-  const std::vector<ReadAxis> reads = read_axes(*this, spec_);
+  refuse_batch(spec_);
+  const FootprintKind footprint = op::footprint_of(spec_, mapping);
+  const std::vector<ReadAxis> reads = read_axes(*this, spec_, footprint != FootprintKind::none);
   if (spec_.operation == Operation::resize) {
     return region_of(spec_, box, [&](std::size_t k) {
       const AxisMap& map = spec_.axes[k].spacing.map;
@@ -205,27 +300,50 @@ std::optional<Region> Plan::input_window(const Box& box, const Mapping& mapping,
       return reads[k].window(place(outputs.begin, -kSlack), place(outputs.end - 1, kSlack));
     });
   }
-  const BoxedPoints points(spec_, box, mapping);
+  BoxedPoints points(spec_, box, mapping);
+  const bool is_affine = mapping.matrix_rows == std::ssize(reads);
+  std::vector<double> reaches(reads.size()), room(margins, margins + (margins ? reads.size() : 0));
+  if (footprint != FootprintKind::none) {
+    if (const auto of_resize = margins ? std::nullopt : reaches_as_resize(spec_, layouts_, mapping))
+      reaches = *of_resize;
+    else if (footprint == FootprintKind::cell && (margins || !is_affine))
+      take_in_corners(spec_, points, room);
+    else
+      reaches = is_affine ? central_reaches(spec_, mapping) : projective_reaches(spec_, points);
+  }
   std::vector<Bounds> bounds(reads.size());
-  if (!bounds_of(points.mapping, int(reads.size()), points.shape.data(), margins, bounds.data()))
+  if (!std::ranges::all_of(reaches, [](double reach) { return std::isfinite(reach); }) ||
+      !bounds_of(points.mapping, int(reads.size()), points.shape.data(),
+                 margins ? room.data() : nullptr, bounds.data()))
     return {};
   return region_of(spec_, box, [&](std::size_t k) {
-    return reads[k].window(Place::at(bounds[k].low), Place::at(bounds[k].high));
+    return reads[k].window(Place::at(bounds[k].low - reaches[k]),
+                           Place::at(bounds[k].high + reaches[k]));
   });
 }
 
 Region Plan::input_window_of_points(const Box& box, const Mapping& mapping,
                                     const ArrayLayout* coords) const {
-  const std::vector<ReadAxis> reads = read_axes(*this, spec_);
+  refuse_batch(spec_);
+  const bool has_footprint = has_footprints(spec_, mapping);
+  const std::vector<ReadAxis> reads = read_axes(*this, spec_, has_footprint);
+  if (has_footprint && !coords && reaches_as_resize(spec_, layouts_, mapping)) {
+    if (const std::optional<Region> region = input_window(box, mapping)) return *region;
+  }
   const std::size_t rank = reads.size();
   const BoxedPoints points(spec_, box, mapping);
   std::vector<double> positions(rank * points.count);
   locate(spec_, points, coords, positions.data());
   std::vector<Bounds> bounds(rank, {INFINITY, -INFINITY});
   std::int64_t count = 0;
+  if (has_footprint) {
+    const op::TapBounds found = bound_taps(spec_, box, mapping, coords);
+    bounds = found.taps, count = found.points;
+  }
+  // A boundary goes by a point's own position too, which a bent grid's cell need not hold.
   for (std::int64_t point = 0; point < points.count; ++point) {
     if (!all_matter(reads, &positions[point], points.count)) continue;
-    ++count;
+    count += !has_footprint;
     for (std::size_t k = 0; k < rank; ++k) {
       const double position = positions[k * points.count + point];
       bounds[k] = {std::min(bounds[k].low, position), std::max(bounds[k].high, position)};
@@ -247,6 +365,8 @@ Region Plan::input_window_of_points(const Box& box, const Mapping& mapping,
 
 void Plan::list_points(const Box& box, const Mapping& mapping, const ArrayLayout* coords,
                        double* positions, bool* matters) const {
+  refuse_batch(spec_);
+  plan::require(!has_footprints(spec_, mapping), "points that have footprints cannot be listed");
   const std::vector<ReadAxis> reads = read_axes(*this, spec_);
   const BoxedPoints points(spec_, box, mapping);
   locate(spec_, points, coords, positions);
@@ -288,6 +408,7 @@ Spec part_of(Spec spec, const Box& box, const Region& region) {
 Spec listing(Spec spec, std::int64_t points) {
   spec.target_shape = {points};
   spec.point_axes = {0};
+  spec.antialias = false;  // The matrix widened nothing.
   for (CarriedAxis& pair : spec.carried) {
     pair.target = int(spec.target_shape.size());
     spec.target_shape.push_back(spec.source_shape[pair.source]);

@@ -82,8 +82,9 @@ class ResizedAxis {
   Real weight(FilterKind kind, double offset) const;
   template <class Real>
   void weigh(std::span<Tap<Real>> taps) const;
-  double cardinal_weight(int whole, double fraction) const;
   Position locate(std::int64_t output) const;
+  template <class Real>
+  Real cover_of(Position position) const;
   template <class Real>
   Real append_row(std::int64_t output, std::vector<Tap<Real>>& taps) const;
   Range outputs_inside(double margin) const;

@@ -8,6 +8,7 @@
 
 #include "plan/interrupt_point.hpp"
 #include "plan/resized_axis.hpp"
+#include "plan/spline/tables.hpp"
 
 namespace pyinterp::plan {
 namespace {
@@ -59,7 +60,7 @@ PYINTERP_INLINE Real ResizedAxis::weight(FilterKind kind, double offset) const {
   const Real x = Real(distance) / stretch_;
   const int whole = static_cast<int>(static_cast<double>(x));
   if (traits_of(kind).spline_order && !cardinal_.empty())
-    return cardinal_weight(whole, static_cast<double>(x) - whole);
+    return cardinal_weight(kind, cardinal_, whole, static_cast<double>(x) - whole);
   return filter_weight(kind, Real(spec_.filter.parameter), whole, x - whole);
 }
 
@@ -85,16 +86,6 @@ void ResizedAxis::weigh(std::span<Tap<Real>> taps) const {
   }
 }
 
-double ResizedAxis::cardinal_weight(int whole, double fraction) const {
-  const int order = traits_of(spec_.filter.kind).spline_order;
-  double sum = 0;
-  for (int k = 0; k < traits_of(spec_.filter.kind).radius; ++k) {
-    sum += cardinal_[std::abs(whole - k)] * spline_weight<double>(order, k, fraction) +
-           cardinal_[whole + 1 + k] * spline_weight<double>(order, k, 1 - fraction);
-  }
-  return sum;
-}
-
 PYINTERP_INLINE Position ResizedAxis::locate(std::int64_t output) const {
   const auto [index, remainder] = spec_.map.locate(output);
   if (remainder <= slack_) return {index, 0};
@@ -109,7 +100,7 @@ Position ResizedAxis::place(std::int64_t output) const {
     const std::int64_t halves = 2 * position.index + (position.remainder > 0);
     position.index = cycle_position(halves, floor_modulo(halves, 2 * last), 2 * last) / 2;
   }
-  if (spec_.boundary.positions == PositionRule::cut) {
+  if (spec_.boundary.positions == PositionRule::cut_at_centres) {
     const double slack = rounding_slack(input_size_) * spec_.map.unit;
     if (position.index == -1 && spec_.map.unit - position.remainder <= slack) return {0, 0};
     if (position.index == last && position.remainder <= slack) return {last, 0};
@@ -125,14 +116,26 @@ std::int64_t ResizedAxis::nearest_sample(Position position) const {
   return position.index + (twice >= spec_.map.unit && !stays);
 }
 
+// The share of an output that the rule for positions leaves to its taps. The fill has the rest.
+template <class Real>
+Real ResizedAxis::cover_of(Position position) const {
+  const auto [index, remainder] = position;
+  const double unit = spec_.map.unit;
+  const PositionRule rule = spec_.boundary.positions;
+  if (!ends_in_fill(rule) || (0 <= index && index + (remainder > 0) < input_size_)) return 1;
+  if (rule == PositionRule::cut_at_centres || index < -1 || index >= input_size_) return 0;
+  if (rule == PositionRule::faded) return Real(index < 0 ? remainder : unit - remainder) / unit;
+  const double slack = rounding_slack(std::max(input_size_, spec_.whole_size)) * unit;
+  return (remainder >= unit / 2 - slack) == (index < 0);
+}
+
 // Appends the taps of one output of the forward resize, and returns the fill value's weight.
 template <class Real>
 Real ResizedAxis::append_row(std::int64_t output, std::vector<Tap<Real>>& taps) const {
   const double unit = spec_.map.unit;
   const auto [centre, remainder] = place(output);
-  if (spec_.boundary.positions == PositionRule::cut &&
-      (centre < 0 || centre + (remainder > 0) >= input_size_))
-    return 1;
+  const Real cover = cover_of<Real>({centre, remainder});
+  if (cover == 0) return 1;
   const std::size_t first = taps.size();
   Real fill = 0;
   // A filter that is wider than the axis meets each sample many times, so each gets one tap.
@@ -189,8 +192,13 @@ Real ResizedAxis::append_row(std::int64_t output, std::vector<Tap<Real>>& taps) 
   const Real total = fill + total_weight(std::span<const Tap<Real>>(taps).subspan(first));
   if (total == 0) {  // Nothing was left to renormalise.
     taps.resize(first);
-    taps.push_back({fold_index(TapRule::edge, centre, input_size_), 1});
-    return 0;
+    taps.push_back({fold_index(TapRule::edge, centre, input_size_), cover});
+    return 1 - cover;
+  }
+  if (cover != 1) {
+    for (std::size_t t = first; t < taps.size(); ++t)
+      taps[t].weight = taps[t].weight * cover / total;
+    return fill * cover / total + (1 - cover);
   }
   if (total == 1) return fill;
   for (std::size_t t = first; t < taps.size(); ++t) taps[t].weight = taps[t].weight / total;

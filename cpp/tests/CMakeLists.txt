@@ -1,5 +1,5 @@
-foreach(name convolution labels mapping plan points prefilter primitives quota refusals resize tables
-             threads)
+foreach(name convolution footprints labels mapping plan points prefilter primitives quota refusals
+             resize tables threads)
   add_executable(test_${name} test_${name}.cpp)
   target_link_libraries(test_${name} PRIVATE pyinterp pyinterp_options)
   target_include_directories(test_${name} PRIVATE ..)

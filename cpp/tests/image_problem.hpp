@@ -25,7 +25,7 @@ inline pyinterp::PointProblem image_problem(pyinterp::DType dtype, std::vector<s
   problem.source_dtype = problem.target_dtype = dtype;
   problem.axis_count = problem.point_dim_count = rank;
   for (int d = 0; d < rank; ++d) {
-    problem.axes[d] = {input[d], source[first + d], boundary, d, 1, 0, 0};
+    problem.axes[d] = {input[d], source[first + d], filter, boundary, d, 1, 0, 0};
     problem.points[d] = {output[d], false, 0, target[first + d], coords[d], coords[d], d};
   }
   problem.carried_count = 1;
@@ -35,7 +35,5 @@ inline pyinterp::PointProblem image_problem(pyinterp::DType dtype, std::vector<s
   problem.coords_component_stride = problem.gradient_component_stride = sizeof(float);
   problem.matrix_rows = by_matrix ? rank : 0;
   problem.inner_column = rank - 1;
-  problem.filter = filter;
-
   return problem;
 }

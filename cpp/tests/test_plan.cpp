@@ -24,7 +24,7 @@ double dot(const Values& a, const Values& b) {
                             [](double x, double y) { return std::isnan(x) ? 0 : x * y; });
 }
 
-Spec image_spec(Operation operation, FilterKind filter, TapRule boundary) {
+Spec image_spec(Operation operation, FilterKind filter, Boundary boundary) {
   Spec spec;
   spec.operation = operation;
   spec.source_shape = {9, 11};
@@ -51,7 +51,7 @@ void test_transposes_around_holes() {
     for (const FilterKind filter : {FilterKind::linear, FilterKind::cubic, FilterKind::spline3})
       for (const auto& [name, boundary] : kBoundaries)
         for (const NanRule rule : {NanRule::omit, NanRule::propagate}) {
-          Spec spec = image_spec(operation, filter, boundary.taps);
+          Spec spec = image_spec(operation, filter, boundary);
           if (rule == NanRule::propagate && !spec.interpolates_spline()) continue;
           spec.output.nan = rule;
           const Mapping mapping = operation == Operation::sample ? Mapping{matrix, 2} : Mapping{};
@@ -121,7 +121,6 @@ void test_refusals() {
   refused("not one of the source's", resize, [](Spec& s, Layouts&) { s.axes[0].number = 2; });
   refused("alpha", resize, [](Spec& s, Layouts&) { s.output.alpha_axis = 2; });
   refused("broadcast", resize, [](Spec& s, Layouts&) { s.fill = {{1, 2}, {1, 2}}; });
-  refused("one filter", sample, [](Spec& s, Layouts&) { s.axes[0].filter = FilterKind::cubic; });
   refused("for points", sample, [](Spec& s, Layouts&) { s.point_axes = {0}; });
   refused("twice", resize, [](Spec& s, Layouts&) { s.axes[0].number = 1; });
   refused("keep its length", resize, [](Spec& s, Layouts&) { s.axes.pop_back(); });

@@ -95,8 +95,8 @@ void faulty_point_problems_are_refused() {
   refused("column", [](auto& p) { p.points[0].column = 3; });
   refused("batch", [](auto& p) { p.points[1].is_batch = true; });
   refused("coords must", [](auto& p) { p.has_coords = true, p.coords_dtype = float16; });
-  refused("footprint", [](auto& p) { p.filter = FilterKind::area; });
-  refused("vote", [](auto& p) { p.transposed = true, p.filter = FilterKind::label; });
+  refused("footprint", [](auto& p) { p.axes[1].filter = FilterKind::area; });
+  refused("vote", [](auto& p) { p.transposed = true, p.axes[1].filter = FilterKind::label; });
   refused("tail", [](auto& p) { p.tail = -9; });
   refused("min_weight", [](auto& p) { p.min_weight = -1; });
   refused("not for a transpose", [](auto& p) { p.transposed = p.has_alpha = true; });

@@ -75,7 +75,7 @@ void points_follow(const Case& c, std::int64_t size, std::mt19937_64& random) {
 
   PointProblem problem = image_problem(c.kind.dtype, {size, size}, {1, kPoints}, 1, false,
                                        c.filter.kind, c.rule, false);
-  problem.filter = c.filter;
+  problem.axes[0].filter = problem.axes[1].filter = c.filter;
   const Mapping mapping{.coords = coords.data()};
   Bytes sampled(cotangents.size()), splatted(source.size()),
       gradient(coords.size() * sizeof(float));

@@ -35,7 +35,8 @@ def apply_batched(
     inputs = [x if a is None else xp.moveaxis(x, a, 0) for x, a in zip(inputs, axes, strict=True)]
     shapes = [tuple(x.shape[slot in mapped :]) for slot, x in enumerate(inputs)]
     roles = {*(input_roles[slot] for slot in mapped), *output_roles}
-    way = next((way for way in _ways(call, shapes, size) if roles <= way.axes.keys()), None)
+    ways = _ways(call, shapes, size, 0 in mapped)
+    way = next((way for way in ways if roles <= way.axes.keys()), None)
 
     if way is None:
         outputs = framework.loop(call, inputs, tuple(mapped))
@@ -59,20 +60,30 @@ def apply_batched(
     return outputs, [way.axes[role] for role in output_roles]
 
 
-def _ways(call: Call, shapes: Sequence[Shape], size: int) -> Iterator[_Way]:
+def _ways(call: Call, shapes: Sequence[Shape], size: int, maps_data: bool) -> Iterator[_Way]:
     keywords, first = call.keywords(), shapes[0]
     with_data = {0: 0, RESULT: 0}
     if "axes" in keywords:
         whole = as_tuple(keywords["shape"]) if call.name == "splat" else first
-        axes = arguments.checked_axes(arguments.integers("axes", keywords["axes"]), len(whole))
+        batch = arguments.checked_batch(keywords["batch"], len(whole))
+        axes = arguments.resampled_axes(
+            arguments.integers("axes", keywords["axes"]), batch, len(whole)
+        )
         carrying = call.changed(axes=tuple(axis + 1 for axis in axes))
+        if batch is not None:
+            carrying = carrying.changed(batch=batch + 1)
         if type(alpha := keywords.get("alpha")) is int and alpha >= 0:
             carrying = carrying.changed(alpha=alpha + 1)
         if call.name == "splat":
             carrying = carrying.changed(shape=(size, *whole))
         yield _Way(carrying, with_data)
-        if call.name == "sample":
-            yield _Way(call, {1: 0, RESULT: min(axes)})
+        # Points with footprints must stay a grid.
+        if call.name == "sample" and not (keywords["antialias"] or call.averages_cells):
+            yield _Way(call, {1: int(batch is not None), RESULT: min(axes)})
+        # Data that the items share would be copied for each, as would its gradient. A bare vector
+        # of coords may have a meaning that it lacks in a batch.
+        if call.name != "resize" and batch is None and maps_data and (1,) not in shapes[1:2]:
+            yield _Way(carrying.changed(batch=0), {0: 0, 1: 0, 2: 0, RESULT: 0})
     elif call.name == "grid_sample":
         batches = first[0], shapes[1][0]
         if batches[1] == 1:

@@ -73,6 +73,10 @@ class Call:
         )
         return has_spline or given.get("nan") == "omit" or given.get("alpha") is not None
 
+    @property
+    def averages_cells(self) -> bool:
+        return "area" in as_tuple(settings.decode(self.settings).get("mode"))
+
     def is_matrix(self, slot: int) -> bool:
         """Tell whether an input is a warp's matrix, or the cotangent of its gradient."""
         role = self.slots.input_roles[slot]

@@ -53,6 +53,10 @@ class Framework(abc.ABC):
     def shape_dtype(self, x: Array) -> ShapeDtype: ...
 
     @abc.abstractmethod
+    def listed(self, value: Any) -> Any:
+        """Return an array's numbers if they are at hand and have no gradient, or else `value`."""
+
+    @abc.abstractmethod
     def check(self, call: Call, inputs: Sequence[Array]) -> None:
         """Raise what running the call would raise for its arguments."""
 
@@ -87,9 +91,14 @@ class Framework(abc.ABC):
         if not arrays.is_integer(evaluation.result_dtype(call, data)):
             if any(needed) and evaluation.is_vote(call):
                 labels.refuse_gradient(self.detached)
+            if any(needed[1:]) and call.averages_cells:
+                raise arrays.NoGradientError(
+                    "mode='area' has a gradient for the data alone; pass the positions as"
+                    f" {self.detached}, or pass mode='linear' with antialias=True"
+                )
         elif arrays.is_integer(data.dtype) and any(needed[1:]):
             keywords = call.keywords()
-            if keywords.get("mode") not in (None, "nearest", "label"):
+            if not set(as_tuple(keywords.get("mode"))) <= {None, "nearest", "label"}:
                 remedy = "pass a float dtype=" if "dtype" in keywords else "convert it to floats"
                 raise TypeError(
                     f"{call.operation.operands[0]} is {data.dtype}, and an integer result has no"
@@ -116,12 +125,14 @@ class Framework(abc.ABC):
                 given[key] = self.lengths(key, value)
             elif key == "dtype" and value is not None:
                 given[key] = self.as_dtype(value)
+            elif key == "box":
+                given[key] = self.constant(self.listed(value))
             else:
                 given[key] = self.constant(value)
         for points in operands.keys() & ("coords", "displacement"):
             point_arguments.refuse_ambiguous(points, operands[points])
         call, inputs = Call.of(name, given), self.as_arrays(operands)
-        if "coords" in operands:
+        if "coords" in operands and given.get("batch") is None:
             rank = len(as_tuple(given["shape"])) if name == "splat" else inputs[0].ndim
             inputs[1] = point_arguments.with_components(inputs[1], given.get("axes"), rank)
         return self.apply(call, inputs)[0] if out is None else self.apply_into(call, inputs, out)

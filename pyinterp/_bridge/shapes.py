@@ -23,8 +23,8 @@ def _replaced(shape: Shape, axes: Shape, lengths: Iterable[int]) -> Shape:
     return tuple((dict(enumerate(shape)) | dict(zip(axes, lengths, strict=True))).values())
 
 
-def resize(x: Shape, size: Any, scale: Any, axes: Any, box: Any, **_: Any) -> Shape:
-    axes = arguments.checked_axes(axes, len(x))
+def resize(x: Shape, size: Any, scale: Any, axes: Any, batch: Any, box: Any, **_: Any) -> Shape:
+    axes = arguments.resampled_axes(axes, batch, len(x))
     if size is not None:
         return _replaced(x, axes, as_tuple(size))
     if box is None:
@@ -36,16 +36,18 @@ def resize(x: Shape, size: Any, scale: Any, axes: Any, box: Any, **_: Any) -> Sh
     return _replaced(x, axes, (max(1, round(n * f)) for n, f in zip(spans, factors, strict=True)))
 
 
-def sample(x: Shape, coords: Shape, axes: Any, **_: Any) -> Shape:
-    axes = arguments.checked_axes(axes, len(x))
+def sample(x: Shape, coords: Shape, axes: Any, batch: Any, **_: Any) -> Shape:
+    axes = arguments.resampled_axes(axes, batch, len(x))
     after = (n for axis, n in enumerate(x) if axis > min(axes) and axis not in axes)
-    return (*x[: min(axes)], *coords[:-1], *after)
+    return (*x[: min(axes)], *coords[batch is not None : -1], *after)
 
 
-def warp(x: Shape, shape: Any, displacement: Shape | None, axes: Any, **_: Any) -> Shape:
+def warp(
+    x: Shape, shape: Any, displacement: Shape | None, axes: Any, batch: Any, **_: Any
+) -> Shape:
+    axes = arguments.resampled_axes(axes, batch, len(x))
     if displacement is not None:
-        shape = displacement[:-1]
-    axes = arguments.checked_axes(axes, len(x))
+        shape = displacement[-1 - len(axes) : -1]
     return x if shape is None else _replaced(x, axes, as_tuple(shape))
 
 

@@ -13,7 +13,7 @@ cdef extern from "pyinterp/plan.hpp" namespace "pyinterp" nogil:
     enum class FilterKind:
         pass
     enum class PositionRule:
-        kept, cut, cycled
+        kept, cut_at_centres, cycled
     enum class TieRule:
         up, to_even, mirrored
     enum class Align:
@@ -99,6 +99,7 @@ cdef extern from "pyinterp/plan.hpp" namespace "pyinterp" nogil:
         NanRule nan
         double min_weight
         optional[int] alpha_axis
+        bool conserves
         Precision precision
         Rounding rounding
         bool keeps_levels
@@ -114,6 +115,9 @@ cdef extern from "pyinterp/plan.hpp" namespace "pyinterp" nogil:
         Fill fill
         optional[Number] no_data
         Output output
+        optional[int] batch_axis
+        vector[AxisMap] item_maps
+        bool antialias
         vector[int] point_axes
         vector[CarriedAxis] carried
         bool interpolates_spline()
@@ -141,6 +145,10 @@ cdef extern from "pyinterp/plan.hpp" namespace "pyinterp" nogil:
     cppclass Result:
         Result(void* items, void* mask)
 
+    cppclass MatrixSampling:
+        Spec spec
+        vector[double] matrix
+
     cppclass SplineSteps:
         Spec prefilter, sums
 
@@ -161,14 +169,17 @@ cdef extern from "pyinterp/plan.hpp" namespace "pyinterp" nogil:
         void transpose(Input target, Result source, const Mapping& mapping) except +raise_in_python
         void position_gradient(const void* source, const void* target, const Mapping& mapping,
                                void* for_coords, double* for_matrix) except +raise_in_python
-        bool can_pull_back() except +
+        void position_tangent(const void* source, const Mapping& mapping, const void* coords_change,
+                              const double* matrix_change, void* target) except +raise_in_python
+        bool can_pull_back(const Mapping& mapping) except +
         void pull_back(const void* source, const void* target, const Mapping& mapping,
                        void* for_source, void* for_coords) except +raise_in_python
         bool has_holes(const void* source) except +raise_in_python
         void weigh_present(const void* source, void* weights,
                            const Mapping& mapping) except +raise_in_python
-        optional[SplineSteps] split(const void* source) except +raise_in_python
-        double reach(int index) except +
+        optional[SplineSteps] split(const void* source,
+                                    const Mapping& mapping) except +raise_in_python
+        double reach(int index, const Mapping& mapping) except +
         vector[double] slopes(const Mapping& mapping) except +
         optional[Region] input_window(const vector[Interval]& box, const Mapping& mapping,
                                       const double* margins) except +
@@ -180,6 +191,10 @@ cdef extern from "pyinterp/plan.hpp" namespace "pyinterp" nogil:
     ArrayLayout target_layout(const Spec& spec, const ArrayLayout& source, DType dtype) except +
     ArrayLayout source_layout(const Spec& spec, const ArrayLayout& target, DType dtype) except +
     void clear_plans() except +
+    Spec settled(Spec spec) except +
+    bool has_footprints(const Spec& spec, const Mapping& mapping) except +
+    optional[MatrixSampling] carrying_unmoved_axes(const Spec& spec,
+                                                   const Mapping& mapping) except +
 
 
 cdef extern from "pyinterp/derived_specs.hpp" namespace "pyinterp" nogil:

@@ -12,10 +12,11 @@ cdef class Points:
             self.mapping.coords = readable(coords, self.layout.emplace())
         if matrix is not None:
             # Kernels read it without the GIL, while another thread could write to the original.
-            self.matrix = cnp.PyArray_FROMANY(matrix, cnp.NPY_DOUBLE, 2, 2,
-                                              cnp.NPY_ARRAY_ENSURECOPY | cnp.NPY_ARRAY_FORCECAST)
+            self.matrix = cnp.PyArray_FROMANY(matrix, cnp.NPY_DOUBLE, 2, 3,
+                                              cnp.NPY_ARRAY_ENSURECOPY | cnp.NPY_ARRAY_FORCECAST
+                                              | cnp.NPY_ARRAY_C_CONTIGUOUS)
             self.mapping.matrix = <const double*>cnp.PyArray_DATA(self.matrix)
-            self.mapping.matrix_rows = self.matrix.shape[0]
+            self.mapping.matrix_rows = self.matrix.shape[self.matrix.ndim - 2]
 
     cdef const library.ArrayLayout* coords_layout(self) noexcept nogil:
         if self.layout:
@@ -110,7 +111,7 @@ def position_gradient(Spec spec, source, target, coords, matrix, for_coords, for
     cdef void* coords_items = items_to_write(for_coords)
     cdef double* matrix_items = <double*>items_to_write(for_matrix)
     cdef shared_ptr[op.Plan] plan = plan_for(spec, layouts, points, source)
-    if not (tries_transpose and plan.get().can_pull_back()):
+    if not (tries_transpose and plan.get().can_pull_back(points.mapping)):
         with nogil:
             plan.get().position_gradient(items, values, points.mapping, coords_items, matrix_items)
         return None
@@ -119,6 +120,19 @@ def position_gradient(Spec spec, source, target, coords, matrix, for_coords, for
     with nogil:
         plan.get().pull_back(items, values, points.mapping, sums, coords_items)
     return for_source
+
+
+def position_tangent(Spec spec, source, coords, matrix, coords_change, matrix_change, target):
+    cdef op.Layouts layouts
+    cdef Points points = points_of(coords, matrix)
+    cdef const void* items = readable(source, layouts.source)
+    cdef void* result = writable(target, layouts.target)
+    cdef const void* of_coords = items_to_read(coords_change)
+    cdef const double* of_matrix = <const double*>items_to_read(matrix_change)
+    cdef shared_ptr[op.Plan] plan = plan_for(spec, layouts, points, source)
+    with nogil:
+        plan.get().position_tangent(items, points.mapping, of_coords, of_matrix, result)
+    return target
 
 
 def weigh_present(Spec spec, source, weights, coords, matrix):
@@ -143,12 +157,13 @@ def has_holes(Spec spec, source):
     return result
 
 
-def split(Spec spec, source):
+def split(Spec spec, source, matrix):
+    cdef Points points = points_of(None, matrix)
     cdef op.Layouts layouts
     cdef const void* items = readable(source, layouts.source)
     layouts.target = op.target_layout(spec.spec, layouts.source, spec.spec.output.dtype)
     cdef shared_ptr[op.Plan] plan = plan_for(spec, layouts, NO_POINTS, source)
     cdef optional[op.SplineSteps] steps
     with nogil:
-        steps = plan.get().split(items)
+        steps = plan.get().split(items, points.mapping)
     return spec.steps_like(steps.value()) if steps else None

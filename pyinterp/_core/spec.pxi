@@ -10,16 +10,15 @@ cdef op.FilterTraits filter_traits(int kind):
 
 FILTERS = tuple([filter_traits(k).name for k in range(op.kFilterCount)])
 SPLINES = frozenset([FILTERS[k] for k in range(op.kFilterCount) if filter_traits(k).spline_order])
-# For each filter that a point can have, its taps on one axis.
-POINT_TAPS = {FILTERS[k]: op.taps_of(<op.FilterKind><int>k) for k in range(op.kFilterCount)
-              if filter_traits(k).role != op.FilterRole.averages}
+# For each filter, the taps on one axis of a point that has no footprint.
+POINT_TAPS = {FILTERS[k]: op.taps_of(<op.FilterKind><int>k) for k in range(op.kFilterCount)}
 BOUNDARIES = tuple([op.kBoundaries[k].name for k in range(op.kBoundaryCount)])
 ALIGNMENTS = {"half_pixel": <int>op.Align.half_pixel, "corners": <int>op.Align.corners,
               "asymmetric": <int>op.Align.asymmetric}
 OPERATIONS = {"resize": <int>op.Operation.resize, "sample": <int>op.Operation.sample,
               "prefilter": <int>op.Operation.prefilter}
 OPERATION_NAMES = {number: name for name, number in OPERATIONS.items()}
-POSITION_RULES = {"kept": <int>op.PositionRule.kept, "cut": <int>op.PositionRule.cut,
+POSITION_RULES = {"kept": <int>op.PositionRule.kept, "cut_at_centres": <int>op.PositionRule.cut_at_centres,
                   "cycled": <int>op.PositionRule.cycled}
 TIE_RULES = {"up": <int>op.TieRule.up, "to_even": <int>op.TieRule.to_even,
              "mirrored": <int>op.TieRule.mirrored}
@@ -102,6 +101,7 @@ cdef class Spec:
             self.spec.axes.push_back(axis_of(axis))
         for source, target in carried:
             self.spec.carried.push_back(op.CarriedAxis(source, target))
+        self.spec = op.settled(move(self.spec))
 
     def __call__(self, x, out=None, coords=None, matrix=None, mask=None, out_mask=None):
         return run(self, x, out, coords, matrix, mask, out_mask)
@@ -139,6 +139,19 @@ cdef class Spec:
                 target_shape[axis.number] if counts is None else counts[k])
         return other
 
+    def with_boxes(self, int batch, align, const double[:, :] starts, const double[:, :] lengths):
+        cdef Spec other = self.like(self.spec)
+        cdef op.Align rule = <op.Align><int>ALIGNMENTS[align]
+        cdef Py_ssize_t item
+        cdef size_t k
+        other.spec.batch_axis = batch
+        for item in range(starts.shape[0]):
+            for k in range(other.spec.axes.size()):
+                other.spec.item_maps.push_back(op.AxisMap.aligned(
+                    rule, starts[item, k], lengths[item, k],
+                    other.spec.target_shape[other.spec.axes[k].number]))
+        return other
+
     def replace(self, **fields):
         cdef Spec other = self.like(self.spec)
         cdef op.Output* output = &other.spec.output
@@ -158,6 +171,14 @@ cdef class Spec:
                 output.alpha_axis.reset()
             elif name == "alpha":
                 output.alpha_axis = <int>value
+            elif name == "conserves":
+                output.conserves = value
+            elif name == "antialias":
+                other.spec.antialias = value
+            elif name == "batch" and value is None:
+                other.spec.batch_axis.reset()
+            elif name == "batch":
+                other.spec.batch_axis = <int>value
             elif name == "is_precise":
                 output.precision = op.Precision.float64 if value else op.Precision.by_dtypes
             elif name == "rounds_away":
@@ -170,6 +191,7 @@ cdef class Spec:
                 output.no_data = number_of(value)
             elif name not in ("source_no_data", "target_no_data"):
                 raise TypeError(f"a Spec has no field {name}")
+        other.spec = op.settled(move(other.spec))
         return other
 
     @property
@@ -216,6 +238,18 @@ cdef class Spec:
         return self.spec.output.alpha_axis.value() if self.spec.output.alpha_axis else None
 
     @property
+    def batch(self):
+        return self.spec.batch_axis.value() if self.spec.batch_axis else None
+
+    @property
+    def antialias(self):
+        return self.spec.antialias
+
+    @property
+    def conserves(self):
+        return self.spec.output.conserves
+
+    @property
     def omits_nan(self):
         return self.spec.output.nan == op.NanRule.omit
 
@@ -260,6 +294,18 @@ cdef class Spec:
     def copying_where_it_can(self, matrix=None):
         cdef Points points = Points(None, matrix)
         return self.like(op.copying_where_it_can(self.spec, points.mapping))
+
+    def has_footprints(self, matrix=None):
+        cdef Points points = points_of(None, matrix)
+        return op.has_footprints(self.spec, points.mapping)
+
+    def carrying_unmoved_axes(self, matrix):
+        cdef Points points = Points(None, matrix)
+        cdef optional[op.MatrixSampling] fewer = op.carrying_unmoved_axes(self.spec, points.mapping)
+        if not fewer:
+            return self, matrix
+        entries = numpy.reshape(fewer.value().matrix, (fewer.value().spec.axes.size(), -1))
+        return self.like(fewer.value().spec), entries
 
     def carrying(self, int axis):
         return self.like(op.carrying(self.spec, axis))

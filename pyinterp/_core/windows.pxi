@@ -23,9 +23,10 @@ cdef unique_ptr[op.Plan] packed_plan(Spec spec, dtype) except *:
     return unique_ptr[op.Plan](new op.Plan(spec.spec, move(layouts), NULL))
 
 
-def reaches(Spec spec, dtype):
+def reaches(Spec spec, dtype, matrix=None):
+    cdef Points points = points_of(None, matrix)
     cdef unique_ptr[op.Plan] plan = packed_plan(spec, dtype)
-    return [plan.get().reach(k) for k in range(spec.spec.axes.size())]
+    return [plan.get().reach(k, points.mapping) for k in range(spec.spec.axes.size())]
 
 
 def slopes(Spec spec, dtype, matrix):

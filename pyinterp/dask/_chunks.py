@@ -54,6 +54,12 @@ class Footprint(NamedTuple):
     # The output axis that has alpha, which a task needs beside every colour.
     whole_axis: int | None
 
+    @classmethod
+    def largest(cls, items: Sequence[Footprint]) -> Footprint:
+        """Return one that holds for every item of a batch."""
+        slopes = np.max([item.slopes for item in items], 0)
+        return items[0]._replace(slopes=slopes, halos=np.max([item.halos for item in items], 0))
+
     def spans(self, lengths: Sequence[int]) -> Array:
         with np.errstate(over="ignore"):
             spans = self.slopes @ (np.array(lengths, float) - 1) + self.halos
@@ -131,8 +137,12 @@ class Grid(NamedTuple):
         units: Shape,
         footprint: Footprint,
         budget: int,
+        batch: int | None = None,
     ) -> Grid:
+        """Each item on the axis `batch` has its own windows, and so its own tasks."""
         starts = [given or default for given, default in zip(asked, defaults, strict=True)]
+        if batch is not None:
+            starts[batch] = (1,)
         lengths = footprint.fitted([max(chunks) for chunks in starts], units, budget)
         fitting = tuple(
             _split(given, length) if given else _split_evenly(default, length)

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -17,7 +18,7 @@ from .._spec import Spec
 from ..ops import arrays
 from ..ops.arrays import Array
 from . import _tasks
-from ._chunks import ChunksLike, Grid, asked_chunks, budget_for
+from ._chunks import ChunksLike, Footprint, Grid, asked_chunks, budget_for
 from ._point_sizes import default_chunks, footprint_of
 from ._points import Part, Points
 from ._recomputing import obstacle_to_recomputing
@@ -38,32 +39,60 @@ def lazy_sampling(
     asked, budget = asked_chunks(chunks, spec.target_shape), budget_for(chunks)
     if 0 in spec.target_shape:
         return _tasks.empty(source, spec.target_shape, spec.target_dtype)
-    if coords is None:
-        spec = spec.copying_where_it_can(matrix)
+    # The output's axis whose items have their own coords or matrices, if they do.
+    has_own_coords = coords is not None and len(coords.shape) > len(spec.point_axes) + 1
+    has_own_matrices = matrix is not None and matrix.ndim == 3
+    batch = None
+    if spec.batch is not None and (has_own_coords or has_own_matrices):
+        batch = spec.target_axis(spec.batch)
+    spec = spec.replace(batch=None)
+    samplings = [
+        (spec, own) if coords is not None else _simplest(spec, own)
+        for own in (matrix if has_own_matrices else [matrix])
+    ]
     # Only Dask needs windows ahead of the positions. The positions' own are smaller.
     margins = limits if isinstance(source, DaskSource) and not _is_at_hand(coords) else None
-    footprint = footprint_of(source, spec, matrix, coords is not None, margins)
-    points = Points(spec, source.dtype, matrix, source.grain, budget // footprint.input_bytes)
-    _validate_on_one_point(points)
-    grid = Grid.choose(asked, *default_chunks(source, spec, coords, matrix), footprint, budget)
+    footprint = Footprint.largest(
+        [footprint_of(source, each, own, coords is not None, margins) for each, own in samplings]
+    )
+    needs_neighbours = coords is not None and (
+        spec.has_footprints() if matrix is None else "area" in spec.modes
+    )
+    most_items = budget // footprint.input_bytes
+    items = [
+        Points(own_spec, source.dtype, own_matrix, source.grain, most_items, needs_neighbours)
+        for own_spec, own_matrix in samplings
+    ]
+    for points in items:
+        _validate_on_one_point(points, coords is not None)
+    defaults = default_chunks(source, spec, coords, matrix)
+    grid = Grid.choose(asked, *defaults, footprint, budget, batch)
 
     if _is_at_hand(coords):
         coords = np.array(coords)  # The caller may change theirs.
     named = coords if _is_at_hand(coords) else token_of(coords)
-    token = tokenize(source.token, spec, named, matrix, limits, grid.made, budget)
+    token = tokenize(source.token, spec, named, matrix, limits, batch, grid.made, budget)
     name = f"{verb}-{token}"
+    item_axes = (batch,) if has_own_coords and batch is not None else ()
+    coords_axes = (*item_axes, *spec.point_axes)
     is_lazy = coords is not None and not isinstance(coords, np.ndarray)
     if is_lazy:
-        chunks = (*(grid.made[axis] for axis in spec.point_axes), -1)
+        chunks = (*(grid.made[axis] for axis in coords_axes), -1)
         coords = _in_chunks(coords, chunks, f"positions-{token}")
+    if is_lazy and needs_neighbours:
+        depths = dict.fromkeys(range(len(item_axes), len(coords_axes)), 1)
+        coords = da.overlap.overlap(coords, depths, "none", allow_rechunk=False)
     graph: Graph = {}
     obstacle = functools.cache(lambda: obstacle_to_recomputing(source.array))
+    whole = tuple(map(range, spec.target_shape))
     for numbers, box in grid.boxes():
         key = (name, *numbers)
+        points = items[numbers[batch] if has_own_matrices and batch is not None else 0]
         if is_lazy:
-            own: Any = TaskRef((coords.name, *(numbers[axis] for axis in spec.point_axes), 0))
+            own: Any = TaskRef((coords.name, *(numbers[axis] for axis in coords_axes), 0))
+            own = Task(None, operator.getitem, own, 0) if item_axes else own
         elif coords is not None:
-            own = coords[tuple(slice(box[a].start, box[a].stop) for a in spec.point_axes)]
+            own = coords[(*(numbers[axis] for axis in item_axes), *points.coords_index(box, whole))]
         else:
             own = None
         if limits is not None and _is_at_hand(own):
@@ -73,6 +102,14 @@ def lazy_sampling(
         graph[key] = _chunk_task(key, points, box, own, margins, source, obstacle, graph)
     inputs = [coords] if is_lazy else []
     return _tasks.lazy_array(name, graph, grid, spec.target_dtype, source, *inputs)
+
+
+def _simplest(spec: Spec, matrix: Array) -> tuple[Spec, Array]:
+    """Make the choices that go by the whole of a warp, which its parts cannot."""
+    fewer, smaller = spec.carrying_unmoved_axes(matrix)
+    if fewer.modes != ("area",):  # A cell needs both of its axes.
+        spec, matrix = fewer, smaller
+    return spec.copying_where_it_can(matrix), matrix
 
 
 def _is_at_hand(coords: Any) -> bool:
@@ -128,13 +165,15 @@ def _planned_task(
     return Task(key, Points.join, points, box, chosen, List(*pieces))
 
 
-def _validate_on_one_point(points: Points) -> None:
+def _validate_on_one_point(points: Points, has_coords: bool) -> None:
     """Sample one point, so that the kernels' own limits raise now and not in a task."""
-    plain = points._replace(spec=points.spec.replace(fill=0, alpha=None))
+    if not has_coords and points.spec.has_footprints(points.matrix):
+        return  # One may be as large as the source, and asking for its reach has checked it.
+    plain = points._replace(spec=points.spec.replace(fill=0, alpha=None), needs_neighbours=False)
     box, coords = (range(1),) * len(plain.spec.target_shape), None
     region = Region((Window((range(1),)),) * len(plain.spec.source_shape))
-    if plain.matrix is None:
-        coords = np.zeros((*[1] * len(plain.spec.point_axes), len(plain.spec.axes)))
+    if has_coords:
+        coords = np.full((*[1] * len(plain.spec.point_axes), len(plain.spec.axes)), np.nan)
     plain.part(box, region, coords).run(np.zeros(region.shape, plain.dtype))
 
 

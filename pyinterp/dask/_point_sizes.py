@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import dask.array as da
@@ -31,15 +30,16 @@ def footprint_of(
     sampled = list(spec.axes)
     for pair in spec.carried:
         slopes[pair] = 1
-    halos[sampled] = [math.ceil(2 * reach) + 2 for reach in native.reaches(spec, source.dtype)]
-    if margins is not None:
-        halos[sampled] += 2 * np.minimum(margins, np.take(source.shape, sampled))
     is_projective = matrix is not None and len(matrix) > len(sampled)
     if matrix is not None:
         # Where a projective matrix's are far larger than at the centre, chunks are split.
         central = abs(native.slopes(spec, source.dtype, matrix))
-        is_steep = is_projective and not (central < _STEEPEST_PROJECTION).all()
-        slopes[np.ix_(sampled, spec.point_axes)] = np.eye(len(sampled)) if is_steep else central
+        if is_projective and not (central < _STEEPEST_PROJECTION).all() and matrix[-1, :-1].any():
+            central, matrix = np.eye(len(sampled)), None
+        slopes[np.ix_(sampled, spec.point_axes)] = central
+    halos[sampled] = np.ceil(2 * np.array(native.reaches(spec, source.dtype, matrix))) + 2
+    if margins is not None:
+        halos[sampled] += 2 * np.minimum(margins, np.take(source.shape, sampled))
     window, chunk = _tasks.item_bytes(source, spec)
     if has_coords or is_projective:
         chunk += _POSITION_BYTES * len(sampled)
@@ -56,7 +56,7 @@ def default_chunks(source: Source, spec: Spec, coords: Any, matrix: Any) -> tupl
     for k, axis in enumerate(spec.point_axes):
         length = spec.target_shape[axis]
         if isinstance(coords, da.Array):
-            chunks[axis] = tuple(filter(None, coords.chunks[k]))
+            chunks[axis] = tuple(filter(None, coords.chunks[k - len(spec.point_axes) - 1]))
         else:
             chunks[axis] = (length,) if matrix is None else like_input(source, axis, length, False)
         units[axis] = 1 if matrix is None else source.grain[axis]

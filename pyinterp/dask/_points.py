@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -15,34 +16,58 @@ from ..ops import arrays
 from ..ops.arrays import Array
 from . import _tasks
 from ._chunks import half
-from ._sources import Source, joined
+from ._sources import Index, Source, joined
 from ._windows import Box, Region
+
+# How often a chunk with footprints may be halved, for each time that its window is over the budget.
+_MOST_CUTS = 64
 
 
 class Part(NamedTuple):
-    """Points that read one region: a whole chunk, or those at the flat indices `chosen`."""
+    """Points that read one region: a whole chunk, or those `chosen` by flat indices or slices."""
 
     spec: Spec
     region: Region
     coords: Array | None
     matrix: Array | None
-    chosen: Array | None = None
+    chosen: Array | Index | None = None
+    # What is left without the points that are there only as neighbours.
+    kept: Index | None = None
 
     def run(self, window: Array) -> Array:
-        return _tasks.run(self.spec, window, self.coords, self.matrix)
+        values = _tasks.run(self.spec, window, self.coords, self.matrix)
+        return values if self.kept is None else values[self.kept]
 
     def run_displaced(self, window: Array, displacement: Array) -> Array:
         return self._replace(coords=displacement).run(window)
 
 
 class Points(NamedTuple):
-    """A whole `sample` or `warp`. A window should have at most `most_items` samples."""
+    """A whole `sample` or `warp`. A window should have at most `most_items` samples.
+
+    If footprints come from the neighbouring points, the coords of a box are those of `padded(box)`.
+    """
 
     spec: Spec
     dtype: DType
     matrix: Array | None
     grain: Shape
     most_items: int
+    needs_neighbours: bool
+
+    def padded(self, box: Box) -> Box:
+        if not self.needs_neighbours:
+            return box
+        runs = list(box)
+        for axis in self.spec.point_axes:
+            stop = min(box[axis].stop + 1, self.spec.target_shape[axis])
+            runs[axis] = range(max(box[axis].start - 1, 0), stop)
+        return tuple(runs)
+
+    def coords_index(self, box: Box, outer: Box) -> Index:
+        """Return where the coords of a box lie in those of all the points of `outer`."""
+        index = _within(self.padded(box), outer)
+        return tuple(index[axis] for axis in self.spec.point_axes)
 
     def part_from_corners(self, box: Box, margins: Array | None = None) -> Part | None:
         """Return a chunk of a warp, unless it must be split by points.
@@ -62,8 +87,10 @@ class Points(NamedTuple):
         """Find each position of a chunk, and split the chunk if they are scattered."""
         spec, name = self.spec, "coords" if self.matrix is None else "displacement"
         coords = None if coords is None else arrays.as_positions(name, coords)
-        found = native.input_window_of_points(spec, self.dtype, box, coords, self.matrix)
-        region = Region.of(found)
+        if spec.has_footprints(self.matrix):
+            yield from self._halves(box, coords)
+            return
+        region = self._region(box, coords)
         stored = math.prod(-(-region.shape[axis] // self.grain[axis]) for axis in spec.axes)
         is_sparse = max(self.grain) > 1 and 1 < region.points < stored
         if math.prod(region.shape) <= self.most_items and not is_sparse:
@@ -77,12 +104,17 @@ class Points(NamedTuple):
             yield Part(native.part_of(listing, own, region.windows), region, near, None, chosen)
 
     def part(self, box: Box, region: Region, coords: Array | None) -> Part:
-        return Part(native.part_of(self.spec, box, region.windows), region, coords, self.matrix)
+        padded = self.padded(box)
+        spec = native.part_of(self.spec, padded, region.windows)
+        kept = None if padded == box else _within(box, padded)
+        return Part(spec, region, coords, self.matrix, None, kept)
 
-    def join(self, box: Box, chosen: Sequence[Array | None], pieces: Sequence[Array]) -> Array:
+    def join(self, box: Box, chosen: Sequence[Any], pieces: Sequence[Array]) -> Array:
         """Return the chunk, from the values of its parts."""
         if chosen[0] is None:
             return pieces[0]
+        if isinstance(chosen[0], tuple):
+            return joined(tuple(map(len, box)), chosen, pieces)
         order = (*self.spec.point_axes, *(axis for _, axis in self.spec.carried))
         points = math.prod(len(box[axis]) for axis in self.spec.point_axes)
         values = joined((points, *pieces[0].shape[1:]), chosen, pieces)
@@ -93,6 +125,35 @@ class Points(NamedTuple):
         parts = self.parts(box, coords)
         done = [(part.chosen, part.run(source.read(part.region))) for part in parts]
         return self.join(box, *zip(*done, strict=True))
+
+    def _region(self, box: Box, coords: Array | None) -> Region:
+        box = self.padded(box)
+        return Region.of(
+            native.input_window_of_points(self.spec, self.dtype, box, coords, self.matrix)
+        )
+
+    def _halves(self, chunk: Box, coords: Array | None) -> list[Part]:
+        """Points with footprints must stay a grid. So halve the box that has the largest window."""
+
+        def entry(box: Box) -> tuple[int, list[int], Box, Part]:
+            own = None if coords is None else coords[self.coords_index(box, self.padded(chunk))]
+            part = self.part(box, self._region(box, own), own)
+            return -math.prod(part.region.shape), [run.start for run in box], box, part
+
+        heap = [whole := entry(chunk)]
+        for _ in range(_MOST_CUTS * (-whole[0] // max(self.most_items, 1))):
+            box = heap[0][2]
+            axis = max(self.spec.point_axes, key=lambda axis: len(box[axis]))
+            if -heap[0][0] <= self.most_items or len(box[axis]) == 1:
+                break
+            heapq.heappop(heap)
+            middle = len(box[axis]) // 2
+            for run in (box[axis][:middle], box[axis][middle:]):
+                heapq.heappush(heap, entry((*box[:axis], run, *box[axis + 1 :])))
+        # Near a horizon, one point may read all of a source that repeats. Then once is best.
+        if heap[0][0] <= whole[0]:
+            return [whole[3]]
+        return [part._replace(chosen=_within(box, chunk)) for _, _, box, part in heap]
 
     def _tile(self, box: Box, is_sparse: bool) -> list[int]:
         """Return the lengths of the boxes of the input by which scattered points are grouped."""
@@ -108,6 +169,11 @@ class Points(NamedTuple):
             k = max(long, key=lambda k: tile[k] / grain[k])
             tile[k] = half(tile[k], grain[k])
         return tile
+
+
+def _within(box: Box, outer: Box) -> Index:
+    pairs = zip(box, outer, strict=True)
+    return tuple(slice(run.start - other.start, run.stop - other.start) for run, other in pairs)
 
 
 def _grouped(positions: Array, matters: Array, tile: Sequence[int]) -> list[Array]:

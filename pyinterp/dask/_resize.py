@@ -32,13 +32,15 @@ def resize(
     *,
     scale: float | Sequence[float] | None = None,
     axes: int | Sequence[int] | None = None,
+    batch: int | None = None,
     mode: str | Sequence[str] = "linear",
     antialias: bool | None = None,
+    conserve: bool = False,
     align: str = "half_pixel",
     boundary: str | Sequence[str] = "renormalize",
     fill: ArrayLike | None = None,
     cubic_a: float = -0.5,
-    box: Sequence[Sequence[float] | None] | None = None,
+    box: ArrayLike | Sequence[Sequence[float] | None] | None = None,
     nan: str = "propagate",
     min_weight: float = 0.5,
     alpha: int | None = None,
@@ -53,8 +55,8 @@ def resize(
         A Dask array, or a Zarr, HDF5, xarray or NumPy one, which is read at compute time.
     size, scale, axes, mode, antialias, align, boundary, cubic_a, box, dtype
         As for `pyinterp.resize`.
-    fill, nan, min_weight, alpha
-        The same.
+    batch, conserve, fill, nan, min_weight, alpha
+        The same. Items that have their own `box` are read one at a time.
     chunks
         The result's chunks, in any of Dask's forms. With "auto", a chunk and its window together
         fit Dask's "array.chunk-size". A size such as "32MiB" stands in for that setting.
@@ -73,46 +75,71 @@ def resize(
     ((5000, 10000), [1, 1, 1])
     """
     source = source_of(x)
-    spec = describe(
-        source.shape, source.dtype, size, scale, box, fill_for(x, fill), alpha, axes, mode,
-        antialias, align, boundary, cubic_a, dtype, source.traits, nan, min_weight,
-    )  # fmt: skip
+
+    def described(box: Any, axes: Any, batch: Any) -> Spec:
+        return describe(
+            source.shape, source.dtype, size, scale, box, fill_for(x, fill), alpha, conserve, axes,
+            batch, mode, antialias, align, boundary, cubic_a, dtype, source.traits, nan, min_weight,
+        )  # fmt: skip
+
+    spec = described(box, axes, batch)
     asked, budget = asked_chunks(chunks, spec.target_shape), budget_for(chunks)
     if 0 in spec.target_shape:
         return _tasks.empty(source, spec.target_shape, spec.target_dtype)
-    return _resized(source, spec.copying_where_it_can(), asked, budget)
+    boxes: Any = box
+    items = [spec] if spec.batch is None else [described(own, spec.axes, None) for own in boxes]
+    items = [item.copying_where_it_can() for item in items]
+    return _resized(source, items, spec.batch, asked, budget)
 
 
-def _resized(source: Source, spec: Spec, asked: Sequence[Shape | None], budget: int) -> da.Array:
+def _footprint_of(source: Source, spec: Spec) -> Footprint:
     axes, (steps, halos) = list(spec.axes), np.ones((2, len(source.shape)))
     steps[axes] = np.diag(native.slopes(spec, source.dtype, None))
     halos[axes] = np.ceil(2 * np.array(native.reaches(spec, source.dtype)))
-    item_bytes = _tasks.item_bytes(source, spec)
-    footprint = Footprint(source, np.diag(steps), halos, *item_bytes, spec.alpha)
+    return Footprint(source, np.diag(steps), halos, *_tasks.item_bytes(source, spec), spec.alpha)
+
+
+def _resized(
+    source: Source,
+    items: Sequence[Spec],
+    batch: int | None,
+    asked: Sequence[Shape | None],
+    budget: int,
+) -> da.Array:
+    """There is a spec of the whole array for each item on the axis `batch`, or else just one."""
+    spec, footprint = items[0], Footprint.largest([_footprint_of(source, item) for item in items])
+    steps = np.diag(footprint.slopes)[list(spec.axes)]
     # A strong shrink has wide halos on every axis, which multiply. One at a time, they do not.
-    widened = [k for k, mode in enumerate(spec.modes) if mode != "nearest" and steps[axes[k]] >= 2]
-    if len(widened) > 1 and _reads_too_much(source, spec.target_shape, footprint, budget):
-        steepest = max(widened, key=lambda k: steps[axes[k]])
-        if passes := native.in_two_passes(spec, steepest, source.dtype, source.is_masked):
-            thinner = _resized(source, passes[0], [None] * len(source.shape), budget)
-            return _resized(DaskSource(thinner), passes[1], asked, budget)
+    widened = [k for k, mode in enumerate(spec.modes) if mode != "nearest" and steps[k] >= 2]
+    if len(widened) > 1 and _reads_too_much(source, spec.target_shape, batch, footprint, budget):
+        steepest = max(widened, key=lambda k: steps[k])
+        passes = [
+            native.in_two_passes(item, steepest, source.dtype, source.is_masked) for item in items
+        ]
+        if all(passes):
+            firsts, seconds = zip(*filter(None, passes), strict=True)
+            thinner = _resized(source, firsts, batch, [None] * len(source.shape), budget)
+            return _resized(DaskSource(thinner), seconds, batch, asked, budget)
     defaults = tuple(
-        like_input(source, axis, length, axis not in axes)
+        like_input(source, axis, length, axis not in spec.axes)
         for axis, length in enumerate(spec.target_shape)
     )
-    grid = Grid.choose(asked, defaults, source.grain, footprint, budget)
+    grid = Grid.choose(asked, defaults, source.grain, footprint, budget, batch)
 
-    name = f"resize-{tokenize(source.token, spec, grid.made)}"
+    name = f"resize-{tokenize(source.token, items, grid.made)}"
     graph: Graph = {}
     for numbers, box in grid.boxes():
-        key = (name, *numbers)
+        key, spec = (name, *numbers), items[0 if batch is None else numbers[batch]]
         region = Region.of(native.input_window(spec, source.dtype, box, None, None))
         part = native.part_of(spec, box, region.windows)
         graph[key] = Task(key, _tasks.run, part, source.read_later(region, graph))
     return _tasks.lazy_array(name, graph, grid, spec.target_dtype, source)
 
 
-def _reads_too_much(source: Source, shape: Shape, footprint: Footprint, budget: int) -> bool:
+def _reads_too_much(
+    source: Source, shape: Shape, batch: int | None, footprint: Footprint, budget: int
+) -> bool:
+    shape = tuple(1 if axis == batch else length for axis, length in enumerate(shape))
     lengths = footprint.fitted(shape, source.grain, budget)
     chunks = math.prod(-(-n // length) for n, length in zip(shape, lengths, strict=True))
     window, whole = (

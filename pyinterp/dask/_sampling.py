@@ -28,8 +28,11 @@ def sample(
     coords: Any,
     *,
     axes: int | Sequence[int] | None = None,
-    mode: str = "linear",
-    boundary: str | Sequence[str] = "constant",
+    batch: int | None = None,
+    mode: str | Sequence[str] = "linear",
+    antialias: bool = False,
+    conserve: bool = False,
+    boundary: str | Sequence[str] = "fade",
     fill: ArrayLike | None = None,
     cubic_a: float = -0.5,
     nan: str = "propagate",
@@ -47,8 +50,8 @@ def sample(
     coords
         Positions of the shape ``(..., len(axes))``, in any of those forms. If they are lazy, a
         Dask `x` must be stored or persisted, or made chunk by chunk from such arrays.
-    axes, mode, boundary, fill, cubic_a, nan, min_weight, alpha, dtype
-        As for `pyinterp.sample`.
+    axes, batch, mode, antialias, conserve, boundary, fill, cubic_a, nan, min_weight, alpha, dtype
+        As for `pyinterp.sample`. The items of a batch are read one at a time.
     chunks
         As for `resize`. The points start from the chunks of `coords`.
 
@@ -65,13 +68,15 @@ def sample(
     [0.25, 12345678.5]
     """
     source, coords = source_of(x), _as_positions("coords", coords)
-    coords = point_arguments.with_components(coords, axes, len(source.shape))
+    if batch is None:
+        coords = point_arguments.with_components(coords, axes, len(source.shape))
     spec = describe_sampling(
         source.shape,
         source.dtype,
         tuple(coords.shape),
         axes,
-        *(mode, boundary, cubic_a, dtype, source.traits, fill_for(x, fill), nan, alpha, min_weight),
+        *(batch, antialias, conserve, mode, boundary, cubic_a, dtype, source.traits),
+        *(fill_for(x, fill), nan, alpha, min_weight),
     )
     return lazy_sampling("sample", source, spec, coords, None, chunks)
 
@@ -85,8 +90,11 @@ def warp(
     max_displacement: float | Sequence[float] | None = None,
     centered: bool = False,
     axes: int | Sequence[int] | None = None,
-    mode: str = "linear",
-    boundary: str | Sequence[str] = "constant",
+    batch: int | None = None,
+    mode: str | Sequence[str] = "linear",
+    antialias: bool | None = None,
+    conserve: bool = False,
+    boundary: str | Sequence[str] = "fade",
     fill: ArrayLike | None = None,
     cubic_a: float = -0.5,
     nan: str = "propagate",
@@ -110,6 +118,8 @@ def warp(
         larger offset raises ValueError.
     matrix, shape, centered, axes, mode, boundary, fill, cubic_a, nan, min_weight, alpha, dtype
         As for `pyinterp.warp`.
+    batch, antialias, conserve
+        The same. Items that have their own geometry are read one at a time.
     chunks
         As for `resize`.
 
@@ -139,7 +149,8 @@ def warp(
         None if displacement is None else tuple(displacement.shape),
         axes,
         None if matrix is None else matrix.shape,
-        *(mode, boundary, cubic_a, dtype, source.traits, fill_for(x, fill), nan, alpha, min_weight),
+        *(batch, antialias, conserve, mode, boundary, cubic_a, dtype, source.traits),
+        *(fill_for(x, fill), nan, alpha, min_weight),
     )
     matrix = index_matrix(matrix, centered, spec)
     limits = _checked_limits(max_displacement, displacement)

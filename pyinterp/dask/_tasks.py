@@ -36,7 +36,7 @@ def item_bytes(source: Source, spec: Spec) -> tuple[int, int]:
     has_holes = source.is_masked or spec.omits_nan or spec.alpha is not None
     return (
         source.dtype.itemsize + copy * (spec.interpolates_spline + has_holes),
-        spec.target_dtype.itemsize + copy * has_holes,
+        spec.target_dtype.itemsize + copy * (has_holes + spec.conserves),
     )
 
 

@@ -171,6 +171,8 @@ class _Jax(Framework):
         array="jnp.array",
         operands="JAX arrays on the CPU, or array-likes, which may hold tracers.",
         settings={
+            "box": "As for `pyinterp.resize`. It cannot be traced, and each new one is compiled."
+            " For boxes that vary, give `warp` a matrix for each item.",
             "dtype": "The output's dtype, by default that of `x`. 64 bits need ``jax_enable_x64``.",
             "out": "It must be None, since JAX's arrays cannot be written to.",
         },
@@ -185,6 +187,10 @@ class _Jax(Framework):
 
     def shape_dtype(self, x: Array) -> ShapeDtype:
         return ShapeDtype(x.shape, x.dtype)
+
+    def listed(self, value: Any) -> Any:
+        is_at_hand = isinstance(value, jax.Array) and not isinstance(value, jax.core.Tracer)
+        return value.tolist() if is_at_hand else value
 
     def cast(self, x: Array, dtype: np.dtype[Any]) -> Array:
         return x.astype(dtype)

@@ -22,7 +22,7 @@ class Mode(NamedTuple):
 
 
 _MODES = {
-    "constant": Mode(Boundary("reflect", positions="cut"), "reflect"),
+    "constant": Mode(Boundary("reflect", positions="cut_at_centres"), "reflect"),
     "grid-constant": Mode(Boundary("constant"), "reflect"),
     "nearest": Mode(Boundary("edge"), "symmetric"),
     "mirror": Mode(Boundary("reflect", ties="mirrored"), "reflect"),
@@ -77,7 +77,7 @@ def checked_spline(
     if order > 0:
         boundary = boundary._replace(ties=None)  # Only order 0 has any.
     is_padded = prefilter and order > 1 and boundary.name in ("constant", "edge")
-    is_read = boundary.name == "constant" or boundary.positions == "cut"
+    is_read = boundary.name == "constant" or boundary.positions == "cut_at_centres"
     padding = _PADDING if is_padded else None
     fill = _checked_cval(cval, dtype, is_read)
     return Spline(FILTERS[order], boundary, bool(prefilter) or order < 2, padding, fill)

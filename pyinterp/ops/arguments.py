@@ -161,13 +161,44 @@ def checked_axes(axes: int | tuple[int, ...] | None, rank: int) -> tuple[int, ..
     return result
 
 
-def axes_hint(count: int, shape: tuple[int, ...]) -> str:
+def checked_batch(batch: Any, rank: int) -> int | None:
+    if batch is None:
+        return None
+    axis = integer("batch", batch)
+    if isinstance(batch, (bool, np.bool_)) or not -rank <= axis < rank:
+        raise ValueError(
+            f"batch must be the axis of the items, from {-rank} to {rank - 1}, not {batch!r}"
+        )
+    return axis % rank
+
+
+def resampled_axes(axes: int | tuple[int, ...] | None, batch: Any, rank: int) -> tuple[int, ...]:
+    """By default, all but the batch's."""
+    result, own = checked_axes(axes, rank), checked_batch(batch, rank)
+    if axes is not None and own in result:
+        raise ValueError(f"axes={axes} names axis {own}, which holds the batch; leave it out")
+    return tuple(axis for axis in result if axis != own)
+
+
+def check_batch_length(
+    name: str, given: tuple[int, ...], batch: int, shape: tuple[int, ...]
+) -> None:
+    if given[:1] != (shape[batch],):
+        raise ValueError(
+            f"{name} has the shape {given}, but needs a first axis of the length {shape[batch]},"
+            f" with one entry for each item on axis {batch} of the shape {shape}"
+        )
+
+
+def axes_hint(count: int, shape: tuple[int, ...], batch: int | None = None) -> str:
     """Show how to resample just `count` axes, as the end of an error's message."""
-    if not 0 < count < len(shape):
+    free = tuple(axis for axis in range(len(shape)) if axis != batch)
+    if not 0 < count < len(free):
         return ""
+    last = tuple(axis - len(shape) for axis in free[-count:])
     return (
-        f"; name them: axes={tuple(range(count))} if channels come last (as in HWC),"
-        f" or axes={tuple(range(-count, 0))} if they come first (as in NCHW)"
+        f"; name them: axes={free[:count]} if channels come last (as in HWC),"
+        f" or axes={last} if they come first (as in NCHW)"
     )
 
 
@@ -179,12 +210,17 @@ def components_hint(name: str, shape: tuple[int, ...], count: int) -> str:
 
 
 def check_covers_axes(
-    described: str, count: int, axes: int, shape: tuple[int, ...], other_hint: str = ""
+    described: str,
+    count: int,
+    axes: int,
+    shape: tuple[int, ...],
+    batch: int | None,
+    other_hint: str = "",
 ) -> None:
     if count != axes:
         raise ValueError(
             f"{described} covers {count} axes, but {axes} of the shape {shape} are resampled"
-            + axes_hint(count, shape)
+            + axes_hint(count, shape, batch)
             + other_hint
         )
 

@@ -6,7 +6,11 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from .._layout import Shape
 from . import arguments
+from .arrays import Array
 
 
 def checked_regions(
@@ -38,7 +42,7 @@ def checked_regions(
                 " under boundary='renormalize', so choose another boundary"
             )
         # The work grows with the box, however small the array.
-        margin = max(16 * length, 2**16)
+        margin = _margin(length)
         if start < -margin or stop > length + margin:
             raise ValueError(
                 f"box has {(start, stop)}, but must lie within {(-margin, length + margin)}"
@@ -49,6 +53,38 @@ def checked_regions(
                 f"box has {(start, stop)}, but align='corners' needs a length of at least 1"
             )
     return starts, spans
+
+
+def regions_of_items(
+    boxes: Any, shape: Shape, batch: int, axes: Shape, boundaries: list[str], align: str
+) -> tuple[Array, Array]:
+    """The same for each item of a batch, as (item, axis)."""
+    if not arguments.is_sequence(boxes):
+        raise TypeError(f"box must have an entry for each item of the batch, not {boxes!r}")
+    lengths = [shape[axis] for axis in axes]
+    is_array = type(boxes) is np.ndarray and boxes.dtype.kind in "iuf"
+    arguments.check_batch_length("box", boxes.shape if is_array else (len(boxes),), batch, shape)
+    starts, spans = np.empty((2, len(boxes), len(axes)))
+    is_plain = np.zeros(len(boxes), bool)
+    # All at once, for the boxes that pass every check and need no rounding to a whole length.
+    if is_array and boxes.shape[1:] == (len(axes), 2):
+        starts[...], stops = boxes[..., 0], boxes[..., 1].astype(float)
+        margins = [_margin(n) * (boundaries[k] != "renormalize") for k, n in enumerate(lengths)]
+        with np.errstate(invalid="ignore"):
+            off_whole = abs(np.subtract(stops, starts, out=spans) - np.rint(spans))
+        is_clear = (off_whole == 0) | (off_whole > 2**-39 * (1 + abs(starts) + abs(stops)))
+        is_inside = (-starts <= margins) & (stops - lengths <= margins)
+        is_plain = (is_clear & is_inside & (spans >= 1)).all(1)
+    for item in np.flatnonzero(~is_plain):
+        try:
+            starts[item], spans[item] = checked_regions(boxes[item], lengths, boundaries, align)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"for item {item} of the batch, {error}") from None
+    return starts, spans
+
+
+def _margin(length: int) -> int:
+    return max(16 * length, 2**16)
 
 
 def _box_needs(box: Any, count: int) -> str:

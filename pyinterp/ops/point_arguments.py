@@ -17,7 +17,9 @@ from . import arguments, arrays, labels, value_arguments
 MOST_AXES = {
     mode: sum(taps**rank <= native.MAX_TAPS for rank in range(1, native.MAX_SAMPLED_AXES + 1))
     for mode, taps in native.POINT_TAPS.items()
+    if mode != "pool"
 }
+_FEW_AXES = min(MOST_AXES.values())
 
 
 def refuse_ambiguous(name: str, value: Any) -> None:
@@ -48,8 +50,8 @@ def with_components(coords: Any, axes: Any, rank: int) -> Any:
     return coords[:, None] if count == 1 else coords
 
 
-def sampled_axes(axes: int | Shape | None, shape: Shape) -> Shape:
-    result = arguments.checked_axes(axes, len(shape))
+def sampled_axes(axes: int | Shape | None, shape: Shape, batch: Any = None) -> Shape:
+    result = arguments.resampled_axes(axes, batch, len(shape))
     if not 1 <= len(result) <= native.MAX_SAMPLED_AXES:
         raise ValueError(
             f"axes={axes} names {len(result)} axes of the shape {shape},"
@@ -71,14 +73,34 @@ def check_taps(spec: Spec, matrix: Any = None) -> None:
     a Tensor, its values may not be at hand, and the engine decides.
     """
     modes = spec.modes
-    if len(modes) <= MOST_AXES[modes[0]] or 0 in spec.target_shape:
+    if len(modes) <= _FEW_AXES or 0 in spec.target_shape:
         return
-    if matrix is None or (
-        type(matrix) is np.ndarray and not spec.copying_where_it_can(matrix).copies
+    widest = min(modes, key=MOST_AXES.__getitem__)
+    if len(modes) > MOST_AXES[widest] and (
+        matrix is None
+        or (type(matrix) is np.ndarray and not spec.copying_where_it_can(matrix).copies)
     ):
         raise ValueError(
-            f"mode={modes[0]!r} has {native.POINT_TAPS[modes[0]]} taps on each of {len(modes)}"
+            f"mode={widest!r} has {native.POINT_TAPS[widest]} taps on each of {len(modes)}"
             f" axes, which is over {native.MAX_TAPS:,} a point; use a narrower filter"
+        )
+
+
+def check_grid(spec: Spec, coords_shape: Shape) -> None:
+    """Footprints come from the neighbours of a point."""
+    rank, areas = len(spec.axes), spec.modes.count("area")
+    if areas and (areas, rank) != (2, 2):
+        raise ValueError(
+            f"mode='area' at coords needs it on exactly two axes, but mode={spec.modes}; sample two"
+            " axes at a time with axes=, use resize, or pass mode='linear', antialias=True"
+        )
+    if (areas or spec.antialias) and len(spec.point_axes) != rank:
+        setting = "mode='area'" if areas else "antialias=True"
+        lengths = ", ".join(["N"] * (spec.batch is not None) + [f"n{k}" for k in range(rank)])
+        raise ValueError(
+            f"{setting} takes each point's size from its neighbours, so coords must be a grid of"
+            f" the shape ({lengths}, {rank}), not {coords_shape}; reshape them to that"
+            + ("" if areas else ", or pass antialias=False")
         )
 
 
@@ -88,7 +110,7 @@ def placed_points(shape: Shape, axes: Shape, coords_shape: Shape) -> tuple[Shape
         raise ValueError(f"coords must have the shape (..., {len(axes)}), not ()")
     described = f"coords of the shape {coords_shape}, which should be (..., {len(axes)}),"
     hint = arguments.components_hint("coords", coords_shape, len(axes))
-    arguments.check_covers_axes(described, coords_shape[-1], len(axes), shape, hint)
+    arguments.check_covers_axes(described, coords_shape[-1], len(axes), shape, None, hint)
     first, points = min(axes), coords_shape[:-1]
     after = tuple(n for axis, n in enumerate(shape) if axis > first and axis not in axes)
     target_shape = arguments.possible_shape("coords", (*shape[:first], *points, *after))
@@ -110,10 +132,14 @@ def describe(
     nan: Any = "propagate",
     alpha: Any = None,
     min_weight: Any = 0.5,
+    *,
+    antialias: Any,
+    conserve: Any,
+    batch: Any,
 ) -> Spec:
     target_dtype = arrays.result_dtype(source_dtype, dtype)
-    mode = arguments.choice("mode", mode, MOST_AXES)
-    labels.check_vote([mode], source_dtype, target_dtype)
+    modes = arguments.choices("mode", mode, MOST_AXES, len(axes))
+    labels.check_vote(modes, source_dtype, target_dtype)
     boundaries = arguments.choices("boundary", boundary, native.BOUNDARIES, len(axes))
     check_has_samples(shape, axes, target_shape)
     carried = zip(
@@ -122,6 +148,11 @@ def describe(
         strict=True,
     )
     cubic_a = arguments.cubic_parameter(cubic_a)
-    sampled = (Axis(axis, mode, Boundary(boundaries[k]), cubic_a) for k, axis in enumerate(axes))
+    sampled = (
+        Axis(axis, modes[k], Boundary(boundaries[k]), cubic_a) for k, axis in enumerate(axes)
+    )
     spec = Spec("sample", shape, target_shape, target_dtype, sampled, point_axes, carried)
-    return value_arguments.with_values(spec, traits, fill, nan, alpha, min_weight)
+    antialias = value_arguments.antialiases(antialias, modes, source_dtype, target_dtype)
+    spec = spec.replace(antialias=antialias, batch=arguments.checked_batch(batch, len(shape)))
+    spec = value_arguments.with_values(spec, traits, fill, nan, alpha, min_weight)
+    return value_arguments.conserving(spec, conserve)

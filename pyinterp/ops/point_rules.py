@@ -23,7 +23,7 @@ from ..autograd import (
     values_of,
 )
 from ..autograd.dtypes import accumulator
-from . import arrays
+from . import arrays, footprint_rules
 from .arrays import ArrayOrTensor, choose
 
 # The gradient of the array reads the positions, and theirs reads everything.
@@ -36,7 +36,9 @@ def apply_sampling(spec: Spec, x: Any, coords: Any, matrix: Any) -> ArrayOrTenso
         return spec(as_array(x), None, coords, matrix)
     whole, samples = spec, None
     # The positions' gradient then finds the coefficients on the tape.
-    if spec.interpolates_spline and (steps := native.split(spec, as_array(values_of(x)))):
+    if spec.interpolates_spline and (
+        steps := native.split(spec, as_array(values_of(x)), values_of(matrix))
+    ):
         spec, samples, x = steps[1], x, apply_linear(steps[0], x)
     dtype = accumulator(x.dtype)
 
@@ -49,6 +51,7 @@ def apply_sampling(spec: Spec, x: Any, coords: Any, matrix: Any) -> ArrayOrTenso
             for_samples = choose(np.logical_not(np.isnan(sums)), 0, sums)
             present = _finite_part(cotangent)
         elif tuple(needed[:3]) == (True, True, False) and _is_direct(spec, *saved[:3], cotangent):
+            _check_has_slopes(spec)
             return *spec.pull_back(x, coords, matrix, as_array(cotangent), dtype), None, None
         for_x = apply_splat(spec, present, dtype, coords, matrix) if needed[0] else None
         return for_x, *_position_gradient(spec, x, coords, matrix, cotangent, needed), for_samples
@@ -68,7 +71,7 @@ def apply_splat(spec: Spec, values: Any, dtype: DType, coords: Any, matrix: Any)
     if not has_tensor(values, coords, matrix):
         return spec.transpose(as_array(values), dtype, coords, matrix)
     arrays.check_carries_gradient(dtype)
-    if spec.interpolates_spline:
+    if spec.interpolates_spline and not spec.has_footprints(values_of(matrix)):
         return _splat_by_steps(spec, values, dtype, coords, matrix)
     linear = spec.replace(dtype=accumulator(values.dtype), fill=0)
 
@@ -101,6 +104,14 @@ def _finite_part(values: ArrayOrTensor) -> ArrayOrTensor:
     return choose(np.logical_not(np.isfinite(values)), 0, values)
 
 
+def _check_has_slopes(spec: Spec) -> None:
+    if "area" in spec.modes:
+        raise arrays.NoGradientError(
+            "mode='area' has a gradient for the data alone; detach the positions, or pass"
+            " mode='linear' with antialias=True"
+        )
+
+
 def _is_direct(spec: Spec, *operands: Any) -> bool:
     """Whether the engine makes the positions' gradient: a first one, which nothing records."""
     return not spec.has_derivative and not has_tensor(*operands)
@@ -112,8 +123,13 @@ def _position_gradient(
     """Return the gradients of `sum(values * sample(x))` for the coords and the matrix."""
     if not (needed[1] or needed[2]):
         return None, None
+    _check_has_slopes(spec)
     if _is_direct(spec, x, coords, matrix, values):
         return spec.position_gradient(x, coords, matrix, as_array(values), (needed[1], needed[2]))
+    if _mixes_splines(spec, values_of(matrix)):
+        return _gradient_by_items(spec, x, coords, matrix, values, needed)
+    if spec.has_footprints(values_of(matrix)):
+        return footprint_rules.position_gradient(spec, x, coords, matrix, values, needed)
 
     # The same from differentiable operations, for derivatives of this gradient.
     slopes = np.stack(
@@ -128,6 +144,35 @@ def _position_gradient(
     return for_coords, for_matrix
 
 
+def _mixes_splines(spec: Spec, matrix: Any) -> bool:
+    """Whether footprints cut off the splines of some items of a batch, but not of all."""
+    if spec.batch is None or matrix is None or not spec.interpolates_spline:
+        return False
+    if not spec.has_footprints(matrix):
+        return False
+    item = spec.one_channel(spec.batch, 0)
+    return not all(item.has_footprints(matrix[k : k + 1]) for k in range(len(matrix)))
+
+
+def _gradient_by_items(
+    spec: Spec, x: Any, coords: Any, matrix: Any, values: Any, needed: Sequence[bool]
+) -> tuple[Any, Any]:
+    assert spec.batch is not None
+    axes = (spec.batch, 0, 0, spec.target_axis(spec.batch))
+    gradients = []
+    for k in range(len(matrix)):
+        own = [
+            None if array is None else array[(slice(None),) * axis + (slice(k, k + 1),)]
+            for array, axis in zip((x, coords, matrix, values), axes, strict=True)
+        ]
+        item = spec.one_channel(spec.batch, k)
+        gradients.append(_position_gradient(item, own[0], own[1], own[2], own[3], needed))
+    first, second = (
+        np.concatenate([pair[k] for pair in gradients]) if needed[k + 1] else None for k in (0, 1)
+    )
+    return first, second
+
+
 def _weighted_slope(
     spec: Spec, component: int, x: Any, coords: Any, matrix: Any, values: Any
 ) -> Any:
@@ -135,22 +180,25 @@ def _weighted_slope(
     dtype = spec.target_dtype if spec.target_dtype.char in "fF" else np.dtype(precise)
     slope = apply_sampling(spec.derivative(component).replace(dtype=dtype), x, coords, matrix)
     products = np.real(np.conj(values) * slope) if dtype.kind == "c" else values * slope
-    carried = [axis for axis in range(len(spec.target_shape)) if axis not in spec.point_axes]
-    by_point = np.transpose(products, (*spec.point_axes, *carried))
-    return np.sum(by_point, axis=tuple(range(len(spec.point_axes), by_point.ndim)))
+    batch = () if spec.batch is None else (spec.target_axis(spec.batch),)
+    points = (*batch, *spec.point_axes)
+    carried = [axis for axis in range(len(spec.target_shape)) if axis not in points]
+    by_point = np.transpose(products, (*points, *carried))
+    return np.sum(by_point, axis=tuple(range(len(points), by_point.ndim)))
 
 
 def _matrix_gradient(matrix: Any, slopes: Any) -> Any:
-    *shape, rank = slopes.shape
+    batch = matrix.shape[:-2]
+    *shape, rank = slopes.shape[len(batch) :]
     lines = [*np.indices(shape, np.float64, sparse=True), np.ones(())]
     indices = np.stack([np.broadcast_to(move(line, device_of(slopes)), shape) for line in lines])
     indices = indices.reshape(rank + 1, -1)
-    slopes = slopes.reshape(-1, rank).T
-    if len(matrix) == rank:
+    slopes = np.swapaxes(slopes.reshape(*batch, indices.shape[1], rank), -1, -2)
+    if matrix.shape[-2] == rank:
         return slopes @ indices.T
     products = matrix @ indices
     # A point on the horizon has no slope.
-    divisor = np.where(products[-1:] == 0, 1.0, products[-1:])
+    divisor = np.where(products[..., -1:, :] == 0, 1.0, products[..., -1:, :])
     slopes = slopes / divisor
-    for_divisor = -np.sum(slopes * products[:-1] / divisor, axis=0, keepdims=True)
-    return np.concatenate([slopes, for_divisor]) @ indices.T
+    for_divisor = -np.sum(slopes * products[..., :-1, :] / divisor, axis=-2, keepdims=True)
+    return np.concatenate([slopes, for_divisor], -2) @ indices.T

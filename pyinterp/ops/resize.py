@@ -15,7 +15,7 @@ from .._spec import Axis, Boundary, Spec
 from ..autograd import Tensor
 from . import arguments, arrays, labels, outputs, resampling, value_arguments
 from .arrays import Array, ArrayOrTensor
-from .box import checked_regions
+from .box import checked_regions, regions_of_items
 
 _MODES = tuple(name for name in native.FILTERS if name != "pool")
 
@@ -26,13 +26,15 @@ def resize(
     *,
     scale: float | Sequence[float] | None = None,
     axes: int | Sequence[int] | None = None,
+    batch: int | None = None,
     mode: str | Sequence[str] = "linear",
     antialias: bool | None = None,
+    conserve: bool = False,
     align: str = "half_pixel",
     boundary: str | Sequence[str] = "renormalize",
     fill: ArrayLike | None = None,
     cubic_a: float = -0.5,
-    box: Sequence[Sequence[float] | None] | None = None,
+    box: ArrayLike | Sequence[Sequence[float] | None] | None = None,
     nan: str = "propagate",
     min_weight: float = 0.5,
     alpha: int | None = None,
@@ -51,23 +53,29 @@ def resize(
     scale
         A factor for all of `axes`, or one for each: ``size = max(1, round(n * scale))``.
     axes
-        The axes to resize; the others are carried along. None means all.
+        The axes to resize; the others are carried along. None means all but `batch`.
+    batch
+        An axis whose items each have their own `box`, along a new first axis of that.
     mode
-        "nearest", "linear", "cubic", "lanczos2" to "lanczos5", "spline2" to "spline5", "area" or
-        "label"; or one for each axis.
+        "nearest", "linear", "cubic", "lanczos2" to "lanczos5", "spline2" to "spline5", "bspline2"
+        to "bspline5", "area" or "label"; or one for each axis.
     antialias
         Whether to widen the filter on axes that shrink. It has no effect on "nearest" and "area".
         None means yes, but for "label" and from bool to bool, where a wide vote erodes.
+    conserve
+        For "area": whether the samples are amounts, such as flux, whose total is kept. With
+        another `align` than "half_pixel", the outputs may not cover all of the end samples.
     align
         "half_pixel" matches the outer edges of input and output, "corners" the centres of their
         first and last samples, and "asymmetric" the centres of their first samples.
     boundary
-        "constant", "edge", "reflect", "symmetric" or "wrap", as in `numpy.pad`; or "renormalize",
-        which drops the taps outside and rescales the rest. Or one for each axis.
+        "constant", "edge", "reflect", "symmetric" or "wrap", as in `numpy.pad`; "renormalize",
+        which drops the taps outside and rescales the rest; or "fade" or "cut", as for `sample`. Or
+        one for each axis.
     fill
-        The value beyond a "constant" boundary: a number, or an array that broadcasts against the
-        axes that are carried along. None is 0, or missing if `x` is masked. Under nan="omit", an
-        integer result without a mask also holds it where it is missing.
+        The value beyond a "constant", "fade" or "cut" boundary: a number, or an array that
+        broadcasts against the axes that are carried along. None is 0, or missing if `x` is masked.
+        Under nan="omit", an integer result without a mask also holds it where it is missing.
     cubic_a
         The parameter of the Keys filter. OpenCV and PyTorch use -0.75.
     box
@@ -109,8 +117,8 @@ def resize(
     if metadata.unit is not None:
         fill = metadata.unit.magnitude_of("fill", fill)
     spec = describe(
-        x.shape, x.dtype, size, scale, box, fill, alpha, axes, mode, antialias, align, boundary,
-        cubic_a, dtype, metadata.traits, nan, min_weight,
+        x.shape, x.dtype, size, scale, box, fill, alpha, conserve, axes, batch, mode, antialias,
+        align, boundary, cubic_a, dtype, metadata.traits, nan, min_weight,
     )  # fmt: skip
     return resampling.resample(spec, x, out, None, None, metadata)
 
@@ -124,24 +132,32 @@ def describe(
     box: Any,
     fill: Any,
     alpha: Any,
+    conserve: Any,
     *settings: Any,
 ) -> Spec:
     """`settings` are those of `_for_any_shape`."""
-    unsized, axes, align, boundaries, values = _for_any_shape(len(shape), source_dtype, *settings)
+    unsized, axes, batch, align, boundaries, values = _for_any_shape(
+        len(shape), source_dtype, *settings
+    )
     starts = lengths = None
-    if box is not None:
+    if box is not None and batch is None:
         starts, lengths = checked_regions(box, [shape[axis] for axis in axes], boundaries, align)
     if size is not None and scale is None:
         target_shape = native.plainly_resized(shape, axes, size) or _shape_of_size(
-            size, axes, shape
+            size, axes, shape, batch
         )
+    elif box is not None and batch is not None:
+        raise ValueError("the items' boxes must all come to one size; give size, and not scale")
     else:
-        target_shape = _shape_of_scale(size, scale, lengths, axes, shape)
+        target_shape = _shape_of_scale(size, scale, lengths, axes, shape, batch)
     spec = unsized.fitted(shape, target_shape, align, starts, lengths)
+    if box is not None and batch is not None:
+        regions = regions_of_items(box, shape, batch, axes, boundaries, align)
+        spec = spec.with_boxes(batch, align, *regions)
     traits, nan, min_weight = values
-    if fill is None and alpha is None and not traits.has_alpha:
-        return spec
-    return value_arguments.with_values(spec, traits, fill, nan, alpha, min_weight)
+    if fill is not None or alpha is not None or traits.has_alpha:
+        spec = value_arguments.with_values(spec, traits, fill, nan, alpha, min_weight)
+    return spec if conserve is False else value_arguments.conserving(spec, conserve)
 
 
 @arguments.memoized
@@ -149,6 +165,7 @@ def _for_any_shape(
     rank: int,
     source_dtype: np.dtype[Any],
     axes: Any,
+    batch: Any,
     mode: Any,
     antialias: Any,
     align: Any,
@@ -158,17 +175,16 @@ def _for_any_shape(
     traits: Traits,
     nan: Any,
     min_weight: Any,
-) -> tuple[Spec, tuple[int, ...], str, list[str], tuple[Traits, Any, Any]]:
+) -> tuple[Spec, Shape, int | None, str, list[str], tuple[Traits, Any, Any]]:
     """Check what stays the same while a data loader draws new shapes and boxes."""
     target_dtype = arrays.result_dtype(source_dtype, dtype)
-    axes = arguments.checked_axes(arguments.integers("axes", axes), rank)
+    axes = arguments.resampled_axes(arguments.integers("axes", axes), batch, rank)
     modes = arguments.choices("mode", mode, _MODES, len(axes))
     labels.check_vote(modes, source_dtype, target_dtype)
     boundaries = arguments.choices("boundary", boundary, native.BOUNDARIES, len(axes))
     align = arguments.choice("align", align, native.ALIGNMENTS)
-    if antialias is None:
-        antialias = "label" not in modes and not source_dtype.kind == target_dtype.kind == "b"
-    antialias, cubic_a = arguments.flag("antialias", antialias), arguments.cubic_parameter(cubic_a)
+    antialias = value_arguments.antialiases(antialias, modes, source_dtype, target_dtype)
+    cubic_a, batch = arguments.cubic_parameter(cubic_a), arguments.checked_batch(batch, rank)
     resized = (
         Axis(axis, modes[k], Boundary(boundaries[k]), cubic_a, antialias=antialias)
         for k, axis in enumerate(axes)
@@ -176,22 +192,24 @@ def _for_any_shape(
     spec = Spec("resize", (), (), target_dtype, resized)
     without_alpha = traits._replace(has_alpha=False)
     spec = value_arguments.with_values(spec, without_alpha, None, nan, None, min_weight)
-    return spec, axes, align, boundaries, (traits, nan, min_weight)
+    return spec, axes, batch, align, boundaries, (traits, nan, min_weight)
 
 
-def _shape_of_size(size: Any, axes: Shape, shape: Shape) -> Shape:
+def _shape_of_size(size: Any, axes: Shape, shape: Shape, batch: int | None) -> Shape:
     given = arguments.integers("size", size)
     sizes = given if isinstance(given, tuple) else (size.__index__(),)
     if len(sizes) != len(axes):
-        arguments.check_covers_axes(f"size={given}", len(sizes), len(axes), shape)
+        arguments.check_covers_axes(f"size={given}", len(sizes), len(axes), shape, batch)
     return arguments.resized_shape("size", given, shape, axes, sizes)
 
 
-def _shape_of_scale(size: Any, scale: Any, lengths: Any, axes: Shape, shape: Shape) -> Shape:
+def _shape_of_scale(
+    size: Any, scale: Any, lengths: Any, axes: Shape, shape: Shape, batch: int | None
+) -> Shape:
     if size is not None or scale is None:
         raise ValueError(f"give exactly one of size and scale, not size={size} and scale={scale!r}")
     if arguments.is_sequence(scale) and len(scale) != len(axes):
-        arguments.check_covers_axes(f"scale={scale!r}", len(scale), len(axes), shape)
+        arguments.check_covers_axes(f"scale={scale!r}", len(scale), len(axes), shape, batch)
     sizes = []
     for k, factor in enumerate(arguments.factors("scale", scale, len(axes))):
         sizes.append(round(factor * (lengths[k] if lengths else shape[axes[k]])) or 1)

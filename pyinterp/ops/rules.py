@@ -57,14 +57,19 @@ def _weighed_by_alpha(spec: Spec, axis: int, x: Any, coords: Any, matrix: Any) -
 def _with_each_fill(spec: Spec, x: Any, coords: Any, matrix: Any) -> ArrayOrTensor:
     for axis, length in enumerate(spec.fill.shape):
         if length > 1:
-            channels = (
-                _with_each_fill(spec.one_channel(axis, k), _cut(x, axis, k, k + 1), coords, matrix)
-                for k in range(length)
-            )
-            return np.concatenate(list(channels), spec.target_axis(axis))
+            channels = [_one_channel(spec, axis, k, x, coords, matrix) for k in range(length)]
+            return np.concatenate(channels, spec.target_axis(axis))
     if spec.has_stages and native.has_holes(spec, as_array(values_of(x))):
         return _rounded(spec, _around_holes(spec.unrounded(x.dtype), x, coords, matrix))
     return _linear(spec.replace(omits_nan=False), x, coords, matrix)
+
+
+def _one_channel(spec: Spec, axis: int, index: int, x: Any, *positions: Any) -> ArrayOrTensor:
+    if axis == spec.batch:
+        positions = tuple(None if each is None else each[index : index + 1] for each in positions)
+    return _with_each_fill(
+        spec.one_channel(axis, index), _cut(x, axis, index, index + 1), *positions
+    )
 
 
 def _around_holes(spec: Spec, x: Any, coords: Any, matrix: Any) -> ArrayOrTensor:

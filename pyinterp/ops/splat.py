@@ -24,8 +24,11 @@ def splat(
     shape: int | Sequence[int],
     *,
     axes: int | Sequence[int] | None = None,
-    mode: str = "linear",
-    boundary: str | Sequence[str] = "constant",
+    batch: int | None = None,
+    mode: str | Sequence[str] = "linear",
+    antialias: bool = False,
+    conserve: bool = False,
+    boundary: str | Sequence[str] = "fade",
     cubic_a: float = -0.5,
     nan: str = "propagate",
 ) -> ArrayOrTensor:
@@ -40,8 +43,8 @@ def splat(
         Positions of the shape ``(..., len(axes))``, in index units and in the order of `axes`.
     shape
         The whole shape of the result, carried axes included.
-    axes, mode, boundary, cubic_a
-        As for `sample`. What falls beyond a "constant" boundary is lost.
+    axes, batch, mode, antialias, conserve, boundary, cubic_a
+        As for `sample`, of an array of the result's shape. What would weigh the fill is lost.
     nan
         What NaN and masked values do. "propagate": the sums that they reach are missing. "omit":
         they add nothing.
@@ -59,13 +62,16 @@ def splat(
     """
     values, metadata = arrays.as_data(values, "values")
     coords = point_arguments.as_points("coords", coords)
-    if coords.ndim == 1:
+    if coords.ndim == 1 and batch is None:
         rank = len(shape) if arguments.is_sequence(shape) else 1  # type: ignore[arg-type]
         is_listed = rank == values.ndim and len(coords) == 1
         coords = (
             coords[:, None] if is_listed else point_arguments.with_components(coords, axes, rank)
         )
-    spec = _describe(values.shape, values.dtype, coords.shape, shape, axes, mode, boundary, cubic_a)
+    spec = _describe(
+        values.shape, values.dtype, coords.shape, shape, axes, batch, antialias, conserve, mode,
+        boundary, cubic_a,
+    )  # fmt: skip
     omits_nan = nan != "propagate" and arguments.omits_nan(nan)
     if metadata is not PLAIN:
         refuse_colours("values", metadata.traits)
@@ -91,10 +97,7 @@ def _describe(
     dtype: np.dtype[Any],
     coords_shape: Shape,
     shape: Any,
-    axes: Any,
-    mode: Any,
-    boundary: Any,
-    cubic_a: Any,
+    *settings: Any,
 ) -> Spec:
     lengths = arguments.integers("shape", shape)
     if lengths is None:
@@ -104,7 +107,7 @@ def _describe(
         arguments.possible_shape(f"shape={lengths}", whole),
         arrays.checked_dtype("the dtype of values", dtype),
         coords_shape,
-        *(axes, mode, boundary, cubic_a),
+        *settings,
     )
     if target_shape != spec.target_shape:
         raise ValueError(

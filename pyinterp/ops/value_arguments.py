@@ -1,7 +1,8 @@
-"""Checks of the settings that say how values are treated: `fill`, `alpha`, `nan`, `min_weight`."""
+"""Checks of the settings that say how values are treated: `fill`, `alpha`, `nan` and the like."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,29 @@ def with_values(
     if not (is_sampling or spec.reads_fill or holds_fill):
         fill = 0
     return spec.replace(omits_nan=omits_nan, min_weight=_checked_share(min_weight), fill=fill)
+
+
+def conserving(spec: Spec, conserve: Any) -> Spec:
+    """For a spec that has its other values."""
+    if not arguments.flag("conserve", conserve):
+        return spec
+    if "area" not in spec.modes:
+        raise ValueError(
+            f"conserve=True shares samples out by their overlap, so it needs mode='area', not"
+            f" {', '.join(map(repr, dict.fromkeys(spec.modes)))}"
+        )
+    if spec.alpha is not None:
+        raise ValueError("conserve=True is for amounts, which have no alpha; pass np.asarray(x)")
+    if spec.target_dtype.kind == "b":
+        raise TypeError("conserve=True adds up amounts, which bools cannot hold; pass dtype=float")
+    return spec.replace(conserves=True)
+
+
+def antialiases(antialias: Any, modes: Sequence[str], *dtypes: np.dtype[Any]) -> bool:
+    """None means yes, but for a vote: a wide one erodes small structures."""
+    if antialias is None:
+        return "label" not in modes and any(dtype.kind != "b" for dtype in dtypes)
+    return arguments.flag("antialias", antialias)
 
 
 def _checked_share(min_weight: Any) -> float:
@@ -82,6 +106,8 @@ def _with_alpha(spec: Spec, alpha: Any) -> Spec:
             f" alpha=-1 for RGBA, not {alpha!r}"
         )
     axis = given % len(shape)
+    if axis == spec.batch:
+        raise ValueError(f"axis {axis} of the shape {shape} cannot hold both alpha and the batch")
     spec = spec.carrying(axis)
     if axis in spec.axes and not set(spec.modes) <= {"nearest", "label"}:
         others = tuple(other for other in spec.axes if other != axis)

@@ -31,6 +31,8 @@ class TorchArguments(Framework):
         array="torch.tensor",
         operands="Tensors on the CPU or on one GPU. All but the first may also be array-likes.",
         settings={
+            "box": "As for `pyinterp.resize`. It has no gradient, and is a constant in compiled"
+            " code. For boxes that vary there, give `warp` a matrix for each item.",
             "dtype": "The output's dtype, PyTorch's or NumPy's; by default that of `x`.",
             "out": "A tensor to write the result to, if no tensor of the call has a gradient.",
         },

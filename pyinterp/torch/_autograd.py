@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -120,6 +121,12 @@ def _record(call: Call, tensors: Tensors) -> Tensors:
 
 
 class _Torch(TorchArguments):
+    def listed(self, value: Any) -> Any:
+        with contextlib.suppress(RuntimeError):  # One that is mapped over has no numbers.
+            if type(value) is torch.Tensor and not (value.requires_grad or _has_tangent(value)):
+                return value.tolist()
+        return value
+
     def check(self, call: Call, inputs: Tensors) -> None:
         _layouts.check(call, inputs)
 

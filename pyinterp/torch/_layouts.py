@@ -58,7 +58,8 @@ def orders_of(call: Call, shapes: tuple[Shape, ...], strides: Shape) -> list[lis
             return source.memory_order()
         keywords = call.keywords()
         whole = as_tuple(keywords["shape"]) if call.name == "splat" else shapes[0]
-        spec = sample.describe(whole, _FLOAT32, shapes[1], keywords["axes"], "linear", "edge")
+        settings = keywords["axes"], keywords["batch"], False, False, "linear", "edge"
+        spec = sample.describe(whole, _FLOAT32, shapes[1], *settings)
         if (role == RESULT) == (call.name == "splat"):
             return spec.source_layout(source, _FLOAT32).memory_order()
         return spec.target_layout(source).memory_order()

@@ -123,6 +123,8 @@ def test_vmap_of_gradients_equals_a_loop(case):
 
 ONE_CALL = [(name, (0,)) for name in ONE_FOR_EACH]
 ONE_CALL += [("sample", (1,)), ("grid_sample", (0, 1)), ("shared-grid", (0,))]
+ONE_CALL += [("sample", (0, 1)), ("warp", (0, 1)), ("warp", (0, 1, 2)), ("splat", (0, 1))]
+ONE_CALL += [("resize-batch", (0,)), ("warp-batch", (0,)), ("sample-batch", (1,))]
 
 
 @pytest.mark.parametrize(("name", "mapped"), ONE_CALL)

@@ -113,7 +113,7 @@ def test_the_gradient_of_the_data_keeps_no_data_alive(case):
     y = case.on(ours)(x, *others)
     del x
     # A spline's weights depend on where the data has holes.
-    assert (storage() is None) != ("spline" in str(case.settings.get("mode")))
+    assert (storage() is None) != str(case.settings.get("mode")).startswith("spline")
     y.sum().backward()
     assert leaf.grad.any()
 

@@ -16,6 +16,7 @@ from pyinterp.dask import _tasks  # noqa: E402
 
 SIDE, GRAIN = 100, 10
 TURN = [[0.8, -0.6, 0], [0.6, 0.8, 0]]
+HORIZON = [[1, 0, 0], [0, 1, 0], [-0.1, 0, 1]]
 
 
 @pytest.fixture
@@ -108,7 +109,7 @@ def test_a_few_far_points_read_only_their_own_chunks(x, store, is_lazy):
     [
         ("resize", {"size": (4, 4), "mode": "nearest"}),
         ("resize", {"size": (4, 4), "antialias": False}),
-        ("warp", {"matrix": [[1000, 0, 0.5], [0, 1000, 0.5]], "shape": (4, 4)}),
+        ("warp", {"matrix": [[1000, 0, 0.5], [0, 1000, 0.5]], "shape": (4, 4), "antialias": False}),
         ("sample", {"coords": [[0, 0], [3999, 3999]]}),
     ],
     ids=["nearest", "aliased", "stride", "two_points"],
@@ -155,7 +156,8 @@ def test_each_chunk_of_a_dask_array_is_computed_once(store):
         ("resize", {"size": (2, 2), "mode": "lanczos3"}),
         ("warp", {"matrix": TURN, "centered": True, "boundary": "wrap"}),
         ("warp", {"matrix": [[5, 0, 0], [0, 5, 0]], "shape": (20, 20)}),
-        ("warp", {"matrix": [[1, 0, 0], [0, 1, 0], [-0.1, 0, 1]], "shape": (20, 20)}),
+        # With antialiasing, a single point beside this horizon reads all of the source.
+        ("warp", {"matrix": HORIZON, "shape": (20, 20), "antialias": False}),
         ("sample", {"coords": np.random.default_rng(0).uniform(0, SIDE, (300, 2))}),
     ],
     ids=["shrink", "enlarge", "thumbnail", "rotate", "stride", "horizon", "scatter"],

@@ -44,7 +44,9 @@ def draw_problem(rng):
     fill = pick(rng, labels).item() if x.dtype.kind in "iub" else pick(rng, [0, 1, 4.5])
     boundary = [pick(rng, ["constant", *reference.BOUNDARIES]) for _ in axes]
     x = pick(rng, usable)(x) if rng.random() < 0.4 else x
-    return x, axes, {"axes": axes, "boundary": boundary, "fill": fill}
+    mode = ["label", *(pick(rng, ["label"] * 4 + ["nearest"]) for _ in axes[1:])]
+    mode = rng.permutation(mode).tolist()
+    return x, axes, {"axes": axes, "mode": mode, "boundary": boundary, "fill": fill}
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -56,7 +58,6 @@ def test_resize(seed):
         size = [max(1, round(x.shape[axis] * pick(rng, ratios))) for axis in axes]
         options["antialias"] = rng.random() < 0.8
         options["align"] = pick(rng, ["half_pixel", *reference.ALIGNMENTS])
-        options["mode"] = ["label", *(pick(rng, ["label"] * 5 + ["nearest"]) for _ in axes[1:])]
         if "renormalize" not in options["boundary"] and rng.random() < 0.5:
             margins = rng.integers(0, 24, (len(axes), 2)) / 4
             options["box"] = [
@@ -76,7 +77,7 @@ def test_sample(seed):
         coords = rng.uniform(-margin, lengths - 1 + margin, (pick(rng, [5, 100]), len(axes)))
         if rng.random() < 0.5:
             coords = np.round(coords * 4).astype("float32") / 4
-        y = pyinterp.sample(x, coords, mode="label", **options)
+        y = pyinterp.sample(x, coords, **options)
         assert_sampled(y, x, coords, **options)
 
 
@@ -86,5 +87,5 @@ def test_warp(rng):
         rank = len(axes)
         matrix = np.eye(rank, rank + 1) + rng.uniform(-0.3, 0.3, (rank, rank + 1))
         shape = [min(x.shape[axis] + 2, math.ceil(600 ** (1 / rank))) for axis in axes]
-        y = pyinterp.warp(x, matrix, shape, mode="label", **options)
+        y = pyinterp.warp(x, matrix, shape, **options)
         assert_warped(y, x, matrix, shape, **options)

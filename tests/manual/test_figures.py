@@ -26,3 +26,12 @@ def test_the_readmes_picture_is_current(monkeypatch):
     below_the_labels = np.s_[2:]  # Their font is Pillow's.
     error = np.abs(ours - theirs)[below_the_labels].max()
     assert error <= 8, "run examples/gallery.py docs/figures/gallery.jpg"
+
+
+def test_the_figure_of_antialiasing_is_current():
+    pytest.importorskip("skimage", reason="scikit-image is not installed")
+    script = FIGURES / "antialiasing.py"
+    names = runpy.run_path(str(script))
+    with Image.open(script.with_suffix(".png")) as stored:
+        error = np.abs(np.asarray(names["figure"](), int) - np.asarray(stored))
+    assert error[names["LABEL_HEIGHT"] :].max() <= 1, f"run {script}"

@@ -200,8 +200,8 @@ def test_a_call_that_weighs_no_taps_has_no_limit_on_them(rng):
 
 def shrink_to_one(length, mode, dtype=np.float32):
     return describe(
-        (length,), np.dtype(dtype), 1, None, None, None, None, None, mode, True, "half_pixel",
-        "renormalize", -0.5, None, Traits(), "propagate", 0.5,
+        (length,), np.dtype(dtype), 1, None, None, None, None, False, None, None, mode, True,
+        "half_pixel", "renormalize", -0.5, None, Traits(), "propagate", 0.5,
     )  # fmt: skip
 
 
@@ -225,11 +225,20 @@ def test_the_widest_filter_shrinks_by_the_stated_factor():
 def test_the_taps_of_a_gradient():
     # This is what the pullback runs. The forward pass before it would fill gigabytes.
     spec = describe(
-        (1,), np.dtype(np.float32), 2**29, None, None, 0, None, None, "linear", True, "half_pixel",
-        "edge", -0.5, None, Traits(), "propagate", 0.5,
+        (1,), np.dtype(np.float32), 2**29, None, None, 0, None, False, None, None, "linear", True,
+        "half_pixel", "edge", -0.5, None, Traits(), "propagate", 0.5,
     )  # fmt: skip
     with refused("over 2**28 taps"):
         spec.transposed(np.dtype(np.float32))(ones(2**29))
+
+
+@row("Axes of `area` in sampling")
+def test_the_axes_of_area():
+    sheared = np.array([[2.0, 1, 0, 2], [0, 2, 1, 2], [0, 0, 2, 2]])
+    assert warp(ones(8, 8), sheared[1:, 1:], (1, 1), mode="area") == pytest.approx(1)
+    assert warp(ones(*[4] * 4), 2 * np.eye(4, 5), (2,) * 4, mode="area")[1, 1, 1, 1] == 1
+    with refused("exactly two axes, or a diagonal matrix"):
+        warp(ones(8, 8, 8), sheared, (1, 1, 1), mode="area")
 
 
 @row("`box`")
@@ -265,17 +274,19 @@ def test_the_reach_of_a_convolution():
         conv_transpose1d(one, ones(1, 1, 172), dilation=2**50, padding="same")
 
 
-@row("Integers in a spline, a `splat` or a masked array")
+@row("Integers in a spline, a footprint, `conserve`, a `splat` or a masked array")
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize(
     ("bits", "call"),
     [
         (40, lambda n: resize([n, n], 3, mode="spline3")),
+        (40, lambda n: warp(np.full((2, 2), n), [[2, 1, 0], [1, 3, 0]], (1, 1)).ravel()),
+        (40, lambda n: resize([n, 0], 1, mode="area", conserve=True)),
         (40, lambda n: splat([n], [[0]], 1)),
         (40, lambda n: resize(np.ma.masked_equal([n, 0], 0), 4)),
         (53, lambda n: resize(np.ma.masked_equal([n, 0], 0), 4, mode="label")),
     ],
-    ids=["spline", "splat", "masked", "masked labels"],
+    ids=["spline", "footprint", "conserve", "splat", "masked", "masked labels"],
 )
 def test_large_integers(bits, call, sign):
     assert call(sign * 2**bits)[0] == sign * 2**bits
@@ -291,6 +302,17 @@ def test_the_order_of_derivatives():
     assert third(3.25) == pytest.approx(np.dot([-3, 9, -9, 3], cubes[2:6]))
     with refused("derivatives up to order 3"):
         grad(third)(3.25)
+
+
+def test_the_order_of_derivatives_of_a_widened_filter():
+    def at_step(step, **options):
+        matrix = step * np.array([[1, 0]]) + np.array([[0, 4.25]])
+        return warp(np.arange(16.0) ** 2, matrix, 2, mode="cubic", **options)[1]
+
+    # Keys's cubic is exact for a parabola.
+    assert grad(grad(lambda step: at_step(step, antialias=False)))(2.0) == pytest.approx(2)
+    with pytest.raises(TypeError, match="first derivatives only"):
+        grad(grad(at_step))(2.0)
 
 
 def test_a_graph_that_no_memory_holds_is_refused_at_once(lazy):

@@ -11,6 +11,7 @@ import pyinterp
 
 # By the number of axes.
 LONGEST = {1: 200, 2: 60, 3: 14}
+MODES = ["linear", "linear", "cubic", "lanczos3", "nearest", "bspline3"]
 
 
 def draw_problem(rng):
@@ -19,9 +20,10 @@ def draw_problem(rng):
     shape = (channels, *lengths) if is_planar else (*lengths, channels)
     dtype, share = pick(rng, ["float16", "float32", "float32", "float64"]), pick(rng, [0.002, 0.3])
     layout = pick(rng, [np.copy, np.copy, np.copy, layouts.cropped, layouts.reversed_all])
+    modes = [pick(rng, MODES) for _ in lengths]
     options = {
         "axes": [axis + is_planar for axis in range(rank)],
-        "mode": pick(rng, ["linear", "linear", "cubic", "lanczos3"]),
+        "mode": pick(rng, [modes[0], modes]),
         "boundary": [pick(rng, [*reference.BOUNDARIES, "constant"]) for _ in lengths],
     }
     return layout(with_holes(rng, shape, dtype, share)), lengths, options

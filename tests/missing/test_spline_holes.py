@@ -79,10 +79,22 @@ def test_a_fill_that_is_not_finite_stays_at_the_border(fill, on_every_device):
     x = np.full((30, 40), 3.0)
     expected = np.full(x.shape, fill)
     expected[1:-2, 2:-1] = 3
-    turned = pyinterp.warp(x, [[1, 0, 0.5], [0, 1, -0.25]], mode="spline3", fill=fill)
+    matrix = [[1, 0, 0.5], [0, 1, -0.25]]
+    turned = pyinterp.warp(x, matrix, mode="spline3", boundary="constant", fill=fill)
     np.testing.assert_allclose(turned, expected, rtol=1e-13)
     shifted = ndimage.shift(x, (-0.5, 0.25), mode="grid-constant", cval=fill)
     np.testing.assert_allclose(shifted, expected, rtol=1e-13)
+    expected[:-1, 1:] = 3
+    np.testing.assert_allclose(pyinterp.warp(x, matrix, mode="spline3", fill=fill), expected, 1e-13)
+
+
+def test_a_hole_spoils_the_negative_lobes_of_another_axis_too(on_every_device):
+    x, coords = np.full((9, 9), 50.0), grid_of([4], np.arange(8) + 0.5)[0]
+    x[4, 4] = np.nan
+    expected = np.array([50, 50, np.nan, np.nan, np.nan, np.nan, 50, 50])
+    np.testing.assert_allclose(pyinterp.sample(x, coords, mode=("spline3", "cubic")), expected)
+    y = pyinterp.sample(x, coords, mode=("spline3", "cubic"), dtype="uint8")
+    np.testing.assert_array_equal(y, np.nan_to_num(expected))
 
 
 def test_an_integer_result_holds_zero_for_holes_and_the_fill_for_nan_positions():

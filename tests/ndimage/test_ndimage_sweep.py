@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from support import scipy_problems
 from support.checks import assert_close
+from support.draws import pick
 from support.scipy_problems import KINDS, MODES, TOLERANCE, assert_agrees, random_problem
 
 from pyinterp import ndimage
@@ -59,6 +60,26 @@ def test_integers_give_scipys_numbers(dtype):
         random_problem(rng, kind, rng.integers(1, 4), order, rng.choice(MODES), True, dtype)
         for kind, order in itertools.product(KINDS, range(6))
     )
+
+
+def permuted_transform(rng, order, mode):
+    """Its result is large enough to run as a resize."""
+    shape = pick(rng, [(66, 71), (66, 71), (15, 17, 19)])
+    x = rng.standard_normal(rng.integers(20, 25, len(shape)))
+    steps = rng.choice([0.25, 0.3, 0.5, 1, 1.75], x.ndim) * rng.choice([1, -1], x.ndim)
+    matrix = np.diag(steps)[:, np.roll(range(x.ndim), 1)]
+    offset = np.round(2 * (x.shape - matrix @ shape)) / 4
+    options = {"matrix": matrix, "offset": offset, "output_shape": shape}
+    options |= {"order": order, "mode": mode, "cval": 0.5, "prefilter": rng.random() < 0.8}
+    positions = scipy_problems.affine_positions(matrix, offset, shape)
+    rules = (tuple(range(x.ndim)), True, scipy_problems.rounded_axes(matrix))
+    return scipy_problems.Problem("affine_transform", x, options, positions, *rules)
+
+
+@pytest.mark.parametrize("order", range(6))
+def test_permuted_matrices_agree_with_scipy(order):
+    rng = np.random.default_rng(order)
+    check_all(permuted_transform(rng, order, mode) for mode in MODES * 2)
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -11,7 +11,8 @@ def assert_omits(draws, function, exact, shape, options):
     """The samples are missing as NaNs, or under a mask."""
     share, fill = draws.pick([0.3, 0.02, 1]), draws.pick([0, 0.75, np.nan])
     x = missing_reference.with_holes(draws.rng, shape, draws.pick(FLOATS), share)
-    options["mode"] = draws.pick(["linear", "nearest", "linear", "cubic", "lanczos3"])
+    modes = ["linear", "nearest", "linear", "cubic", "lanczos3", "bspline3"]
+    options["mode"] = draws.per_axis(modes, len(options["axes"]))
     if draws.flag():
         y = function(draws.laid_out(x), nan="omit", fill=fill, **options)
     else:
@@ -37,4 +38,5 @@ def test_sample(draws):
 def test_warp(draws):
     shape, axes = draws.shape_and_axes(channels=[1, 2, 3, 4, 5])
     options = draws.sampling_options(axes) | {"matrix": draws.matrix([shape[a] for a in axes])}
+    options["antialias"] = False
     assert_omits(draws, pyinterp.warp, point_reference.warp, shape, options)

@@ -16,6 +16,8 @@ from support.strategies import (
 
 import pyinterp
 
+MODES = ["linear", "cubic", *reference.MODES, *reference.BSPLINES]
+
 
 def draw_box(draws, n, boundary):
     """In quarters. `renormalize` needs it inside."""
@@ -27,7 +29,7 @@ def draw_box(draws, n, boundary):
 def draw_resize(draws):
     shape, axes = draws.shape_and_axes()
     options = draws.resizing_options(axes) | {
-        "mode": draws.per_axis(["linear", "cubic", *reference.MODES], len(axes)),
+        "mode": draws.per_axis(MODES, len(axes)),
         "cubic_a": draws.pick([-0.5, -0.75, 0]),
         "fill": draws.pick([0, 1]),
     }

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from support import dtypes, geometry, point_reference
+from support import dtypes, geometry, point_reference, reference
 from support.checks import assert_matches, assert_matches_with_nans
 from support.strategies import (
     BATCHES,
@@ -17,13 +17,14 @@ from support.strategies import (
 import pyinterp
 
 MODES = ["linear", "nearest", "linear", "linear", "cubic", "cubic", *point_reference.MODES]
+MODES += reference.BSPLINES
 
 
 def draw_data(draws, **choices):
     """The shape of the data, the lengths of its sampled axes, and how to sample it."""
     shape, axes = draws.shape_and_axes(**choices)
-    options = draws.sampling_options(axes) | {"mode": draws.pick(MODES)}
-    options["cubic_a"] = draws.pick([-0.5, -0.75])
+    options = draws.sampling_options(axes) | {"mode": draws.per_axis(MODES, len(axes))}
+    options |= {"cubic_a": draws.pick([-0.5, -0.75]), "antialias": False}
     return shape, [shape[axis] for axis in axes], options
 
 

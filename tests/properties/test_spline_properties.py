@@ -9,12 +9,14 @@ from support.strategies import DTYPES, for_many_cases, summed_magnitude
 
 import pyinterp
 
+MODES = [*spline_reference.MODES * 2, "linear", "nearest"]
+
 
 @for_many_cases
 def test_resize(draws):
     shape, axes = draws.shape_and_axes()
     options = draws.resizing_options(axes) | {"fill": draws.pick([0, 1])}
-    options["mode"] = draws.per_axis([*spline_reference.MODES * 2, "linear", "nearest"], len(axes))
+    options["mode"] = draws.per_axis(MODES, len(axes))
     x, exact = draws.array(shape, draws.pick(DTYPES)), reference.resize_map(shape, **options)
     y = pyinterp.resize(x, **options)
     assert_matches(y, exact.forward(x))
@@ -27,7 +29,7 @@ def test_resize(draws):
 @for_many_cases
 def test_sample(draws):
     shape, axes = draws.shape_and_axes()
-    mode, dtype = draws.pick(spline_reference.MODES), draws.pick(DTYPES)
+    mode, dtype = draws.per_axis(MODES, len(axes)), draws.pick(DTYPES)
     options = draws.sampling_options(axes) | {"mode": mode, "fill": draws.pick([0, 1])}
     x, coords = draws.array(shape, dtype), draws.coords([shape[axis] for axis in axes])
     exact = point_reference.Points(shape, coords, **options)

@@ -16,6 +16,7 @@ PROBLEMS = 400
 MOST_ELEMENTS = 400_000
 CHANNELS = [1, 2, 3, 4, 5, 8, 17, 129]
 LENGTH_RANGES = [(1, 4), (4, 40), (4, 40), (40, 200), (200, 700)]
+MODES = [*reference.MODES, *reference.BSPLINES, "linear", "cubic"]
 DTYPES = ["uint8", "uint8", "uint16", "float16", "float32", "float32", "float32", "float64"]
 
 
@@ -66,7 +67,7 @@ def draw_problem(rng):
     options = {
         "size": size,
         "axes": axes,
-        "mode": draw_per_axis(rng, [*reference.MODES, "linear", "cubic"], len(axes)),
+        "mode": draw_per_axis(rng, MODES, len(axes)),
         "boundary": draw_per_axis(rng, [*reference.BOUNDARIES, "renormalize"], len(axes)),
         "align": pick(rng, [*reference.ALIGNMENTS, "half_pixel"]),
         "antialias": pick(rng, [True, True, False]),

@@ -45,10 +45,11 @@ def test_warp_is_affine_transform(library, shape, boundary, order, mode, rng):
     expected = ndimage.affine_transform(
         x, matrix, output_shape=shape, order=order, mode=SCIPY_MODES[boundary]
     )
-    assert_matches(library.warp(x, matrix, shape, mode=mode, boundary=boundary), expected)
+    y = library.warp(x, matrix, shape, mode=mode, boundary=boundary, antialias=False)
+    assert_matches(y, expected)
 
 
-@pytest.mark.parametrize("mode", point_reference.MODES)
+@pytest.mark.parametrize("mode", [*point_reference.MODES, *reference.BSPLINES])
 @pytest.mark.parametrize("boundary", reference.BOUNDARIES)
 def test_the_point_reference_has_the_weights_of_the_exact_separable_one(boundary, mode):
     for n in (1, 2, 7):
@@ -58,7 +59,7 @@ def test_the_point_reference_has_the_weights_of_the_exact_separable_one(boundary
         assert_matches(weights, reference.matrix(axis))
 
 
-@pytest.mark.parametrize("mode", point_reference.MODES)
+@pytest.mark.parametrize("mode", [*point_reference.MODES, *reference.BSPLINES])
 @pytest.mark.parametrize("boundary", reference.BOUNDARIES)
 def test_the_references_gradients_are_differences_of_its_values(boundary, mode, rng):
     x, dy = random_array(rng, (6, 2, 7)), random_array(rng, (8, 2, 5))

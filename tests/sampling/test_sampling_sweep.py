@@ -19,6 +19,7 @@ RANKS = [1, 2, 2, 2, 2, 3, 3, 3, 4, 5]
 LENGTH_RANGES = [(1, 4), (2, 8), (4, 16), (12, 48)]
 POINT_COUNTS = [1, 7, 60, 511, 512, 513, 1100, 1700]
 MODES = [*point_reference.MODES, "nearest", "linear", "linear", "linear", "cubic", "cubic"]
+MODES += reference.BSPLINES
 DTYPES = ["uint8", "uint8", "uint16", "int16", "float16", *["float32"] * 4, "float64", "float64"]
 LAYOUTS = [*[np.copy] * 8, layouts.fortran, layouts.cropped, layouts.reversed_all]
 
@@ -52,10 +53,12 @@ def draw_geometry(rng):
 
 
 def draw_options(rng, axes):
-    boundaries = [pick(rng, [*reference.BOUNDARIES, "constant"]) for _ in axes]
+    boundaries = [pick(rng, [*reference.BOUNDARIES, "constant", "fade"]) for _ in axes]
+    usable = [mode for mode in MODES if (mode, len(axes)) != ("lanczos5", 5)]
+    modes = [pick(rng, usable) for _ in axes]
     return {
         "axes": axes,
-        "mode": pick(rng, [mode for mode in MODES if (mode, len(axes)) != ("lanczos5", 5)]),
+        "mode": pick(rng, [modes[0], modes[0], modes]),
         "boundary": pick(rng, [boundaries[0], boundaries[0], boundaries]),
         "cubic_a": pick(rng, [-0.5, -0.75, -1.0, -0.3]),
     }
@@ -167,6 +170,7 @@ def test_a_random_warp_agrees_with_the_reference(seed, isa):
     shape, axes, count = draw_geometry(rng)
     dtype, layout = pick(rng, DTYPES), pick(rng, LAYOUTS)
     options = draw_options(rng, axes) | {"fill": pick(rng, [0, 1, 0.25])}
+    options["antialias"] = False
     options["shape"] = size = factors(rng, count, len(axes))
     x = layout(dtypes.random_array(rng, shape, dtype))
     field = rng.normal(0, 1.5, (*size, len(axes))).astype(pick(rng, ["float32", "float64"]))

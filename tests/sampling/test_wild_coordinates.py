@@ -89,6 +89,7 @@ def test_wild_displacements_act_like_wild_coordinates(mode, boundary, rng):
 def test_a_horizon_inside_the_output_spoils_only_the_points_on_it(sign, mode, boundary, rng):
     x, matrix = surrounded_by_nan(rng, (6, 7, 3)), sign * HORIZON
     options = {"shape": (7, 37), "axes": (0, 1), "mode": mode, "boundary": boundary, "fill": 0.5}
+    options["antialias"] = False
     y, pullback = pyinterp.vjp(lambda *arrays: pyinterp.warp(*arrays, **options), x, matrix)
     exact = point_reference.warp_points(x.shape, matrix, **options)
     # Off row 4 the divisor is a power of two, but for row 1, whose thirds make inexact ties.
@@ -108,7 +109,7 @@ def test_a_horizon_inside_the_output_spoils_only_the_points_on_it(sign, mode, bo
 @for_each_boundary
 @for_each_mode
 def test_points_on_a_horizon_leave_the_gradients_finite(mode, boundary, rng):
-    options = {"shape": (9, 600), "mode": mode, "boundary": boundary}
+    options = {"shape": (9, 600), "mode": mode, "boundary": boundary, "antialias": False}
     x = surrounded_by_nan(rng, (6, 7))
     y, pullback = pyinterp.vjp(lambda *arrays: pyinterp.warp(*arrays, **options), x, HORIZON)
     assert all(np.isfinite(gradient).all() for gradient in pullback(np.ones_like(y)))
@@ -119,7 +120,7 @@ def test_points_on_a_horizon_leave_the_gradients_finite(mode, boundary, rng):
 @pytest.mark.parametrize("scale", [2.0**31, 2.0**62, 2.0**1000])
 def test_a_huge_matrix_sends_all_but_the_first_point_far_away(scale, mode, boundary, rng):
     x, matrix = surrounded_by_nan(rng, (6, 7)), scale * np.array([[1, 2, 0], [-1, 4, 0]])
-    options = {"shape": (3, 19), "mode": mode, "boundary": boundary}
+    options = {"shape": (3, 19), "mode": mode, "boundary": boundary, "antialias": False}
     assert_matches(pyinterp.warp(x, matrix, **options), point_reference.warp(x, matrix, **options))
 
 
@@ -132,7 +133,7 @@ def test_a_point_with_a_zero_cotangent_adds_nothing_even_among_nans(shape, mode,
     tainted[4, 5] = np.nan
 
     def vjp(x, fill):
-        options = {"axes": (0, 1), "mode": mode, "fill": fill}
+        options = {"axes": (0, 1), "mode": mode, "fill": fill, "antialias": False}
         return pyinterp.vjp(
             lambda x, m, d: pyinterp.warp(x, m, displacement=d, **options), x, matrix, field
         )

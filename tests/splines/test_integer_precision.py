@@ -27,5 +27,6 @@ def test_a_checkerboard_of_many_axes_keeps_its_samples():
 def test_a_huge_fill_is_refused_only_where_it_is_read():
     x = np.array([2, 2, 2], np.int32)
     assert pyinterp.sample(x, [[0.5]], mode="spline3", boundary="edge", fill=2**50).tolist() == [2]
-    with pytest.raises(ValueError, match=f"fill={2**50} is beyond"):
-        pyinterp.sample(x, [[0.5]], mode="spline3", fill=2**50)
+    for boundary in ("constant", "fade", "cut"):
+        with pytest.raises(ValueError, match=f"fill={2**50} is beyond"):
+            pyinterp.sample(x, [[0.5]], mode="spline3", boundary=boundary, fill=2**50)

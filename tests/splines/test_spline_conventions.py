@@ -19,7 +19,7 @@ for_each_boundary = pytest.mark.parametrize("boundary", reference.BOUNDARIES)
 
 
 def padded(x, width, boundary):
-    return np.pad(x, width, "constant" if boundary == "renormalize" else boundary)
+    return np.pad(x, width, boundary if boundary in reference.PADDINGS else "constant")
 
 
 @for_each_mode

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.usefixtures("isa", "on_every_device")
 # By the number of axes. Lines are filtered a vector at a time, so some must outnumber the lanes.
 LONGEST = {1: 150, 2: 40, 3: 12}
 DTYPES = ["uint8", "int16", "int32", "float16", *["float32"] * 4, *["float64"] * 4]
+MODES = [*spline_reference.MODES, "nearest", "linear", "cubic", "lanczos4", "bspline3"]
 LAYOUTS = [*[np.copy] * 4, layouts.fortran, layouts.cropped, layouts.reversed_all]
 
 
@@ -36,7 +37,7 @@ def draw_options(rng, axes):
 def test_a_random_resize_agrees_with_the_reference(seed):
     rng = np.random.default_rng([0, seed])
     x, axes = draw_data(rng)
-    modes = [*spline_reference.MODES * 2, "nearest", "linear", "cubic", "area"]
+    modes = [*spline_reference.MODES, *MODES, "area"]
     options = draw_options(rng, axes)
     options |= {
         "mode": [pick(rng, spline_reference.MODES), *(pick(rng, modes) for _ in axes[1:])],
@@ -63,6 +64,8 @@ def test_a_random_sample_and_splat_agree_with_the_reference(seed):
     rng = np.random.default_rng([1, seed])
     x, axes = draw_data(rng)
     mode = pick(rng, spline_reference.MODES)
+    if seed % 2:
+        mode = rng.permutation([mode, *(pick(rng, MODES) for _ in axes[1:])]).tolist()
     options = draw_options(rng, axes) | {"mode": mode}
     points, margin = pick(rng, [(7,), (9, 11), (600,)]), pick(rng, [0, 2.5, 20])
     coords = geometry.coords(points, [x.shape[axis] for axis in axes], margin)(rng)

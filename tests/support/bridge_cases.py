@@ -15,10 +15,14 @@ class Case(NamedTuple):
     # Each array's parameter and shape, given a number by which some lengths grow.
     shapes: Callable[[int], dict]
     settings: dict
+    # The coords are then a grid, or the matrix has steps, of about this size.
+    step: float | None = None
 
     def arrays(self, growth=0, seed=0, dtype=np.float64):
         rng = np.random.default_rng(seed)
-        return [_values(rng, *item).astype(dtype) for item in self.shapes(growth).items()]
+        return [
+            _values(rng, *item, self.step).astype(dtype) for item in self.shapes(growth).items()
+        ]
 
     def on(self, module):
         """Return the call as a function of its arrays alone."""
@@ -26,15 +30,22 @@ class Case(NamedTuple):
         return lambda *arrays: function(**dict(zip(names, arrays)), **settings)  # noqa: B905
 
 
-def _values(rng, name, shape):
+def _values(rng, name, shape, step):
     noise = rng.uniform(-1, 1, shape)
+    if step and name == "coords":
+        return step * np.moveaxis(np.indices(shape[-1 - shape[-1] : -1]), 0, -1) + 0.3 * noise
+    if step and name == "matrix":
+        return (
+            np.diag([step, step, 1])[: shape[-2]]
+            + np.array([0.4, 0.4, 0.03])[: shape[-2], None] * noise
+        )
     if name == "coords":
         return 1.2 + 1.5 * noise
-    return np.eye(*shape) + 0.05 * noise if name == "matrix" else noise
+    return np.eye(*shape[-2:]) + 0.05 * noise if name == "matrix" else noise
 
 
-def _case(operation, shapes, **settings):
-    return Case(operation, shapes, settings)
+def _case(operation, shapes, step=None, **settings):
+    return Case(operation, shapes, settings, step)
 
 
 ONE_FOR_EACH = {
@@ -95,7 +106,51 @@ CASES = ONE_FOR_EACH | {
         "splat", lambda n: {"values": (3 + n,), "coords": (3 + n, 1)}, shape=4, mode="spline3"
     ),
     "shared-grid": _case("grid_sample", lambda n: {"input": (2, 1, 3 + n), "grid": (1, 3, 1)}),
+    "resize-batch": _case(
+        "resize",
+        lambda n: {"x": (5 + n, 2)},
+        size=3,
+        batch=-1,
+        box=np.array([[[0.5, 4]], [[1, 5]]]),
+        mode="area",
+        conserve=True,
+    ),
+    "sample-batch": _case(
+        "sample",
+        lambda n: {"x": (4 + n, 2, 3), "coords": (2, 2 + n, 2)},
+        batch=1,
+        mode=("bspline3", "cubic"),
+    ),
+    "warp-batch": _case(
+        "warp",
+        lambda n: {"x": (2, 3 + n, 3), "matrix": (2, 2, 3), "displacement": (2 + n, 2, 2)},
+        batch=0,
+        boundary="cut",
+    ),
+    "splat-batch": _case(
+        "splat", lambda n: {"values": (2, 3 + n), "coords": (2, 3 + n, 1)}, shape=(2, 4), batch=0
+    ),
 }
+# Their positions have first derivatives only.
+WIDENED = {
+    "warp": _case(
+        "warp", lambda n: {"x": (5 + n, 5), "matrix": (3, 3)}, 2, shape=(3, 2), mode="cubic"
+    ),
+    "warp-batch": _case(
+        "warp",
+        lambda n: {"x": (4 + n, 4, 2), "matrix": (2, 2, 3), "displacement": (2, 2, 2, 2)},
+        2,
+        batch=2,
+        mode="spline3",
+    ),
+    "grid": _case("sample", lambda n: {"x": (5, 4 + n), "coords": (3, 2, 2)}, 2, antialias=True),
+}
+WIDENED_SPLAT = _case(
+    "splat", lambda n: {"values": (3, 2), "coords": (3, 2, 2)}, 2, shape=(5, 4), antialias=True
+)
+CELLS = _case(
+    "sample", lambda n: {"x": (5, 4 + n), "coords": (3, 2, 2)}, 2, mode="area", conserve=True
+)
 
 
 def each(cases):
@@ -128,7 +183,7 @@ def watch_kernels(monkeypatch):
     watch(Spec, "__call__", lambda spec: forward[spec.operation])
     watch(Spec, "transpose", lambda spec: backward[spec.operation])
     watch(Convolution, "run", lambda job: ("coarse", "fine", "weight")[job.result])
-    for method in ("position_gradient", "pull_back", "weigh_present"):
+    for method in ("position_gradient", "position_tangent", "pull_back", "weigh_present"):
         watch(Spec, method, lambda spec, method=method: method)
     return runs
 

@@ -1,5 +1,6 @@
 """Random calls, and their comparison with the same call in memory."""
 
+import functools
 import itertools
 from typing import Any, NamedTuple
 
@@ -15,9 +16,10 @@ import dask  # noqa: E402
 import pyinterp  # noqa: E402
 import pyinterp.dask  # noqa: E402
 
-BOUNDARIES = ["constant", "edge", "reflect", "symmetric", "wrap", "renormalize"]
+BOUNDARIES = ["constant", "edge", "reflect", "symmetric", "wrap", "renormalize", "fade", "cut"]
 SPLINES = ["spline2", "spline3", "spline4", "spline5"]
 LOCAL_MODES = ["nearest", "linear", "cubic", "lanczos2", "lanczos3", "lanczos4", "lanczos5"]
+LOCAL_MODES += ["bspline2", "bspline5"]
 DTYPES = ["f8", "f8", "f4", "f4", ">f4", "f2", "u1", "i2", "i4", "i8", "c8"]
 
 
@@ -67,9 +69,9 @@ def random_mode(rng, extra=()):
     return pick(rng, [*LOCAL_MODES, *SPLINES, *extra, "nearest", "nearest", "linear", "label"])
 
 
-def random_data(rng, mode):
+def random_data(rng, mode, ranks=(1, 2, 2, 3)):
     """Return an array, the axes to resample, and the options that all operations share."""
-    rank = pick(rng, [1, 2, 2, 3])
+    rank = pick(rng, ranks)
     # A spline's halo is up to 50 samples, and only a longer axis has a window that is a part of it.
     longest = [400, 160, 24][rank - 1] if mode in SPLINES else [200, 48, 20][rank - 1]
     lengths = [int(rng.integers(1, pick(rng, [4, longest, longest, longest]))) for _ in range(rank)]
@@ -88,6 +90,10 @@ def random_data(rng, mode):
         "fill": pick(rng, [0, 3]),
         "nan": pick(rng, ["propagate", "propagate", "omit"]),
     }
+    if mode in LOCAL_MODES and rng.random() < 0.2:
+        options["mode"] = [pick(rng, LOCAL_MODES) for _ in axes]
+    if mode == "area" and rng.random() < 0.5:
+        options["conserve"] = True
     if mode != "label" and dtype.kind != "c" and rng.random() < 0.2:
         options["dtype"] = pick(rng, ["f4", "f8", "i2"])
     # Only in memory does a spline spread a hole over the whole array.
@@ -100,6 +106,17 @@ def random_data(rng, mode):
         if np.dtype(options.get("dtype", dtype)).kind in "fc" and rng.random() < 0.3:
             options["fill"] = np.nan
     return x, axes, options
+
+
+def items_of(rng, x, options, draw):
+    """Draw a geometry. If the call has a batch, which it may get here, draw one for each item."""
+    carried = [axis for axis in range(x.ndim) if axis not in options["axes"]]
+    if "batch" not in options:
+        options["batch"] = pick(rng, [None, *carried])
+    if options["batch"] is None:
+        return draw()
+    items = [draw() for _ in range(x.shape[options["batch"]])]
+    return np.stack([item if np.shape(item) == np.shape(items[0]) else items[0] for item in items])
 
 
 def finished(rng, operation, x, options, shape):
@@ -122,11 +139,12 @@ def random_resize(rng):
     ]
     options["align"] = pick(rng, ["half_pixel", "corners", "asymmetric"])
     options["antialias"] = rng.random() < 0.6
-    if options["mode"] in LOCAL_MODES and rng.random() < 0.3:
+    if options["mode"] in LOCAL_MODES and rng.random() < 0.2:
         options["mode"] = [pick(rng, [*LOCAL_MODES, "area"]) for _ in axes]
     if rng.random() < 0.4:
         rules = np.broadcast_to(options["boundary"], len(axes))
-        options["box"] = [random_box(rng, *pair) for pair in zip(lengths, rules, strict=True)]
+        pairs = list(zip(lengths, rules, strict=True))
+        options["box"] = items_of(rng, x, options, lambda: [random_box(rng, *p) for p in pairs])
     shape = dict(enumerate(x.shape)) | dict(zip(axes, options["size"], strict=True))
     return finished(rng, "resize", x, options, tuple(shape.values()))
 
@@ -158,34 +176,56 @@ def random_matrix(rng, inputs):
     return matrix
 
 
-def with_wild_positions(rng, positions):
+def with_wild_positions(rng, positions, far=1e30):
     if rng.random() < 0.4:
         wild = rng.random(positions.shape) < pick(rng, [0.02, 0.02, 0.9])
-        positions[wild] = rng.choice([np.nan, np.inf, -np.inf, 1e30, -1e30, -700], wild.sum())
+        positions[wild] = rng.choice([np.nan, np.inf, -np.inf, far, -far, -700], wild.sum())
     return positions.astype(pick(rng, ["f4", "f8"]))
 
 
+def random_point_data(rng):
+    mode = random_mode(rng, ["area"] * 3)
+    return random_data(rng, mode, [2]) if mode == "area" else random_data(rng, mode)
+
+
 def random_warp(rng):
-    x, axes, options = random_data(rng, random_mode(rng))
+    x, axes, options = random_point_data(rng)
     inputs = np.array([x.shape[axis] for axis in axes])
     sizes = pick(rng, [inputs, rng.integers(1, 1.5 * inputs + 2)]).tolist()
     options |= {"shape": sizes, "centered": rng.random() < 0.6}
     if rng.random() < 0.85:
-        options["matrix"] = random_matrix(rng, inputs)
+        options["matrix"] = items_of(rng, x, options, lambda: random_matrix(rng, inputs))
+    # Footprints on three axes are slow near a horizon.
+    if rng.random() < 0.25 or np.shape(options.get("matrix"))[-2:] == (4, 4):
+        options["antialias"] = False
     if rng.random() < 0.35:
-        field = rng.normal(0, pick(rng, [1, 1, 30]), (*sizes, len(axes)))
+        draw = functools.partial(rng.normal, 0, pick(rng, [1, 1, 30]), (*sizes, len(axes)))
+        field = items_of(rng, x, options, draw) if rng.random() < 0.7 else draw()
         options["displacement"] = with_wild_positions(rng, pick(rng, [field, field.round() / 2]))
     shape = dict(enumerate(x.shape)) | dict(zip(axes, sizes, strict=True))
     return finished(rng, "warp", x, options, tuple(shape.values()))
 
 
 def random_sample(rng):
-    x, axes, options = random_data(rng, random_mode(rng))
+    x, axes, options = random_point_data(rng)
     inputs = np.array([x.shape[axis] for axis in axes])
-    points = tuple(rng.integers(1, 14, rng.integers(3)).tolist())
-    centre = rng.uniform(-1, 2, len(axes)) * inputs if rng.random() < 0.5 else inputs / 2
-    coords = rng.normal(centre, inputs * pick(rng, [0.03, 0.3, 2]), (*points, len(axes)))
-    options["coords"] = with_wild_positions(rng, pick(rng, [coords, (2 * coords).round() / 2]))
+    options["antialias"] = options["mode"] != "label" and len(axes) < 3 and rng.random() < 0.4
+    is_grid = options["antialias"] or options["mode"] == "area"
+    points = tuple(rng.integers(1, 14, len(axes) if is_grid else rng.integers(3)).tolist())
+
+    def scattered():
+        centre = rng.uniform(-1, 2, len(axes)) * inputs if rng.random() < 0.5 else inputs / 2
+        return rng.normal(centre, inputs * pick(rng, [0.03, 0.3, 2]), (*points, len(axes)))
+
+    def bent():
+        steps = (np.eye(len(axes)) + rng.normal(0, 0.3, (len(axes),) * 2)) * inputs / points
+        start = rng.normal(0, 0.2 * inputs)
+        straight = np.moveaxis(np.indices(points), 0, -1) @ steps + start
+        return rng.normal(straight, pick(rng, [0.1, 2]))
+
+    coords = items_of(rng, x, options, bent if is_grid else scattered)
+    coords = pick(rng, [coords, (2 * coords).round() / 2])
+    options["coords"] = with_wild_positions(rng, coords, 900 if options["antialias"] else 1e30)
     after = [n for axis, n in enumerate(x.shape) if axis > min(axes) and axis not in axes]
     return finished(rng, "sample", x, options, (*x.shape[: min(axes)], *points, *after))
 
@@ -201,11 +241,15 @@ def check(problem):
     assert lazy.chunks == problem.lazy_options.get("chunks", lazy.chunks)
     actual = np.asanyarray(lazy.compute(scheduler="sync"))
     copies = problem.options["mode"] in ("nearest", "label")
-    assert_same_to_rounding(actual, expected, copies)
+    largest = 100
+    if problem.options.get("conserve"):
+        amounts = abs(np.ma.filled(expected, 0).astype(complex))
+        largest = amounts.max(where=np.isfinite(amounts), initial=100)
+    assert_same_to_rounding(actual, expected, copies, largest)
 
 
-def assert_same_to_rounding(actual, expected, copies=False):
-    """For data from 0 to 100. Copies must be exact."""
+def assert_same_to_rounding(actual, expected, copies=False, largest=100):
+    """For values from 0 to `largest`. Copies must be exact."""
     assert actual.shape == expected.shape
     assert np.ma.isMaskedArray(actual) == np.ma.isMaskedArray(expected)
     np.testing.assert_array_equal(np.ma.getmaskarray(actual), np.ma.getmaskarray(expected))
@@ -217,5 +261,5 @@ def assert_same_to_rounding(actual, expected, copies=False):
     elif expected.dtype.kind in "iu":
         allowed = 1
     else:
-        allowed = 100 * {2: 2**-10, 4: 2**-18, 8: 2**-40}[expected.real.dtype.itemsize]
+        allowed = largest * {2: 2**-10, 4: 2**-18, 8: 2**-40}[expected.real.dtype.itemsize]
     np.testing.assert_allclose(actual.astype(complex), expected.astype(complex), 0, allowed)

@@ -31,6 +31,9 @@ def taps_along(position, indices, n, boundary):
     """The squared distances of rising `indices`, and their samples: `n` for the fill value."""
     nearest = math.floor(position + reference.HALF)
     rounded = nearest * PARTS + min(round((position - nearest) * PARTS), PARTS // 2 - 1)
+    if boundary in reference.ENDINGS:
+        low, high = (0, n - 1) if boundary == "fade" else (-reference.HALF, n - reference.HALF)
+        boundary = "edge" if low <= position <= high else "constant"
     if boundary == "renormalize":
         indices = [j for j in indices if 0 <= j < n] or [0 if position < 0 else n - 1]
     distances = np.array([(j * PARTS - rounded) ** 2 for j in indices])
@@ -78,10 +81,12 @@ def carried_tap(index):
     return np.zeros(1, int), np.array([index])
 
 
+def as_linear(mode):
+    return mode.replace("label", "linear") if isinstance(mode, str) else [*map(as_linear, mode)]
+
+
 def assert_resized(y, x, *args, mode="label", fill=0, dtype=None, nan="propagate", **options):
-    linear = [name.replace("label", "linear") for name in reference.each(mode, 1)]
-    linear = linear[0] if isinstance(mode, str) else linear
-    axes = reference.resize_map(x.shape, *args, mode=linear, **options).axes
+    axes = reference.resize_map(x.shape, *args, mode=as_linear(mode), **options).axes
 
     def interpolate(indicator, fill):
         return reference.Separable(axes, float(fill)).forward(indicator)
@@ -107,23 +112,25 @@ def assert_at_points(y, points, x, fill=0, dtype=None, nan="propagate"):
     def taps_of(index):
         taps = [carried_tap(i) for axis, i in enumerate(index) if axis not in points.point_axes]
         coords = points.coords[tuple(index[axis] for axis in points.point_axes)]
-        for axis, coord, boundary in sorted(
-            zip(points.axes, coords.clip(-1e300, 1e300), points.boundaries, strict=True)
-        ):
+        rules = (points.axes, coords.clip(-1e300, 1e300), points.modes, points.boundaries)
+        for axis, coord, mode, boundary in sorted(zip(*rules, strict=True)):
             position = Fraction(coord)
             indices = range(math.floor(position), math.ceil(position) + 1)
+            if mode == "nearest":
+                indices = [math.floor(position + reference.HALF)]
             taps.insert(axis, taps_along(position, indices, x.shape[axis], boundary))
         return taps
 
     assert_wins(y, interpolate, taps_of, x, fill, dtype, nan)
 
 
-def assert_sampled(y, x, coords, *, fill=0, dtype=None, nan="propagate", **options):
-    assert_at_points(y, point_reference.Points(x.shape, coords, **options), x, fill, dtype, nan)
+def assert_sampled(y, x, coords, *, mode="label", fill=0, dtype=None, nan="propagate", **options):
+    points = point_reference.Points(x.shape, coords, mode=as_linear(mode), **options)
+    assert_at_points(y, points, x, fill, dtype, nan)
 
 
-def assert_warped(y, x, *args, fill=0, dtype=None, nan="propagate", **options):
-    points = point_reference.warp_points(x.shape, *args, **options)
+def assert_warped(y, x, *args, mode="label", fill=0, dtype=None, nan="propagate", **options):
+    points = point_reference.warp_points(x.shape, *args, mode=as_linear(mode), **options)
     # Within rounding of a half, a position from a matrix lies on it.
     halves = np.round(2 * points.coords) / 2
     points.coords = np.where(np.isclose(points.coords, halves, 0, 1e-14), halves, points.coords)

@@ -23,7 +23,7 @@ class Problem:
         self.argument = argument(np.random.default_rng(0)) if callable(argument) else argument
 
     def __str__(self):
-        return f"{self.operation}-{self.options.get('mode', 'linear')}"
+        return "-".join([self.operation, *reference.each(self.options.get("mode", "linear"), 1)])
 
     def __call__(self, x, **options):
         return getattr(pyinterp, self.operation)(x, self.argument, **self.options | options)
@@ -45,7 +45,7 @@ def coords_with_nan(rng):
 TURN = [[0.83, 0.31, -0.64], [-0.27, 0.94, 0.58]]
 RESIZE = Problem("resize", (6, 7), (13, 4), antialias=True, boundary=("constant", "renormalize"))
 SAMPLE = Problem("sample", (5, 7), coords_with_nan, boundary=("constant", "renormalize"))
-WARP = Problem("warp", (5, 6, 2), TURN, axes=(0, 1), mode="cubic")
+WARP = Problem("warp", (5, 6, 2), TURN, axes=(0, 1), mode="cubic", boundary=("constant", "fade"))
 NEAREST = [
     Problem("resize", (5, 7), (8, 4), mode="nearest", box=[(-1, 5), None], boundary="constant"),
     Problem("sample", (5, 7), coords_with_nan, mode="nearest"),
@@ -54,12 +54,16 @@ LOCAL = [
     *(RESIZE, SAMPLE, WARP, *NEAREST),
     Problem("resize", (2, 19), 7, axes=1, mode="lanczos3", antialias=True, boundary="reflect"),
     Problem("resize", (6, 8), (3, 4), mode="area"),
+    Problem("sample", (5, 7), coords_with_nan, mode=("bspline2", "linear"), boundary="cut"),
 ]
 SPLINES = [
     Problem(
         "resize", (5, 7), (8, 4), mode="spline3", antialias=True, boundary=("constant", "wrap")
     ),
-    Problem("sample", (5, 7), coords_with_nan, mode="spline2"),
+    Problem("sample", (5, 7), coords_with_nan, mode="spline2", boundary="constant"),
+    Problem(
+        "sample", (5, 7), coords_with_nan, mode=("nearest", "spline3"), boundary=("cut", "fade")
+    ),
 ]
 ALL = [*LOCAL, *SPLINES]
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from . import spline_reference
-from .reference import FILTERS, RADIUS, each, fold, widen
+from .reference import BSPLINES, FILTERS, RADIUS, covered, each, fold, rules_of, widen
 
 MODES = ["nearest", *FILTERS]
 PERIODIC = ["reflect", "symmetric", "wrap"]
@@ -39,11 +39,21 @@ def filter_taps(fraction, mode, a):
     if mode == "cubic":
         inner, outer = (x - 1) * ((a + 2) * x * x - x - 1), a * (x - 1) * (x - 2) ** 2
         return offsets, np.where([False, True, True, False], inner, outer)
+    if mode in BSPLINES:
+        return offsets, spline_reference.basis(mode[1:], x)
     return offsets, sinc(x) * sinc(x / RADIUS[mode])
 
 
 def axis_weights(positions, n, mode, boundary, cubic_a, step=0):
     """The (points, n + 1) weights at `positions + step`. The last column multiplies the fill."""
+    boundary, ending = rules_of(mode, boundary)
+    if ending:
+        near = positions.clip(-2, n + 1)
+        rows = axis_weights(near, n, mode, boundary, cubic_a, step)
+        if ending == "cut":
+            return covered(rows, 1.0 * ((near >= -0.5) & (near < n - 0.5)))
+        shares = [0, near + step + 1, 1, n - near - step]
+        return covered(rows, np.select([near < -1, near < 0, near < n - 1, near < n], shares))
     if boundary in PERIODIC:
         positions = np.fmod(positions, spline_reference.period(n, boundary))
     else:
@@ -80,17 +90,19 @@ class Points:
         *,
         axes=None,
         mode="linear",
-        boundary="constant",
+        boundary="fade",
         fill=0,
         cubic_a=-0.5,
+        antialias=False,
         in_place=False,
     ):
+        assert not antialias, "this oracle widens no filter"
         self.coords = widen(coords)
         self.axes = [a % len(shape) for a in (range(len(shape)) if axes is None else each(axes, 1))]
         self.lengths = [shape[axis] for axis in self.axes]
         self.carried = [n for axis, n in enumerate(shape) if axis not in self.axes]
         self.boundaries = each(boundary, len(self.axes))
-        self.mode, self.fill, self.cubic_a = mode, fill, cubic_a
+        self.modes, self.fill, self.cubic_a = each(mode, len(self.axes)), fill, cubic_a
         self.point_shape = self.coords.shape[:-1]
         together = [min(self.axes) + k for k in range(len(self.point_shape))]
         self.point_axes = self.axes if in_place else together
@@ -103,7 +115,7 @@ class Points:
         self.weights = [self.weights_along(k) for k in range(len(self.axes))]
 
     def weights_along(self, k, step=0):
-        rule = (self.lengths[k], self.mode, self.boundaries[k], self.cubic_a)
+        rule = (self.lengths[k], self.modes[k], self.boundaries[k], self.cubic_a)
         return axis_weights(self.positions[:, k], *rule, step) * ~self.undefined[:, None]
 
     def to_rows(self, y):

@@ -18,9 +18,14 @@ HALF = Fraction(1, 2)
 RADIUS = {"linear": 1, "cubic": 2, "lanczos2": 2, "lanczos3": 3, "lanczos4": 4, "lanczos5": 5}
 FILTERS = list(RADIUS)
 MODES = ["nearest", "area", *FILTERS]
+# These do not keep the samples.
+BSPLINES = [f"b{mode}" for mode in spline_reference.MODES]
+RADIUS |= dict(zip(BSPLINES, [2, 2, 3, 3], strict=True))
 ALIGNMENTS = ["half_pixel", "corners", "asymmetric"]
 PADDINGS = ["constant", "edge", "reflect", "symmetric", "wrap"]
-BOUNDARIES = ["renormalize", *PADDINGS]
+# Under these the array goes on beyond its ends, and the position alone lets the fill in.
+ENDINGS = ["fade", "cut"]
+BOUNDARIES = ["renormalize", *PADDINGS, *ENDINGS]
 
 
 def sinc(x):
@@ -41,7 +46,23 @@ def kernel(mode, x, a):
         return 1 - x
     if mode == "cubic":
         return (x - 1) * ((a + 2) * x * x - x - 1) if x < 1 else a * (x - 1) * (x - 2) ** 2
+    if mode in BSPLINES:
+        n = int(mode[-1])
+        bases = [max(Fraction(n + 1, 2) - k - x, 0) for k in range(n // 2 + 1)]
+        terms = [(-1) ** k * math.comb(n + 1, k) * base**n for k, base in enumerate(bases)]
+        return type(x)(sum(terms)) / math.factorial(n)
     return sinc(x) * sinc(x / RADIUS[mode])
+
+
+def rules_of(mode, boundary):
+    """The boundary of the taps; and the one of `ENDINGS` that positions are under, or None."""
+    if boundary not in ENDINGS:
+        return boundary, None
+    if boundary == "fade" and mode in ("nearest", "area"):
+        return "constant", None
+    if mode == "area":
+        return "renormalize", boundary
+    return "reflect" if mode in spline_reference.MODES else "edge", boundary
 
 
 def fold(j, n, boundary):
@@ -99,25 +120,43 @@ class Axis:
         divide = operator.truediv if number is float else Fraction
         return {j: kernel(self.mode, divide(abs(j * unit - centre), width), a) for j in window}
 
+    def cover(self, i):
+        """The share of output `i` that its taps have. The fill has the rest."""
+        position, (_, ending) = self.position(i), rules_of(self.mode, self.boundary)
+        if ending == "fade":
+            return max(0, min(position + 1, self.n - position, 1))
+        return int(ending is None or -HALF <= position < self.n - HALF)
+
     def row(self, i, number=float):
         """The weights of output `i` by input index. Index `n` stands for the fill value."""
         taps = self.taps(i, number)
-        if self.boundary == "renormalize":
+        boundary, cover = rules_of(self.mode, self.boundary)[0], number(self.cover(i))
+        if boundary == "renormalize":
             inside = {j: w for j, w in taps.items() if 0 <= j < self.n and w != 0}
             taps = inside or {0 if self.position(i) < 0 else self.n - 1: number(1)}
         row = defaultdict(number)
         for j, weight in taps.items():
-            row[fold(j, self.n, self.boundary)] += weight
+            row[fold(j, self.n, boundary)] += weight
         total = (math.fsum if number is float else sum)(row.values())
-        return {j: weight / total for j, weight in row.items()}
+        row = {j: cover * weight / total for j, weight in row.items()}
+        return row if cover == 1 else row | {self.n: 1 - cover}
+
+
+def covered(rows, cover):
+    """Leave each row the share `cover`, and give the rest to the fill."""
+    rows = rows * cover[:, None]
+    rows[:, -1] += 1 - cover
+    return rows
 
 
 def spline_matrix(axis):
     whole, fraction = zip(*(divmod(axis.position(i), 1) for i in range(axis.m)), strict=True)
-    rule = (axis.mode, axis.n, axis.boundary, np.array(whole), np.array(fraction, float))
+    boundary, _ = rules_of(axis.mode, axis.boundary)
+    rule = (axis.mode, axis.n, boundary, np.array(whole), np.array(fraction, float))
+    cover = np.array([axis.cover(i) for i in range(axis.m)], float)
     if axis.antialias and axis.step > 1:
-        return spline_reference.widened_weights(*rule, float(axis.step))
-    return spline_reference.weights(*rule)
+        return covered(spline_reference.widened_weights(*rule, float(axis.step)), cover)
+    return covered(spline_reference.weights(*rule), cover)
 
 
 @lru_cache(maxsize=256)
@@ -256,8 +295,10 @@ def upscale2d(x, size, method="nearest"):
 def largest_coefficient(x, mode, axes):
     """About the size of the numbers that are summed, which is what rounding errors scale with."""
     coefficients = widen(x)
-    for axis in axes:
+    for axis, name in zip(axes, each(mode, len(axes)), strict=True):
+        if name not in spline_reference.MODES:
+            continue
         n = x.shape[axis]
-        rows = spline_reference.padded_coefficients(mode, n, "reflect")[spline_reference.REACH :]
+        rows = spline_reference.padded_coefficients(name, n, "reflect")[spline_reference.REACH :]
         coefficients = along(axis, rows[:n, :n], coefficients)
     return np.abs(coefficients).max(initial=1)

@@ -18,7 +18,8 @@ def ours(job: LabelJob, threads: int) -> Iterator[Form]:
 
     pyinterp.set_num_threads(threads)
     if job.degrees:
-        yield Form("warp", partial(pyinterp.warp, job.input(), job.matrix(), mode=job.mode))
+        options = {"mode": job.mode, "boundary": "constant", "antialias": False}
+        yield Form("warp", partial(pyinterp.warp, job.input(), job.matrix(), **options))
     else:
         yield Form(
             "resize", partial(pyinterp.resize, job.input(), job.size, mode=job.mode, antialias=True)

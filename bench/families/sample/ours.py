@@ -63,7 +63,9 @@ def warp_pullback(job: WarpJob, threads: int) -> Iterator[Form]:
 
 def _options(job: PointJob, first_axis: int) -> dict[str, Any]:
     axes = tuple(range(first_axis, first_axis + job.rank))
-    return {"axes": axes, "mode": job.filter, "boundary": job.boundary, "cubic_a": -0.75}
+    # No peer of these jobs widens its filter.
+    filter = {"mode": job.filter, "cubic_a": -0.75, "antialias": False}
+    return {"axes": axes, "boundary": job.boundary, **filter}
 
 
 def _as_batch(job: PointJob, image: Array) -> Array:

@@ -37,6 +37,20 @@ struct AxisTaps {
     for (int t = 0; t < count; ++t) weights[t] = weights[t] / sum;
   }
 
+  // Another axis has more taps, so this one's lie between zeros.
+  PYINTERP_INLINE void weigh_narrower(V fraction, Real parameter) {
+    const int own = taps_of(axis.filter.kind), middle = count / 2;
+    for (int t = 0; t < count; ++t) weights[t] = J{};
+    if (own == 1) {
+      weights[middle] = J::constant(fraction >= Real(0.5) ? V{} + 1 : V{});
+      weights[middle - 1] = Real(1) - weights[middle];
+    } else if constexpr (Taps != 2) {
+      J narrow[kCapacity];
+      weigh_filter<Real, Order>(axis.filter.kind, own, fraction, parameter, narrow);
+      for (int t = 0; t < own; ++t) weights[middle - own / 2 + t] = narrow[t];
+    }
+  }
+
   // As if the axis had no ends.
   PYINTERP_INLINE void weigh(V whole, V fraction, Real parameter) {
     if constexpr (Taps == 1) {
@@ -47,7 +61,9 @@ struct AxisTaps {
       }
       weights[0] = J::constant(broadcast<V>(Real(1)));
     } else {
-      if constexpr (Taps == 2) {
+      if (schedule.mixes_filters && taps_of(axis.filter.kind) < count) [[unlikely]] {
+        weigh_narrower(fraction, parameter);
+      } else if constexpr (Taps == 2) {
         J below = J::variable(fraction);
         if (Order > 0 && axis.boundary.is_flat_on_ends) {
           const Mask on_end = (fraction == 0) & ((whole == 0) | (whole == Real(axis.size - 1)));
@@ -56,7 +72,7 @@ struct AxisTaps {
         weights[0] = Real(1) - below;
         weights[1] = below;
       } else {
-        weigh_filter<Real, Order>(schedule.filter.kind, count, fraction, parameter, weights);
+        weigh_filter<Real, Order>(axis.filter.kind, count, fraction, parameter, weights);
       }
       start = whole - Real(count / 2 - 1);
     }
@@ -136,6 +152,17 @@ struct AxisTaps {
     return traits_of(axis.boundary.taps).weighs_fill ? leaves : Mask{};
   }
 
+  // Gives the fill its share within a sample of the ends. Returns the lanes that lie there.
+  PYINTERP_INLINE Mask fade(V whole, V fraction) {
+    const Mask before = whole == -1, after = whole == Real(axis.size - 1);
+    if (!lane_bits(before | after)) return Mask{};
+    const J rising = J::variable(fraction), falling = Real(1) - rising;
+    const J kept = J::select(before, rising, J::select(after, falling, J::constant(V{} + 1)));
+    for (int t = 0; t < count; ++t) weights[t] = weights[t] * kept;
+    lost_weight = lost_weight * kept + J::select(before, falling, J::select(after, rising, J{}));
+    return before | after;
+  }
+
   // For any position, NaN and infinite ones too. Adds to the tile's account of what lies outside.
   PYINTERP_INLINE void weigh_near_ends(Tile<Real>& tile, int v, V whole, V fraction,
                                        Real parameter) {
@@ -174,10 +201,11 @@ struct AxisTaps {
     } else {
       lost = fold_into_window(rule);
     }
-    if (axis.boundary.positions == PositionRule::cut) {
-      lost |= whole < 0;
-      dropped |= whole < 0;
-      lost_weight = J::select(whole < 0, J::constant(V{} + 1), lost_weight);
+    if (axis.boundary.positions == PositionRule::faded) lost |= fade(whole, fraction);
+    if (ends_in_fill(axis.boundary.positions)) {
+      lost |= whole < -1;
+      dropped |= whole < -1;
+      lost_weight = J::select(whole < -1, J::constant(V{} + 1), lost_weight);
     }
     if (axis.derivative > 0) tile.outside[v] = V{};
     if (lane_bits(lost | is_nan)) {

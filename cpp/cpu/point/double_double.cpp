@@ -26,7 +26,7 @@ std::vector<Tap> taps_at(const plan::PointSchedule& s, const SampledAxis& axis, 
   const auto size = static_cast<double>(axis.size);
   position = plan::apply_boundary(position, axis.boundary, axis.size,
                                   s.rounding_slacks[axis.component], s.taps, kRemainder);
-  if (axis.boundary.positions == PositionRule::cut && position == plan::kCutOff) return {};
+  if (ends_in_fill(axis.boundary.positions) && position == plan::kCutOff) return {};
   const bool renormalizes = traits_of(axis.boundary.taps).renormalizes();
   if (std::isnan(position) || (renormalizes && (position <= -1 || position >= size))) return {};
   const auto whole = static_cast<std::int64_t>(std::floor(position));
@@ -42,14 +42,18 @@ std::vector<Tap> taps_at(const plan::PointSchedule& s, const SampledAxis& axis, 
   const bool stays =
       fraction < 0.5 ||
       (fraction == 0.5 && !tie_step<std::int64_t>(axis.boundary, whole, axis.size, floor_modulo));
-  if (s.taps == 1) add(renormalizes ? TapRule::edge : axis.boundary.taps, whole + !stays, 1);
-  const DoubleDouble parameter = s.filter.parameter;
-  for (int k = 0; k < s.taps / 2; ++k) {
-    add(axis.boundary.taps, whole - k, filter_weight(s.filter.kind, parameter, k, fraction));
+  const int count = taps_of(axis.filter.kind);
+  if (count == 1) add(renormalizes ? TapRule::edge : axis.boundary.taps, whole + !stays, 1);
+  const DoubleDouble parameter = axis.filter.parameter;
+  for (int k = 0; k < count / 2; ++k) {
+    add(axis.boundary.taps, whole - k, filter_weight(axis.filter.kind, parameter, k, fraction));
     add(axis.boundary.taps, whole + 1 + k,
-        filter_weight(s.filter.kind, parameter, k, 1 - fraction));
+        filter_weight(axis.filter.kind, parameter, k, 1 - fraction));
   }
-  for (Tap& tap : taps) tap.weight = tap.weight / total;
+  DoubleDouble kept = 1;
+  if (axis.boundary.positions == PositionRule::faded)
+    kept = whole < 0 ? fraction : whole == axis.size - 1 ? 1 - fraction : 1;
+  for (Tap& tap : taps) tap.weight = tap.weight * kept / total;
   return taps;
 }
 

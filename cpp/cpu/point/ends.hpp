@@ -26,7 +26,7 @@ class Ends {
       Real before = Real(s.taps / 2), after = Real((s.taps - 1) / 2);
       if (!traits.weighs_fill) before = after = 1;
       if (tile.job.tails[index]) before = after = Real(s.taps + s.tail + 1);
-      if (boundary.positions == PositionRule::cut) before = after = 1;
+      if (ends_in_fill(boundary.positions)) before = after = 1;
       if (!drops_far_points(boundary) || boundary.positions == PositionRule::cycled)
         before = after = kFarthest;
       limits_[index] = {V{} - before, V{} + (Real(axis.size - 1) + after),

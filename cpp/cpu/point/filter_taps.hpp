@@ -83,10 +83,14 @@ template <class Real, int Order>
       filter == FilterKind::lanczos4 || filter == FilterKind::lanczos5)
     return weigh_lanczos(taps / 2, fraction, weights);
   if constexpr (Order == 0) {  // Known orders unroll.
-    if (filter == FilterKind::spline2) return weigh_spline(2, 2, fraction, weights);
-    if (filter == FilterKind::spline3) return weigh_spline(3, 2, fraction, weights);
-    if (filter == FilterKind::spline4) return weigh_spline(4, 3, fraction, weights);
-    if (filter == FilterKind::spline5) return weigh_spline(5, 3, fraction, weights);
+    if (filter == FilterKind::spline2 || filter == FilterKind::bspline2)
+      return weigh_spline(2, 2, fraction, weights);
+    if (filter == FilterKind::spline3 || filter == FilterKind::bspline3)
+      return weigh_spline(3, 2, fraction, weights);
+    if (filter == FilterKind::spline4 || filter == FilterKind::bspline4)
+      return weigh_spline(4, 3, fraction, weights);
+    if (filter == FilterKind::spline5 || filter == FilterKind::bspline5)
+      return weigh_spline(5, 3, fraction, weights);
   }
   weigh_by_definition(filter, taps / 2, fraction, parameter, weights);
 }

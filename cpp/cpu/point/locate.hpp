@@ -12,7 +12,7 @@ void locate(const Tile<Real>& tile, const SampledAxis& axis) {
   using P = Precise<Real>;
   const TileJob& job = tile.job;
   const int k = axis.component;
-  const bool is_nearest = tile.taps == 1;
+  const bool is_nearest = axis.filter.kind == FilterKind::nearest;
   const double period = static_cast<double>(boundary_period(axis.boundary.taps, axis.size));
   const PositionRule rule = axis.boundary.positions;
   const double slack = tile.schedule.rounding_slacks[k];
@@ -37,8 +37,9 @@ void locate(const Tile<Real>& tile, const SampledAxis& axis) {
       };
       return position_at(job, *row, axis, indices.parts[p], coords, kMultiplyAdd);
     });
-    if (rule == PositionRule::cut)
-      position = P::of([&](int p) { return plan::cut_position(position.parts[p], last, slack); });
+    if (ends_in_fill(rule))
+      position =
+          P::of([&](int p) { return plan::cut_position(rule, position.parts[p], last, slack); });
     if (period > 0) {
       PYINTERP_UNROLL
       for (Doubles& part : position.parts) {

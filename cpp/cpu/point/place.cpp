@@ -231,7 +231,7 @@ void place_all(Tile<Real>& tile) {
 template <class Real>
 bool place_points(Tile<Real>& tile) {
   const plan::PointSchedule& s = tile.schedule;
-  if (tile.axes < 2 || tile.axes > 3) return false;
+  if (tile.axes < 2 || tile.axes > 3 || s.mixes_filters) return false;
   const bool ties_to_even = s.axes[0].boundary.ties == TieRule::to_even;
   if (tile.taps == 1 && (tile.slopes || (ties_to_even && !s.has_coords))) return false;
   for (int index = 0; index < tile.axes; ++index) {

@@ -93,7 +93,8 @@ PointPlan::Engine::Engine(const PointProblem& problem)
   }
   for (int index = 0; index < s.axis_count; ++index) {
     const SampledAxis& axis = s.axes[index];
-    const auto rows = plan::spline_tail({0, s.filter.kind, axis.boundary.taps, s.tail}, axis.size);
+    const auto rows =
+        plan::spline_tail({0, axis.filter.kind, axis.boundary.taps, s.tail}, axis.size);
     if (rows.empty()) continue;
     const std::ptrdiff_t items = rows.size() * sizeof rows[0] / sizeof(double);
     std::byte* const tail = tails_.emplace_back(items * item_size(s.compute)).data();

@@ -69,7 +69,7 @@ void read_coords(const TileJob& job, const TileRow& row, int component, Index be
 // Whether a point far enough outside the axis has only the fill value.
 PYINTERP_INLINE bool drops_far_points(Boundary boundary) {
   const TapTraits traits = traits_of(boundary.taps);
-  return (traits.has_outside && traits.is_level) || boundary.positions == PositionRule::cut;
+  return (traits.has_outside && traits.is_level) || ends_in_fill(boundary.positions);
 }
 
 // Whether it matters on which side of an end sample a position lay before it was rounded.

@@ -213,8 +213,7 @@ inline bool misses_source(const TileJob& job) {
     // One point settles most tiles.
     const double first = position_of_point(job, job.rows[0], axis, 0, kMultiplyAdd);
     if (!is_beyond({first, first})) continue;
-    if (!traits_of(axis.boundary.taps).is_all_fill() &&
-        axis.boundary.positions != PositionRule::cut)
+    if (!traits_of(axis.boundary.taps).is_all_fill() && !ends_in_fill(axis.boundary.positions))
       continue;
     Bounds bounds[kMaxSampledAxes];
     bounds_of(job.mapping, s.axis_count, job.shape, nullptr, bounds);

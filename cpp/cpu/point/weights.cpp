@@ -10,7 +10,7 @@ void weigh_axis_as(Tile<Real>& tile, int index) {
   using V = Vector<Real>;
   const SampledAxis axis = tile.schedule.axes[index];
   const int count = Taps ? Taps : tile.taps, vectors = tile.vectors;
-  const Real parameter = Real(tile.schedule.filter.parameter);
+  const Real parameter = Real(axis.filter.parameter);
   const Real lowest = Real((count - 1) / 2), highest = Real(axis.size - 1 - max(count / 2, 1));
   const V *const wholes = tile.wholes, *const fractions = tile.fractions;
   auto* const windows = tile.windows;
@@ -96,7 +96,7 @@ void weigh_fractions(const Tile<Real>& tile) {
   };
   if (filter == FilterKind::cubic) {
     weigh_all(4, [&](V x, auto* jets) PYINTERP_LAMBDA { weigh_cubic(x, parameter, jets); });
-  } else if (Order == 0 && filter == FilterKind::spline3) {
+  } else if (Order == 0 && (filter == FilterKind::spline3 || filter == FilterKind::bspline3)) {
     if constexpr (Order == 0)
       weigh_all(4, [&](V x, auto* jets) PYINTERP_LAMBDA { weigh_spline(3, 2, x, jets); });
   } else {

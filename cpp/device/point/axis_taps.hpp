@@ -55,7 +55,7 @@ class AxisTaps {
       position = plan::apply_boundary(position, axis_.boundary, axis_.size, job_.slack,
                                       count() + (has_tail() ? job_.tail : 0), Remainder{});
     }
-    const bool is_cut = axis_.boundary.positions == PositionRule::cut && position == plan::kCutOff;
+    const bool is_cut = ends_in_fill(axis_.boundary.positions) && position == plan::kCutOff;
     const bool is_nan = position != position;
     split(is_nan ? 0 : position);
     if (count() == 1 && axis_.boundary.ties == TieRule::mirrored &&
@@ -94,17 +94,26 @@ class AxisTaps {
     return Taps == 1   ? FilterKind::nearest
            : Taps == 2 ? FilterKind::linear
            : Taps == 4 ? (IsSpline ? FilterKind::spline3 : FilterKind::cubic)
-                       : job_.filter.kind;
+                       : axis_.filter;
   }
   PYINTERP_DEVICE TapTraits traits() const { return traits_of(axis_.boundary.taps); }
   PYINTERP_DEVICE int order() const { return Order > 1 ? axis_.derivative : 0; }
   PYINTERP_DEVICE Index size() const { return static_cast<Index>(axis_.size); }
   PYINTERP_DEVICE Index stride() const { return static_cast<Index>(axis_.stride); }
 
+  // It is nearest, beside an axis that has more taps.
+  PYINTERP_DEVICE bool selects_among_taps() const {
+    return (Taps == 0 || Taps == 2) && count() > 1 && axis_.filter == FilterKind::nearest;
+  }
+  PYINTERP_DEVICE bool is_fading() const {
+    return axis_.boundary.positions == PositionRule::faded && (whole_ < 0 || whole_ == size() - 1);
+  }
+
   PYINTERP_DEVICE bool has_sample(Index index) const { return 0 <= index && index < size(); }
   PYINTERP_DEVICE bool leaves_axis() const { return start_ < 0 || start_ + count() > size(); }
   PYINTERP_DEVICE bool has_tail() const {
-    return (Taps == 0 || IsSpline) && job_.tails && traits().has_spline_tail();
+    return (Taps == 0 || IsSpline) && job_.tails && traits().has_spline_tail() &&
+           traits_of(filter()).spline_order;
   }
 
   template <class Visit>
@@ -122,6 +131,8 @@ class AxisTaps {
     whole_ = static_cast<Index>(whole);
     if (count() > 1) {
       fraction_ = static_cast<Real>(plan::snap_to_samples(fraction, job_.sample_slack));
+      if (selects_among_taps())
+        fraction_ = fraction >= job_.lowest_tie ? 1 : Real(fraction > 0) / 4;
       start_ = whole_ - (count() / 2 - 1);
       return;
     }
@@ -144,15 +155,17 @@ class AxisTaps {
 
   // As if the axis had no ends, and before the weights are divided by their sum.
   PYINTERP_DEVICE J filter_weight_of(int tap) const {
+    if (selects_among_taps()) return J::constant(tap == count() / 2 - (fraction_ < 1));
     if (filter() == FilterKind::nearest) return J::constant(1);
     const bool is_flat = Order > 0 && filter() == FilterKind::linear &&
                          axis_.boundary.is_flat_on_ends && fraction_ == 0 &&
                          (whole_ == 0 || whole_ == size() - 1);
     const J below = is_flat ? J::constant(fraction_) : J::variable(fraction_);
     const int side = count() / 2;
-    if (filter() == FilterKind::linear && tap == 1) return below;
-    return filter_weight(filter(), static_cast<Real>(job_.filter.parameter),
-                         tap < side ? side - 1 - tap : tap - side,
+    const int whole = tap < side ? side - 1 - tap : tap - side;
+    if (Taps == 0 && 2 * whole >= taps_of(filter())) return J::constant(0);
+    if (filter() == FilterKind::linear && tap == side) return below;
+    return filter_weight(filter(), static_cast<Real>(axis_.parameter), whole,
                          tap < side ? below : Real(1) - below);
   }
 
@@ -180,11 +193,13 @@ class AxisTaps {
       if (total.terms[0] == 0) return keep_one(whole_ < 0 ? 0 : size() - 1, 1);
     }
 
-    J inside = J::constant(0), outside = J::constant(0);
+    const J kept = whole_ < 0 ? J::variable(fraction_) : Real(1) - J::variable(fraction_);
+    J inside = J::constant(0), outside = is_fading() ? Real(1) - kept : J::constant(0);
     Index lowest = size(), highest = -1;
     for_each_tap([&](int t) {
       const Index sample = fold(rule, start_ + t);
-      const J weight = divides ? filter_weight_of(t) / total : filter_weight_of(t);
+      J weight = divides ? filter_weight_of(t) / total : filter_weight_of(t);
+      if (is_fading()) weight = weight * kept;
       lowest = lesser(lowest, sample);
       highest = greater(highest, sample);
       if (sample < 0) {
@@ -195,13 +210,13 @@ class AxisTaps {
       keep(t, greater<Index>(sample, 0), sample < 0 ? J::constant(0) : weight);
     });
 
-    if (lowest < 0 && !renormalizes) {
+    if ((lowest < 0 && !renormalizes) || is_fading()) {
       if (highest < 0) outside = J::constant(1);
       shares = {inside.derivative(order()), outside.derivative(order()),
                 Order == 1 ? outside.derivative(1) : 0};
     }
-    if (lowest == highest && lowest >= 0) return keep_one(lowest, 1);
-    if (!is_inside && count() > 2) merge_equal_samples();
+    if (lowest == highest && lowest >= 0 && !is_fading()) return keep_one(lowest, 1);
+    if (!is_inside && (count() > 2 || is_fading())) merge_equal_samples();
     for_each_tap([&](int t) { taps_[t * pitch_].offset *= stride(); });
   }
 

@@ -28,9 +28,9 @@ PYINTERP_INLINE constexpr Index inside_end(Index size, int taps) {
 struct PointAxis {
   std::int64_t size, stride;
   Boundary boundary;
-  int component;
-  double scale, offset;
-  int derivative, number;
+  FilterKind filter;
+  std::uint8_t component, derivative, number;
+  double parameter, scale, offset;
 };
 
 // Points are numbered in the order of their dims, the last changing fastest.
@@ -61,7 +61,8 @@ struct PointGeometry {
 struct PointWork {
   enum class Operation { sample, copy, splat, differentiate } operation;
 
-  Filter filter;
+  FilterKind filter;  // the widest
+  bool mixes_filters;
   Divider taps;  // on one axis
   int tap_rows;  // a point's taps, but for the last axis
   bool has_derivatives, rounds_away;

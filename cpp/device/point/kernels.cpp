@@ -22,7 +22,8 @@ void launch_tiles(Stream& stream, const PointJob& job) {
 template <template <class> class Kernel>
 void launch_any_stencil(Stream& stream, const PointJob& job) {
   const auto is = [&](DType dtype, FilterKind filter) {
-    return job.source_dtype == dtype && job.filter.kind == filter && !job.has_derivatives;
+    return job.source_dtype == dtype && job.filter == filter && !job.has_derivatives &&
+           !job.mixes_filters;
   };
   if (job.is_narrow && is(DType::float32, FilterKind::cubic)) {
     return launch_tiles<Kernel<Narrow<float, 0, 4>>>(stream, job);
@@ -57,9 +58,8 @@ void launch_patches(Stream& stream, const PatchJob& job) {
 
 template <template <class> class Kernel, class Item>
 void launch_fixed_stencil(Stream& stream, const PatchJob& job) {
-  if (job.filter.kind == FilterKind::spline3)
-    return launch_patches<Kernel<Spline3<2>>>(stream, job);
-  if (job.filter.kind == FilterKind::cubic)
+  if (job.filter == FilterKind::spline3) return launch_patches<Kernel<Spline3<2>>>(stream, job);
+  if (job.filter == FilterKind::cubic)
     return launch_patches<Kernel<Narrow<Item, 2, 4>>>(stream, job);
   if (job.geometry.axis_count == 2) return launch_patches<Kernel<Narrow<Item, 2, 2>>>(stream, job);
   launch_patches<Kernel<Narrow<Item, 3, 2>>>(stream, job);

@@ -148,17 +148,17 @@ std::optional<PatchGeometry> lay_out_patches(const PointJob& job) {
 
 bool has_patch_kernel(const PointJob& job) {
   if (job.operation == PointWork::Operation::copy) return true;
-  const bool is_cubic =
-      job.filter.kind == FilterKind::cubic ||
-      (job.filter.kind == FilterKind::spline3 && job.source_dtype == DType::float32);
+  const bool is_cubic = job.filter == FilterKind::cubic ||
+                        (job.filter == FilterKind::spline3 && job.source_dtype == DType::float32);
   const bool has_stencil =
-      job.filter.kind == FilterKind::linear || (is_cubic && job.geometry.axis_count == 2);
+      job.filter == FilterKind::linear || (is_cubic && job.geometry.axis_count == 2);
   const bool has_dtype =
       job.source_dtype == DType::float32 || job.source_dtype == DType::float16 ||
       (job.source_dtype == DType::uint8 && job.operation == PointWork::Operation::sample);
   const bool can_store = job.operation != PointWork::Operation::sample ||
                          job.target_dtype == job.source_dtype || job.target_dtype == DType::float32;
-  return has_stencil && has_dtype && can_store && !job.has_derivatives && !job.rounds_away;
+  return has_stencil && has_dtype && can_store && !job.has_derivatives && !job.rounds_away &&
+         !job.mixes_filters;
 }
 
 PatchJob make_patch_job(const PointJob& job, const PatchGeometry& layout) {

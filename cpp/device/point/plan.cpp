@@ -36,7 +36,7 @@ std::vector<plan::TailRow<Real>> tail_rows(const PointProblem& problem) {
   std::vector<plan::TailRow<Real>> all;
   for (const SampledAxis& axis : std::span(problem.axes, problem.axis_count)) {
     const auto rows =
-        plan::spline_tail({0, problem.filter.kind, axis.boundary.taps, problem.tail}, axis.size);
+        plan::spline_tail({0, axis.filter.kind, axis.boundary.taps, problem.tail}, axis.size);
     if (rows.empty()) continue;
     all.resize(problem.axis_count * rows.size());
     std::ranges::transform(rows, all.begin() + axis.component * rows.size(), [](const auto& row) {
@@ -100,7 +100,7 @@ class PointPlan::Engine {
 
   void position_gradient(const void* source, const Mapping& mapping, const void* target,
                          void* coords_gradient, double* matrix_gradient) const {
-    if (problem_.filter.kind == FilterKind::nearest)
+    if (blank_job_.filter == FilterKind::nearest)
       throw std::invalid_argument("nearest has no slope");
     Buffer matrix;
     PointJob job = job_for(source, mapping, target, matrix);

@@ -66,9 +66,16 @@ void set_geometry(PointJob& job, const PointProblem& problem, const std::vector<
   };
   for (const SampledAxis& axis : std::span(problem.axes, problem.axis_count)) {
     const std::int64_t stride = stride_in_items(axis.stride, problem.source_dtype);
-    geometry.axes[geometry.axis_count++] = {axis.size,       stride,     axis.boundary,
-                                            axis.component,  axis.scale, axis.offset,
-                                            axis.derivative, axis.number};
+    geometry.axes[geometry.axis_count++] = {axis.size,
+                                            stride,
+                                            axis.boundary,
+                                            axis.filter.kind,
+                                            std::uint8_t(axis.component),
+                                            std::uint8_t(axis.derivative),
+                                            std::uint8_t(axis.number),
+                                            axis.filter.parameter,
+                                            axis.scale,
+                                            axis.offset};
     job.has_derivatives |= axis.derivative > 0;
   }
   geometry.dim_count = static_cast<int>(dims.size());
@@ -171,7 +178,8 @@ PointJob make_point_job(const Device& device, const PointProblem& problem) {
   device.require_float64("working out the positions of points");
 
   PointJob job{};
-  job.filter = problem.filter;
+  job.filter = widest_filter(problem).kind;
+  job.mixes_filters = checked.mixes_filters;
   job.taps = Divider::by(checked.taps);
   job.tap_rows = checked.tap_rows;
   job.slack = std::ranges::max(checked.rounding_slacks);

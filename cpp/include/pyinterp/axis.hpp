@@ -54,6 +54,10 @@ struct Axis {
 
   FilterRole role() const { return traits_of(filter.kind).role; }
   bool interpolates_spline() const { return traits_of(filter.kind).spline_order && !coefficients; }
+  // Whether a position on a sample gives that sample.
+  bool keeps_samples() const {
+    return interpolates_spline() || traits_of(filter.kind).interpolates;
+  }
 };
 
 }  // namespace pyinterp

@@ -23,9 +23,26 @@ enum class TapRule : std::uint8_t {
 // What happens to a position before that.
 enum class PositionRule : std::uint8_t {
   kept,
-  cut,     // beyond the end samples there is only the fill value
-  cycled,  // beyond them it goes round, with the two ends as one
+  cut_at_centres,  // beyond the end samples there is only the fill value
+  cut_at_edges,    // the same beyond their cells, which cover [-0.5, size - 0.5)
+  faded,           // beyond them the value fades linearly to the fill, over one sample
+  cycled,          // beyond them it goes round, with the two ends as one
 };
+
+// Whether a position that is over a sample beyond an end has the fill value, whatever its taps.
+PYINTERP_INLINE constexpr bool ends_in_fill(PositionRule rule) {
+  using enum PositionRule;
+  switch (rule) {
+    case cut_at_centres:
+    case cut_at_edges:
+    case faded:
+      return true;
+    case kept:
+    case cycled:
+      break;
+  }
+  return false;
+}
 
 // Where nearest goes from halfway between two samples.
 enum class TieRule : std::uint8_t {
@@ -55,9 +72,15 @@ struct NamedBoundary {
 };
 
 inline constexpr NamedBoundary kBoundaries[] = {
-    {"constant", TapRule::constant}, {"edge", TapRule::edge},
-    {"reflect", TapRule::reflect},   {"symmetric", TapRule::symmetric},
-    {"wrap", TapRule::wrap},         {"renormalize", TapRule::renormalize},
+    {"constant", TapRule::constant},
+    {"edge", TapRule::edge},
+    {"reflect", TapRule::reflect},
+    {"symmetric", TapRule::symmetric},
+    {"wrap", TapRule::wrap},
+    {"renormalize", TapRule::renormalize},
+    // With splines and `area` these two have other taps: see settled().
+    {"fade", {TapRule::edge, PositionRule::faded}},
+    {"cut", {TapRule::edge, PositionRule::cut_at_edges}},
 };
 
 // Fast paths know the rules that are level, that mirror and that wrap, each at both ends. Any other

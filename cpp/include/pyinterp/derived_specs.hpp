@@ -9,6 +9,22 @@
 
 namespace pyinterp {
 
+// With the boundaries as the filters need them. Under "fade" and "cut" a spline's data goes on as
+// its mirror image. Under `area`, the part of a cell that lies outside holds the fill, or with
+// "cut" has no weight; and where amounts are conserved it adds nothing. A Plan does this itself.
+Spec settled(Spec spec);
+
+// Whether a sampling's outputs stand for parts of the source, through antialiasing or `area`: for
+// any item of a batch. Their positions then have first derivatives only.
+bool has_footprints(const Spec& spec, const Mapping& mapping);
+
+// Without the axes that a matrix alone leaves as they are, if there are any. One axis always stays.
+struct MatrixSampling {
+  Spec spec;
+  std::vector<double> matrix;  // affine
+};
+std::optional<MatrixSampling> carrying_unmoved_axes(const Spec& spec, const Mapping& mapping);
+
 // With nearest for a filter whose outputs all land on samples, so that it copies them bit for bit.
 // The mapping counts only if it is a matrix alone.
 Spec copying_where_it_can(Spec spec, const Mapping& mapping = {});

@@ -24,6 +24,10 @@ enum class FilterKind : std::uint8_t {
   spline3,
   spline4,
   spline5,
+  bspline2,  // the samples are the coefficients
+  bspline3,
+  bspline4,
+  bspline5,
   label,
   area,  // weighs a sample by its overlap with the footprint
   pool,  // weighs all the samples that the footprint overlaps equally
@@ -68,6 +72,10 @@ PYINTERP_INLINE constexpr FilterTraits traits_of(FilterKind kind) {
     case spline3:  return {"spline3",  2,   weighs,   false, true,  3, 3,   nullptr,   0};
     case spline4:  return {"spline4",  3,   weighs,   false, true,  4, 4.8, nullptr,   0};
     case spline5:  return {"spline5",  3,   weighs,   false, true,  5, 7.5, nullptr,   0};
+    case bspline2: return {"bspline2", 2,   weighs,   false, true,  0, 1,   nullptr,   0};
+    case bspline3: return {"bspline3", 2,   weighs,   false, true,  0, 1,   nullptr,   0};
+    case bspline4: return {"bspline4", 3,   weighs,   false, true,  0, 1,   nullptr,   0};
+    case bspline5: return {"bspline5", 3,   weighs,   false, true,  0, 1,   nullptr,   0};
     case label:    return {"label",    1,   votes,    true,  true,  0, 1,   nullptr,   0};
     case area:     return {"area",     0.5, averages, true,  false, 0, 1,   nullptr,   0};
     case pool:     return {"pool",     0.5, averages, true,  false, 0, 1,   nullptr,   0};
@@ -219,6 +227,14 @@ PYINTERP_INLINE Real filter_weight(FilterKind kind, Scalar parameter, int whole,
     case spline4:
     case spline5:
       return spline_weight<Scalar>(traits_of(kind).spline_order, whole, x);
+    case bspline2:
+      return spline_weight<Scalar>(2, whole, x);
+    case bspline3:
+      return spline_weight<Scalar>(3, whole, x);
+    case bspline4:
+      return spline_weight<Scalar>(4, whole, x);
+    case bspline5:
+      return spline_weight<Scalar>(5, whole, x);
     case linear:
     case label:
     case nearest:  // These three have no formula, and are never asked.

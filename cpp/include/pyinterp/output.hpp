@@ -62,6 +62,8 @@ struct Output {
   double min_weight = 0.5;
   // An axis that is carried along, whose last channel is opacity and weighs the others.
   std::optional<int> alpha_axis{};
+  // Whether the samples are amounts, which `area` shares out so that their total is kept.
+  bool conserves = false;
   Precision precision = Precision::by_dtypes;
   Rounding rounding = Rounding::to_even;
   // Whether a spline refuses integers that it could not keep within one level.

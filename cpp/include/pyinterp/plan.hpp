@@ -64,8 +64,13 @@ class Plan {
   void position_gradient(const void* source, const void* target, const Mapping& mapping,
                          void* for_coords, double* for_matrix) const;
 
+  // The transpose of that in `target`, for an antialiased sampling: how run() changes with the
+  // coords and the matrix, whose changes lie as their gradients do.
+  void position_tangent(const void* source, const Mapping& mapping, const void* coords_change,
+                        const double* matrix_change, void* target) const;
+
   // transpose() and the coords' position_gradient() in one sweep, where the layouts allow it.
-  bool can_pull_back() const;
+  bool can_pull_back(const Mapping& mapping) const;
   void pull_back(const void* source, const void* target, const Mapping& mapping, void* for_source,
                  void* for_coords) const;
 
@@ -78,12 +83,14 @@ class Plan {
 
   // The two steps of sampling a spline, for a caller who keeps the coefficients. None if there is
   // no prefilter, or if these samples need more than the two steps.
-  std::optional<SplineSteps> split(const void* source) const;
+  std::optional<SplineSteps> split(const void* source, const Mapping& mapping = {}) const;
 
-  // The rest are for running it a part at a time: see window.hpp. A box is of the target.
+  // The rest are for running it a part at a time: see window.hpp. A box is of the target. A batch
+  // must be taken an item at a time.
 
-  // How near to a position on the spec's axis of this index a sample must be to matter.
-  double reach(int index) const;
+  // How near to a position on the spec's axis of this index a sample must be to matter. A
+  // matrix's footprint counts as it is at the target's centre.
+  double reach(int index, const Mapping& mapping = {}) const;
   // The Jacobian at the target's centre, as (axis of the spec, resized or point axis). Coords do
   // not count.
   std::vector<double> slopes(const Mapping& mapping = {}) const;
@@ -96,7 +103,7 @@ class Plan {
   Region input_window_of_points(const Box& box, const Mapping& mapping,
                                 const ArrayLayout* coords) const;
   // Writes coords, as (component, point), that lie near the source and give the same values; and
-  // whether each point reads the source.
+  // whether each point reads the source. Not for points that have footprints.
   void list_points(const Box& box, const Mapping& mapping, const ArrayLayout* coords,
                    double* positions, bool* matters) const;
 

@@ -27,13 +27,20 @@ struct CarriedAxis {
 struct Spec {
   Operation operation = Operation::resize;
   Shape source_shape, target_shape;
-  // For sampling, they are in the order of the positions' components, and have one filter.
+  // For sampling, they are in the order of the positions' components.
   std::vector<Axis> axes;
   Fill fill;
   std::optional<Number> no_data;  // a sample that equals it is missing, if the target is masked
   Output output;
+  // An axis of the source that is carried along, whose items each have their own geometry. The
+  // coords then have a first axis for the items, and the matrices follow one another.
+  std::optional<int> batch_axis;
+  std::vector<AxisMap> item_maps;  // for a resize of a batch, as (item, axis); or none
 
   // The rest are for sampling.
+  // Whether to widen the filters where the mapping shrinks: by the Jacobian of its matrix, or else
+  // by the steps between its coords, which must then be a grid.
+  bool antialias = false;
   // The target's axis for each axis of the coords but the last, or column of the matrix.
   std::vector<int> point_axes;
   std::vector<CarriedAxis> carried;

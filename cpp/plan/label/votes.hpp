@@ -24,8 +24,8 @@ inline bool is_vote(const ResizeProblem& problem) {
 }
 
 inline bool is_vote(const PointProblem& problem) {
-  if (problem.filter.kind != FilterKind::linear)
-    return traits_of(problem.filter.kind).role == FilterRole::votes;
+  const FilterKind kind = widest_filter(problem).kind;
+  if (kind != FilterKind::linear) return traits_of(kind).role == FilterRole::votes;
   return problem.source_dtype == DType::boolean && problem.target_dtype == DType::boolean &&
          !problem.transposed &&
          std::ranges::none_of(std::span(problem.axes, problem.axis_count),

@@ -19,11 +19,16 @@ PYINTERP_INLINE Real clamp_position(Real position, Real lowest, Real highest) {
   return position < lowest ? lowest : position > highest ? highest : position;
 }
 
-// For PositionRule::cut, where `last` is the last sample's index.
+// For a rule that ends in the fill, where `last` is the last sample's index.
 template <class Real>
-PYINTERP_INLINE Real cut_position(Real position, Real last, double slack) {
-  const Real inside = clamp_position(position, Real{}, last);
-  return is_beyond(position - inside, slack) ? Real{} + kCutOff : inside;
+PYINTERP_INLINE Real cut_position(PositionRule rule, Real position, Real last, double slack) {
+  if (rule == PositionRule::cut_at_centres) {
+    const Real inside = clamp_position(position, Real{}, last);
+    return is_beyond(position - inside, slack) ? Real{} + kCutOff : inside;
+  }
+  const double before = rule == PositionRule::faded ? -1 : -0.5 - slack;
+  const double after = rule == PositionRule::faded ? 1 : 0.5 - slack;
+  return ((position < before) | (position >= last + after)) ? Real{} + kCutOff : position;
 }
 
 // Whether a position on a periodic axis must come back, for float32 to hold its index exactly.
@@ -41,7 +46,8 @@ template <class Remainder>
 PYINTERP_INLINE double apply_boundary(double position, Boundary boundary, std::int64_t size,
                                       double slack, int reach, Remainder fmod) {
   const auto last = static_cast<double>(size - 1);
-  if (boundary.positions == PositionRule::cut) return cut_position(position, last, slack);
+  if (ends_in_fill(boundary.positions))
+    return cut_position(boundary.positions, position, last, slack);
   const auto period = static_cast<double>(boundary_period(boundary.taps, size));
   // One call serves both, as a remainder is much code on a device.
   const bool cycles = boundary.positions == PositionRule::cycled && size > 1;

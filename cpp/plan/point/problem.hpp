@@ -20,6 +20,7 @@ inline constexpr int kMaxDerivative = 3;
 
 struct SampledAxis {
   std::int64_t size, stride;
+  Filter filter;
   Boundary boundary;
   int component;         // of the Mapping
   double scale, offset;  // of its coords
@@ -61,8 +62,7 @@ struct PointProblem {
   // For speed only: the matrix column that mostly moves along the last sampled axis.
   int inner_column;
 
-  Filter filter;
-  int tail;  // of a spline, as in PrefilterAxis
+  int tail;  // of the splines, as in PrefilterAxis
   // For even and odd indices of the last carried dim: the parts of a complex item, or equal.
   DoubleDouble fill[2];
   bool omits_nan, rounds_away;  // as in ResizeProblem
@@ -78,5 +78,15 @@ struct PointProblem {
   // be multiplied by its alpha already. Not with `omits_nan` or marks.
   bool has_alpha = false;
 };
+
+// The first with the most taps.
+PYINTERP_INLINE Filter widest_filter(const PointProblem& problem) {
+  Filter widest = problem.axes[0].filter;
+  for (int k = 1; k < problem.axis_count; ++k) {
+    if (taps_of(problem.axes[k].filter.kind) > taps_of(widest.kind))
+      widest = problem.axes[k].filter;
+  }
+  return widest;
+}
 
 }  // namespace pyinterp

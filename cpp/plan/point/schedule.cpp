@@ -47,15 +47,15 @@ void check(const PointProblem& problem) {
   require(1 <= problem.axis_count && problem.axis_count <= kMaxSampledAxes &&
               fits(problem.carried_count) && fits(problem.point_dim_count),
           "the point engine does not take this many axes");
-  const FilterRole role = traits_of(problem.filter.kind).role;
-  require(role != FilterRole::averages, "a point has no footprint to average");
-  require(!problem.transposed || role != FilterRole::votes, "a vote has no transpose");
   check_dtype(problem.source_dtype);
   check_dtype(problem.target_dtype);
   check_tail(problem.tail);
   const std::span axes(problem.axes, problem.axis_count);
   for (int k = 0; k < problem.axis_count; ++k) {
     require(axes[k].size > 0, "the point engine takes no empty array");
+    const FilterRole role = traits_of(axes[k].filter.kind).role;
+    require(role != FilterRole::averages, "a point has no footprint to average");
+    require(!problem.transposed || role != FilterRole::votes, "a vote has no transpose");
     require(std::ranges::count(axes, k, &SampledAxis::component) == 1,
             "each sampled axis needs a component of its own");
     require(0 <= axes[k].derivative && axes[k].derivative <= kMaxDerivative,
@@ -244,6 +244,12 @@ PointSchedule make_point_schedule(const PointProblem& problem, int vector_bytes)
   static_cast<PointProblem&>(s) = problem;
   s.terms = {s.matrix_rows > 0, s.matrix_rows > s.axis_count, s.has_coords};
   s.votes = is_vote(problem);
+  s.filter = widest_filter(problem);
+  for (const SampledAxis& axis : std::span(s.axes, s.axis_count)) {
+    s.mixes_filters |= axis.filter != s.filter;
+    require(axis.filter == s.filter || axis.boundary.ties == TieRule::up,
+            "where filters differ, ties go up");
+  }
   if (s.votes) s.filter = FilterKind::linear;
   s.rounds_away &= is_integer(s.target_dtype);
   s.taps = taps_of(s.filter.kind);

@@ -38,6 +38,8 @@ struct TapColumns {
 // The last carried dim is the channels, and the others make up planes.
 struct PointSchedule : PointProblem {
   MappingTerms terms;
+  Filter filter;       // the widest
+  bool mixes_filters;  // so that the axes are weighed one by one
   DType compute;
   bool copies;                  // nearest, between equal dtypes
   bool votes;                   // for labels and bools; `filter` is then linear

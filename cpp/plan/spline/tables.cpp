@@ -130,5 +130,16 @@ std::vector<double> cardinal_coefficients(FilterKind filter, int count) {
   return impulse;
 }
 
+double cardinal_weight(FilterKind filter, const std::vector<double>& coefficients, int whole,
+                       double fraction) {
+  const int order = traits_of(filter).spline_order;
+  double sum = 0;
+  for (int k = 0; k < traits_of(filter).radius; ++k) {
+    sum += coefficients[std::abs(whole - k)] * spline_weight<double>(order, k, fraction) +
+           coefficients[whole + 1 + k] * spline_weight<double>(order, k, 1 - fraction);
+  }
+  return sum;
+}
+
 }  // namespace plan
 }  // namespace pyinterp

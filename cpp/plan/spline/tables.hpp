@@ -42,5 +42,8 @@ std::vector<TailRow<double>> spline_tail(const PrefilterAxis& axis, std::int64_t
 
 // The coefficients of the spline that is 1 at sample 0 and 0 at all others, from index 0 on.
 std::vector<double> cardinal_coefficients(FilterKind filter, int count);
+// That spline at the distance whole + fraction.
+double cardinal_weight(FilterKind filter, const std::vector<double>& coefficients, int whole,
+                       double fraction);
 
 }  // namespace pyinterp::plan

@@ -41,9 +41,10 @@ Case random_case(Random& random) {
   Case c;
   PointProblem& p = c.settings;
   const int rank = p.axis_count = random.any({1, 2, 2, 2, 3, 3, 4});
-  p.filter = random.any({FilterKind::nearest, FilterKind::linear, FilterKind::linear,
-                         FilterKind::cubic, rank < 4 ? FilterKind::lanczos3 : FilterKind::cubic});
-  p.filter.parameter = random.any({-0.5, -0.75});
+  Filter filter =
+      random.any({FilterKind::nearest, FilterKind::linear, FilterKind::linear, FilterKind::cubic,
+                  rank < 4 ? FilterKind::lanczos3 : FilterKind::cubic});
+  filter.parameter = random.any({-0.5, -0.75});
   const bool as_torch = random.one_in(2);
   p.fill[0] = p.fill[1] = random.one_in(2);
   p.matrix_rows = random.any({0, 0, rank, rank + 1});
@@ -57,7 +58,8 @@ Case random_case(Random& random) {
     if (as_torch) boundary.ties = TieRule::to_even;
     boundary.is_flat_on_ends =
         as_torch && boundary.taps != TapRule::constant && boundary.taps != TapRule::wrap;
-    p.axes[a] = {random.from(1, random.any({3, 40 / rank})), 0, boundary, rank - 1 - a, 2, 0.5, 0};
+    p.axes[a] = {
+        random.from(1, random.any({3, 40 / rank})), 0, filter, boundary, rank - 1 - a, 2, 0.5, 0};
     c.source_shape.push_back(p.axes[a].size);
     c.target_shape.push_back(random.from(1, std::pow(400, 1.0 / rank)));
     c.coords_shape.push_back(c.target_shape.back());
@@ -134,11 +136,11 @@ void a_random_problem_matches_the_cpu(int seed) {
   PointPlan(c.problem(in_float64(sums), target.layout, coords.layout))
       .splat(target.on_host(), on_host, expected.data());
   check(sums.holds(expected, summed), name + ": splat");
-  if (derives || c.settings.filter.kind == FilterKind::nearest) return;
+  if (derives || c.settings.axes[0].filter.kind == FilterKind::nearest) return;
 
   // The backends have different formulas for Lanczos slopes. Where those cancel, one may give
   // exactly zero and hide a NaN, and the other not.
-  if (c.settings.filter.kind == FilterKind::lanczos3)
+  if (c.settings.axes[0].filter.kind == FilterKind::lanczos3)
     source.randomize(random), target.randomize(random);
   Array gradient(coords.layout.dtype, c.coords_shape, Order::packed, random);
   Array matrix_gradient(DType::float64, {std::ssize(c.matrix)}, Order::packed, random);

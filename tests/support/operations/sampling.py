@@ -23,7 +23,8 @@ def splatted(name, values, points, shape, axes, **options):
 
 
 def warped(name, data, shape, axes, projective=False, **options):
-    return Sample(name, data, geometry.matrix(shape, projective), shape=shape, axes=axes, **options)
+    matrix = geometry.matrix(shape, projective)
+    return Sample(name, data, matrix, shape=shape, axes=axes, antialias=False, **options)
 
 
 def gridded(name, shape, points, batch=(0, 0), **options):
@@ -62,6 +63,7 @@ SAMPLE = Operation(
         sampled("four_axes", (3, 4, 2, 5, 3), (21,), (1, 4, 0, 3), boundary="reflect"),
         sampled("nearest", (2, 7, 9), (35,), (1, 2), mode="nearest", boundary="edge", copies=True),
         sampled("spline4", (2, 7, 9), (35,), (1, 2), mode="spline4", boundary=("edge", "wrap")),
+        sampled("mixed", (7, 9, 2), (35,), (0, 1), mode=("bspline3", "nearest"), boundary="cut"),
     ],
     large_samples=[
         sampled("signal", (50_000,), (150_000,), (0,), boundary="wrap"),
@@ -81,7 +83,7 @@ SPLAT = Operation(
         splatted("planes", (2, 5, 9), (5, 9), (2, 7, 8), (1, 2)),
         splatted("rgb", (41, 3), (41,), (8, 9, 3), (0, 1), mode="cubic", boundary="wrap"),
         splatted("volume", (53,), (53,), (4, 5, 6), (2, 0, 1), boundary="renormalize"),
-        splatted("spline2", (41, 3), (41,), (8, 9, 3), (0, 1), mode="spline2"),
+        splatted("spline2", (41, 3), (41,), (8, 9, 3), (0, 1), mode="spline2", boundary="constant"),
     ],
     large_samples=[
         splatted("one_plane", (100_000,), (100_000,), (300, 400), (0, 1), boundary="wrap"),
@@ -97,7 +99,17 @@ WARP = Operation(
     follows_masks=True,
     samples=[
         warped("affine", (2, 9, 19), (7, 21), (1, 2), fill=0.75, batch=(0, None)),
-        warped("projective", (9, 11, 3), (8, 10), (0, 1), True, mode="cubic", batch=(2, None)),
+        warped(
+            "projective",
+            (9, 11, 3),
+            (8, 10),
+            (0, 1),
+            True,
+            mode="cubic",
+            boundary="constant",
+            batch=(2, None),
+        ),
+        warped("faded", (9, 11, 3), (8, 10), (0, 1), mode="cubic"),
         warped("rgba", (9, 11, 4), (6, 13), (0, 1), boundary="edge"),
         warped("volume", (5, 6, 9), (4, 5, 9), None, True, boundary="reflect"),
         warped("swapped_axes", (9, 2, 7), (6, 8), (2, 0), mode="lanczos2", boundary="wrap"),
@@ -113,6 +125,7 @@ WARP = Operation(
             axes=(0, 1),
             mode="cubic",
             boundary="reflect",
+            antialias=False,
         ),
     ],
 )
