@@ -13,7 +13,7 @@ import numpy as np
 
 import pyinterp
 
-WIDTH, HEIGHT = 840, 716
+WIDTH, HEIGHT = 840, 902
 INK, FAINT, BLUE, ORANGE = "#222", "#666", "#1763a6", "#b8480a"
 PALE_BLUE, PALE_ORANGE = "#e1ebf5", "#fbe8d8"
 
@@ -32,6 +32,8 @@ BOUNDARIES = {
     "symmetric": "mirrored about the outer edge",
     "wrap": "the other end",
     "renormalize": "nothing; with no tap left, fill",
+    "fade": "edge, fading to fill over a sample",
+    "cut": "edge for half a sample, then fill",
 }
 
 
@@ -100,16 +102,16 @@ def boundary(rule: str, left: float, top: float) -> Iterator[str]:
     yield text(left, top + 32, BOUNDARIES[rule], FAINT)
     yield box(origin - pitch / 2, floor - height - 10, pitch * (last + 1), height + 16, PALE_BLUE)
 
-    # Just inside each whole position too, where a curve may jump.
+    # Just beside each whole and half position too, where a curve may jump.
     indices = np.arange(-MARGIN, last + MARGIN + 1)
-    positions = np.add.outer(indices, [-1e-3, 0, 1e-3]).ravel()
+    positions = np.add.outer(indices, [-1e-3, 0, 1e-3, 0.499, 0.501]).ravel()[:-2]
     curve = pyinterp.sample(SAMPLES, positions[:, None], boundary=rule)
     xs = origin + pitch * positions
     yield line(xs[[0, -1]], np.full(2, floor), "#bbb", 0.7)
     yield line(xs, floor - height * curve, INK, 1.4)
-    for index, value in zip(indices, curve[1::3], strict=True):
+    for index, value in zip(indices, curve[1::5], strict=True):
         x, is_outside = origin + pitch * index, not 0 <= index <= last
-        if not (is_outside and rule == "renormalize"):
+        if not (is_outside and rule in ("renormalize", "fade", "cut")):
             yield dot(x, floor - height * value, BLUE, is_outside)
         yield label(x, floor + 20, str(index), FAINT if is_outside else BLUE)
 
