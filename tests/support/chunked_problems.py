@@ -212,6 +212,8 @@ def random_sample(rng):
     options["antialias"] = options["mode"] != "label" and len(axes) < 3 and rng.random() < 0.4
     is_grid = options["antialias"] or options["mode"] == "area"
     points = tuple(rng.integers(1, 14, len(axes) if is_grid else rng.integers(3)).tolist())
+    if options["mode"] == "area":  # A cell's size comes from its neighbours.
+        points = tuple(max(n, 2) for n in points)
 
     def scattered():
         centre = rng.uniform(-1, 2, len(axes)) * inputs if rng.random() < 0.5 else inputs / 2
