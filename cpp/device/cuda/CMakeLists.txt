@@ -17,8 +17,9 @@ target_compile_options(pyinterp_cuda PRIVATE
   -std=c++20 --expt-relaxed-constexpr --fmad=false
   -Xptxas=--warn-on-spills,--warn-on-local-memory-usage -Xcompiler=-Wall,-Wextra
   $<$<BOOL:${PYINTERP_WERROR}>:--Werror=all-warnings>)
-# CUDA's own sin and cos keep a small array for huge arguments.
-set_source_files_properties(../array/elementwise.cpp PROPERTIES
+# CUDA's own sin and cos keep a small array for huge arguments, and a footprint's matrices are
+# indexed at run time.
+set_source_files_properties(../array/elementwise.cpp ../footprint/kernels.cpp PROPERTIES
   COMPILE_OPTIONS -Xptxas=--disable-warnings)
 # Another library in the process may bring another version of the runtime.
 target_link_options(pyinterp_cuda PRIVATE LINKER:--exclude-libs,ALL)

@@ -23,7 +23,9 @@ class PointPatch {
   static constexpr int kResidentGroups = HasSlopes ? (kStencil <= 4   ? 6
                                                       : kStencil <= 8 ? 5
                                                                       : 4)
-                                                   : (kStencil <= 8 ? 8 : 6);
+                                                   : (kStencil <= 4   ? 8
+                                                      : kStencil <= 8 ? 7
+                                                                      : 6);
 
   struct Shared {};
 
