@@ -148,7 +148,9 @@ std::optional<MatrixSampling> carrying_unmoved_axes(const Spec& spec, const Mapp
     std::erase(rows, k), std::erase(columns, column);
     carried.push_back({axis.number, spec.point_axes[column]});
   }
-  if (carried.empty()) return {};
+  // A cell needs both of its axes.
+  if (carried.empty() || (rows.size() == 1 && spec.axes[rows[0]].role() == FilterRole::averages))
+    return {};
   MatrixSampling result{spec, {}};
   result.spec.axes = {}, result.spec.point_axes = {};
   result.spec.carried.insert(result.spec.carried.end(), carried.begin(), carried.end());
@@ -183,10 +185,7 @@ std::optional<Simplified> simplified(const Spec& spec, const Mapping& mapping) {
     if (auto resize = as_resize(spec, entries)) return resize;
   }
   auto fewer = carrying_unmoved_axes(spec, mapping);
-  // A cell needs both of its axes.
-  if (!fewer ||
-      (fewer->spec.axes.size() == 1 && fewer->spec.axes[0].role() == FilterRole::averages))
-    return {};
+  if (!fewer) return {};
   return Simplified{std::move(fewer->spec), std::move(fewer->matrix), {}, {}};
 }
 

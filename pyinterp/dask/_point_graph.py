@@ -106,9 +106,7 @@ def lazy_sampling(
 
 def _simplest(spec: Spec, matrix: Array) -> tuple[Spec, Array]:
     """Make the choices that go by the whole of a warp, which its parts cannot."""
-    fewer, smaller = spec.carrying_unmoved_axes(matrix)
-    if fewer.modes != ("area",):  # A cell needs both of its axes.
-        spec, matrix = fewer, smaller
+    spec, matrix = spec.carrying_unmoved_axes(matrix)
     return spec.copying_where_it_can(matrix), matrix
 
 

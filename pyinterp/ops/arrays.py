@@ -125,6 +125,10 @@ def choose(condition: Any, value: complex, otherwise: ArrayOrTensor) -> ArrayOrT
     return np.where(condition, np.asarray(value, otherwise.dtype), otherwise)
 
 
+def sliced(x: ArrayOrTensor, axis: int, start: int, stop: int | None) -> ArrayOrTensor:
+    return x[(slice(None),) * axis + (slice(start, stop),)]
+
+
 class NoGradientError(TypeError):
     """A call is valid for arrays, but not for Tensors."""
 

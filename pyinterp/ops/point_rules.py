@@ -126,9 +126,9 @@ def _position_gradient(
     _check_has_slopes(spec)
     if _is_direct(spec, x, coords, matrix, values):
         return spec.position_gradient(x, coords, matrix, as_array(values), (needed[1], needed[2]))
-    if _mixes_splines(spec, values_of(matrix)):
-        return _gradient_by_items(spec, x, coords, matrix, values, needed)
     if spec.has_footprints(values_of(matrix)):
+        if _mixes_splines(spec, values_of(matrix)):
+            return _gradient_by_items(spec, x, coords, matrix, values, needed)
         return footprint_rules.position_gradient(spec, x, coords, matrix, values, needed)
 
     # The same from differentiable operations, for derivatives of this gradient.
@@ -145,10 +145,8 @@ def _position_gradient(
 
 
 def _mixes_splines(spec: Spec, matrix: Any) -> bool:
-    """Whether footprints cut off the splines of some items of a batch, but not of all."""
+    """Whether a batch with footprints has items without, whose splines are not cut off."""
     if spec.batch is None or matrix is None or not spec.interpolates_spline:
-        return False
-    if not spec.has_footprints(matrix):
         return False
     item = spec.one_channel(spec.batch, 0)
     return not all(item.has_footprints(matrix[k : k + 1]) for k in range(len(matrix)))
@@ -162,7 +160,7 @@ def _gradient_by_items(
     gradients = []
     for k in range(len(matrix)):
         own = [
-            None if array is None else array[(slice(None),) * axis + (slice(k, k + 1),)]
+            None if array is None else arrays.sliced(array, axis, k, k + 1)
             for array, axis in zip((x, coords, matrix, values), axes, strict=True)
         ]
         item = spec.one_channel(spec.batch, k)

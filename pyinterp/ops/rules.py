@@ -68,7 +68,7 @@ def _one_channel(spec: Spec, axis: int, index: int, x: Any, *positions: Any) -> 
     if axis == spec.batch:
         positions = tuple(None if each is None else each[index : index + 1] for each in positions)
     return _with_each_fill(
-        spec.one_channel(axis, index), _cut(x, axis, index, index + 1), *positions
+        spec.one_channel(axis, index), arrays.sliced(x, axis, index, index + 1), *positions
     )
 
 
@@ -113,8 +113,4 @@ def _where_finite(ufunc: np.ufunc, a: ArrayOrTensor, b: ArrayOrTensor) -> ArrayO
 
 
 def _colours_and_alpha(pixels: ArrayOrTensor, axis: int) -> tuple[ArrayOrTensor, ArrayOrTensor]:
-    return _cut(pixels, axis, 0, -1), _cut(pixels, axis, -1, None)
-
-
-def _cut(x: ArrayOrTensor, axis: int, start: int, stop: int | None) -> ArrayOrTensor:
-    return x[(slice(None),) * axis + (slice(start, stop),)]
+    return arrays.sliced(pixels, axis, 0, -1), arrays.sliced(pixels, axis, -1, None)
